@@ -1,0 +1,68 @@
+// Package checks is the frame of the doctor: a Check looks at a Subject and reports findings, Run drives a set of
+// them, and Green says whether the results let a change through.
+//
+// A static check is a pure function of files and host facts. It never reads the real disk, the environment or
+// runtime.GOOS, which is what lets a Linux machine judge a harness for Windows.
+package checks
+
+import (
+	"context"
+	"time"
+
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+)
+
+// Check is one kind of fault.
+type Check struct {
+	// ID is "family.name". Waivers and scripts hold on to it, so it never changes.
+	ID string
+	// Severity applies unless a finding names its own.
+	Severity Severity
+	// Title names the fault in a few words, and heads a group of findings.
+	Title string
+	// Cause explains, for the manual, what the client or the system does and how that is known.
+	Cause string
+	// Hint says what to do, unless a finding has something more exact.
+	Hint string
+	// PerSystem marks a check whose findings depend on the system, so that its results say where they apply.
+	PerSystem bool
+	// Run reports findings. An error means it could not tell, which counts as a failure.
+	Run func(context.Context, *Subject, Report) error
+}
+
+// Subject is one harness as one host sees it.
+type Subject struct {
+	Harness *harness.Inventory
+	Facts   *facts.Facts
+	// Traces follows each command that the harness starts, as far as this host would take it.
+	Traces []*script.Trace
+	Now    time.Time
+}
+
+// Report records one finding. Reporting the same path and key again adds nothing, since one cause is one finding,
+// though the worst severity given is kept.
+type Report func(Finding)
+
+// Finding is what a check knows about one fault. Run redacts it and turns it into a Result.
+type Finding struct {
+	At harness.Location
+	// Key tells this fault from others of the same check in the same file: the misspelt name, the offending command.
+	// Waivers depend on it, so it holds no line number, list position or host detail.
+	Key     string
+	Related []harness.Path
+	// Component defaults to the one that owns the file.
+	Component *harness.Component
+
+	// Severity defaults to the check's, and Status to Fail.
+	Severity Severity
+	Status   Status
+
+	// Message says in one sentence what goes wrong for the owner.
+	Message string
+	// Evidence defaults to the source line at At.
+	Evidence string
+	Hint     string
+	Edits    []Edit
+}

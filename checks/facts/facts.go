@@ -1,0 +1,148 @@
+// Package facts describes a host as far as a harness can tell hosts apart. It holds values only:
+// package probe measures them, and Stock supplies them for a machine that is not at hand.
+package facts
+
+import "fmt"
+
+// OS is an operating system, spelt as Go spells it.
+type OS string
+
+// The systems hsync judges.
+const (
+	Windows OS = "windows"
+	Darwin  OS = "darwin"
+	Linux   OS = "linux"
+)
+
+// Systems lists every system, in the order reports use.
+func Systems() []OS { return []OS{Windows, Darwin, Linux} }
+
+// ParseOS accepts a system's name as people write it.
+func ParseOS(name string) (OS, error) {
+	switch name {
+	case "windows", "win":
+		return Windows, nil
+	case "darwin", "macos", "mac":
+		return Darwin, nil
+	case "linux":
+		return Linux, nil
+	}
+	return "", fmt.Errorf("unknown system %q: use windows, darwin or linux", name)
+}
+
+// Title is the system's name in a sentence.
+func (o OS) Title() string {
+	switch o {
+	case Windows:
+		return "Windows"
+	case Darwin:
+		return "macOS"
+	case Linux:
+		return "Linux"
+	}
+	return string(o)
+}
+
+// Facts is everything a static check may know about a host. Versions are bare numbers such as "2.1.358".
+type Facts struct {
+	OS   OS     `json:"os"`
+	Arch string `json:"arch,omitempty"`
+	// Home is spelt as the system spells it: C:\Users\me on Windows.
+	Home string `json:"home"`
+	// Stock marks a profile rather than a measured machine. Its results are predictions.
+	Stock bool `json:"stock,omitempty"`
+	// Client is the Claude Code version, empty when none was found. Checks then assume the newest known.
+	Client string `json:"client,omitempty"`
+
+	// Shell runs a hook's command line.
+	Shell Shell `json:"shell"`
+	// Bash is what the name "bash" starts from a hook.
+	Bash       Shell      `json:"bash,omitzero"`
+	GitBash    GitBash    `json:"gitBash,omitzero"`
+	PowerShell PowerShell `json:"powerShell,omitzero"`
+	CodePage   CodePage   `json:"codePage,omitzero"`
+	Disk       Disk       `json:"disk,omitzero"`
+
+	// Tools holds the programs that the harness names. One that is not listed is Unknown.
+	Tools map[string]Tool `json:"tools,omitempty"`
+}
+
+// ShellKind is the language a shell speaks.
+type ShellKind string
+
+// The shells that can end up running a hook.
+const (
+	// PosixShell is a /bin/sh with no bash extensions, such as dash.
+	PosixShell ShellKind = "posix"
+	// BashShell includes Git Bash, and a /bin/sh that is bash.
+	BashShell ShellKind = "bash"
+	// WSLShell is Windows' own bash.exe, which starts a Linux system with other paths and another home.
+	WSLShell        ShellKind = "wsl"
+	PowerShellShell ShellKind = "powershell"
+)
+
+// Shell is one shell on a host. The zero value means there is none.
+type Shell struct {
+	Kind    ShellKind `json:"kind"`
+	Path    string    `json:"path,omitempty"`
+	Version string    `json:"version,omitempty"`
+}
+
+// GitBash is the outcome of the client's search for Git Bash on Windows.
+type GitBash struct {
+	// Path is empty when the search finds nothing.
+	Path string `json:"path,omitempty"`
+	// Override is the value of CLAUDE_CODE_GIT_BASH_PATH, and OverrideFault why the client cannot use it.
+	Override      string `json:"override,omitempty"`
+	OverrideFault string `json:"overrideFault,omitempty"`
+}
+
+// PowerShell describes the PowerShell that the client prefers. Tools has "pwsh" and "powershell" one by one.
+type PowerShell struct {
+	// Edition is "Desktop" for Windows PowerShell 5.1 and "Core" for later ones.
+	Edition string `json:"edition,omitempty"`
+	Version string `json:"version,omitempty"`
+	// Policy is the execution policy that powershell.exe applies when its command line names none.
+	Policy string `json:"policy,omitempty"`
+}
+
+// UTF8 is the number of the UTF-8 code page.
+const UTF8 = 65001
+
+// CodePage holds the Windows code pages. It is zero elsewhere.
+type CodePage struct {
+	ANSI int `json:"ansi"`
+	OEM  int `json:"oem"`
+	// PythonUTF8 is set when the host's environment already puts Python in UTF-8 mode.
+	PythonUTF8 bool `json:"pythonUTF8,omitempty"`
+}
+
+// Disk says how the disk that holds the harness treats names.
+type Disk struct {
+	FoldsCase    bool `json:"foldsCase,omitempty"`
+	FoldsUnicode bool `json:"foldsUnicode,omitempty"`
+	// MaxPath is the longest path that ordinary programs can open, or zero when there is no practical limit.
+	MaxPath int `json:"maxPath,omitempty"`
+}
+
+// ToolState says whether a program can be relied on.
+type ToolState string
+
+// The states of a program.
+const (
+	// Unknown is what a stock profile says of a program that people install, such as node.
+	Unknown ToolState = ""
+	Works   ToolState = "works"
+	Absent  ToolState = "absent"
+	// Broken is on PATH but does not do its job, like the Microsoft Store stub for python3.
+	Broken ToolState = "broken"
+)
+
+// Tool is one program on a host.
+type Tool struct {
+	State   ToolState `json:"state"`
+	Path    string    `json:"path,omitempty"`
+	Version string    `json:"version,omitempty"`
+	// Fault explains Broken.
+	Fault string `json:"fault,omitempty"`
+}

@@ -1,0 +1,123 @@
+package checks
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/internal/secret"
+)
+
+const excerptRunes = 200
+
+// collector turns one check's findings into results.
+type collector struct {
+	subject *Subject
+	check   *Check
+
+	// A check that timed out may still be reporting.
+	mu    sync.Mutex
+	found []Result
+	index map[string]int
+}
+
+func newCollector(subject *Subject, check *Check) *collector {
+	return &collector{subject: subject, check: check, index: map[string]int{}}
+}
+
+func (c *collector) add(finding Finding) {
+	if !c.concernsHost(finding) {
+		return
+	}
+	result := c.resultOf(finding)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	at, seen := c.index[result.Finding]
+	switch {
+	case !seen:
+		c.index[result.Finding] = len(c.found)
+		c.found = append(c.found, result)
+	case weight(&result) > weight(&c.found[at]):
+		c.found[at] = result
+	}
+}
+
+func (c *collector) results() []Result {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clone(c.found)
+}
+
+// concernsHost leaves out what a component does on a system it is not meant for.
+func (c *collector) concernsHost(finding Finding) bool {
+	owner := c.ownerOf(finding)
+	return !c.check.PerSystem || owner == nil || len(owner.Platforms) == 0 || slices.Contains(owner.Platforms, c.subject.Facts.OS)
+}
+
+func (c *collector) ownerOf(finding Finding) *harness.Component {
+	if finding.Component != nil || finding.At.Path.Name == "" {
+		return finding.Component
+	}
+	return c.subject.Harness.Owner(finding.At.Path)
+}
+
+func (c *collector) resultOf(finding Finding) Result {
+	inventory := c.subject.Harness
+	result := Result{
+		ID:        c.check.ID,
+		Severity:  cmp.Or(finding.Severity, c.check.Severity),
+		Status:    cmp.Or(finding.Status, Fail),
+		Line:      finding.At.Line,
+		Predicted: c.subject.Facts.Stock,
+		Message:   clean(finding.Message),
+		Hint:      clean(cmp.Or(finding.Hint, c.check.Hint)),
+		Edits:     finding.Edits,
+	}
+	if finding.At.Path.Name != "" {
+		result.Path = clean(inventory.Show(finding.At.Path))
+	}
+	if finding.At.Path.Root == harness.ProjectRoot {
+		result.Project = cmp.Or(inventory.OriginProjectDir, inventory.ProjectDir)
+	}
+	result.Finding = findingID(c.check.ID, harness.Path{Root: finding.At.Path.Root, Name: result.Path}, finding.Key)
+	for _, related := range finding.Related {
+		if shown := clean(inventory.Show(related)); shown != result.Path && !slices.Contains(result.Related, shown) {
+			result.Related = append(result.Related, shown)
+		}
+	}
+	if owner := c.ownerOf(finding); owner != nil {
+		result.Component, result.Description = clean(owner.Ref()), excerpt(owner.Description)
+	}
+	if finding.Evidence == "" && finding.At.Line > 0 {
+		finding.Evidence = inventory.Line(finding.At)
+	}
+	result.Evidence = excerpt(finding.Evidence)
+	if c.check.PerSystem {
+		result.OS = []facts.OS{c.subject.Facts.OS}
+	}
+	return result
+}
+
+// findingID hashes the redacted key, as the hash of a short secret could be reversed.
+func findingID(check string, path harness.Path, key string) string {
+	sum := sha256.Sum256([]byte(strings.Join([]string{check, string(path.Root), path.Name, secret.Redact(key)}, "\x00")))
+	return hex.EncodeToString(sum[:6])
+}
+
+func clean(text string) string {
+	return strings.ToValidUTF8(secret.Redact(text), "\uFFFD")
+}
+
+// excerpt redacts before it shortens, since half a token is no longer recognised as one.
+func excerpt(text string) string {
+	runes := []rune(strings.TrimSpace(clean(text)))
+	if len(runes) > excerptRunes {
+		return string(runes[:excerptRunes]) + "…"
+	}
+	return string(runes)
+}

@@ -1,0 +1,80 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+
+	"hsync/checks/facts"
+)
+
+// Merge joins the results of judging one harness for several systems. A finding they share is kept once, in its
+// worst form, and lists the systems where it holds.
+func Merge(runs ...[]Result) []Result {
+	var merged []Result
+	index := map[[2]string]int{}
+	for _, result := range slices.Concat(runs...) {
+		key := [2]string{result.Finding, result.Project}
+		at, seen := index[key]
+		if !seen {
+			index[key] = len(merged)
+			merged = append(merged, result)
+			continue
+		}
+		merged[at] = mergeTwo(merged[at], result)
+	}
+	return Sorted(merged)
+}
+
+func mergeTwo(kept, other Result) Result {
+	if weight(&other) > weight(&kept) {
+		kept, other = other, kept
+	}
+	// A note, a skip or a waiver on one system says nothing about where the fault breaks.
+	if standing(&kept) != standing(&other) {
+		return kept
+	}
+	kept.Predicted = kept.Predicted && other.Predicted
+	if len(kept.OS) == 0 || len(other.OS) == 0 {
+		kept.OS = nil
+		return kept
+	}
+	systems := slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool {
+		return !slices.Contains(kept.OS, system) && !slices.Contains(other.OS, system)
+	})
+	if kept.OS = systems; len(systems) == len(facts.Systems()) {
+		kept.OS = nil
+	}
+	return kept
+}
+
+// Sorted orders results in place, worst first and then by check and place, and returns them.
+func Sorted(results []Result) []Result {
+	slices.SortStableFunc(results, func(a, b Result) int {
+		return cmp.Or(
+			cmp.Compare(weight(&b), weight(&a)),
+			cmp.Compare(a.ID, b.ID),
+			cmp.Compare(a.Project, b.Project),
+			cmp.Compare(a.Path, b.Path),
+			cmp.Compare(a.Line, b.Line),
+			cmp.Compare(a.Finding, b.Finding),
+		)
+	})
+	return results
+}
+
+// standing ranks open findings above waived ones, and those above everything that is no finding.
+func standing(r *Result) int {
+	switch {
+	case !r.IsFinding():
+		return 0
+	case r.Waived != "":
+		return 1
+	}
+	return 2
+}
+
+// weight puts any failure above any warning, so that merging never turns a red result green.
+func weight(r *Result) int {
+	status := slices.Index([]Status{Pass, Skip, Warn, Fail}, r.Status)
+	return standing(r)*100 + status*10 + r.Severity.Rank()
+}

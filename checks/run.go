@@ -1,0 +1,84 @@
+package checks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+)
+
+// checkTimeout is far above what any static check needs, so reaching it means the check is stuck.
+const checkTimeout = 30 * time.Second
+
+// Crashed describes the result that stands in for a check that did not finish.
+var Crashed = &Check{
+	ID:       "doctor.crashed",
+	Severity: High,
+	Title:    "A check did not finish",
+	Cause:    "A check crashed or ran out of time, so whatever it looks for may be there. Silence is never green.",
+	Hint:     "Run hsync again. If it repeats, it is a fault in hsync: report it with the evidence line.",
+}
+
+// NewSubject reads a harness as one host would and follows the commands it starts.
+func NewSubject(src harness.Source, host *facts.Facts, now time.Time) *Subject {
+	inventory := harness.Read(src, host)
+	return &Subject{Harness: inventory, Facts: host, Traces: script.Follow(inventory, host), Now: now}
+}
+
+// Run applies the checks side by side and returns their results, worst first. One that fails stops no other.
+func Run(ctx context.Context, subject *Subject, all []*Check) []Result {
+	results := make([][]Result, len(all))
+	var running sync.WaitGroup
+	for i, check := range all {
+		if check.Run != nil {
+			running.Go(func() { results[i] = runOne(ctx, subject, check) })
+		}
+	}
+	running.Wait()
+	return Sorted(slices.Concat(results...))
+}
+
+func runOne(ctx context.Context, subject *Subject, check *Check) []Result {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
+	defer cancel()
+	collected := newCollector(subject, check)
+	done := make(chan error, 1)
+	go func() {
+		done <- Contain(func() error { return check.Run(ctx, subject, collected.add) })
+	}()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		return append(collected.results(), Crash(check.ID, err))
+	}
+	return collected.results()
+}
+
+// Contain runs work and returns its panic, if any, as an error.
+func Contain(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v", cause)
+		}
+	}()
+	return work()
+}
+
+// Crash is the failing result for a step of the doctor that did not finish.
+func Crash(step string, cause error) Result {
+	return Result{
+		ID: Crashed.ID, Severity: Crashed.Severity, Status: Fail, Hint: Crashed.Hint,
+		Finding:  findingID(Crashed.ID, harness.Path{}, step),
+		Message:  fmt.Sprintf("%s did not finish, so the harness was not fully judged.", step),
+		Evidence: excerpt(cause.Error()),
+	}
+}

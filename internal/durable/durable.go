@@ -1,0 +1,85 @@
+// Package durable writes files that survive a crash, and locks them against a second hsync.
+package durable
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// WriteFile replaces the file at path, so that after a crash it holds either its old or its new bytes.
+// Missing parent folders are made, private to the user.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	if err != nil {
+		return err
+	}
+	if err = Fill(f, data, perm); err == nil {
+		err = Rename(f.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(f.Name())
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// Fill gives a new file its bytes and mode, syncs it and closes it.
+func Fill(f *os.File, data []byte, perm fs.FileMode) error {
+	_, err := f.Write(data)
+	if err == nil {
+		err = setMode(f, perm)
+	}
+	if err == nil {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}
+
+// Rename is os.Rename, retried while Windows holds either file open.
+func Rename(from, to string) error {
+	return Retry(func() error { return os.Rename(from, to) })
+}
+
+// Retry runs a file operation again, for about two seconds, while it fails because another
+// program holds the file open. Virus scanners and indexers do that on Windows.
+func Retry(op func() error) error {
+	for wait := time.Millisecond; ; wait *= 2 {
+		err := op()
+		if !heldOpen(err) || wait > 1500*time.Millisecond {
+			return err
+		}
+		time.Sleep(wait)
+	}
+}
+
+// Lock waits until it holds the lock file at path, or until ctx ends. It excludes other processes
+// and other goroutines alike, and the system releases it if the process dies.
+func Lock(ctx context.Context, path string) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path)
+	// A free lock is taken even when ctx has ended, so an ended context means "do not wait".
+	held, err := lock.TryLock()
+	if err == nil && !held {
+		_, err = lock.TryLockContext(ctx, 5*time.Millisecond)
+	}
+	if err != nil && ctx.Err() != nil {
+		return nil, fmt.Errorf("another hsync holds %s: %w", path, ctx.Err())
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lock %s: %w", path, err)
+	}
+	return func() { _ = lock.Unlock() }, nil
+}

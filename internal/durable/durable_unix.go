@@ -1,0 +1,31 @@
+//go:build !windows
+
+package durable
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+)
+
+// SyncDir makes the renames and removals in a folder survive a power cut.
+func SyncDir(dir string) error {
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(ifSupported(f.Sync()), f.Close())
+}
+
+func setMode(f *os.File, perm fs.FileMode) error { return ifSupported(f.Chmod(perm)) }
+
+// ifSupported drops the error of a network or FUSE mount that has no such operation.
+func ifSupported(err error) error {
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
+		return nil
+	}
+	return err
+}
+
+func heldOpen(error) bool { return false }

@@ -63,6 +63,8 @@ type Facts struct {
 	CodePage   CodePage   `json:"codePage,omitzero"`
 	Disk       Disk       `json:"disk,omitzero"`
 
+	// Flavors holds the family of each of FlavoredTools. Read it through Flavor.
+	Flavors map[string]Flavor `json:"flavors,omitempty"`
 	// Tools holds the programs that the harness names. One that is not listed is Unknown.
 	Tools map[string]Tool `json:"tools,omitempty"`
 }

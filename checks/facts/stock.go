@@ -1,0 +1,87 @@
+package facts
+
+import (
+	_ "embed"
+	"maps"
+	"strings"
+	"sync"
+)
+
+//go:embed programs.txt
+var programTable string
+
+// shipped holds the table by system. Callers copy from it and never change it.
+var shipped = sync.OnceValue(func() map[OS]map[string]Tool {
+	states := map[string]ToolState{"has": Works, "lacks": Absent}
+	systems := Systems()
+	table := map[OS]map[string]Tool{Windows: {}, Darwin: {}, Linux: {}}
+	for line := range strings.Lines(programTable) {
+		fields := strings.Fields(line)
+		if len(fields) == 0 || fields[0] == "#" {
+			continue
+		}
+		for column, system := range systems {
+			state, known := states[fields[column]]
+			if !known {
+				continue
+			}
+			for _, name := range fields[len(systems):] {
+				table[system][name] = Tool{State: state}
+			}
+		}
+	}
+	return table
+})
+
+// StoreStubFault is the Fault of the placeholder that Windows puts on PATH for Python.
+const StoreStubFault = "it is the Microsoft Store stub, which offers to install Python and runs nothing"
+
+// Stock returns the facts of a plain system: Windows 11 with Git Bash, macOS with the developer tools, or Debian.
+// Each call makes a new value, which the caller may change.
+func Stock(os OS) *Facts {
+	host := &Facts{OS: os, Stock: true, Tools: map[string]Tool{}, Flavors: map[string]Flavor{}}
+	maps.Copy(host.Tools, shipped()[os])
+	flavor := GNU
+	switch os {
+	case Windows:
+		host.stockWindows()
+	case Darwin:
+		host.stockMac()
+		flavor = BSD
+	case Linux:
+		host.stockDebian()
+	}
+	host.Tools["bash"] = Tool{State: Works, Path: host.Bash.Path, Version: host.Bash.Version}
+	for _, name := range FlavoredTools() {
+		host.Flavors[name] = flavor
+	}
+	return host
+}
+
+func (f *Facts) stockWindows() {
+	const gitBash = `C:\Program Files\Git\bin\bash.exe`
+	f.Arch, f.Home = "amd64", `C:\Users\me`
+	f.Shell = Shell{Kind: BashShell, Path: gitBash, Version: "5.2.37"}
+	f.Bash, f.GitBash = f.Shell, GitBash{Path: gitBash}
+	f.PowerShell = PowerShell{Edition: "Desktop", Version: "5.1", Policy: "Restricted"}
+	f.CodePage = CodePage{ANSI: 1252, OEM: 437}
+	f.Disk = Disk{FoldsCase: true, MaxPath: 260}
+	f.Tools["powershell"] = Tool{State: Works, Path: `C:\Windows\System32\WindowsPowerShell\v1.0\powershell.exe`, Version: "5.1"}
+	for _, name := range []string{"python", "python3"} {
+		f.Tools[name] = Tool{State: Broken, Path: f.Home + `\AppData\Local\Microsoft\WindowsApps\` + name + ".exe", Fault: StoreStubFault}
+	}
+}
+
+func (f *Facts) stockMac() {
+	f.Arch, f.Home = "arm64", "/Users/me"
+	f.Shell = Shell{Kind: BashShell, Path: "/bin/sh", Version: "3.2.57"}
+	f.Bash = Shell{Kind: BashShell, Path: "/bin/bash", Version: "3.2.57"}
+	f.Disk = Disk{FoldsCase: true, FoldsUnicode: true}
+	f.Tools["python3"] = Tool{State: Works, Path: "/usr/bin/python3", Version: "3.9.6"}
+}
+
+func (f *Facts) stockDebian() {
+	f.Arch, f.Home = "amd64", "/home/me"
+	f.Shell = Shell{Kind: PosixShell, Path: "/bin/sh"}
+	f.Bash = Shell{Kind: BashShell, Path: "/usr/bin/bash", Version: "5.2.37"}
+}

@@ -1,0 +1,137 @@
+package gitsource
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"path"
+	"time"
+)
+
+// files shows one folder of a revision as an fs.FS.
+type files struct {
+	tree     tree
+	dir      *node
+	checkout *checkout
+}
+
+func (f *files) lookup(op, name string) (*node, error) {
+	if !fs.ValidPath(name) {
+		return nil, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
+	}
+	n, err := f.tree.find(f.dir, name)
+	if err == nil {
+		err = n.broken
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: op, Path: name, Err: err}
+	}
+	return n, nil
+}
+
+func (f *files) Stat(name string) (fs.FileInfo, error) {
+	n, err := f.lookup("stat", name)
+	if err != nil {
+		return nil, err
+	}
+	return dirEntry{f, n, path.Base(name)}.Info()
+}
+
+func (f *files) Open(name string) (fs.File, error) {
+	n, err := f.lookup("open", name)
+	if err != nil {
+		return nil, err
+	}
+	opened, err := dirEntry{f, n, path.Base(name)}.open()
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return opened, nil
+}
+
+type dirEntry struct {
+	files *files
+	node  *node
+	name  string
+}
+
+func (d dirEntry) Name() string      { return d.name }
+func (d dirEntry) IsDir() bool       { return d.node.isDir() }
+func (d dirEntry) Type() fs.FileMode { return d.Mode().Type() }
+
+func (d dirEntry) Mode() fs.FileMode {
+	switch {
+	case d.node.broken != nil:
+		return fs.ModeSymlink | 0o777
+	case d.node.isDir():
+		return fs.ModeDir | 0o755
+	case d.node.mode == modeExecutable:
+		return 0o755
+	}
+	return 0o644
+}
+
+func (d dirEntry) Info() (fs.FileInfo, error) {
+	if !d.node.isFile() {
+		return fileInfo{dirEntry: d}, nil
+	}
+	size, err := d.files.checkout.size(d.node)
+	if err != nil {
+		return nil, &fs.PathError{Op: "stat", Path: d.node.path, Err: err}
+	}
+	return fileInfo{d, size}, nil
+}
+
+func (d dirEntry) open() (fs.File, error) {
+	if d.node.isFile() {
+		data, err := d.files.checkout.read(d.node)
+		return &openFile{bytes.NewReader(data), fileInfo{d, int64(len(data))}}, err
+	}
+	names, err := d.files.tree.names(d.node)
+	return &openDir{fileInfo{dirEntry: d}, names}, err
+}
+
+type fileInfo struct {
+	dirEntry
+	size int64
+}
+
+func (i fileInfo) Size() int64      { return i.size }
+func (fileInfo) ModTime() time.Time { return time.Time{} }
+func (fileInfo) Sys() any           { return nil }
+
+type openFile struct {
+	*bytes.Reader
+	info fileInfo
+}
+
+func (f *openFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (*openFile) Close() error                 { return nil }
+
+type openDir struct {
+	info   fileInfo
+	unread []string
+}
+
+func (d *openDir) Stat() (fs.FileInfo, error) { return d.info, nil }
+func (*openDir) Close() error                 { return nil }
+
+func (d *openDir) Read([]byte) (int, error) {
+	return 0, &fs.PathError{Op: "read", Path: d.info.name, Err: fs.ErrInvalid}
+}
+
+func (d *openDir) ReadDir(count int) ([]fs.DirEntry, error) {
+	if count > 0 && len(d.unread) == 0 {
+		return nil, io.EOF
+	}
+	var entries []fs.DirEntry
+	for len(d.unread) > 0 && (count <= 0 || len(entries) < count) {
+		name := d.unread[0]
+		n, err := d.info.files.tree.child(d.info.node, name)
+		if err != nil {
+			return entries, &fs.PathError{Op: "readdir", Path: d.info.name, Err: err}
+		}
+		entries, d.unread = append(entries, dirEntry{d.info.files, n, name}), d.unread[1:]
+	}
+	return entries, nil
+}

@@ -1,0 +1,159 @@
+package gitsource
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	preCommit      = "pre-commit"
+	preMergeCommit = "pre-merge-commit"
+	prePush        = "pre-push"
+	refTransaction = "reference-transaction"
+
+	// passLifetime leaves time to write a commit message between two hooks.
+	passLifetime = 10 * time.Minute
+)
+
+// move is a change of the default branch. from may name nothing that exists here.
+type move struct{ from, to string }
+
+// Pending returns the revisions, or Index, that a hook must have gated before
+// git may go on. It returns none when the default branch's harness is not
+// changing, or the new content has just passed.
+func (r *Repo) Pending(ctx context.Context, hook string, args []string, stdin io.Reader, l Layout, keep func(path string, dir bool) bool) ([]string, error) {
+	moves, err := r.moves(ctx, hook, args, stdin)
+	if err != nil {
+		return nil, err
+	}
+	store := r.objects(ctx)
+	defer store.close()
+	var revs []string
+	for _, m := range moves {
+		from, err := r.commit(ctx, m.from)
+		if err != nil {
+			return nil, err
+		}
+		to, err := r.resolve(ctx, m.to)
+		if err != nil {
+			return nil, err
+		}
+		before, err := r.contentKey(ctx, store.tree(from), l, keep)
+		if err != nil {
+			return nil, err
+		}
+		after, err := r.contentKey(ctx, store.tree(to), l, keep)
+		if err != nil {
+			return nil, err
+		}
+		if before != after && !fresh(r.passFile(after)) && !slices.Contains(revs, m.to) {
+			revs, r.contents[m.to], r.target = append(revs, m.to), after, to
+		}
+	}
+	return revs, nil
+}
+
+func (r *Repo) moves(ctx context.Context, hook string, args []string, stdin io.Reader) ([]move, error) {
+	branch, err := r.defaultRef(ctx)
+	if err != nil {
+		return nil, err
+	}
+	switch hook {
+	case preCommit, preMergeCommit:
+		if current, err := r.currentRef(ctx); err != nil || current != branch {
+			return nil, err
+		}
+		return []move{{"HEAD", Index}}, nil
+	case prePush: // local ref, local id, remote ref, remote id
+		return readMoves(stdin, branch, 4, func(f []string) (string, move) { return f[2], move{f[3], f[1]} })
+	case refTransaction: // old id, new id, ref
+		if len(args) == 0 || args[0] != "prepared" {
+			return nil, nil
+		}
+		// The old id is all zeros unless the command asked git to verify it.
+		return readMoves(stdin, branch, 3, func(f []string) (string, move) { return f[2], move{branch, f[1]} })
+	}
+	return nil, fmt.Errorf("hsync has no git hook called %q", hook)
+}
+
+// readMoves parses a hook's input. It counts fields from the end of each line,
+// because the first may be a revision with spaces in it, as the user typed it.
+func readMoves(stdin io.Reader, branch string, width int, parse func([]string) (ref string, m move)) ([]move, error) {
+	var moves []move
+	lines := bufio.NewScanner(stdin)
+	for lines.Scan() {
+		if lines.Text() == "" {
+			continue
+		}
+		fields := strings.Split(lines.Text(), " ")
+		if len(fields) < width {
+			return nil, fmt.Errorf("cannot understand this line from git: %q", lines.Text())
+		}
+		ref, m := parse(fields[len(fields)-width:])
+		if deleted := strings.Trim(m.to, "0") == ""; ref == branch && !deleted {
+			m.to = strings.TrimPrefix(m.to, "ref:")
+			moves = append(moves, m)
+		}
+	}
+	return moves, lines.Err()
+}
+
+// contentKey is equal for revisions whose harnesses are.
+func (r *Repo) contentKey(ctx context.Context, t tree, l Layout, keep func(string, bool) bool) (string, error) {
+	kept, err := t.kept(l, keep)
+	if err != nil {
+		return "", err
+	}
+	c := r.checkout(ctx, t)
+	text := fmt.Appendf(nil, "%q %s\n", l.Dir, l.kind())
+	for _, name := range slices.Sorted(maps.Keys(kept)) {
+		n := kept[name]
+		rules, err := c.rules(n)
+		if err != nil {
+			return "", err
+		}
+		text = fmt.Appendf(text, "%q %s %s %s\n", name, n.mode, n.id, rules)
+	}
+	sum := sha256.Sum256(text)
+	return hex.EncodeToString(sum[:]), nil
+}
+
+// Remember notes that a revision which Pending returned has passed, so that the
+// next hook of the same git command does not gate the same harness again.
+func (r *Repo) Remember(rev string) error {
+	key, ok := r.contents[rev]
+	if !ok {
+		return fmt.Errorf("revision %q was not waiting for the gate", rev)
+	}
+	dir := filepath.Dir(r.passFile(key))
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	earlier, _ := os.ReadDir(dir)
+	for _, pass := range earlier {
+		if file := r.passFile(pass.Name()); !fresh(file) {
+			_ = os.Remove(file)
+		}
+	}
+	return os.WriteFile(r.passFile(key), nil, 0o666)
+}
+
+// stateDir holds all that hsync keeps in a repository, outside its hooks folder.
+func (r *Repo) stateDir() string { return filepath.Join(r.commonDir, "hsync-gate") }
+
+func (r *Repo) passFile(key string) string { return filepath.Join(r.stateDir(), "passed", key) }
+
+func fresh(file string) bool {
+	info, err := os.Stat(file)
+	return err == nil && time.Since(info.ModTime()).Abs() < passLifetime
+}

@@ -1,0 +1,238 @@
+// Package gitsource reads a harness out of a git repository and guards the
+// repository's default branch with hooks. It drives the git program and knows
+// nothing of Claude Code's rules: callers say which paths matter.
+package gitsource
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Index stands for the staged files wherever a revision is expected.
+const Index = ":index"
+
+// Repo is one work tree of a repository, or a bare repository. A git hook calls
+// Pending and then Remember or AfterRefusal on one Repo, from one goroutine.
+type Repo struct {
+	top       string // empty when there is no work tree
+	gitDir    string
+	commonDir string // shared by all work trees
+	env       []string
+
+	contents map[string]string // content key of each revision that Pending returned
+	target   string            // commit the default branch was about to move to
+}
+
+// locationVars tie git to one repository. Hooks inherit them, often as paths
+// relative to the folder the hook starts in.
+var locationVars = []string{
+	"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY",
+}
+
+// Open finds the repository that holds dir. Inherited GIT_DIR, GIT_INDEX_FILE
+// and the like count only when dir is the current folder, as it is in a hook.
+func Open(ctx context.Context, dir string) (*Repo, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, errors.New("git is not installed or not on PATH")
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", dir)
+	}
+	probe := &Repo{top: dir, env: environment(dir)}
+	r := &Repo{env: probe.env, contents: map[string]string{}}
+	if r.gitDir, err = probe.git(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
+		if strings.Contains(err.Error(), "not a git repository") {
+			return nil, fmt.Errorf("%s is not in a git repository", dir)
+		}
+		return nil, err
+	}
+	r.gitDir = filepath.Clean(r.gitDir)
+	r.env = append(r.env, "GIT_DIR="+r.gitDir)
+	// A hook on the receiving end of a push starts inside the git folder.
+	if top, err := probe.git(ctx, "rev-parse", "--show-toplevel"); err == nil && top != "" && !sameFile(top, r.gitDir) {
+		r.top = filepath.Clean(top)
+		r.env = append(r.env, "GIT_WORK_TREE="+r.top)
+	}
+	common, err := r.git(ctx, "rev-parse", "--git-common-dir")
+	if err != nil {
+		return nil, err
+	}
+	r.commonDir = absolute(r.dir(), common)
+	return r, nil
+}
+
+func environment(dir string) []string {
+	var env []string
+	here := sameFile(dir, ".")
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		switch {
+		case strings.HasPrefix(name, "GIT_") && strings.HasSuffix(name, "_PATHSPECS"):
+		case !slices.Contains(locationVars, name):
+			env = append(env, pair)
+		case here && value != "":
+			env = append(env, name+"="+absolute(dir, value))
+		}
+	}
+	return append(env, "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_FLUSH=1")
+}
+
+func absolute(base, name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(base, name)
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func (r *Repo) dir() string {
+	if r.top != "" {
+		return r.top
+	}
+	return r.gitDir
+}
+
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir, cmd.Env = r.dir(), slices.Clip(r.env)
+	return cmd
+}
+
+// git runs one command and returns its output without the final newline.
+func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
+	return output(r.command(ctx, args...))
+}
+
+// gitError is a failed command, told in git's most useful line.
+type gitError struct {
+	code int
+	line string
+}
+
+func (e *gitError) Error() string { return "git: " + e.line }
+
+func output(cmd *exec.Cmd) (string, error) {
+	out, err := cmd.Output()
+	var exit *exec.ExitError
+	if !errors.As(err, &exit) {
+		return strings.TrimSuffix(string(out), "\n"), err
+	}
+	said := bytes.TrimSpace(exit.Stderr)
+	if _, fatal, ok := bytes.Cut(said, []byte("fatal: ")); ok {
+		said = fatal
+	}
+	line, _, _ := strings.Cut(string(said), "\n")
+	if line == "" {
+		line = strings.Join(cmd.Args[1:], " ") + ": " + exit.Error()
+	}
+	return "", &gitError{exit.ExitCode(), line}
+}
+
+// orNone turns the exit status 1 by which git says "none" into an empty answer.
+func orNone(out string, err error) (string, error) {
+	if failed := (*gitError)(nil); errors.As(err, &failed) && failed.code == 1 {
+		return "", nil
+	}
+	return out, err
+}
+
+func splitNUL(out string) []string {
+	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
+}
+
+func (r *Repo) config(ctx context.Context, key string) (string, error) {
+	return orNone(r.git(ctx, "config", "--get", key))
+}
+
+// commit returns the id of the commit that rev names, or "" if there is none.
+func (r *Repo) commit(ctx context.Context, rev string) (string, error) {
+	if rev == "" || strings.HasPrefix(rev, "-") {
+		return "", nil
+	}
+	return orNone(r.git(ctx, "rev-parse", "--quiet", "--verify", rev+"^{commit}"))
+}
+
+// resolve returns the id of rev's commit, or of a tree for Index.
+func (r *Repo) resolve(ctx context.Context, rev string) (string, error) {
+	if rev == Index {
+		return r.stagedTree(ctx)
+	}
+	id, err := r.commit(ctx, rev)
+	if err == nil && id == "" {
+		err = fmt.Errorf("unknown revision %q in %s", rev, r.dir())
+	}
+	return id, err
+}
+
+func (r *Repo) stagedTree(ctx context.Context) (string, error) {
+	if r.top == "" {
+		return "", fmt.Errorf("%s has no work tree, so nothing is staged", r.gitDir)
+	}
+	id, err := r.git(ctx, "write-tree")
+	if err != nil {
+		if unmerged, _ := r.git(ctx, "ls-files", "--unmerged"); unmerged != "" {
+			return "", errors.New("the staged files have merge conflicts; resolve them first")
+		}
+	}
+	return id, err
+}
+
+// currentRef returns the ref that is checked out, or "" when HEAD is detached.
+func (r *Repo) currentRef(ctx context.Context) (string, error) {
+	return orNone(r.git(ctx, "symbolic-ref", "--quiet", "HEAD"))
+}
+
+const (
+	heads     = "refs/heads/"
+	branchKey = "hsync.branch"
+)
+
+// defaultRef returns the ref of the guarded branch, or "" if none can be told.
+func (r *Repo) defaultRef(ctx context.Context) (string, error) {
+	saved, err := r.config(ctx, branchKey)
+	if err != nil || saved != "" {
+		return heads + saved, err
+	}
+	return r.guessDefaultRef(ctx)
+}
+
+func (r *Repo) guessDefaultRef(ctx context.Context) (string, error) {
+	const origin = "refs/remotes/origin/"
+	remote, _ := r.git(ctx, "symbolic-ref", "--quiet", origin+"HEAD")
+	if name, ok := strings.CutPrefix(remote, origin); ok && r.exists(ctx, remote) {
+		return heads + name, nil
+	}
+	preferred, err := r.config(ctx, "init.defaultBranch")
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{preferred, "main", "master"} {
+		if name != "" && (r.exists(ctx, heads+name) || r.exists(ctx, origin+name)) {
+			return heads + name, nil
+		}
+	}
+	return r.currentRef(ctx)
+}
+
+func (r *Repo) exists(ctx context.Context, rev string) bool {
+	id, _ := r.commit(ctx, rev)
+	return id != ""
+}
+
+func short(id string) string { return id[:min(len(id), 10)] }

@@ -1,0 +1,232 @@
+package gitsource
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// None of these is fs.ErrNotExist: what cannot be read is unknown, not absent.
+var (
+	errOutside   = errors.New("link leads out of the repository")
+	errDangling  = errors.New("link leads to nothing in this revision")
+	errLoop      = errors.New("link leads round in a loop")
+	errSubmodule = errors.New("a submodule's files are not in this repository")
+)
+
+const (
+	maxLinkHops = 40
+	maxWalked   = 200_000 // links to folders can multiply a small tree without end
+)
+
+// node is a place in a revision, with links followed.
+type node struct {
+	entry
+	path   string // where it really is in the repository
+	parent *node  // the folder that really holds it
+	via    *node  // the folder it was reached from
+	broken error  // set on a link or submodule that cannot be followed
+}
+
+// tree is one revision of a repository.
+type tree struct {
+	*objects
+	root *node
+}
+
+func (o *objects) tree(id string) tree {
+	return tree{o, &node{entry: entry{modeDir, id}}}
+}
+
+// find walks a slash path down from dir. It stops early at a broken node.
+func (t tree) find(dir *node, name string) (*node, error) {
+	if name == "" || name == "." {
+		return dir, nil
+	}
+	for part := range strings.SplitSeq(name, "/") {
+		if dir.broken != nil {
+			break
+		}
+		var err error
+		if dir, err = t.child(dir, part); err != nil {
+			return nil, err
+		}
+	}
+	return dir, nil
+}
+
+func (t tree) child(dir *node, name string) (*node, error) {
+	hops := 0
+	n, err := t.step(dir, name, &hops)
+	if err != nil {
+		return nil, err
+	}
+	if n.isDir() && encloses(n, dir) {
+		n = &node{entry: entry{modeLink, n.id}, path: path.Join(dir.path, name), broken: errLoop}
+	}
+	reached := *n
+	reached.via = dir
+	return &reached, nil
+}
+
+// encloses reports whether the way to dir passed through target or below it.
+func encloses(target, dir *node) bool {
+	for ; dir != nil; dir = dir.via {
+		if within(dir.path, target.path) {
+			return true
+		}
+	}
+	return false
+}
+
+func within(name, dir string) bool {
+	return dir == "" || name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+func (t tree) step(dir *node, name string, hops *int) (*node, error) {
+	if !dir.isDir() {
+		return nil, fs.ErrNotExist
+	}
+	entries, err := t.list(dir.id)
+	if err != nil {
+		return nil, err
+	}
+	e, ok := entries[name]
+	if !ok {
+		return nil, fs.ErrNotExist
+	}
+	n := &node{entry: e, path: path.Join(dir.path, name), parent: dir}
+	switch e.mode {
+	case modeLink:
+		return t.follow(n, hops)
+	case modeSubmodule:
+		n.broken = errSubmodule
+	}
+	return n, nil
+}
+
+func (t tree) follow(link *node, hops *int) (*node, error) {
+	giveUp := func(why error) (*node, error) {
+		link.broken = why
+		return link, nil
+	}
+	if *hops++; *hops > maxLinkHops {
+		return giveUp(errLoop)
+	}
+	data, err := t.blob(link.id)
+	if err != nil {
+		return nil, err
+	}
+	target := string(data)
+	if path.IsAbs(target) || strings.Index(target, ":") == 1 {
+		return giveUp(errOutside)
+	}
+	at := link.parent
+	for part := range strings.SplitSeq(target, "/") {
+		switch part {
+		case "", ".":
+		case "..":
+			at = at.parent
+		default:
+			at, err = t.step(at, part, hops)
+		}
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return giveUp(errDangling)
+		case err != nil:
+			return nil, err
+		case at == nil:
+			return giveUp(errOutside)
+		case at.broken != nil:
+			link.id += at.id // so that moving a submodule changes the links into it
+			return giveUp(at.broken)
+		}
+	}
+	return at, nil
+}
+
+func (t tree) names(dir *node) ([]string, error) {
+	entries, err := t.list(dir.id)
+	return slices.Sorted(maps.Keys(entries)), err
+}
+
+// harness returns the folder that a layout names, empty if the revision lacks it.
+func (t tree) harness(l Layout) (*node, error) {
+	dir, err := t.find(t.root, l.Dir)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && dir.isFile() {
+		return &node{entry: entry{mode: modeDir}, path: l.Dir}, nil
+	}
+	return dir, err
+}
+
+// kept returns the harness's files and broken nodes that keep accepts, by path.
+func (t tree) kept(l Layout, keep func(string, bool) bool) (map[string]*node, error) {
+	root, err := t.harness(l)
+	if err != nil {
+		return nil, err
+	}
+	if root.broken != nil {
+		return map[string]*node{".": root}, nil
+	}
+	w := walker{tree: t, keep: keep, found: map[string]*node{}}
+	return w.found, w.walk(root, "")
+}
+
+type walker struct {
+	tree
+	keep   func(string, bool) bool
+	found  map[string]*node
+	walked int
+}
+
+func (w *walker) walk(dir *node, prefix string) error {
+	entries, err := w.list(dir.id)
+	if err != nil {
+		return err
+	}
+	for name := range entries {
+		rel := path.Join(prefix, name)
+		asFile, asDir := w.keep(rel, false), w.keep(rel, true)
+		if !asFile && !asDir {
+			continue
+		}
+		if w.walked++; w.walked > maxWalked {
+			return errors.New("the harness in this revision has more than 200,000 paths")
+		}
+		n, err := w.child(dir, name)
+		switch {
+		case err != nil:
+		case n.broken != nil, n.isFile() && asFile:
+			w.found[rel] = n
+		case n.isDir() && asDir:
+			err = w.walk(n, rel)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// governing returns the files called name, such as .gitignore, in the folders
+// above a repository path, by their own paths.
+func (t tree) governing(file, name string) (map[string]entry, error) {
+	found, dir := map[string]entry{}, ""
+	at := t.root.entry
+	for part := range strings.SplitSeq(file, "/") {
+		entries, err := t.list(at.id)
+		if err != nil {
+			return nil, err
+		}
+		if e := entries[name]; e.isFile() {
+			found[path.Join(dir, name)] = e
+		}
+		if at, dir = entries[part], path.Join(dir, part); !at.isDir() {
+			break
+		}
+	}
+	return found, nil
+}

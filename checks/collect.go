@@ -68,44 +68,54 @@ func (c *collector) ownerOf(finding Finding) *harness.Component {
 
 func (c *collector) resultOf(finding Finding) Result {
 	inventory := c.subject.Harness
-	result := Result{
-		ID:        c.check.ID,
-		Severity:  cmp.Or(finding.Severity, c.check.Severity),
-		Status:    cmp.Or(finding.Status, Fail),
-		Line:      finding.At.Line,
-		Predicted: c.subject.Facts.Stock,
-		Message:   clean(finding.Message),
-		Hint:      clean(cmp.Or(finding.Hint, c.check.Hint)),
-		Edits:     finding.Edits,
+	if finding.Evidence == "" && finding.At.Line > 0 {
+		finding.Evidence = inventory.Line(finding.At)
 	}
+	finding.Component = c.ownerOf(finding)
+	path := ""
 	if finding.At.Path.Name != "" {
-		result.Path = clean(inventory.Show(finding.At.Path))
+		path = inventory.Show(finding.At.Path)
 	}
+	result := c.check.Outside(path, finding)
+	result.Predicted = c.subject.Facts.Stock
 	if finding.At.Path.Root == harness.ProjectRoot {
 		result.Project = cmp.Or(inventory.OriginProjectDir, inventory.ProjectDir)
 	}
-	result.Finding = findingID(c.check.ID, harness.Path{Root: finding.At.Path.Root, Name: result.Path}, finding.Key)
 	for _, related := range finding.Related {
 		if shown := clean(inventory.Show(related)); shown != result.Path && !slices.Contains(result.Related, shown) {
 			result.Related = append(result.Related, shown)
 		}
 	}
-	if owner := c.ownerOf(finding); owner != nil {
-		result.Component, result.Description = clean(owner.Ref()), excerpt(owner.Description)
-	}
-	if finding.Evidence == "" && finding.At.Line > 0 {
-		finding.Evidence = inventory.Line(finding.At)
-	}
-	result.Evidence = excerpt(finding.Evidence)
 	if c.check.PerSystem {
 		result.OS = []facts.OS{c.subject.Facts.OS}
 	}
 	return result
 }
 
-// findingID hashes the redacted key, as the hash of a short secret could be reversed.
-func findingID(check string, path harness.Path, key string) string {
-	sum := sha256.Sum256([]byte(strings.Join([]string{check, string(path.Root), path.Name, secret.Redact(key)}, "\x00")))
+// Outside makes the result for a finding at path that was made outside Run, such as a difference between hosts.
+func (c *Check) Outside(path string, finding Finding) Result {
+	result := Result{
+		ID:       c.ID,
+		Severity: cmp.Or(finding.Severity, c.Severity),
+		Status:   cmp.Or(finding.Status, Fail),
+		Finding:  findingID(c.ID, string(finding.At.Path.Root), path, finding.Key),
+		Title:    c.Title,
+		Path:     clean(path),
+		Line:     finding.At.Line,
+		Message:  clean(finding.Message),
+		Evidence: excerpt(finding.Evidence),
+		Hint:     clean(cmp.Or(finding.Hint, c.Hint)),
+		Edits:    finding.Edits,
+	}
+	if owner := finding.Component; owner != nil {
+		result.Component, result.Description = clean(owner.Ref()), excerpt(owner.Description)
+	}
+	return result
+}
+
+// findingID hashes redacted text, as the hash of a short secret could be reversed.
+func findingID(parts ...string) string {
+	sum := sha256.Sum256([]byte(secret.Redact(strings.Join(parts, "\n"))))
 	return hex.EncodeToString(sum[:6])
 }
 

@@ -47,19 +47,22 @@ func mergeTwo(kept, other Result) Result {
 	return kept
 }
 
-// Sorted orders results in place, worst first and then by check and place, and returns them.
+// Sorted orders results in place and returns them.
 func Sorted(results []Result) []Result {
-	slices.SortStableFunc(results, func(a, b Result) int {
-		return cmp.Or(
-			cmp.Compare(weight(&b), weight(&a)),
-			cmp.Compare(a.ID, b.ID),
-			cmp.Compare(a.Project, b.Project),
-			cmp.Compare(a.Path, b.Path),
-			cmp.Compare(a.Line, b.Line),
-			cmp.Compare(a.Finding, b.Finding),
-		)
-	})
+	slices.SortStableFunc(results, func(a, b Result) int { return Order(&a, &b) })
 	return results
+}
+
+// Order puts the worst result first, and equals by check and place.
+func Order(a, b *Result) int {
+	return cmp.Or(
+		cmp.Compare(weight(b), weight(a)),
+		cmp.Compare(a.ID, b.ID),
+		cmp.Compare(a.Project, b.Project),
+		cmp.Compare(a.Path, b.Path),
+		cmp.Compare(a.Line, b.Line),
+		cmp.Compare(a.Finding, b.Finding),
+	)
 }
 
 // standing ranks open findings above waived ones, and those above everything that is no finding.

@@ -75,6 +75,8 @@ type Result struct {
 	// Predicted is set when only a stock profile showed it.
 	Predicted bool `json:"predicted,omitempty"`
 
+	// Title names the kind of fault, and Message says what this one does.
+	Title    string `json:"title"`
 	Message  string `json:"message"`
 	Evidence string `json:"evidence,omitempty"`
 	Hint     string `json:"hint,omitempty"`

@@ -15,15 +15,6 @@ import (
 // checkTimeout is far above what any static check needs, so reaching it means the check is stuck.
 const checkTimeout = 30 * time.Second
 
-// Crashed describes the result that stands in for a check that did not finish.
-var Crashed = &Check{
-	ID:       "doctor.crashed",
-	Severity: High,
-	Title:    "A check did not finish",
-	Cause:    "A check crashed or ran out of time, so whatever it looks for may be there. Silence is never green.",
-	Hint:     "Run hsync again. If it repeats, it is a fault in hsync: report it with the evidence line.",
-}
-
 // NewSubject reads a harness as one host would and follows the commands it starts.
 func NewSubject(src harness.Source, host *facts.Facts, now time.Time) *Subject {
 	inventory := harness.Read(src, host)
@@ -75,10 +66,9 @@ func Contain(work func() error) (err error) {
 
 // Crash is the failing result for a step of the doctor that did not finish.
 func Crash(step string, cause error) Result {
-	return Result{
-		ID: Crashed.ID, Severity: Crashed.Severity, Status: Fail, Hint: Crashed.Hint,
-		Finding:  findingID(Crashed.ID, harness.Path{}, step),
-		Message:  fmt.Sprintf("%s did not finish, so the harness was not fully judged.", step),
-		Evidence: excerpt(cause.Error()),
-	}
+	return Crashed.Outside("", Finding{
+		Key:      step,
+		Message:  step + " did not finish, so the harness was not fully judged.",
+		Evidence: cause.Error(),
+	})
 }

@@ -1,0 +1,149 @@
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+)
+
+const (
+	formatVersion = 1
+	// maxSize leaves room for thousands of waivers.
+	maxSize = 1 << 20
+)
+
+// Parse reads a policy. No data gives the defaults. An error is one line, naming the file's line and the cause.
+func Parse(data []byte) (*Policy, error) {
+	text, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var values map[string]any
+	if err := toml.Unmarshal(text, &values); err != nil {
+		return nil, syntaxError(err)
+	}
+	doc := &document{text: text}
+	policy := readPolicy(table{doc: doc, values: values})
+	if doc.err != nil {
+		return nil, doc.err
+	}
+	return policy, nil
+}
+
+func decode(data []byte) ([]byte, error) {
+	if len(data) > maxSize {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", FileName)
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", FileName, err)
+	}
+	return text, nil
+}
+
+func syntaxError(err error) error {
+	line, cause := 1, strings.TrimPrefix(err.Error(), "toml: ")
+	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ = located.Position()
+	}
+	switch {
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "U+0000"):
+		cause += "; save the file as UTF-8"
+	case strings.Contains(cause, "escape"):
+		cause += "; write paths with forward slashes"
+	}
+	return lineError(line, cause)
+}
+
+func readPolicy(root table) *Policy {
+	// A newer file has keys that this hsync does not know, and its version explains them better than a suggestion.
+	if version, given := root.values["version"]; given && version != int64(formatVersion) {
+		root.fail("version", "this hsync reads only version = %d; upgrade it if the file is newer", formatVersion)
+	}
+	root.allow()
+	policy := &Policy{FailOn: checks.High, routes: map[string]string{}, paths: map[string][]place{}, keys: map[string][]place{}}
+	if root.has("fail_on") {
+		var err error
+		if policy.FailOn, err = checks.ParseSeverity(strings.ToLower(root.text("fail_on"))); err != nil {
+			root.fail("fail_on", "%v", err)
+		}
+	}
+	files := root.table("files")
+	files.allow()
+	policy.Include, policy.Ignore, policy.NotSecret = files.globs("include"), files.globs("ignore"), files.globs("not_secret")
+	for _, entry := range root.tables("waiver") {
+		policy.Waivers = append(policy.Waivers, readWaiver(entry))
+	}
+	for _, entry := range root.tables("only") {
+		policy.readOnly(entry)
+	}
+	policy.readRoutes(root.table("routes"), "")
+	return policy
+}
+
+func readWaiver(entry table) Waiver {
+	entry.allow()
+	waiver := Waiver{
+		ID: entry.text("id"), Path: entry.text("path"), Finding: entry.text("finding"),
+		Reason: entry.text("reason"), Expires: entry.date("expires"),
+	}
+	if err := waiver.validate(); err != nil {
+		entry.fail("", "%v", err)
+	}
+	return waiver
+}
+
+func (p *Policy) readOnly(entry table) {
+	entry.allow()
+	var places []place
+	for _, name := range entry.list("os") {
+		os, err := facts.ParseOS(strings.ToLower(name))
+		if err != nil {
+			entry.fail("os", "%v", err)
+		}
+		places = append(places, place{os: os})
+	}
+	for _, name := range entry.list("host") {
+		places = append(places, place{host: strings.ToLower(name)})
+	}
+	if len(places) == 0 || entry.has("os") && entry.has("host") {
+		entry.fail("", "[[only]] needs either os or host")
+	}
+	if !entry.has("paths") && !entry.has("keys") {
+		entry.fail("", "[[only]] needs paths or keys")
+	}
+	for _, glob := range entry.globs("paths") {
+		p.paths[glob] = append(p.paths[glob], places...)
+	}
+	for _, key := range entry.list("keys") {
+		p.keys[key] = append(p.keys[key], places...)
+	}
+}
+
+// readRoutes joins nested keys again, since TOML reads an unquoted check id as a table and a key.
+func (p *Policy) readRoutes(routes table, prefix string) {
+	for _, key := range slices.Sorted(maps.Keys(routes.values)) {
+		if _, nested := routes.values[key].(map[string]any); nested && prefix == "" {
+			p.readRoutes(routes.table(key), key+".")
+			continue
+		}
+		// A setting added at the end of the file lands in the last table, and here it would pass for a route.
+		if home := homeOf(key); prefix == "" && home != "" {
+			routes.fail(key, "%s is not a route; it belongs %s", key, home)
+		}
+		owner := routes.text(key)
+		if strings.TrimSpace(owner) == "" {
+			routes.fail(key, "the route for %s needs an owner", quote(prefix+key))
+		}
+		p.routes[routes.glob(key, prefix+key)] = owner
+	}
+}

@@ -1,0 +1,72 @@
+// Package policy reads hsync.toml, the owner's say in what turns a host red, who mends it, and which files and
+// settings belong where. It is pure: callers supply the bytes, the host and the time.
+package policy
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+)
+
+// FileName is the policy's name at the harness root.
+const FileName = "hsync.toml"
+
+// Policy is a valid hsync.toml. Its globs are doublestar patterns over slash paths from the harness root.
+type Policy struct {
+	FailOn checks.Severity
+	// Include adds to the files that travel and Ignore takes from them. NotSecret names files that only look secret.
+	Include, Ignore, NotSecret []string
+	Waivers                    []Waiver
+
+	routes map[string]string
+	// paths and keys say where each glob and settings key of an [[only]] table belongs.
+	paths, keys map[string][]place
+}
+
+// place is a system or a host. Exactly one field is set.
+type place struct {
+	os   facts.OS
+	host string
+}
+
+func (p place) String() string {
+	if p.host != "" {
+		return "host " + quote(p.host)
+	}
+	return p.os.Title()
+}
+
+func includes(places []place, host string, os facts.OS) bool {
+	return slices.Contains(places, place{os: os}) || slices.Contains(places, place{host: strings.ToLower(host)})
+}
+
+// HostKeys lists the settings keys, dotted when nested, whose values stay on the host that has them.
+func (p *Policy) HostKeys() []string { return slices.Sorted(maps.Keys(p.keys)) }
+
+// Excluded lists the path globs that belong to other systems and hosts. A stock profile has no host name.
+// Where globs overlap, Belongs has the last word.
+func (p *Policy) Excluded(host string, os facts.OS) []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.paths)), func(glob string) bool {
+		return includes(p.paths[glob], host, os)
+	})
+}
+
+// Belongs reports whether a file is meant for a host: no [[only]] table names it, or one that does names the host.
+// So overlapping tables cannot leave a file unjudged everywhere.
+func (p *Policy) Belongs(path, host string, os facts.OS) bool {
+	claimed := false
+	for glob, places := range p.paths {
+		if doublestar.MatchUnvalidated(glob, path) {
+			if includes(places, host, os) {
+				return true
+			}
+			claimed = true
+		}
+	}
+	return !claimed
+}

@@ -1,0 +1,82 @@
+package probe
+
+import (
+	"context"
+	"strings"
+
+	"hsync/checks/facts"
+)
+
+// hookShell is the shell that the client hands a hook's command line to.
+func (s *survey) hookShell(ctx context.Context) facts.Shell {
+	switch {
+	case thisOS != facts.Windows:
+		return s.systemShell(ctx, "/bin/sh")
+	case s.gitBash.Path != "":
+		return s.bashAt(ctx, s.gitBash.Path)
+	case s.gitBash.OverrideFault == wslFault:
+		return s.bashAt(ctx, s.gitBash.Override)
+	}
+	tool := s.preferredPowerShell(ctx)
+	if tool.State == facts.Absent || tool.State == facts.Broken {
+		return facts.Shell{}
+	}
+	return facts.Shell{Kind: facts.PowerShellShell, Path: tool.Path, Version: tool.Version}
+}
+
+func (s *survey) systemShell(ctx context.Context, path string) facts.Shell {
+	shell := facts.Shell{Kind: facts.PosixShell, Path: path}
+	answer := s.ask(ctx, path, "-c", `echo "sh $BASH_VERSION"`)
+	// A Mac's is bash unless it has just shown otherwise.
+	if answer.Version != "" || answer.State == facts.Unknown && thisOS == facts.Darwin {
+		shell.Kind, shell.Version = facts.BashShell, answer.Version
+	}
+	return shell
+}
+
+func (s *survey) bashAt(ctx context.Context, path string) facts.Shell {
+	switch {
+	case path == "":
+		return facts.Shell{}
+	case thisOS == facts.Windows && isWSL(path):
+		return facts.Shell{Kind: facts.WSLShell, Path: path}
+	}
+	answer := s.ask(ctx, path, "--version")
+	if answer.State == facts.Broken {
+		return facts.Shell{}
+	}
+	return facts.Shell{Kind: facts.BashShell, Path: path, Version: answer.Version}
+}
+
+func (s *survey) preferredPowerShell(ctx context.Context) facts.Tool {
+	if tool := s.tool(ctx, "pwsh"); tool.State != facts.Absent || thisOS != facts.Windows {
+		return tool
+	}
+	return s.tool(ctx, "powershell")
+}
+
+func (s *survey) powerShell(ctx context.Context) facts.PowerShell {
+	version := s.preferredPowerShell(ctx).Version
+	switch {
+	case version == "":
+		return facts.PowerShell{}
+	case strings.HasPrefix(version, "5."):
+		return facts.PowerShell{Edition: "Desktop", Version: version}
+	}
+	return facts.PowerShell{Edition: "Core", Version: version}
+}
+
+// executionPolicy picks the first scope that sets a policy. They come strongest first.
+func executionPolicy(server bool, scopes ...string) string {
+	for _, scope := range scopes {
+		for _, policy := range []string{"Restricted", "AllSigned", "RemoteSigned", "Unrestricted", "Bypass"} {
+			if strings.EqualFold(scope, policy) {
+				return policy
+			}
+		}
+	}
+	if server {
+		return "RemoteSigned"
+	}
+	return "Restricted"
+}

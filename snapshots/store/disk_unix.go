@@ -1,0 +1,57 @@
+//go:build !windows
+
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	diskHasModes = true
+	readFlags    = os.O_RDONLY | unix.O_NONBLOCK // opening a pipe would otherwise wait for a writer
+)
+
+func statFile(name string) (stamp, error) {
+	var st unix.Stat_t
+	err := unix.Stat(name, &st)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Stat(name, &st)
+	}
+	if err != nil {
+		return stamp{}, err
+	}
+	mode := fs.FileMode(st.Mode).Perm()
+	switch st.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+	case unix.S_IFDIR:
+		mode |= fs.ModeDir
+	default:
+		mode |= fs.ModeDevice
+	}
+	return stamp{Mode: mode, Size: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano(), Inode: st.Ino}, nil
+}
+
+func realPath(name string) (string, error) {
+	// Stat first: it names a loop with the system's error, which EvalSymlinks does not.
+	if _, err := os.Stat(name); errors.Is(err, unix.ELOOP) {
+		return "", errLoop
+	}
+	return filepath.EvalSymlinks(name)
+}
+
+// renameError turns a file system's ways of saying "no such feature" into errors.ErrUnsupported.
+func renameError(from, to string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, unix.EINVAL):
+		return errors.ErrUnsupported
+	default:
+		return &os.LinkError{Op: "rename", Old: from, New: to, Err: err}
+	}
+}

@@ -1,0 +1,123 @@
+package store
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/cespare/xxhash/v2"
+
+	"hsync/internal/durable"
+	"hsync/snapshots/internal/codec"
+)
+
+// logFile is the path of an append-only list of records, each a line of checksum and base64.
+// Damage costs only its own line, and a last line with no newline is a write that never finished.
+type logFile string
+
+const checksumSize = 17 // sixteen hex digits and a space
+
+func checksum(data []byte) []byte { return fmt.Appendf(nil, "%016x ", xxhash.Sum64(data)) }
+
+func decodeLine(line []byte) (record []byte, ok bool) {
+	if len(line) < checksumSize {
+		return nil, false
+	}
+	record, err := base64.StdEncoding.AppendDecode(nil, line[checksumSize:])
+	return record, err == nil && bytes.HasPrefix(line, checksum(record))
+}
+
+// append adds a record durably. The caller holds the lock that guards this log.
+func (l logFile) append(record []byte) error {
+	f, err := os.OpenFile(string(l), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, end, err := lastRecord(f)
+	if err != nil {
+		return err
+	}
+	if err := f.Truncate(end); err != nil {
+		return err
+	}
+	line := append(base64.StdEncoding.AppendEncode(checksum(record), record), '\n')
+	if _, err = f.WriteAt(line, end); err == nil {
+		err = f.Sync()
+	}
+	if err == nil && end == 0 {
+		err = durable.SyncDir(filepath.Dir(string(l)))
+	}
+	if err != nil {
+		_ = f.Truncate(end) // a failed append must not count
+	}
+	return err
+}
+
+// last returns the newest sound record, or nil, without reading the whole log.
+func (l logFile) last() ([]byte, error) {
+	f, err := os.Open(string(l))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	record, _, err := lastRecord(f)
+	return record, err
+}
+
+// lastRecord also returns where the last finished line ends.
+func lastRecord(f *os.File) (record []byte, end int64, err error) {
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return nil, 0, err
+	}
+	for window := int64(4096); ; window *= 8 {
+		start := max(0, size-window)
+		tail, err := io.ReadAll(io.NewSectionReader(f, start, size-start))
+		if err != nil {
+			return nil, 0, err
+		}
+		tail = finishedLines(tail)
+		for line := range bytes.Lines(tail) {
+			if r, ok := decodeLine(line); ok {
+				record = r
+			}
+		}
+		if record != nil || start == 0 {
+			return record, start + int64(len(tail)), nil
+		}
+	}
+}
+
+func finishedLines(data []byte) []byte { return data[:bytes.LastIndexByte(data, '\n')+1] }
+
+// readLog returns the sound records, oldest first, and apart from them an error for each damaged line.
+func readLog[T any](l logFile) (records []T, damage []error, err error) {
+	data, err := readFile(string(l))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, err
+	}
+	number := 0
+	for line := range bytes.Lines(finishedLines(data)) {
+		number++
+		raw, ok := decodeLine(line)
+		if !ok {
+			damage = append(damage, fmt.Errorf("line %d of %s is %w", number, l, ErrDamaged))
+			continue
+		}
+		record, err := codec.Decode[T](raw)
+		if err != nil {
+			return nil, nil, fmt.Errorf("line %d of %s: %w", number, l, err)
+		}
+		records = append(records, record)
+	}
+	return records, damage, nil
+}

@@ -1,0 +1,93 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	defaultCallTimeout = 10 * time.Minute
+	idleTimeout        = 90 * time.Second
+)
+
+// Call runs a method on a host's agent, which may be this host's own, and decodes the answer into reply
+// unless that is nil. It returns as soon as ctx ends, or after ten minutes if ctx has no deadline.
+// If a kept connection breaks before any answer the request is sent again, so a handler may see it twice.
+//
+// Errors are one printable line and leave naming the host to the caller.
+func (f *Fleet) Call(ctx context.Context, to HostID, method string, request, reply any) error {
+	err := f.call(ctx, to, method, request, reply)
+	// A host that slept through our joining accepts us once it has seen the signed entry.
+	if errors.Is(err, errStranger) {
+		if err = f.CatchUp(ctx, to); err == nil {
+			err = f.call(ctx, to, method, request, reply)
+		}
+	}
+	return err
+}
+
+func (f *Fleet) call(ctx context.Context, to HostID, method string, request, reply any) error {
+	if !f.Roster().has(to) {
+		return ErrNotInRoster
+	}
+	body, err := encodeBody(request)
+	if err != nil {
+		return err
+	}
+	if _, ok := ctx.Deadline(); !ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, defaultCallTimeout)
+		defer cancel()
+	}
+	var addr atomic.Value
+	trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { addr.Store(c.Conn.RemoteAddr().String()) }}
+	response, err := f.client(to).RoundTrip(newRequest(httptrace.WithClientTrace(ctx, trace), method, body))
+	if err == nil {
+		defer response.Body.Close()
+		body, err = readBody(response.Body, response.ContentLength, MaxBody)
+	}
+	if err != nil {
+		f.hangUp(to) // its other connections are probably as dead
+		return explain(ctx, err)
+	}
+	f.reached(ctx, to, addr.Load().(string))
+	if err := replyError(response, body); err != nil || reply == nil {
+		return err
+	}
+	if err := Decode(body, reply); err != nil {
+		return fmt.Errorf("unreadable reply: %s", printable(err.Error()))
+	}
+	return nil
+}
+
+// client keeps the connections to one host.
+func (f *Fleet) client(to HostID) *http.Transport {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.clients[to] == nil {
+		f.clients[to] = &http.Transport{
+			DialTLSContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return f.dial(ctx, to) },
+			DisableCompression:     true,
+			IdleConnTimeout:        idleTimeout,
+			MaxIdleConnsPerHost:    4,
+			MaxResponseHeaderBytes: maxHeader,
+		}
+	}
+	return f.clients[to]
+}
+
+func (f *Fleet) hangUp(id HostID) { f.client(id).CloseIdleConnections() }
+
+func (f *Fleet) hangUpAll() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range f.clients {
+		c.CloseIdleConnections()
+	}
+}

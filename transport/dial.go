@@ -1,0 +1,143 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"time"
+
+	"hsync/transport/internal/lan"
+)
+
+const (
+	dialTimeout = 8 * time.Second
+	// dialStagger is how long one address is given before the next is tried beside it.
+	dialStagger = 200 * time.Millisecond
+)
+
+var (
+	errNoAddress = errors.New("no address is known yet: start its agent")
+	errWrongHost = errors.New("another host answers")
+)
+
+// dial connects to whichever address first proves the host's key: those saved, then those that mDNS offers.
+func (f *Fleet) dial(ctx context.Context, to HostID) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	config := f.tls().Clone()
+	config.VerifyConnection = func(c tls.ConnectionState) error {
+		if idOf(peerKey(&c)) != to {
+			return errWrongHost
+		}
+		return nil
+	}
+	listen := f.current().Listen
+	if to == f.id {
+		return dialTLS(ctx, lan.Local(listen), config)
+	}
+	saved := f.contact(to).Addrs
+	var attempts []attempt
+	for _, addr := range saved {
+		attempts = append(attempts, dialing(addr, config))
+	}
+	return race(ctx, append(attempts, func(ctx context.Context) (net.Conn, error) {
+		var found []attempt
+		for _, agent := range f.browser.Browse(ctx, listen) {
+			if HostID(agent.ID) == to && !slices.Contains(saved, agent.Addr) {
+				found = append(found, dialing(agent.Addr, config))
+			}
+		}
+		return race(ctx, found)
+	}))
+}
+
+type attempt func(context.Context) (net.Conn, error)
+
+func dialing(addr string, config *tls.Config) attempt {
+	return func(ctx context.Context) (net.Conn, error) { return dialTLS(ctx, addr, config) }
+}
+
+// race starts attempts in turn and returns the first connection, or else the error of the first attempt.
+func race(ctx context.Context, attempts []attempt) (net.Conn, error) {
+	if len(attempts) == 0 {
+		return nil, errNoAddress
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	won, lost, over := make(chan net.Conn), make(chan struct{}, len(attempts)), make(chan struct{})
+	defer close(over)
+	errs := make([]error, len(attempts))
+	run := func(i int) {
+		conn, err := attempts[i](ctx)
+		if err != nil {
+			errs[i] = err
+			lost <- struct{}{}
+			return
+		}
+		select {
+		case won <- conn:
+		case <-over:
+			_ = conn.Close()
+		}
+	}
+	for started, failed := 0, 0; failed < len(attempts); {
+		var next <-chan time.Time
+		if started < len(attempts) {
+			go run(started)
+			started++
+			next = time.After(dialStagger)
+		}
+		select {
+		case conn := <-won:
+			return conn, nil
+		case <-lost:
+			failed++
+		case <-next:
+		}
+	}
+	return nil, errs[0]
+}
+
+func dialTLS(ctx context.Context, addr string, config *tls.Config) (net.Conn, error) {
+	conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", addr)
+	switch {
+	case err == nil:
+		return conn, nil
+	case lan.IsRefused(err):
+		return nil, fmt.Errorf("%w at %s: its agent is not running", ErrRefused, addr)
+	case errors.Is(err, errWrongHost):
+		return nil, fmt.Errorf("%w at %s", errWrongHost, addr)
+	case isTimeout(err):
+		return nil, fmt.Errorf("%w at %s: it is asleep, or a firewall blocks that port", ErrTimeout, addr)
+	}
+	return nil, fmt.Errorf("cannot reach %s: %w", addr, lan.Cause(err))
+}
+
+func isTimeout(err error) bool {
+	var e net.Error
+	return errors.As(err, &e) && e.Timeout()
+}
+
+// deadlineError reads as ErrTimeout and is also the context's own error.
+type deadlineError struct{}
+
+func (deadlineError) Error() string   { return ErrTimeout.Error() }
+func (deadlineError) Unwrap() []error { return []error{ErrTimeout, context.DeadlineExceeded} }
+
+// explain puts the failure of an exchange into plain words.
+func explain(ctx context.Context, err error) error {
+	var op *net.OpError
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return ctx.Err()
+	case ctx.Err() != nil, isTimeout(err):
+		return deadlineError{}
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.As(err, &op) && op.Op != "dial":
+		return errors.New("the connection was lost before an answer came")
+	}
+	return err
+}

@@ -1,0 +1,103 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+
+	"hsync/internal/durable"
+)
+
+const (
+	fileVersion = 1
+	lockTimeout = 10 * time.Second
+)
+
+type versioned[T any] struct {
+	Version int `cbor:"version"`
+	Value   T   `cbor:"value"`
+}
+
+// file is a value that several processes share on disk, readable by its owner alone.
+type file[T any] struct {
+	path       string
+	disposable bool // it holds hints, so a damaged one is replaced
+
+	mu    sync.Mutex
+	raw   []byte
+	value T
+}
+
+// load returns the value on disk, or the last good one with an error. Callers must not change it.
+// It compares bytes, since size and time can miss a write.
+func (f *file[T]) load() (T, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	raw, err := f.read()
+	if err != nil || (f.raw != nil && bytes.Equal(raw, f.raw)) {
+		return f.value, err
+	}
+	value, err := f.decode(raw)
+	if err == nil {
+		f.raw, f.value = raw, value
+	}
+	return f.value, err
+}
+
+// update changes the value under a lock, starting from zero if there is none. It writes only a difference.
+func (f *file[T]) update(ctx context.Context, edit func(*T) error) error {
+	ctx, cancel := context.WithTimeout(ctx, lockTimeout)
+	defer cancel()
+	unlock, err := durable.Lock(ctx, f.path+".lock")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	var value T
+	before, err := f.read()
+	if err == nil {
+		value, err = f.decode(before)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := edit(&value); err != nil {
+		return err
+	}
+	after, err := Encode(versioned[T]{fileVersion, value})
+	if err != nil || bytes.Equal(before, after) {
+		return err
+	}
+	return durable.WriteFile(f.path, after, 0o600)
+}
+
+func (f *file[T]) read() (raw []byte, err error) {
+	err = durable.Retry(func() error {
+		raw, err = os.ReadFile(f.path)
+		return err
+	})
+	return raw, err
+}
+
+func (f *file[T]) decode(raw []byte) (value T, err error) {
+	var head struct {
+		Version int `cbor:"version"`
+	}
+	if Decode(raw, &head) == nil && head.Version > fileVersion {
+		return value, fmt.Errorf("a newer hsync wrote %s: upgrade this one", f.path)
+	}
+	var stored versioned[T]
+	switch err := Decode(raw, &stored); {
+	case err == nil:
+		return stored.Value, nil
+	case f.disposable:
+		return value, nil
+	default:
+		return value, fmt.Errorf("cannot read %s: %w", f.path, err)
+	}
+}

@@ -1,0 +1,186 @@
+package transport
+
+import (
+	"context"
+	"crypto/ed25519"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"hsync/transport/internal/lan"
+)
+
+// ErrNoFleet means that the folder holds no identity yet.
+var ErrNoFleet = errors.New("this host is in no fleet: run `hsync init` or `hsync join`")
+
+// Options describe a new host.
+type Options struct {
+	Name string // by default the machine's name
+	// Listen is IP, IP:PORT or :PORT, by default port 7439 on every interface.
+	// Port 0 picks a free one and keeps it. A loopback address turns mDNS off.
+	Listen string
+}
+
+// Fleet is this host's membership. It is safe for concurrent use.
+type Fleet struct {
+	dir     string
+	key     ed25519.PrivateKey
+	id      HostID
+	tls     func() *tls.Config
+	state   *file[state]
+	book    *file[book]
+	browser lan.Browser
+	changed signal // this process changed the state
+
+	mu      sync.Mutex
+	clients map[HostID]*http.Transport
+	seen    map[HostID]time.Time
+}
+
+func stateFile(dir string) *file[state] { return &file[state]{path: filepath.Join(dir, "fleet.cbor")} }
+
+// Create makes a key and a fleet of one in dir. If dir has one already, the error is [fs.ErrExist].
+func Create(dir string, o Options) (*Fleet, error) {
+	fresh, err := newState(o)
+	if err != nil {
+		return nil, err
+	}
+	err = stateFile(dir).update(context.Background(), func(s *state) error {
+		if s.Seed != nil {
+			return fmt.Errorf("this host has a key in %s: %w", dir, fs.ErrExist)
+		}
+		*s = fresh
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return Open(dir)
+}
+
+// Open reads the identity in dir.
+func Open(dir string) (*Fleet, error) {
+	stored := stateFile(dir)
+	s, err := stored.load()
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, ErrNoFleet
+	case err != nil:
+		return nil, err
+	case !s.whole():
+		return nil, fmt.Errorf("cannot read %s: it lacks a key or a roster", stored.path)
+	}
+	key := s.key()
+	return &Fleet{
+		dir:     dir,
+		key:     key,
+		id:      idOf(publicOf(key)),
+		tls:     sync.OnceValue(func() *tls.Config { return tlsConfig(key) }),
+		state:   stored,
+		book:    &file[book]{path: filepath.Join(dir, "peers.cbor"), disposable: true},
+		changed: newSignal(),
+		clients: map[HostID]*http.Transport{},
+		seen:    map[HostID]time.Time{},
+	}, nil
+}
+
+// Close saves when peers were last seen and drops idle connections.
+func (f *Fleet) Close() {
+	f.saveSeen()
+	f.hangUpAll()
+}
+
+// current is the state on disk, or the last that could be read.
+func (f *Fleet) current() *state {
+	s, _ := f.state.load()
+	return &s
+}
+
+func (f *Fleet) update(ctx context.Context, edit func(*state) error) error {
+	defer f.changed.raise()
+	return f.state.update(ctx, func(s *state) error {
+		if !s.whole() || !f.key.Equal(s.key()) {
+			return fmt.Errorf("the key in %s was deleted or replaced: restart hsync", f.dir)
+		}
+		return edit(s)
+	})
+}
+
+// Self is this host.
+func (f *Fleet) Self() Host {
+	if h, ok := f.Roster().member(f.id); ok {
+		return h
+	}
+	return Host{ID: f.id, Name: machineName()}
+}
+
+// Roster is the current roster, with any change that another process made.
+func (f *Fleet) Roster() Roster { return f.current().Roster }
+
+// Addr is the address that another machine should dial.
+func (f *Fleet) Addr() string { return lan.Reachable(f.current().Listen)[0] }
+
+// Sign encodes v and signs it. The purpose is signed too, so that one kind of statement cannot pass for another.
+func (f *Fleet) Sign(purpose string, v any) (Signed, error) {
+	body, err := Encode(v)
+	if err != nil {
+		return Signed{}, err
+	}
+	return sign(f.key, statementDomain+purpose, body), nil
+}
+
+// Rename gives a host a name that no other has.
+func (f *Fleet) Rename(id HostID, name string) error {
+	return f.amend(id, func(r Roster) (change, error) {
+		if other, ok := r.Find(name); ok && other.ID != id {
+			return change{}, fmt.Errorf("the fleet already has a host named %s", other.Name)
+		}
+		return change{Op: opRename, Name: name}, nil
+	})
+}
+
+// SetOptional says whether the fleet may decide without a host.
+func (f *Fleet) SetOptional(id HostID, optional bool) error {
+	return f.amend(id, func(Roster) (change, error) { return change{Op: opOptional, Optional: optional}, nil })
+}
+
+// Remove revokes another host's key for good, and replaces the gossip key.
+func (f *Fleet) Remove(id HostID) error {
+	if id == f.id {
+		return errors.New("a host cannot remove itself: remove it from another host")
+	}
+	return f.amend(id, func(r Roster) (change, error) { return change{Op: opRemove, Keep: r.signedBy(id)}, nil })
+}
+
+func (f *Fleet) amend(id HostID, describe func(Roster) (change, error)) error {
+	return f.update(context.Background(), func(s *state) error {
+		if !s.Roster.has(id) {
+			return fmt.Errorf("host %q is %w", id, ErrNotInRoster)
+		}
+		c, err := describe(s.Roster)
+		if err != nil {
+			return err
+		}
+		c.Host = id
+		r, err := s.Roster.with(f.key, c)
+		s.adopt(r, gossipKey{})
+		return err
+	})
+}
+
+// signal wakes one goroutine. Raising it never blocks, and several raises count as one.
+type signal chan struct{}
+
+func newSignal() signal { return make(signal, 1) }
+
+func (s signal) raise() {
+	select {
+	case s <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,135 @@
+package transport
+
+import (
+	"bytes"
+	"log/slog"
+	"net"
+	"net/netip"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/memberlist"
+
+	"hsync/transport/internal/lan"
+	"hsync/transport/internal/port"
+)
+
+// gossip runs memberlist, which notices a peer going quiet and spreads notes by way of third hosts.
+//
+// A member is named HOST.RUN, so a restarted agent never conflicts with its former self. Packets go to the
+// address at which TLS last found the host, so the one address that memberlist knows may be stale.
+type gossip struct {
+	node    *Node
+	list    *memberlist.Memberlist
+	keys    *memberlist.Keyring
+	alive   sync.Map // by member name
+	joining sync.Map // by host
+}
+
+func memberName(id HostID, run string) string { return string(id) + "." + run }
+
+func hostOf(memberName string) HostID {
+	id, _, _ := strings.Cut(memberName, ".")
+	return HostID(id)
+}
+
+func startGossip(n *Node, shared *port.Port, key []byte) (g *gossip, err error) {
+	g = &gossip{node: n, keys: must(memberlist.NewKeyring(nil, key))}
+	c := memberlist.DefaultLANConfig()
+	c.Name = memberName(n.fleet.id, n.note.Run)
+	c.Label = "hsync" // also gives gossip streams a first byte that TLS never has
+	c.Keyring = g.keys
+	c.Transport = shared.Gossip(netip.MustParseAddrPort(lan.Reachable(n.listen)[0]), g.route)
+	c.Delegate, c.Events, c.Ping = g, g, g
+	c.Logger = slog.NewLogLogger(n.log.Handler(), slog.LevelDebug)
+	c.EnableCompression = false
+	c.TCPTimeout = greetTimeout
+	c.ProbeInterval = n.config.Interval / 2
+	c.ProbeTimeout = n.config.Interval / 4
+	c.GossipInterval = n.config.Interval / 10
+	if g.list, err = memberlist.Create(c); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *gossip) stop() { _ = g.list.Shutdown() }
+
+func (g *gossip) route(to memberlist.Address) string {
+	if addrs := g.node.fleet.contact(hostOf(to.Name)).Addrs; len(addrs) > 0 {
+		if _, err := netip.ParseAddrPort(addrs[0]); err == nil {
+			return addrs[0]
+		}
+	}
+	return to.Addr
+}
+
+// include reports whether gossip has this run of a host alive, and otherwise starts to join it.
+func (g *gossip) include(id HostID, run string) bool {
+	name := memberName(id, run)
+	if _, ok := g.alive.Load(name); ok {
+		return true
+	}
+	addr := g.route(memberlist.Address{Name: name})
+	if _, _, err := net.SplitHostPort(addr); err != nil {
+		return false
+	}
+	if _, busy := g.joining.LoadOrStore(id, true); !busy {
+		go func() {
+			defer g.joining.Delete(id)
+			_, _ = g.list.Join([]string{addr}) // it logs a failure, and the next greeting tries again
+		}()
+	}
+	return false
+}
+
+// publish queues our note for gossip, without waiting for it to be sent.
+func (g *gossip) publish() { _ = g.list.UpdateNode(time.Nanosecond) }
+
+func (g *gossip) useKey(key []byte) {
+	old := g.keys.GetPrimaryKey()
+	if !bytes.Equal(old, key) && g.keys.AddKey(key) == nil && g.keys.UseKey(key) == nil {
+		_ = g.keys.RemoveKey(old)
+	}
+}
+
+// The rest are memberlist's callbacks. Some run under its lock, so none blocks or calls it back.
+
+func (g *gossip) NodeMeta(limit int) []byte {
+	if meta := must(Encode(g.node.ownNote())); len(meta) <= limit {
+		return meta
+	}
+	return nil // greetings still carry it
+}
+
+func (g *gossip) NotifyJoin(m *memberlist.Node) {
+	g.alive.Store(m.Name, true)
+	g.NotifyUpdate(m)
+}
+
+func (g *gossip) NotifyUpdate(m *memberlist.Node) {
+	var theirs note
+	if l := g.node.link(hostOf(m.Name)); l != nil && decodeBounded(m.Meta, &theirs) == nil && theirs.Protocol == protocol {
+		l.overhear(theirs)
+	}
+}
+
+func (g *gossip) NotifyLeave(m *memberlist.Node) {
+	g.alive.Delete(m.Name)
+	if l := g.node.link(hostOf(m.Name)); l != nil {
+		l.wake.raise()
+	}
+}
+
+func (g *gossip) NotifyPingComplete(m *memberlist.Node, _ time.Duration, _ []byte) {
+	if l := g.node.link(hostOf(m.Name)); l != nil {
+		g.node.fleet.saw(l.id)
+	}
+}
+
+func (*gossip) AckPayload() []byte              { return nil }
+func (*gossip) NotifyMsg([]byte)                {}
+func (*gossip) GetBroadcasts(int, int) [][]byte { return nil }
+func (*gossip) LocalState(bool) []byte          { return nil }
+func (*gossip) MergeRemoteState([]byte, bool)   {}

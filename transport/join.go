@@ -1,0 +1,188 @@
+package transport
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/hmac"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"hsync/transport/internal/lan"
+)
+
+const (
+	pairTimeout = 15 * time.Second
+	// searchTime is how long Join looks for the inviter by mDNS.
+	searchTime = 6 * time.Second
+)
+
+var errWrongCode = errors.New("the invite code was not accepted: check it, and that the address is the inviting host's")
+
+// refusal is the final word of a host that has proved it made the invite.
+type refusal struct{ error }
+
+// joiner is the new host's side of pairing.
+type joiner struct {
+	state   state
+	secret  []byte
+	request pairRequest
+}
+
+// welcome is what a successful pairing yields.
+type welcome struct {
+	inviter HostID
+	addr    string
+	news    news
+}
+
+// Join enters the fleet of the host that made the invite code, at addr or, if that is empty, wherever mDNS
+// finds it. dir holds either no identity or a fleet of one, whose key is kept, as are its name and address
+// unless o gives others. A failed join leaves dir as it was.
+func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet, error) {
+	secret, err := secretOf(code)
+	if err != nil {
+		return nil, err
+	}
+	s, name, err := stateToJoinWith(dir, o)
+	if err != nil {
+		return nil, err
+	}
+	j := joiner{s, secret, pairRequest{Name: name, Chosen: o.Name != "", Addrs: lan.Reachable(s.Listen)}}
+	var w welcome
+	if addr == "" {
+		w, err = j.search(ctx)
+	} else {
+		w, err = j.pair(ctx, lan.WithPort(addr))
+	}
+	if err != nil {
+		return nil, err
+	}
+	// The inviter counts this host in from now on, so finish even if ctx has just ended.
+	ctx = context.WithoutCancel(ctx)
+	if err := j.save(ctx, dir, w); err != nil {
+		return nil, fmt.Errorf("%w; run `hsync host remove %s` on the inviting host before trying again", err, idOf(publicOf(s.key())))
+	}
+	f, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	w.news.Addrs[w.inviter] = append([]string{w.addr}, w.news.Addrs[w.inviter]...)
+	f.learn(ctx, w.news.Addrs)
+	f.saw(w.inviter)
+	f.saveSeen()
+	return f, nil
+}
+
+func stateToJoinWith(dir string, o Options) (s state, name string, err error) {
+	f, err := Open(dir)
+	if errors.Is(err, ErrNoFleet) {
+		s, err = newState(o)
+		return s, cmp.Or(o.Name, machineName()), err
+	}
+	if err != nil {
+		return s, "", err
+	}
+	s, name = *f.current(), cmp.Or(o.Name, f.Self().Name)
+	if n := len(s.Roster.hosts); n > 1 {
+		return s, "", fmt.Errorf("this host is already in a fleet of %d: to leave it, stop the agent and delete %s", n, f.state.path)
+	}
+	if o.Listen != "" {
+		s.Listen, err = lan.ListenAddr(o.Listen)
+	}
+	return s, name, cmp.Or(err, checkName(name))
+}
+
+// search offers the proof to every agent on the local network. It is of no use to any but the inviter.
+func (j joiner) search(ctx context.Context) (welcome, error) {
+	if lan.IsLoopback(j.state.Listen) {
+		return welcome{}, errors.New("a host that listens on loopback does not search the network: give the inviter's address with --addr")
+	}
+	self := idOf(publicOf(j.state.key()))
+	failure := errors.New("found no hsync agent on this network: start it on the inviting host, or give that host's address with --addr")
+	tried := map[string]bool{}
+	for end := time.Now().Add(searchTime); time.Now().Before(end) && ctx.Err() == nil; {
+		for _, agent := range lan.Query(ctx, j.state.Listen) {
+			if HostID(agent.ID) == self || tried[agent.Addr] {
+				continue
+			}
+			tried[agent.Addr] = true
+			w, err := j.pair(ctx, agent.Addr)
+			if err == nil || errors.As(err, &refusal{}) {
+				return w, err
+			}
+			if !errors.Is(failure, errWrongCode) {
+				failure = err
+			}
+		}
+	}
+	return welcome{}, failure
+}
+
+func (j joiner) pair(ctx context.Context, addr string) (welcome, error) {
+	dialCtx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	conn, err := dialTLS(dialCtx, addr, tlsConfig(j.state.key()))
+	if err != nil {
+		return welcome{}, err
+	}
+	defer conn.Close()
+	ctx, cancel = context.WithTimeout(ctx, pairTimeout)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+
+	session := conn.(*tls.Conn).ConnectionState()
+	j.request.Proof = proof(j.secret, roleJoiner, &session)
+	reply, err := exchange(ctx, conn, j.request)
+	switch {
+	case err != nil:
+		return welcome{}, fmt.Errorf("pair with %s: %w", addr, explain(ctx, err))
+	case !hmac.Equal(reply.Proof, proof(j.secret, roleInviter, &session)):
+		return welcome{}, errWrongCode
+	case reply.News == nil || reply.News.Addrs == nil:
+		return welcome{}, refusal{errors.New(printable(reply.Refusal))}
+	}
+	return welcome{idOf(peerKey(&session)), addr, *reply.News}, nil
+}
+
+// exchange makes one call on a connection that the caller holds, as a proof is good for no other.
+func exchange(ctx context.Context, conn io.ReadWriter, request pairRequest) (reply pairReply, err error) {
+	r := newRequest(ctx, methodPair, must(Encode(request)))
+	if err := r.Write(conn); err != nil {
+		return reply, err
+	}
+	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxHeader+maxStrangerBody)), r)
+	if err != nil {
+		return reply, err
+	}
+	defer response.Body.Close()
+	body, err := readBody(response.Body, response.ContentLength, maxStrangerBody)
+	if err := cmp.Or(err, replyError(response, body)); err != nil {
+		return reply, err
+	}
+	err = decodeBounded(body, &reply)
+	return reply, err
+}
+
+func (j joiner) save(ctx context.Context, dir string, w welcome) error {
+	roster, err := Roster{}.union(w.news.Roster)
+	if err != nil {
+		return err
+	}
+	joined := state{Seed: j.state.Seed, Listen: j.state.Listen, Roster: roster, Gossip: w.news.Gossip}
+	if !joined.whole() || !roster.has(w.inviter) || !roster.has(idOf(publicOf(joined.key()))) {
+		return errors.New("the inviter sent a roster that lacks one of the two hosts")
+	}
+	return stateFile(dir).update(ctx, func(s *state) error {
+		if s.Seed != nil && (!bytes.Equal(s.Seed, joined.Seed) || len(s.Roster.hosts) > 1) {
+			return fmt.Errorf("another hsync changed the fleet in %s meanwhile", dir)
+		}
+		*s = joined
+		return nil
+	})
+}

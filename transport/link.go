@@ -1,0 +1,189 @@
+package transport
+
+import (
+	"context"
+	"net/http"
+	"sync"
+	"time"
+
+	"hsync/transport/internal/lan"
+)
+
+const (
+	greetTimeout = 4 * time.Second
+	// quietIntervals pass between greetings while gossip shows a peer alive and nothing changes.
+	quietIntervals = 15
+)
+
+// note is what a running agent says of itself, in greetings and in gossip.
+type note struct {
+	Protocol int    `cbor:"protocol"`
+	Run      string `cbor:"run"`    // new at each start of the agent
+	Serial   uint64 `cbor:"serial"` // orders the notes of one run
+	Summary  string `cbor:"summary"`
+	Hint     *Hint  `cbor:"hint,omitempty"`
+}
+
+type hello struct {
+	Note  note     `cbor:"note"`
+	Addrs []string `cbor:"addrs,omitempty"`
+}
+
+// link is the standing effort to stay in touch with one peer, which memberlist gives up on once it is dead.
+type link struct {
+	id     HostID
+	stop   context.CancelFunc
+	wake   signal // greet now
+	hinted signal
+
+	mu     sync.Mutex
+	note   note
+	absent bool // the last greeting failed
+}
+
+// follow keeps one link for each other member.
+func (n *Node) follow(r Roster) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	for id, l := range n.links {
+		if !r.has(id) {
+			l.stop()
+			delete(n.links, id)
+		}
+	}
+	for _, h := range r.hosts {
+		if h.ID == n.fleet.id || n.links[h.ID] != nil {
+			continue
+		}
+		ctx, stop := context.WithCancel(n.ctx)
+		l := &link{id: h.ID, stop: stop, wake: newSignal(), hinted: newSignal()}
+		n.links[h.ID] = l
+		n.workers.Go(func() { n.tend(ctx, l) })
+		n.workers.Go(func() { n.deliver(ctx, l) })
+	}
+}
+
+func (n *Node) link(id HostID) *link {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.links[id]
+}
+
+func (n *Node) tend(ctx context.Context, l *link) {
+	for {
+		pause := n.config.Interval
+		if n.greet(ctx, l) {
+			pause *= quietIntervals
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.wake:
+		case <-time.After(pause):
+		}
+	}
+}
+
+// greet swaps notes with a peer over TLS and mends what they show. It reports whether all was well.
+func (n *Node) greet(parent context.Context, l *link) bool {
+	ctx, cancel := context.WithTimeout(parent, greetTimeout)
+	defer cancel()
+	var theirs note
+	err := n.fleet.Call(ctx, l.id, methodHello, hello{n.ownNote(), lan.Reachable(n.listen)}, &theirs)
+	if parent.Err() != nil {
+		return false
+	}
+	n.mark(l, err)
+	if err != nil {
+		return false
+	}
+	l.hear(theirs)
+	if theirs.Summary != n.fleet.current().summary() {
+		if err := n.fleet.CatchUp(ctx, l.id); err != nil {
+			n.log.Debug("cannot catch up", "id", l.id, "cause", err)
+			return false
+		}
+	}
+	return n.gossip.include(l.id, theirs.Run)
+}
+
+// mark records how a greeting went, and acts when the peer has left or returned.
+func (n *Node) mark(l *link, failure error) {
+	l.mu.Lock()
+	was := l.absent
+	l.absent = failure != nil
+	if was && !l.absent {
+		l.hinted.raise()
+	}
+	l.mu.Unlock()
+	if was == (failure != nil) {
+		return
+	}
+	host, _ := n.fleet.Roster().member(l.id)
+	if failure == nil {
+		n.log.Info("host is in reach", "host", host.Name)
+		return
+	}
+	n.log.Info("host is out of reach", "host", host.Name, "cause", failure)
+	n.fleet.saveSeen()
+}
+
+func (n *Node) answerHello(r *http.Request, from HostID, body []byte) (any, error) {
+	var h hello
+	if err := decodeBounded(body, &h); err != nil {
+		return nil, err
+	}
+	moved := n.fleet.learn(r.Context(), map[HostID][]string{from: withObserved(h.Addrs, r.RemoteAddr)})
+	if l := n.link(from); l != nil {
+		before, absent := l.status()
+		l.hear(h.Note)
+		if moved || absent || before.Run != h.Note.Run {
+			n.fleet.hangUp(from)
+			l.wake.raise()
+		}
+	}
+	return n.ownNote(), nil
+}
+
+func (l *link) status() (last note, absent bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.note, l.absent
+}
+
+// hear takes a note unless a later one of the same run is known.
+func (l *link) hear(theirs note) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	sameRun := theirs.Run == l.note.Run
+	if sameRun && theirs.Serial <= l.note.Serial {
+		return
+	}
+	if !sameRun || hashOf(theirs.Hint) != hashOf(l.note.Hint) {
+		l.hinted.raise()
+	}
+	l.note = theirs
+}
+
+// overhear takes a gossiped note. Gossip can be replayed, so only a greeting may introduce a new run.
+func (l *link) overhear(theirs note) {
+	if last, _ := l.status(); theirs.Run == last.Run {
+		l.hear(theirs)
+	} else {
+		l.wake.raise()
+	}
+}
+
+// deliver calls OnHint apart from gossip and greetings, which a slow consumer must not stall.
+func (n *Node) deliver(ctx context.Context, l *link) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-l.hinted:
+		}
+		if last, _ := l.status(); last.Hint != nil && n.config.OnHint != nil {
+			n.config.OnHint(l.id, *last.Hint)
+		}
+	}
+}

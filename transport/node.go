@@ -1,0 +1,235 @@
+package transport
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"hsync/internal/durable"
+	"hsync/transport/internal/lan"
+	"hsync/transport/internal/port"
+)
+
+// closeTimeout is how long Close waits for handlers and OnHint to return.
+const closeTimeout = 5 * time.Second
+
+// Hint tells peers that a host has something new to fetch.
+type Hint struct {
+	Number uint64
+	Hash   []byte
+}
+
+// Config says how a node answers.
+type Config struct {
+	// Handlers are keyed by method. Names that start with "transport." are reserved.
+	Handlers map[string]Handler
+	// OnHint gets a peer's latest hint when it changes and when the peer returns. Calls about one peer come
+	// one at a time and may block; hints that are overtaken meanwhile are dropped.
+	OnHint func(HostID, Hint)
+	Log    *slog.Logger
+	// Interval is the pause between attempts to reach an absent peer, by default 2 s. Other timers scale with it.
+	Interval time.Duration
+}
+
+// Node is the listening side of a host.
+type Node struct {
+	fleet  *Fleet
+	config Config
+	log    *slog.Logger
+	listen string
+	gossip *gossip
+	noted  signal // our note changed
+
+	ctx     context.Context
+	workers sync.WaitGroup
+	serving sync.RWMutex // held for reading by each request
+	close   func() error
+
+	mu    sync.Mutex
+	note  note
+	links map[HostID]*link
+}
+
+// Listen answers calls, gossips and keeps in touch with every member, until the node is closed.
+func (f *Fleet) Listen(c Config) (*Node, error) {
+	c.Interval = cmp.Or(c.Interval, 2*time.Second)
+	unlock, err := f.lockAgent()
+	if err != nil {
+		return nil, err
+	}
+	s := f.current()
+	shared, err := port.Listen(s.Listen)
+	if err != nil {
+		unlock()
+		return nil, listenError(s.Listen, err)
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	n := &Node{
+		fleet:  f,
+		config: c,
+		log:    cmp.Or(c.Log, slog.New(slog.DiscardHandler)),
+		listen: s.Listen,
+		noted:  newSignal(),
+		ctx:    ctx,
+		note:   note{Protocol: protocol, Run: rand.Text()[:10], Summary: s.summary()},
+		links:  map[HostID]*link{},
+	}
+	server := &http.Server{
+		Handler:           http.HandlerFunc(n.serve),
+		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ReadHeaderTimeout: strangerTimeout,
+		IdleTimeout:       2 * idleTimeout,
+		MaxHeaderBytes:    maxHeader,
+		ErrorLog:          slog.NewLogLogger(n.log.Handler(), slog.LevelDebug),
+	}
+	n.close = sync.OnceValue(func() error {
+		defer unlock()
+		_ = server.Close() // first, so that a cancelled handler's error is not taken for an answer
+		cancel()
+		shared.Close()
+		return n.drain()
+	})
+	if n.gossip, err = startGossip(n, shared, s.Gossip.Key); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	n.follow(s.Roster)
+	n.workers.Go(func() { _ = server.Serve(tls.NewListener(shared.TLS(), f.tls())) })
+	n.workers.Go(func() { n.watchState(s.Roster) })
+	n.workers.Go(n.watchNetwork)
+	return n, nil
+}
+
+func (f *Fleet) lockAgent() (unlock func(), err error) {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	unlock, err = durable.Lock(now, filepath.Join(f.dir, "listen.lock"))
+	if errors.Is(err, context.Canceled) {
+		return nil, fmt.Errorf("another agent is already running on %s", f.dir)
+	}
+	return unlock, err
+}
+
+func listenError(addr string, err error) error {
+	if lan.IsInUse(err) {
+		return fmt.Errorf("cannot listen on %s: the port is already in use by another program", addr)
+	}
+	return fmt.Errorf("cannot listen on %s: %w", addr, lan.Cause(err))
+}
+
+// Close stops the node and frees its port. The fleet stays usable.
+func (n *Node) Close() error { return n.close() }
+
+func (n *Node) drain() error {
+	done := make(chan struct{})
+	go func() {
+		n.serving.Lock() // for good
+		n.workers.Wait()
+		if n.gossip != nil {
+			n.gossip.stop()
+		}
+		close(done)
+	}()
+	defer n.fleet.Close()
+	select {
+	case <-done:
+		return nil
+	case <-time.After(closeTimeout):
+		return errors.New("a handler was still running when the agent stopped")
+	}
+}
+
+// Announce tells live peers at once, and the others when they return. It never blocks.
+func (n *Node) Announce(h Hint) {
+	h.Hash = bytes.Clone(h.Hash)
+	n.editNote(func(own *note) { own.Hint = &h })
+}
+
+func (n *Node) editNote(edit func(*note)) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	edit(&n.note)
+	n.note.Serial++
+	n.noted.raise()
+	for _, l := range n.links {
+		l.wake.raise()
+	}
+}
+
+func (n *Node) ownNote() note {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return n.note
+}
+
+// watchState acts on changes to the roster and the gossip key, whichever process made them.
+func (n *Node) watchState(before Roster) {
+	tick := time.NewTicker(n.config.Interval / 4)
+	defer tick.Stop()
+	for {
+		select {
+		case <-n.ctx.Done():
+			return
+		case <-n.noted:
+			n.gossip.publish()
+			continue
+		case <-n.fleet.changed:
+		case <-tick.C:
+		}
+		s := n.fleet.current()
+		if summary := s.summary(); summary != n.ownNote().Summary {
+			n.logChanges(before, s.Roster)
+			before = s.Roster
+			n.gossip.useKey(s.Gossip.Key)
+			n.editNote(func(own *note) { own.Summary = summary })
+			n.follow(s.Roster)
+		}
+	}
+}
+
+func (n *Node) logChanges(before, after Roster) {
+	for _, h := range after.hosts {
+		if old, ok := before.member(h.ID); !ok {
+			n.log.Info("host joined", "host", h.Name, "id", h.ID)
+		} else if old != h {
+			n.log.Info("host changed", "host", h.Name, "id", h.ID, "was", old.Name, "optional", h.Optional)
+		}
+	}
+	for _, h := range before.hosts {
+		if !after.has(h.ID) {
+			n.log.Info("host removed", "host", h.Name, "id", h.ID)
+		}
+	}
+}
+
+// watchNetwork keeps mDNS on the current interfaces, and calls everyone when they change.
+func (n *Node) watchNetwork() {
+	if lan.IsLoopback(n.listen) {
+		return
+	}
+	beacon := lan.Beacon{ID: string(n.fleet.id), Listen: n.listen, Log: n.log}
+	defer beacon.Close()
+	beacon.Refresh()
+	tick := time.NewTicker(n.config.Interval)
+	defer tick.Stop()
+	for {
+		select {
+		case <-n.ctx.Done():
+			return
+		case <-tick.C:
+		}
+		if beacon.Refresh() {
+			n.fleet.hangUpAll()
+			n.editNote(func(*note) {})
+		}
+	}
+}

@@ -1,0 +1,160 @@
+package transport
+
+import (
+	"crypto/ed25519"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Roster says who belongs to a fleet. It is an immutable set of signed entries, and hosts that hold the
+// same entries see the same members. It encodes as CBOR or JSON, and decoding verifies every entry.
+//
+// Anyone can make a valid roster of their own: compare Fleet or ID with one you trust.
+type Roster struct {
+	entries []entry // in folding order; the first founds the fleet
+	keys    map[HostID]ed25519.PublicKey
+	removed map[HostID]bool
+	hosts   []Host
+}
+
+// ID is a hash of the fleet and its members, their names and which are optional.
+func (r Roster) ID() string { return hashOf([]any{r.Fleet(), r.hosts}) }
+
+// Fleet is the fleet's id, which no change of members alters.
+func (r Roster) Fleet() string {
+	if len(r.entries) == 0 {
+		return ""
+	}
+	return r.entries[0].hash
+}
+
+// Hosts lists the members by name. Names are printable and unique, even ignoring case.
+func (r Roster) Hosts() []Host { return slices.Clone(r.hosts) }
+
+// Find looks a member up by id, or else by name in any case.
+func (r Roster) Find(nameOrID string) (Host, bool) {
+	if h, ok := r.member(HostID(nameOrID)); ok {
+		return h, true
+	}
+	return r.first(func(h Host) bool { return strings.EqualFold(h.Name, nameOrID) })
+}
+
+func (r Roster) member(id HostID) (Host, bool) {
+	return r.first(func(h Host) bool { return h.ID == id })
+}
+
+func (r Roster) has(id HostID) bool {
+	_, ok := r.member(id)
+	return ok
+}
+
+func (r Roster) first(match func(Host) bool) (Host, bool) {
+	if i := slices.IndexFunc(r.hosts, match); i >= 0 {
+		return r.hosts[i], true
+	}
+	return Host{}, false
+}
+
+// Open checks that a current member signed s for this purpose, and only then decodes it.
+func (r Roster) Open(purpose string, s Signed, into any) (Host, error) {
+	signer, ok := r.member(s.Signer)
+	if !ok {
+		return Host{}, fmt.Errorf("the signer of this %s is %w", purpose, ErrNotInRoster)
+	}
+	if !s.verify(r.keys[signer.ID], statementDomain+purpose) {
+		return Host{}, fmt.Errorf("the signature of %s does not match this %s", signer.Name, purpose)
+	}
+	if err := Decode(s.Body, into); err != nil {
+		return Host{}, fmt.Errorf("read the %s of %s: %w", purpose, signer.Name, err)
+	}
+	return signer, nil
+}
+
+func (r Roster) signed() []Signed {
+	var all []Signed
+	for _, e := range r.entries {
+		all = append(all, e.signed)
+	}
+	return all
+}
+
+// MarshalCBOR writes the signed entries.
+func (r Roster) MarshalCBOR() ([]byte, error) { return Encode(r.signed()) }
+
+// MarshalJSON writes the signed entries.
+func (r Roster) MarshalJSON() ([]byte, error) { return json.Marshal(r.signed()) }
+
+// UnmarshalCBOR reads and verifies a roster.
+func (r *Roster) UnmarshalCBOR(data []byte) error { return r.unmarshal(data, decodeBounded) }
+
+// UnmarshalJSON reads and verifies a roster.
+func (r *Roster) UnmarshalJSON(data []byte) error { return r.unmarshal(data, json.Unmarshal) }
+
+func (r *Roster) unmarshal(data []byte, decode func([]byte, any) error) error {
+	var all []Signed
+	err := decode(data, &all)
+	if err == nil {
+		*r, err = Roster{}.union(all)
+	}
+	return err
+}
+
+// union adds entries, verifying those that are new. One bad entry refuses them all.
+func (r Roster) union(more []Signed) (Roster, error) {
+	known := make(map[string]bool, len(r.entries))
+	for _, e := range r.entries {
+		known[e.hash] = true
+	}
+	entries := slices.Clone(r.entries)
+	for _, s := range more {
+		hash := hashOf([]any{s.Signer, s.Body})
+		if known[hash] {
+			continue
+		}
+		e, err := readEntry(s, hash)
+		if err != nil {
+			return r, err
+		}
+		known[hash] = true
+		entries = append(entries, e)
+	}
+	if len(entries) == len(r.entries) {
+		return r, nil
+	}
+	if len(entries) > maxListed {
+		return r, fmt.Errorf("a roster holds at most %d entries", maxListed)
+	}
+	slices.SortFunc(entries, compareEntries)
+	keys, err := verifyEntries(entries)
+	if err != nil {
+		return r, err
+	}
+	hosts, removed := fold(entries)
+	return Roster{entries: entries, keys: keys, removed: removed, hosts: hosts}, nil
+}
+
+// with signs a change that comes after every entry seen so far.
+func (r Roster) with(key ed25519.PrivateKey, c change) (Roster, error) {
+	c.Version, c.Fleet = rosterVersion, r.Fleet()
+	if len(r.entries) > 0 {
+		if !r.has(idOf(publicOf(key))) {
+			return r, errors.New("this host was removed from the fleet")
+		}
+		c.Clock = r.entries[len(r.entries)-1].Clock + 1
+	}
+	return r.union([]Signed{sign(key, rosterDomain, must(Encode(c)))})
+}
+
+// signedBy lists the hashes of a host's entries.
+func (r Roster) signedBy(id HostID) []string {
+	var hashes []string
+	for _, e := range r.entries {
+		if e.signed.Signer == id {
+			hashes = append(hashes, e.hash)
+		}
+	}
+	return hashes
+}

@@ -1,0 +1,129 @@
+package transport
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	// strangerTimeout bounds the handshake and headers of anyone, and the body of a stranger.
+	strangerTimeout = 10 * time.Second
+	bodyTimeout     = 2 * time.Minute
+)
+
+// Handler answers one method for a member. Its context ends when the caller gives up or the node closes.
+type Handler func(ctx context.Context, from Host, decode func(into any) error) (reply any, err error)
+
+// rejection is an answer that has a status and no text.
+type rejection int
+
+func (r rejection) Error() string { return http.StatusText(int(r)) }
+
+func (n *Node) serve(w http.ResponseWriter, r *http.Request) {
+	if !n.serving.TryRLock() {
+		panic(http.ErrAbortHandler) // the node is closing
+	}
+	defer n.serving.RUnlock()
+	reply, err := n.answer(w, r)
+	var body []byte
+	if err == nil {
+		body, err = encodeBody(reply)
+	}
+	w.Header().Set(protocolHeader, strconv.Itoa(protocol))
+	w.Header()["Date"] = nil
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(bodyTimeout))
+	var rejected rejection
+	switch {
+	case errors.As(err, &rejected):
+		w.WriteHeader(int(rejected))
+	case err != nil:
+		w.WriteHeader(http.StatusInternalServerError)
+		_, _ = io.WriteString(w, err.Error())
+	default:
+		w.Header().Set("Content-Type", "application/cbor")
+		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+		_, _ = w.Write(body)
+	}
+}
+
+// answer consults the roster on every request, so a removal also ends the use of an open connection.
+func (n *Node) answer(w http.ResponseWriter, r *http.Request) (reply any, err error) {
+	method := strings.TrimPrefix(r.URL.Path, "/")
+	defer func() {
+		if p := recover(); p != nil {
+			n.log.Error("a handler crashed", "method", method, "panic", p, "stack", string(debug.Stack()))
+			err = errors.New("its agent crashed while answering: see the log there")
+		}
+	}()
+	from, member := n.fleet.Roster().member(idOf(peerKey(r.TLS)))
+	limit, timeout := int64(MaxBody), bodyTimeout
+	if !member {
+		w.Header().Set("Connection", "close")
+		limit, timeout = maxStrangerBody, strangerTimeout
+	}
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(timeout))
+	if r.Header.Get(protocolHeader) != strconv.Itoa(protocol) {
+		return nil, rejection(http.StatusUpgradeRequired)
+	}
+	if peerKey(r.TLS) == nil || (!member && method != methodPair && method != methodCatchUp) {
+		return nil, rejection(http.StatusForbidden)
+	}
+	body, err := readBody(r.Body, r.ContentLength, limit)
+	if err != nil {
+		return nil, err
+	}
+	if member {
+		n.fleet.saw(from.ID)
+	}
+	switch method {
+	case methodPair:
+		return n.answerPair(r, body)
+	case methodCatchUp:
+		return n.answerCatchUp(r, body)
+	case methodHello:
+		return n.answerHello(r, from.ID, body)
+	}
+	handler := n.config.Handlers[method]
+	if handler == nil {
+		return nil, rejection(http.StatusNotFound)
+	}
+	return handler(r.Context(), from, func(into any) error {
+		if err := Decode(body, into); err != nil {
+			return fmt.Errorf("unreadable request: %w", err)
+		}
+		return nil
+	})
+}
+
+func (n *Node) answerPair(r *http.Request, body []byte) (any, error) {
+	var request pairRequest
+	if decodeBounded(body, &request) != nil {
+		return nil, rejection(http.StatusBadRequest)
+	}
+	return n.fleet.admit(r.Context(), r.TLS, r.RemoteAddr, request), nil
+}
+
+// answerCatchUp is open to an unknown key, as that of a host which joined while this one slept.
+// Unless it brings a member's signature on its joining, it gets a bare refusal and nothing is stored.
+func (n *Node) answerCatchUp(r *http.Request, body []byte) (any, error) {
+	var theirs news
+	if decodeBounded(body, &theirs) != nil {
+		return nil, rejection(http.StatusBadRequest)
+	}
+	from := idOf(peerKey(r.TLS))
+	err := n.fleet.absorb(r.Context(), from, theirs)
+	if errors.Is(err, ErrNotInRoster) {
+		return nil, rejection(http.StatusForbidden)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return n.fleet.news(), nil
+}

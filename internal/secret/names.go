@@ -92,7 +92,8 @@ func isLiteral(name, value string) bool {
 
 // isPath recognises the name of a file that holds a key, as in GOOGLE_APPLICATION_CREDENTIALS.
 func isPath(value string) bool {
-	rest := strings.ReplaceAll(references().ReplaceAllString(value, ""), `\`, "/")
+	// A leading reference stands for a folder, as in ${HOME}/key.
+	rest := strings.ReplaceAll(references().ReplaceAllString(value, "~"), `\`, "/")
 	for _, start := range [...]string{"~/", "./", "../"} {
 		if strings.HasPrefix(rest, start) {
 			return true

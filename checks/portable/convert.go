@@ -1,0 +1,122 @@
+package portable
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/internal/jsondoc"
+	"hsync/internal/secret"
+)
+
+// Convert gives the form in which a file travels, or else the reason to withhold it. A reason
+// starts with "secret: " or "unparsed: " and never quotes a secret.
+func (r Rules) Convert(path string, data []byte) (portable []byte, withhold string) {
+	if !IsSettings(path) {
+		if err := refuseSecrets(data); err != nil && !anyCovers(r.NotSecret, path) {
+			return nil, "secret: " + err.Error()
+		}
+		return data, ""
+	}
+	doc, err := parseSettings(data)
+	if err != nil {
+		return nil, "unparsed: " + err.Error()
+	}
+	portable = jsondoc.Canonical(newHost(r).portableObject(doc.Root()))
+	if left := secret.Find(portable); len(left) > 0 {
+		return nil, "secret: " + left[0].Kind + " that cannot be masked"
+	}
+	return portable, ""
+}
+
+func refuseSecrets(data []byte) error {
+	if found := secret.Find(data); len(found) > 0 {
+		return fmt.Errorf("%s on line %d", found[0].Kind, found[0].Line)
+	}
+	return nil
+}
+
+func parseSettings(data []byte) (*jsondoc.Doc, error) {
+	doc, err := jsondoc.Parse(data)
+	if err == nil && doc.Root() != nil && doc.Root().Kind() != jsondoc.Object {
+		return nil, errors.New("the top value is not an object")
+	}
+	return doc, err
+}
+
+// host converts settings between one host's form and the portable one.
+type host struct {
+	home
+	keys []string
+}
+
+func newHost(r Rules) host { return host{newHome(r), r.HostKeys} }
+
+func (h host) portableValue(n *jsondoc.Node) any {
+	switch n.Kind() {
+	case jsondoc.Object:
+		return h.portableObject(n)
+	case jsondoc.Array:
+		items := []any{}
+		for _, item := range n.Items() {
+			items = append(items, h.portableValue(item))
+		}
+		return items
+	}
+	if text, secrets := h.portableText(n); n.Kind() == jsondoc.String || len(secrets) > 0 {
+		return text
+	}
+	return n.Value()
+}
+
+func (h host) portableObject(n *jsondoc.Node) map[string]any {
+	members := n.Members()
+	// Two spellings of one path become one key; sorting keeps file order out of which wins.
+	slices.SortFunc(members, func(a, b *jsondoc.Node) int { return strings.Compare(a.Key(), b.Key()) })
+	object := map[string]any{}
+	for _, m := range members {
+		if !h.staysHere(m) {
+			object[h.tokenise(m.Key(), false)] = h.portableValue(m)
+		}
+	}
+	return object
+}
+
+// portableText tokenises before it masks, so what counts as a secret never depends on the home folder.
+func (h host) portableText(n *jsondoc.Node) (text string, secrets []string) {
+	return mask(n, h.tokenise(scalarText(n), isCommand(n)))
+}
+
+func scalarText(n *jsondoc.Node) string {
+	if n.Kind() == jsondoc.Number {
+		return jsondoc.Compact(n.Value())
+	}
+	return n.Text()
+}
+
+// staysHere reports a host key, or an object that is there only to hold some: a host with
+// env.PATH alone must equal a host with no env.
+func (h host) staysHere(member *jsondoc.Node) bool {
+	if len(h.keys) == 0 {
+		return false
+	}
+	key := dotted(member)
+	return slices.Contains(h.keys, key) ||
+		member.Kind() == jsondoc.Object &&
+			slices.ContainsFunc(h.keys, func(k string) bool { return strings.HasPrefix(k, key+".") }) &&
+			!slices.ContainsFunc(member.Members(), func(m *jsondoc.Node) bool { return !h.staysHere(m) })
+}
+
+func dotted(n *jsondoc.Node) string { return strings.Join(n.Path(), ".") }
+
+// isCommand reports whether a shell reads the string.
+func isCommand(n *jsondoc.Node) bool {
+	switch n.Key() {
+	case "command":
+		return n.Parent().Get("args") == nil && n.Parent().Parent().Key() != "mcpServers"
+	case "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper", "headersHelper":
+		return true
+	}
+	return false
+}

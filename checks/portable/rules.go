@@ -1,0 +1,125 @@
+// Package portable decides which files of a harness travel between hosts, and in what form.
+//
+// Settings travel as canonical JSON with the home folder as HomeToken, secret values as SecretMarker
+// and one host's keys left out, so equal harnesses give equal bytes everywhere. Other files travel as
+// they are, unless they hold a secret. Nothing here reads the real disk or environment.
+package portable
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hsync/checks/facts"
+)
+
+// What stands in portable settings for this host's home folder and for a secret value.
+const (
+	HomeToken    = "{{hsync:home}}"
+	SecretMarker = "{{hsync:secret}}"
+)
+
+// version goes up whenever this package or package secret would convert some file differently.
+const version = 1
+
+// Rules is what one host knows about its harness. Paths are relative to the root, with / separators.
+type Rules struct {
+	// Home is spelt as OS spells it.
+	Home string
+	OS   facts.OS
+	// Project says the root is a workspace, whose harness is .claude, CLAUDE.md, AGENTS.md and .mcp.json.
+	Project bool
+	// Include, Ignore and NotSecret are globs. One that matches a folder covers all it holds, and in
+	// Ignore and NotSecret one like *.bak applies at any depth. NotSecret has no effect on settings.
+	Include, Ignore, NotSecret []string
+	// HostKeys are dotted settings keys, such as env.PATH, that each host keeps for itself.
+	HostKeys []string
+	// Reached lists files that components run or import.
+	Reached []string
+}
+
+// Key changes whenever the output of Convert could, so it can guard a cache.
+func (r Rules) Key() string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %t %q %q", version, r.Home, r.OS, r.Project, r.NotSecret, r.HostKeys))
+	return fmt.Sprintf("%x", sum[:16])
+}
+
+// IsSettings reports whether the file at path travels as parsed values.
+func IsSettings(path string) bool {
+	switch strings.ToLower(path) {
+	case "settings.json", ".claude/settings.json", ".mcp.json":
+		return true
+	}
+	return false
+}
+
+// CheckPath refuses a path that could name something outside the root on any system.
+func CheckPath(path string) error {
+	if fault := pathFault(path); fault != "" {
+		return fmt.Errorf("path %q %s", path, fault)
+	}
+	return nil
+}
+
+func pathFault(path string) string {
+	switch {
+	case strings.HasPrefix(path, "/"):
+		return "is absolute"
+	case len(path) > 1 && path[1] == ':':
+		return "names a drive"
+	case strings.Contains(path, `\`):
+		return "has a backslash"
+	case strings.Contains(path, "\x00"):
+		return "has a NUL byte"
+	}
+	for name := range strings.SplitSeq(path, "/") {
+		// Windows drops trailing dots and spaces, so ".. " is as bad as "..".
+		if strings.TrimRight(name, ". ") == "" {
+			return `has an empty, "." or ".." part`
+		}
+	}
+	return ""
+}
+
+func trimGlob(glob string) string { return strings.Trim(strings.TrimPrefix(glob, "./"), "/") }
+
+// covers reports whether glob matches path or a folder above it.
+func covers(glob, path string) bool {
+	glob = trimGlob(glob)
+	for !doublestar.MatchUnvalidated(glob, path) {
+		i := strings.LastIndexByte(path, '/')
+		if i < 0 {
+			return false
+		}
+		path = path[:i]
+	}
+	return true
+}
+
+func anyCovers(globs []string, path string) bool {
+	for _, glob := range globs {
+		anyDepth := strings.HasPrefix(glob, "*") && !strings.Contains(glob, "/")
+		if covers(glob, path) || anyDepth && covers(glob, path[strings.LastIndexByte(path, '/')+1:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// leadsTo reports whether glob could match something inside dir.
+func leadsTo(glob, dir string) bool {
+	glob = trimGlob(glob)
+	for name := range strings.SplitSeq(dir, "/") {
+		part, rest, more := strings.Cut(glob, "/")
+		if part == "**" || strings.Count(part, "{") != strings.Count(part, "}") {
+			return true
+		}
+		if !more || !doublestar.MatchUnvalidated(part, name) {
+			return false
+		}
+		glob = rest
+	}
+	return true
+}

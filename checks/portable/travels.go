@@ -1,0 +1,227 @@
+package portable
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// standing is how much it takes for a path to travel. A path has the worst standing of its parts.
+type standing int
+
+const (
+	listed   standing = iota // travels unless ignored
+	unlisted                 // travels if included or reached
+	local                    // travels if included
+	litter                   // never travels, and nobody would miss it
+	private                  // never travels
+)
+
+// Travels reports whether a file is part of the tree. For a folder it reports whether something
+// inside could be. It judges the whole path, so it also serves for paths that a peer names.
+func (r Rules) Travels(path string, dir bool) bool {
+	if dir && (path == "." || path == "") {
+		return true
+	}
+	if pathFault(path) != "" {
+		return false
+	}
+	s := r.standing(path, dir)
+	// The policy cannot ignore itself, or hosts would disagree on it for good.
+	if s >= litter || anyCovers(r.Ignore, path) && path != "hsync.toml" {
+		return false
+	}
+	return s == listed || r.included(path, dir) || s == unlisted && r.reached(path, dir)
+}
+
+func (r Rules) included(path string, dir bool) bool {
+	return slices.ContainsFunc(r.Include, func(glob string) bool { return covers(glob, path) || dir && leadsTo(glob, path) })
+}
+
+func (r Rules) reached(path string, dir bool) bool {
+	if !dir {
+		return slices.Contains(r.Reached, path)
+	}
+	path += "/"
+	return slices.ContainsFunc(r.Reached, func(file string) bool { return strings.HasPrefix(file, path) })
+}
+
+// standing ignores case, as the disks of macOS and Windows do.
+func (r Rules) standing(path string, dir bool) standing {
+	path = strings.ToLower(path)
+	if r.Project {
+		inner, inside := strings.CutPrefix(path, ".claude/")
+		switch {
+		case dir && path == ".claude", !dir && (path == "claude.md" || path == "agents.md" || path == ".mcp.json"):
+			return listed
+		case !inside:
+			return max(unlisted, standingBelow("", path, dir))
+		}
+		path = inner
+	}
+	top, rest, deeper := strings.Cut(path, "/")
+	s := max(topStanding(plainName(top), dir || deeper), nameStanding(top, dir || deeper))
+	if !deeper {
+		return s
+	}
+	// The first folder here is a skill's name or a namespace, whatever it is called.
+	name, below, deeper := strings.Cut(rest, "/")
+	named := top == "skills" || (top == "commands" || top == "agents" || top == "rules") && (dir || strings.HasSuffix(rest, ".md"))
+	switch {
+	case top == "skills" && name == "synced":
+		s = local
+	case named && (dir || deeper) && (name == "secrets" || name == "credentials" || name == "venv" || isOutputFolder(top, name)):
+		rest = below
+	}
+	return max(s, standingBelow(top, rest, dir))
+}
+
+func topStanding(name string, dir bool) standing {
+	switch name {
+	case "settings.json", "claude.md", "keybindings.json", "hsync.toml":
+		if !dir {
+			return listed
+		}
+	case "rules", "skills", "commands", "agents", "workflows", "output-styles", "themes", "hooks", "scripts":
+		if dir {
+			return listed
+		}
+	case "agent-memory", "agent-memory-local", "plugins", "plans", "tasks", "todos", "teams", "cache", "statsig", "usage-data",
+		"rm-guard", "local", "stats-cache.json", "remote-settings.json", "policy-limits.json", ".last-cleanup":
+		return local
+	case "projects", "sessions", "history.jsonl", "file-history", "session-env", "shell-snapshots", "paste-cache",
+		"image-cache", "uploads", "feedback-bundles", "backups", "debug", "logs", "ide", "telemetry", "worktrees":
+		return private
+	}
+	return unlisted
+}
+
+// standingBelow judges the part of a path that lies under the folder top.
+func standingBelow(top, rest string, dir bool) standing {
+	s := listed
+	for more := rest != ""; more; {
+		var name string
+		name, rest, more = strings.Cut(rest, "/")
+		s = max(s, nameStanding(name, dir || more))
+		switch {
+		case dir:
+		case more && isOutputFolder(top, name) && !isSource(top, rest):
+			if s = max(s, unlisted); name == "logs" {
+				s = private
+			}
+		case !more && runsCode(top) && strings.HasSuffix(name, ".jsonl"):
+			s = max(s, local)
+		}
+	}
+	return s
+}
+
+func runsCode(top string) bool { return top == "hooks" || top == "scripts" }
+
+// isOutputFolder recognises where programs write. Packages have such names too, so source files there still travel.
+func isOutputFolder(top, name string) bool {
+	return name == "logs" || name == "cache" || runsCode(top) && (name == "log" || name == "state" || name == "tmp")
+}
+
+func isSource(top, file string) bool {
+	switch path.Ext(file) {
+	case ".sh", ".bash", ".zsh", ".ps1", ".psm1", ".cmd", ".bat", ".py", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".go", ".rs":
+		return true
+	case ".md":
+		return !runsCode(top)
+	}
+	return false
+}
+
+// plainName is the file that Windows opens for a name with trailing dots or a stream suffix.
+func plainName(name string) string {
+	name, _, _ = strings.Cut(name, "::")
+	return strings.TrimRight(name, ". ")
+}
+
+// nameStanding judges a name wherever it lies.
+func nameStanding(name string, dir bool) standing {
+	switch name = plainName(name); name {
+	case ".git", ".ssh", ".aws", ".gnupg", ".secrets", ".env":
+		return private
+	case "node_modules", "__pycache__", ".venv", "site-packages", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
+		".hg", ".svn", ".idea", ".stfolder", ".stversions", ".dropbox.cache", "__macosx", ".ds_store", "thumbs.db", "desktop.ini":
+		return litter
+	}
+	switch {
+	case dir && (name == "secrets" || name == "credentials"), !dir && isPrivateFile(name):
+		return private
+	case dir && (name == "venv" || strings.HasPrefix(name, ".venv")), !dir && isTemporary(name):
+		return litter
+	}
+	return listed
+}
+
+func isPrivateFile(name string) bool {
+	switch name {
+	case "credentials", "credentials.json", "token.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
+		".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
+		"settings.local.json", "claude.local.md":
+		return true
+	}
+	switch path.Ext(name) {
+	case ".example", ".sample", ".template", ".tmpl", ".dist":
+		return false
+	case ".env":
+		return name != "example.env" && name != "sample.env"
+	case ".pem", ".key", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".log":
+		return true
+	}
+	return hasPrefix(name, ".env.", ".claude.json", ".credentials.") ||
+		strings.HasSuffix(strings.TrimRight(strings.TrimSuffix(name, ".gz"), "0123456789-"), ".log.")
+}
+
+func isTemporary(name string) bool {
+	switch path.Ext(name) {
+	case ".pyc", ".pyo", ".pid", ".tmp", ".swp", ".swo", ".swx", ".bak", ".orig", ".rej", ".crswap", ".icloud", ".partial":
+		return true
+	}
+	return hasPrefix(name, "._", ".#", "~$", ".~", ".syncthing.", "~syncthing~", ".goutputstream-", ".nfs0") ||
+		strings.HasSuffix(name, "~") || strings.HasSuffix(name, "#") || strings.HasSuffix(name, "___") ||
+		strings.HasSuffix(strings.TrimRight(name, "0123456789."), ".tmp") ||
+		strings.Contains(name, ".sync-conflict-") || strings.Contains(name, "conflicted copy")
+}
+
+func hasPrefix(s string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(s, prefix) })
+}
+
+// LeftBehind lists what does not travel: each entry at the top of the harness, and anything deeper
+// that someone might miss. Folders end in a slash. What cannot be read is left for the doctor to report.
+func LeftBehind(fsys fs.FS, r Rules) []string {
+	root := "."
+	if r.Project {
+		root = ".claude"
+	}
+	var left []string
+	var visit func(dir string)
+	visit = func(dir string) {
+		entries, _ := fs.ReadDir(fsys, dir)
+		for _, entry := range entries {
+			name, isDir := path.Join(dir, entry.Name()), entry.IsDir()
+			if entry.Type()&fs.ModeSymlink != 0 {
+				info, err := fs.Stat(fsys, name)
+				isDir = err == nil && info.IsDir()
+			}
+			switch {
+			case r.Travels(name, isDir):
+				if entry.IsDir() { // not through links, which may loop
+					visit(name)
+				}
+			case dir != root && r.standing(name, isDir) == litter && entry.Name() != "node_modules" && !strings.Contains(entry.Name(), "venv"):
+			case isDir:
+				left = append(left, name+"/")
+			default:
+				left = append(left, name)
+			}
+		}
+	}
+	visit(root)
+	return left
+}

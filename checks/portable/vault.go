@@ -1,0 +1,110 @@
+package portable
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/internal/jsondoc"
+)
+
+// vault remembers how this host writes each string and which secrets it has, by where they are
+// used rather than by position, since list entries move.
+type vault struct {
+	written map[string][]*jsondoc.Node
+	secrets map[string][][]string
+}
+
+// newVault indexes own by the form that convert gives each value.
+func newVault(own *jsondoc.Doc, convert func(*jsondoc.Node) (string, []string)) *vault {
+	v := &vault{map[string][]*jsondoc.Node{}, map[string][][]string{}}
+	var visit func(n *jsondoc.Node)
+	visit = func(n *jsondoc.Node) {
+		for _, child := range append(n.Members(), n.Items()...) {
+			visit(child)
+		}
+		text, secrets := convert(n)
+		if len(secrets) > 0 {
+			key := purpose(n, text)
+			v.secrets[key] = append(v.secrets[key], secrets)
+		}
+		if len(secrets) > 0 || n.Kind() == jsondoc.String {
+			key := identity(n, text)
+			v.written[key] = append(v.written[key], n)
+		}
+	}
+	visit(own.Root())
+	return v
+}
+
+// same takes this host's next unused value that converts to n in the same place.
+func (v *vault) same(n *jsondoc.Node) *jsondoc.Node {
+	key := identity(n, n.Text())
+	queue := v.written[key]
+	if len(queue) == 0 {
+		return nil
+	}
+	v.written[key] = queue[1:]
+	return queue[0]
+}
+
+// fill puts into text, a spelling of n, the secrets that this host uses for the same purpose.
+// It declines when there is a choice: a wrong guess would send a secret to the wrong service.
+func (v *vault) fill(n *jsondoc.Node, text string) (string, bool) {
+	choices, parts := v.secrets[purpose(n, n.Text())], strings.Split(text, SecretMarker)
+	if len(choices) == 0 || len(choices[0]) != len(parts)-1 ||
+		slices.ContainsFunc(choices, func(c []string) bool { return !slices.Equal(c, choices[0]) }) {
+		return text, false
+	}
+	filled := parts[0]
+	for i, value := range choices[0] {
+		filled += value + parts[i+1]
+	}
+	return filled, true
+}
+
+// identity is the same for a value that has only moved within its list.
+func identity(n *jsondoc.Node, text string) string {
+	key := place(n)
+	for up := n.Parent(); up != nil; up = up.Parent() {
+		key += "\x00" + up.Get("matcher").Text()
+	}
+	return key + "\x00" + text
+}
+
+// purpose survives an edit to the rest of a command: it is the place, the servers named, and the
+// word before each secret.
+func purpose(n *jsondoc.Node, text string) string {
+	var labels []string
+	parts := strings.Split(text, SecretMarker)
+	for _, before := range parts[:len(parts)-1] {
+		before = strings.TrimRight(before, ` "'`)
+		labels = append(labels, before[strings.LastIndexAny(before, ` "'(`)+1:])
+	}
+	return fmt.Sprintf("%s %q %q", place(n), servers(text), labels)
+}
+
+// place is the way to n without list positions, with the server that an enclosing entry talks to.
+func place(n *jsondoc.Node) string {
+	key := nameOf(n)
+	for up := n.Parent(); up != nil; up = up.Parent() {
+		if up.Parent().Kind() == jsondoc.Object {
+			key += "\x00" + up.Key()
+		}
+		if url := up.Get("url"); url != nil && url != n {
+			masked, _ := mask(url, url.Text())
+			key += fmt.Sprint(servers(masked))
+		}
+	}
+	return key
+}
+
+func servers(text string) []string {
+	names := strings.Split(text, "://")[1:]
+	for i, name := range names {
+		if end := strings.IndexAny(name, `/? "'`); end >= 0 {
+			names[i] = name[:end]
+		}
+	}
+	return names
+}

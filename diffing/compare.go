@@ -1,0 +1,70 @@
+// Package diffing says how two trees, texts or JSON documents differ. It reads no disk, clock or network.
+//
+// It shows content as it is given, so callers pass the portable form or redact what they print.
+package diffing
+
+import (
+	"slices"
+	"strings"
+
+	"hsync/snapshots"
+)
+
+// Kind is the way in which something differs.
+type Kind string
+
+// The kinds of change.
+const (
+	Added    Kind = "added"
+	Removed  Kind = "removed"
+	Modified Kind = "modified"
+	// Mode is a change to the executable bit alone.
+	Mode Kind = "mode"
+	// Unknown is a path that either side could not read or withheld. It may or may not differ.
+	Unknown Kind = "unknown"
+)
+
+// Change is one path that differs, or might.
+type Change struct {
+	Path string `json:"path"`
+	Kind Kind   `json:"change"`
+}
+
+// Compare lists the changes from before to after, sorted by path. A path that is unknown on either
+// side, or lies in a folder that is, is never added or removed.
+func Compare(before, after snapshots.Tree) []Change {
+	var changes []Change
+	for path, was := range before {
+		now, present := after[path]
+		switch {
+		case was.Unknown != "" || now.Unknown != "" || !present && inUnknown(after, path):
+			changes = append(changes, Change{path, Unknown})
+		case !present:
+			changes = append(changes, Change{path, Removed})
+		case was.ID != now.ID:
+			changes = append(changes, Change{path, Modified})
+		case was.Exec != now.Exec:
+			changes = append(changes, Change{path, Mode})
+		}
+	}
+	for path, now := range after {
+		switch _, present := before[path]; {
+		case present:
+		case now.Unknown != "" || inUnknown(before, path):
+			changes = append(changes, Change{path, Unknown})
+		default:
+			changes = append(changes, Change{path, Added})
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
+	return changes
+}
+
+func inUnknown(tree snapshots.Tree, path string) bool {
+	for i := range len(path) {
+		if path[i] == '/' && tree[path[:i]].Unknown != "" {
+			return true
+		}
+	}
+	return false
+}

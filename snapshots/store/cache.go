@@ -1,13 +1,11 @@
 package store
 
 import (
-	"bytes"
 	"os"
 	"slices"
 	"time"
 
 	"hsync/internal/durable"
-	"hsync/snapshots/internal/codec"
 )
 
 // statCache spares a scan from reading files whose stamps have not changed.
@@ -29,10 +27,10 @@ func loadCache(path, key string) statCache {
 		return c
 	}
 	data, err := os.ReadFile(path)
-	if err != nil || len(data) < checksumSize || !bytes.HasPrefix(data, checksum(data[checksumSize:])) {
+	if err != nil {
 		return c
 	}
-	record, err := codec.Decode[cacheRecord](data[checksumSize:])
+	record, err := unseal[cacheRecord](data)
 	if err != nil || record.Key != key {
 		return c
 	}
@@ -53,8 +51,7 @@ func (c statCache) save(states []fileState, started time.Time) {
 	if len(states) == len(c.files) && !slices.ContainsFunc(states, differs) {
 		return
 	}
-	record := codec.Encode(cacheRecord{Key: c.key, Files: states})
-	_ = durable.WriteFile(c.path, append(checksum(record), record...), 0o600)
+	_ = durable.WriteFile(c.path, seal(cacheRecord{Key: c.key, Files: states}), 0o600)
 }
 
 // racy reports whether the file changed so shortly before a scan that a second edit could fall in

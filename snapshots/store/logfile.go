@@ -24,6 +24,19 @@ const checksumSize = 17 // sixteen hex digits and a space
 
 func checksum(data []byte) []byte { return fmt.Appendf(nil, "%016x ", xxhash.Sum64(data)) }
 
+// seal encodes the content of a file that holds a single record.
+func seal[T any](record T) []byte {
+	data := codec.Encode(record)
+	return append(checksum(data), data...)
+}
+
+func unseal[T any](data []byte) (record T, err error) {
+	if len(data) < checksumSize || !bytes.HasPrefix(data, checksum(data[checksumSize:])) {
+		return record, ErrDamaged
+	}
+	return codec.Decode[T](data[checksumSize:])
+}
+
 func decodeLine(line []byte) (record []byte, ok bool) {
 	if len(line) < checksumSize {
 		return nil, false

@@ -1,0 +1,192 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"hsync/snapshots"
+)
+
+// compiler checks a plan against the disk and turns it into ops. It changes nothing there.
+type compiler struct {
+	token            string
+	keep             func(snapshots.ID, []byte)
+	created, removed pathSet
+	places           map[string]place
+	targets          map[string]snapshots.Step // links can lead two paths to one file
+	ops              []op
+}
+
+// place is where a folder of the plan really is, or will be.
+type place struct {
+	dir     string
+	workDir string // the nearest folder that exists throughout, and so can hold work files
+	exists  bool
+}
+
+// compile also returns the plan with one step for each path. It passes the bytes of every Old to keep.
+func compile(root, token string, plan snapshots.Plan, keep func(snapshots.ID, []byte)) ([]op, snapshots.Plan, error) {
+	steps, err := netSteps(plan)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := compiler{
+		token: token, keep: keep,
+		created: pathsOf(steps, isCreation), removed: pathsOf(steps, isRemoval),
+		places:  map[string]place{".": {dir: root, workDir: root, exists: true}},
+		targets: map[string]snapshots.Step{},
+	}
+	respelt := respellings(root, steps, c.removed)
+	for _, step := range blockersFirst(joinRespelt(steps, respelt), c.created) {
+		if err := c.addStep(step); err != nil {
+			return nil, nil, err
+		}
+	}
+	for _, p := range slices.Sorted(maps.Keys(respelt)) {
+		dir := c.places[path.Dir(p)].dir
+		c.add(op{Kind: opRespell, Path: p, Target: filepath.Join(dir, path.Base(p)), OldName: respelt[p]}, dir)
+	}
+	return c.ops, steps, nil
+}
+
+func (c *compiler) add(o op, workDir string) {
+	o.Work = filepath.Join(workDir, fmt.Sprintf("%s%s-%d", workPrefix, c.token, len(c.ops)))
+	c.ops = append(c.ops, o)
+}
+
+func (c *compiler) addStep(step snapshots.Step) error {
+	parent, err := c.place(path.Dir(step.Path), step)
+	if err != nil {
+		return err
+	}
+	o := op{Path: step.Path, Target: filepath.Join(parent.dir, path.Base(step.Path)), Old: recordOf(step.Old), New: recordOf(step.New)}
+	workDir := parent.workDir
+	if step.Old.IsZero() {
+		err = c.expectAbsent(step, o.Target, parent)
+	} else {
+		err = c.expectOld(o)
+	}
+	if err != nil {
+		return err
+	}
+	switch {
+	case isCreation(step):
+		o.Kind = opCreate
+	case isRemoval(step):
+		o.Kind = opRemove
+	case step.Old.ID != step.New.ID:
+		o.Kind = opReplace
+	case step.Old.Mode != step.New.Mode && diskHasModes:
+		o.Kind = opChmod
+	default:
+		return nil
+	}
+	if o.Kind != opRemove && o.Kind != opCreate && isLink(o.Target) {
+		if o.Target, err = realPath(o.Target); err != nil {
+			return err
+		}
+		workDir = filepath.Dir(o.Target)
+	}
+	return c.addOnce(o, step, workDir)
+}
+
+func (c *compiler) addOnce(o op, step snapshots.Step, workDir string) error {
+	other, again := c.targets[o.Target]
+	if again && other.New != step.New {
+		return fmt.Errorf("%q and %q are one file, joined by a link, and the plan changes them differently", other.Path, step.Path)
+	}
+	if !again {
+		c.targets[o.Target] = step
+		c.add(o, workDir)
+	}
+	return nil
+}
+
+// place finds a folder of step's path, and plans to make it if step needs it and it is missing.
+func (c *compiler) place(dir string, step snapshots.Step) (place, error) {
+	if p, ok := c.places[dir]; ok {
+		return p, nil
+	}
+	parent, err := c.place(path.Dir(dir), step)
+	if err != nil {
+		return place{}, err
+	}
+	p := place{dir: filepath.Join(parent.dir, path.Base(dir)), workDir: parent.workDir}
+	info, err := os.Stat(p.dir)
+	switch {
+	case err == nil && info.IsDir():
+		p.exists = true
+	case err != nil && !isAbsent(err):
+		return place{}, err
+	case exists(p.dir) && !c.removed.hasFile(dir):
+		return place{}, &ChangedError{Path: dir}
+	case step.New.IsZero():
+		return p, nil
+	default:
+		c.add(op{Kind: opMkdir, Path: dir, Target: p.dir}, p.workDir)
+	}
+	if p.exists && isLink(p.dir) {
+		p.dir, err = realPath(p.dir)
+		p.workDir = p.dir
+		if err != nil {
+			return place{}, err
+		}
+	} else if p.exists && parent.workDir == parent.dir && !c.created.hasFile(dir) {
+		p.workDir = p.dir
+	}
+	c.places[dir] = p
+	return p, nil
+}
+
+func (c *compiler) expectOld(o op) error {
+	data, mode, err := readPatiently(o.Target)
+	switch {
+	case isAbsent(err), errors.Is(err, errSpecial), errors.Is(err, errTooLarge):
+		return &ChangedError{Path: o.Path}
+	case err != nil:
+		return err
+	case !o.Old.matches(data, mode):
+		return &ChangedError{Path: o.Path}
+	}
+	c.keep(o.Old.ID, data)
+	return nil
+}
+
+// expectAbsent accepts a folder in the file's place, if the plan empties it.
+func (c *compiler) expectAbsent(step snapshots.Step, target string, parent place) error {
+	info, err := os.Lstat(target)
+	switch {
+	case !parent.exists || isAbsent(err):
+		return nil
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return &ChangedError{Path: step.Path}
+	}
+	for _, file := range filesBelow(target) {
+		if left := step.Path + "/" + file; !c.removed.hasFile(left) {
+			return fmt.Errorf("%q cannot become a file while it holds %q", step.Path, left)
+		}
+	}
+	if isCreation(step) {
+		c.add(op{Kind: opClear, Path: step.Path, Target: target}, parent.workDir)
+	}
+	return nil
+}
+
+// filesBelow lists everything under dir except the folders that can be read.
+func filesBelow(dir string) (files []string) {
+	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			files = append(files, filepath.ToSlash(name[min(len(dir)+1, len(name)):]))
+		}
+		return nil
+	})
+	return files
+}

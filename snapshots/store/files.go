@@ -1,0 +1,48 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+
+	"hsync/internal/durable"
+	"hsync/snapshots"
+)
+
+func (r fileRecord) matches(data []byte, mode fs.FileMode) bool {
+	return snapshots.Sum(data) == r.ID && (mode == r.Mode.Perm() || !diskHasModes)
+}
+
+func readPatiently(name string) (data []byte, mode fs.FileMode, err error) {
+	err = durable.Retry(func() error {
+		data, mode, err = readRegular(name)
+		return err
+	})
+	return data, mode, err
+}
+
+func fileHolds(name string, id snapshots.ID) bool {
+	data, _, err := readPatiently(name)
+	return err == nil && snapshots.Sum(data) == id
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// exists errs towards true, so that a name which cannot be examined is never taken to be free.
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return !isAbsent(err)
+}
+
+func isDir(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.IsDir()
+}
+
+func isLink(name string) bool {
+	_, err := os.Readlink(name)
+	return err == nil
+}

@@ -1,0 +1,226 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"hsync/internal/durable"
+)
+
+type opKind uint8
+
+const (
+	opCreate  opKind = iota // the staged file takes a free name
+	opReplace               // the staged file takes the target's place
+	opRemove                // the target moves aside
+	opChmod
+	opMkdir
+	opClear   // an emptied folder moves aside, to make way for a file
+	opRespell // the target's name changes in case only, by way of the aside name
+)
+
+// op is one change on disk. The disk alone shows whether it has been made, so the journal is
+// written once, and undoing an op only renames, so a full disk cannot prevent it.
+type op struct {
+	_        struct{} `cbor:",toarray"`
+	Kind     opKind
+	Path     string // as the plan names it
+	Target   string // absolute, with links followed
+	Work     string // the start of the names of its work files
+	OldName  string // of a respelt target
+	Old, New fileRecord
+}
+
+func (o op) staged() string   { return o.Work + "-new" + workSuffix }
+func (o op) aside() string    { return o.Work + "-old" + workSuffix }
+func (o op) hasContent() bool { return o.Kind == opCreate || o.Kind == opReplace }
+func (o op) oldPath() string  { return filepath.Join(filepath.Dir(o.Target), o.OldName) }
+
+func (s *Store) do(o op) error {
+	var err error
+	switch o.Kind {
+	case opCreate:
+		err = s.move(o.staged(), o.Target)
+	case opReplace:
+		err = s.replace(o)
+	case opRemove, opClear:
+		err = s.move(o.Target, o.aside())
+	case opChmod:
+		err = s.write(func() error { return os.Chmod(o.Target, o.New.Mode) })
+	case opMkdir:
+		if err = s.write(func() error { return os.Mkdir(o.Target, 0o755) }); isDir(o.Target) {
+			return nil
+		}
+	case opRespell:
+		if err = s.move(o.oldPath(), o.aside()); err == nil {
+			err = s.move(o.aside(), o.Target)
+		}
+	}
+	if isAbsent(err) || errors.Is(err, fs.ErrExist) {
+		return &ChangedError{Path: o.Path}
+	}
+	if err != nil {
+		return fmt.Errorf("change %q: %w", o.Path, err)
+	}
+	return nil
+}
+
+// move renames without replacing anything.
+func (s *Store) move(from, to string) error {
+	return s.write(func() error {
+		err := durable.Retry(func() error { return renameExclusive(from, to) })
+		switch {
+		case !errors.Is(err, errors.ErrUnsupported):
+			return err
+		case exists(to):
+			return fs.ErrExist
+		default:
+			return durable.Rename(from, to)
+		}
+	})
+}
+
+// replace keeps the very file that it displaces. Where two names cannot be exchanged in one step it
+// takes a link or a copy first, and misses only a save that falls between that and the rename.
+func (s *Store) replace(o op) error {
+	err := s.write(func() error { return exchange(o.staged(), o.Target) })
+	if !errors.Is(err, errors.ErrUnsupported) {
+		return err
+	}
+	return durable.Retry(func() error {
+		if err := s.remove(o.aside()); err != nil {
+			return err
+		}
+		if err := s.write(func() error { return linkOrCopy(o.Target, o.aside()) }); err != nil {
+			return err
+		}
+		return s.write(func() error { return os.Rename(o.staged(), o.Target) })
+	})
+}
+
+func linkOrCopy(from, to string) error {
+	if os.Link(from, to) == nil {
+		return nil
+	}
+	data, mode, err := readRegular(from)
+	if err != nil {
+		return err
+	}
+	return createFile(to, data, mode)
+}
+
+// displaced returns the work file that has the target's former bytes, or "" if there is none.
+func (o op) displaced() string {
+	switch {
+	case o.hasContent() && exists(o.staged()):
+		if !fileHolds(o.staged(), o.New.ID) {
+			return o.staged()
+		}
+	case o.Kind == opReplace || o.Kind == opRemove && !isLink(o.aside()):
+		if exists(o.aside()) {
+			return o.aside()
+		}
+	}
+	return ""
+}
+
+// checkDisplaced catches a save by another program between the plan's check and the op.
+func (s *Store) checkDisplaced(o op) error {
+	if o.Kind == opClear && len(filesBelow(o.aside())) > 0 {
+		return &ChangedError{Path: o.Path}
+	}
+	displaced := o.displaced()
+	if displaced == "" {
+		return nil
+	}
+	data, mode, err := readPatiently(displaced)
+	if err == nil && o.Old.matches(data, mode) {
+		return nil
+	}
+	if err == nil {
+		_ = s.keep(data) // a spare: the rollback puts the file itself back, or else insists on keeping it
+	}
+	return &ChangedError{Path: o.Path}
+}
+
+func (s *Store) keep(data []byte) error {
+	b := s.Batch()
+	b.PutPrivate(data)
+	return s.write(b.Commit)
+}
+
+// undo takes an op back if it was made. A target that has been edited since is left as it is.
+func (s *Store) undo(o op) error {
+	switch o.Kind {
+	case opCreate:
+		if !exists(o.staged()) && fileHolds(o.Target, o.New.ID) {
+			return s.move(o.Target, o.staged())
+		}
+	case opReplace:
+		return s.undoReplace(o)
+	case opRemove, opClear:
+		if exists(o.aside()) && !exists(o.Target) && isDir(filepath.Dir(o.Target)) {
+			return s.move(o.aside(), o.Target)
+		}
+	case opChmod:
+		if info, err := os.Stat(o.Target); err == nil && info.Mode().Perm() == o.New.Mode {
+			return s.write(func() error { return os.Chmod(o.Target, o.Old.Mode) })
+		}
+	case opMkdir:
+		_, err := s.removeIfEmpty(o.Target)
+		return err
+	case opRespell:
+		return s.undoRespell(o)
+	}
+	return nil
+}
+
+func (s *Store) undoReplace(o op) error {
+	displaced := o.displaced()
+	if displaced == "" || !fileHolds(o.Target, o.New.ID) {
+		return nil
+	}
+	return s.write(func() error {
+		if displaced == o.staged() {
+			return exchange(displaced, o.Target)
+		}
+		return durable.Rename(displaced, o.Target)
+	})
+}
+
+func (s *Store) undoRespell(o op) error {
+	if isAlias(o.oldPath(), filepath.Base(o.Target)) && !exists(o.aside()) {
+		if err := s.move(o.Target, o.aside()); err != nil {
+			return err
+		}
+	}
+	if !exists(o.aside()) {
+		return nil
+	}
+	if err := s.move(o.aside(), o.oldPath()); err != nil {
+		return fmt.Errorf("rename %s back to %s: %w", o.aside(), o.OldName, err)
+	}
+	return nil
+}
+
+func (s *Store) remove(name string) error {
+	if !exists(name) {
+		return nil
+	}
+	return s.write(func() error { return os.Remove(name) })
+}
+
+func (s *Store) removeIfEmpty(dir string) (gone bool, err error) {
+	if !isDir(dir) {
+		return !exists(dir), nil
+	}
+	// Trying is the only test of emptiness that has no race, and a folder that stays does no harm.
+	err = s.write(func() error {
+		gone = os.Remove(dir) == nil
+		return nil
+	})
+	return gone, err
+}

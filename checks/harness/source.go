@@ -19,6 +19,15 @@ type Source struct {
 	// Machine opens an absolute folder of the host, for what lies outside both roots.
 	// It is nil for a stock profile, where such paths cannot be established.
 	Machine func(dir string) fs.FS
+
+	// OriginDir and OriginProjectDir are where the roots really lie, when UserDir and ProjectDir are a stock profile's.
+	// Local state, such as plugin install records, was written with these paths.
+	OriginDir        string
+	OriginProjectDir string
+	// NoExecuteBits is set when the files are read from a Windows disk, which keeps none.
+	NoExecuteBits bool
+	// Cache lets Reads of the same unchanged User and Project share their work. It is optional.
+	Cache *Cache
 }
 
 // Root says what a Path is relative to.

@@ -1,0 +1,141 @@
+// Package client says what each version of Claude Code accepts. The knowledge is data, in the YAML files beside this
+// one, so that following a new release means editing a table and no check.
+package client
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/go-version"
+	"go.yaml.in/yaml/v3"
+)
+
+// Schema is what one version of the client accepts. It is shared, so callers must not change it.
+type Schema struct {
+	// Version is the client described, and Newest the latest release that the data was checked against.
+	Version string `yaml:"-"`
+	Newest  string `yaml:"newest"`
+
+	// Events and Handlers include those that only later versions have: see Has.
+	Events   []*Event   `yaml:"events"`
+	Handlers []*Handler `yaml:"handlers"`
+	// HandlerFields are the fields that every type of handler takes.
+	HandlerFields map[string]*Shape `yaml:"handlerFields"`
+	Settings      map[string]*Shape `yaml:"settings"`
+	// PluginSettings are the only keys that the client takes from a plugin's settings.json.
+	PluginSettings []string `yaml:"pluginSettings"`
+	// Frontmatter lists the keys of each kind of Markdown file: skill, command, agent, rule and output-style.
+	Frontmatter map[string][]string `yaml:"frontmatter"`
+	Tools       []string            `yaml:"tools"`
+	// RenamedTools maps an old name that matchers still honour to the current one.
+	RenamedTools map[string]string `yaml:"renamedTools"`
+	// RetiredTools no longer exist, so a matcher naming one never fires.
+	RetiredTools []string `yaml:"retiredTools"`
+	// RetiredFolders are folders under the user root that the client no longer writes.
+	RetiredFolders []string `yaml:"retiredFolders"`
+	// SweptFolders are folders under the user root from which the client deletes old files, whoever wrote them.
+	SweptFolders []string `yaml:"sweptFolders"`
+	// Behaviours gives the first version known to have each.
+	Behaviours map[Behaviour]string `yaml:"behaviours"`
+
+	parsed *version.Version
+}
+
+// Behaviour is something that changed between versions.
+type Behaviour string
+
+// The behaviours that changed.
+const (
+	SkipsUnknownEvents   Behaviour = "skipsUnknownEvents"
+	SkipsMalformedHooks  Behaviour = "skipsMalformedHooks"
+	StrictGuardEvents    Behaviour = "strictGuardEvents"
+	FrontmatterAfterBOM  Behaviour = "frontmatterAfterBOM"
+	LooseBooleans        Behaviour = "looseBooleans"
+	AgentsFallback       Behaviour = "agentsFallback"
+	PowerShellKeepsExit2 Behaviour = "powerShellKeepsExit2"
+	PowerShellPathVars   Behaviour = "powerShellPathVars"
+	ModelInPayload       Behaviour = "modelInPayload"
+	MatcherCommas        Behaviour = "matcherCommas"
+	MatcherHyphens       Behaviour = "matcherHyphens"
+	SkillFolderPlugins   Behaviour = "skillFolderPlugins"
+	Mods                 Behaviour = "mods"
+	IgnoresBadGitBash    Behaviour = "ignoresBadGitBash"
+)
+
+// Event is a moment at which hooks run.
+type Event struct {
+	Name string `yaml:"name"`
+	// Matcher names what a matcher is tested against, such as "tool" or "source". It is "none" when matchers are
+	// ignored, and empty when that is not established.
+	Matcher string `yaml:"matcher"`
+	// Values lists everything the matcher can be tested against, when that is a closed set.
+	Values []string `yaml:"values"`
+	// Blocks is set when exit 2 stops what was about to happen.
+	Blocks bool `yaml:"blocks"`
+	// Guard marks the events that decide whether a tool call runs.
+	Guard bool `yaml:"guard"`
+	// Stdout is "shown" when plain output reaches the model, "lost" when it does not, and empty when not established.
+	Stdout string `yaml:"stdout"`
+	Since  string `yaml:"since"`
+}
+
+// Handler is one type of hook.
+type Handler struct {
+	Type     string            `yaml:"type"`
+	Since    string            `yaml:"since"`
+	Required []string          `yaml:"required"`
+	Fields   map[string]*Shape `yaml:"fields"`
+}
+
+//go:embed *.yaml
+var data embed.FS
+
+var load = sync.OnceValue(func() Schema {
+	var schema Schema
+	for _, name := range []string{"client.yaml", "hooks.yaml", "settings.yaml"} {
+		text, err := data.ReadFile(name)
+		if err == nil {
+			err = yaml.Unmarshal(text, &schema)
+		}
+		if err != nil {
+			panic(fmt.Sprintf("embedded %s: %v", name, err))
+		}
+	}
+	return schema
+})
+
+// For describes a client version. One that is empty, unreadable or newer than the data counts as the newest known.
+func For(clientVersion string) *Schema {
+	schema := load()
+	schema.Version, schema.parsed = schema.Newest, version.Must(version.NewVersion(schema.Newest))
+	if asked, err := version.NewVersion(clientVersion); err == nil && asked.Core().LessThan(schema.parsed) {
+		schema.Version, schema.parsed = clientVersion, asked.Core()
+	}
+	return &schema
+}
+
+// Has reports whether this client has something that arrived in the given version. Empty means it was always there.
+func (s *Schema) Has(since string) bool {
+	return since == "" || !s.parsed.LessThan(version.Must(version.NewVersion(since)))
+}
+
+// Does reports whether this client has a behaviour.
+func (s *Schema) Does(behaviour Behaviour) bool { return s.Has(s.Behaviours[behaviour]) }
+
+// Event finds an event by its exact name. It is nil when this client has none.
+func (s *Schema) Event(name string) *Event {
+	if at := slices.IndexFunc(s.Events, func(e *Event) bool { return e.Name == name }); at >= 0 && s.Has(s.Events[at].Since) {
+		return s.Events[at]
+	}
+	return nil
+}
+
+// Handler finds a type of hook. It is nil when this client has none.
+func (s *Schema) Handler(kind string) *Handler {
+	if at := slices.IndexFunc(s.Handlers, func(h *Handler) bool { return h.Type == kind }); at >= 0 && s.Has(s.Handlers[at].Since) {
+		return s.Handlers[at]
+	}
+	return nil
+}

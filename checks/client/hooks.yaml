@@ -1,0 +1,78 @@
+events:
+  - {name: SessionStart, matcher: source, values: [startup, resume, fork, compact, clear], stdout: shown, since: 1.0.62}
+  - {name: Setup, matcher: trigger, values: [init, maintenance], stdout: lost, since: 2.1.10}
+  - {name: SessionEnd, matcher: reason, since: 1.0.85}
+  - {name: InstructionsLoaded, matcher: load_reason, stdout: lost, since: 2.1.69}
+  - {name: UserPromptSubmit, matcher: none, blocks: true, stdout: shown, since: 1.0.54}
+  - {name: UserPromptExpansion, matcher: command, blocks: true, stdout: shown}
+  - {name: PreSkillShellCommand, since: 2.1.329}
+  - {name: PreToolUse, matcher: tool, blocks: true, guard: true, stdout: lost, since: 1.0.38}
+  - {name: PermissionRequest, matcher: tool, guard: true, since: 2.0.45}
+  - {name: PermissionDenied, matcher: tool, since: 2.1.89}
+  - {name: PostToolUse, matcher: tool, stdout: lost}
+  - {name: PostToolUseFailure, matcher: tool, stdout: lost}
+  - {name: PostToolBatch, matcher: none, blocks: true, stdout: lost}
+  - {name: Stop, matcher: none, blocks: true, stdout: lost}
+  - {name: StopFailure, matcher: error, since: 2.1.78}
+  - {name: Interrupt, since: 2.1.329}
+  - {name: SubagentStart, matcher: agent, stdout: lost, since: 2.0.43}
+  - {name: SubagentStop, matcher: agent, blocks: true, stdout: lost, since: 1.0.41}
+  - {name: TaskCreated, matcher: none, blocks: true, since: 2.1.84}
+  - {name: TaskCompleted, matcher: none, blocks: true, since: 2.1.33}
+  - {name: TeammateIdle, matcher: none, blocks: true, since: 2.1.33}
+  - {name: Notification, matcher: type}
+  - {name: MessageDisplay, matcher: none, since: 2.1.152}
+  - {name: PreCompact, matcher: trigger, values: [manual, auto], blocks: true, stdout: shown, since: 1.0.48}
+  - {name: PostCompact, matcher: trigger, values: [manual, auto], stdout: shown, since: 2.1.76}
+  - {name: PreModelSwitch, stdout: lost, since: 2.1.251}
+  - {name: PostModelSwitch, stdout: shown, since: 2.1.251}
+  - {name: ConfigChange, matcher: source, blocks: true, since: 2.1.49}
+  - {name: CwdChanged, matcher: none, since: 2.1.83}
+  - {name: FileChanged, matcher: file, since: 2.1.83}
+  - {name: DirectoryAdded, matcher: source, since: 2.1.219}
+  - {name: WorktreeCreate, matcher: none, blocks: true, since: 2.1.50}
+  - {name: WorktreeRemove, matcher: none, since: 2.1.50}
+  - {name: Elicitation, matcher: server, blocks: true, since: 2.1.76}
+  - {name: ElicitationResult, matcher: server, blocks: true, since: 2.1.76}
+
+handlerFields:
+  timeout: {type: number, positive: true}
+  if: {type: string, since: 2.1.85}
+  statusMessage: {type: string}
+  once: {type: boolean}
+
+handlers:
+  - type: command
+    required: [command]
+    fields:
+      command: {type: string}
+      args: {type: array, each: {type: string}, since: 2.1.139}
+      shell: {type: string, enum: [bash, powershell]}
+      async: {type: boolean}
+      asyncRewake: {type: boolean}
+  - type: http
+    since: 2.1.63
+    required: [url]
+    fields:
+      url: {type: string}
+      headers: {type: object, each: {type: string}}
+      allowedEnvVars: {type: array, each: {type: string}}
+  - type: mcp_tool
+    since: 2.1.118
+    required: [server, tool]
+    fields:
+      server: {type: string}
+      tool: {type: string}
+      input: {type: object}
+  - type: prompt
+    since: 2.0.30
+    required: [prompt]
+    fields:
+      prompt: {type: string}
+      model: {type: string}
+      continueOnBlock: {type: boolean, since: 2.1.139}
+  - type: agent
+    required: [prompt]
+    fields:
+      prompt: {type: string}
+      model: {type: string}

@@ -1,0 +1,45 @@
+package harness
+
+import (
+	"sync"
+
+	"hsync/internal/jsondoc"
+)
+
+// Cache remembers listings, contents and parses. The zero value is ready, and it is safe for concurrent use.
+// It never notices a change, so keep one only for as long as the files count as the same.
+type Cache struct {
+	listings memo[*listing]
+	contents memo[[]byte]
+	markdown memo[*Markdown]
+	headers  memo[header]
+	json     memo[*jsondoc.Doc]
+	trees    memo[*tree]
+}
+
+// memo works out each path's value once.
+type memo[T any] struct{ values sync.Map }
+
+type remembered[T any] struct {
+	once  sync.Once
+	value T
+	err   error
+}
+
+func (m *memo[T]) get(p Path, work func() (T, error)) (T, error) {
+	slot, known := m.values.Load(p)
+	if !known {
+		slot, _ = m.values.LoadOrStore(p, new(remembered[T]))
+	}
+	kept := slot.(*remembered[T])
+	kept.once.Do(func() { kept.value, kept.err = work() })
+	return kept.value, kept.err
+}
+
+// cacheFor keeps what lies outside the roots out of the shared cache, since each host has a machine of its own.
+func (inv *Inventory) cacheFor(p Path) *Cache {
+	if p.Root == MachineRoot || inv.Cache == nil {
+		return &inv.private
+	}
+	return inv.Cache
+}

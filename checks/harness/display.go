@@ -1,0 +1,49 @@
+package harness
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"hsync/internal/secret"
+)
+
+const summaryRunes = 200
+
+// summary makes text fit to show on one line. It redacts first, since half a token is no longer recognised as one.
+func summary(text string) string {
+	words := strings.FieldsFunc(secret.Redact(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	runes := []rune(strings.Join(words, " "))
+	if len(runes) > summaryRunes {
+		return string(runes[:summaryRunes]) + "…"
+	}
+	return string(runes)
+}
+
+var usualHome = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|[^\w./~}-])(?:(?:[A-Za-z]:|/[a-z])[\\/]+Users[\\/]+|/Users/|/home/)[^\\/\s"']+`)
+})
+
+// hideHome writes anyone's home folder as ~, so that the text reads the same whichever host holds or judges it.
+func (inv *Inventory) hideHome(text string) string {
+	if len(inv.host.Home) > 1 {
+		for _, home := range []string{inv.host.Home, strings.ReplaceAll(inv.host.Home, `\`, "/")} {
+			text = strings.NewReplacer(home+"/", "~/", home+`\`, `~\`).Replace(text)
+		}
+	}
+	return usualHome().ReplaceAllString(text, "$1~")
+}
+
+// safeURL keeps the parts of an address that say where it leads, and none that could sign in there.
+func safeURL(address string) string {
+	if end := strings.IndexAny(address, "?#"); end >= 0 {
+		address = address[:end]
+	}
+	if scheme, rest, ok := strings.Cut(address, "://"); ok {
+		if at := strings.LastIndex(rest, "@"); at >= 0 && strings.Contains(rest[:at], ":") || at >= 0 && !strings.Contains(rest[:at], "/") {
+			address = scheme + "://" + rest[at+1:]
+		}
+	}
+	return summary(address)
+}

@@ -1,0 +1,204 @@
+package harness
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"hsync/checks/client"
+	"hsync/internal/jsondoc"
+)
+
+// Skip is why the client passes over a Markdown file.
+type Skip string
+
+// The reasons, in words that can follow "because".
+const (
+	Unreadable    Skip = "it cannot be read"
+	WrongCase     Skip = "its file name is in the wrong case"
+	Misplaced     Skip = "a skill is found only at skills/NAME/SKILL.md"
+	NoKeys        Skip = "the client takes no keys from its frontmatter"
+	NoName        Skip = "it has no name"
+	NoDescription Skip = "it has no description"
+	ColonInName   Skip = "its name has a colon"
+	Shadowed      Skip = "another of the same name wins"
+	Unused        Skip = "the client does not read it here"
+)
+
+// Document is a component written in Markdown: a skill, command, agent, rule, output style or instruction file.
+type Document struct {
+	*Component
+	*Markdown
+	// Plugin is nil unless the document is a plugin's.
+	Plugin *Plugin
+	// Skipped is empty when it loads, and Winner is set when it is Shadowed.
+	Skipped Skip
+	Winner  *Document
+}
+
+func (d *Document) skip(why Skip) {
+	if d.Loads {
+		d.Skipped = why
+		d.drop(string(why))
+	}
+}
+
+func (inv *Inventory) addDocument(l layer, kind Kind, name string, file *entry) *Document {
+	md, readable := inv.readMarkdown(file)
+	doc := &Document{Markdown: md, Plugin: l.plugin, Component: inv.add(Component{
+		Kind: kind, Name: l.qualify(name), Scope: l.scope, Location: Location{Path: file.path}, Description: md.description,
+	}, file.path)}
+	if marks := texts(cmp.Or(md.Front.Get("platform"), md.Front.Get("platforms"), md.Front.Get("metadata", "platform"))); marks != nil {
+		doc.Platforms = parsePlatforms(strings.Join(marks, " "))
+	}
+	if !readable {
+		doc.skip(Unreadable)
+	}
+	inv.Documents = append(inv.Documents, doc)
+	return doc
+}
+
+const skillFile = "SKILL.md"
+
+func (inv *Inventory) readSkills(l layer, dir Path) {
+	for _, e := range inv.children(dir) {
+		switch {
+		case e.name == "synced" && l.scope == UserScope || slices.Contains(foreignFolders, e.name):
+		case !e.isDir():
+			inv.readLooseSkill(l, e)
+		case !inv.readSkill(l, e.path) && l.plugin == nil && !inv.isSkillFolderPlugin(e.path):
+			inv.readNestedSkills(l, dir, e.path)
+		}
+	}
+}
+
+// readSkill reports whether the folder is meant as a skill.
+func (inv *Inventory) readSkill(l layer, dir Path) bool {
+	file, err := inv.lookup(dir.Join(skillFile))
+	if file == nil || file.isDir() {
+		return false
+	}
+	skill := inv.addDocument(l, SkillKind, dir.Base(), file)
+	if name := scalar(skill.Front.Get("name")); l.plugin != nil && name != "" {
+		skill.Name = l.qualify(strings.TrimPrefix(summary(name), l.plugin.Prefix+":"))
+	}
+	if l.plugin == nil || dir != l.plugin.Root {
+		inv.owners[dir] = skill.Component
+	}
+	if err != nil {
+		skill.skip(WrongCase)
+	}
+	return true
+}
+
+// readLooseSkill lists skills/x.md when its frontmatter shows that it is meant as a skill.
+func (inv *Inventory) readLooseSkill(l layer, file *entry) {
+	if path.Ext(file.name) != ".md" {
+		return
+	}
+	if md, _ := inv.readMarkdown(file); md.Front.Get("description") != nil {
+		inv.addDocument(l, SkillKind, strings.TrimSuffix(file.name, ".md"), file).skip(Misplaced)
+	}
+}
+
+func (inv *Inventory) readNestedSkills(l layer, skills, group Path) {
+	files := inv.walk(skills)
+	for _, file := range files {
+		if file.name == skillFile && file.path.Within(group) {
+			inv.addDocument(l, SkillKind, file.path.Dir().Base(), file).skip(Misplaced)
+		}
+	}
+}
+
+func (inv *Inventory) isSkillFolderPlugin(dir Path) bool {
+	return inv.Schema.Does(client.SkillFolderPlugins) && inv.Stat(dir.Join(manifestFile)).Presence == Present
+}
+
+// readDocuments reads every Markdown file at or below a path.
+func (inv *Inventory) readDocuments(l layer, kind Kind, at Path) {
+	top := inv.find(at)
+	if top == nil {
+		return
+	}
+	if !top.isDir() {
+		inv.readDocument(l, kind, top.name, top)
+	}
+	for _, file := range inv.walk(at) {
+		inv.readDocument(l, kind, file.path.Name[len(top.path.Name)+1:], file)
+	}
+}
+
+// readDocument takes name as the file's path below its kind's folder.
+func (inv *Inventory) readDocument(l layer, kind Kind, name string, file *entry) {
+	suffix := path.Ext(name)
+	if !strings.EqualFold(suffix, ".md") {
+		return
+	}
+	if name = strings.TrimSuffix(name, suffix); kind != RuleKind {
+		name = strings.ReplaceAll(name, "/", ":")
+	}
+	doc := inv.addDocument(l, kind, name, file)
+	// The client compares the suffix itself, so a forgiving disk does not help.
+	if suffix != ".md" {
+		doc.skip(WrongCase)
+	}
+	if own := summary(doc.Front.Get("name").Text()); own != "" && (kind == AgentKind || kind == OutputStyleKind) {
+		doc.Name = l.qualify(own)
+	}
+	if kind == AgentKind && l.plugin == nil {
+		judgeAgent(doc)
+	}
+}
+
+func judgeAgent(agent *Document) {
+	name, description := agent.Front.Get("name"), agent.Front.Get("description")
+	switch {
+	case agent.Front == nil:
+		agent.skip(NoKeys)
+	case name.Text() == "":
+		agent.skip(NoName)
+	case strings.Contains(name.Text(), ":"):
+		agent.skip(ColonInName)
+	case description.Kind() != jsondoc.String || description.Text() == "":
+		agent.skip(NoDescription)
+	}
+}
+
+// shadowDocuments settles name clashes. Skills and commands share one set of names.
+func (inv *Inventory) shadowDocuments() {
+	type key struct {
+		kind Kind
+		name string
+	}
+	ranked := slices.Clone(inv.Documents)
+	slices.SortStableFunc(ranked, func(a, b *Document) int { return cmp.Compare(a.rank(), b.rank()) })
+	winners := map[key]*Document{}
+	for _, doc := range ranked {
+		if !doc.Loads || doc.Kind == RuleKind {
+			continue
+		}
+		name := key{doc.Kind, doc.Name}
+		if doc.Kind == CommandKind {
+			name.kind = SkillKind
+		}
+		if doc.Winner = winners[name]; doc.Winner != nil {
+			doc.skip(Shadowed)
+			continue
+		}
+		winners[name] = doc
+	}
+}
+
+// rank is lowest for what wins: a skill over a command, the user's skill over the project's, and for agents and
+// output styles the project's over the user's.
+func (d *Document) rank() int {
+	rank := 0
+	if d.Kind == CommandKind {
+		rank = 2
+	}
+	if userWins := d.Kind == SkillKind || d.Kind == CommandKind; userWins != (d.Scope == UserScope) {
+		rank++
+	}
+	return rank
+}

@@ -1,0 +1,183 @@
+package harness
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"hsync/checks/client"
+	"hsync/internal/jsondoc"
+)
+
+// FaultKind is what the client objects to.
+type FaultKind int
+
+// The kinds of fault.
+const (
+	BadSyntax FaultKind = iota
+	BadValue
+	MalformedHook
+	UnknownEvent
+)
+
+// Loss is how much the client discards over a fault.
+type Loss int
+
+// The losses.
+const (
+	// LosesEntry is the faulty value, hook or event alone.
+	LosesEntry Loss = iota
+	LosesHooks
+	LosesFile
+)
+
+// Fault is something that the client refuses in a JSON file, or in the hooks of a frontmatter.
+type Fault struct {
+	Kind     FaultKind
+	Loss     Loss
+	Location Location
+	// Owner is the settings file, plugin, skill or agent. It is nil for the client's own state files.
+	Owner *Component
+	// Problem completes a sentence that starts with the faulty thing's name. It quotes no value.
+	Problem string
+	// Event is set for a fault under a hook event.
+	Event string
+	// Node is the faulty value and Want its shape, when there is one.
+	Node *jsondoc.Node
+	Want *client.Shape
+	// Doc is set when Node can be edited through it, which frontmatter cannot.
+	Doc *jsondoc.Doc
+	// Syntax is set for BadSyntax.
+	Syntax *jsondoc.Error
+}
+
+// origin is a file whose values are being judged.
+type origin struct {
+	layer
+	path  Path
+	doc   *jsondoc.Doc
+	owner *Component
+}
+
+func (o origin) at(n *jsondoc.Node) Location { return Location{o.path, n.Line()} }
+
+func (inv *Inventory) fault(from origin, f Fault) {
+	f.Owner, f.Doc = from.owner, from.doc
+	if f.Location.Path.Name == "" {
+		f.Location = from.at(f.Node)
+	}
+	inv.Faults = append(inv.Faults, &f)
+}
+
+// loadJSON parses a file and records nothing.
+func (inv *Inventory) loadJSON(p Path) (*jsondoc.Doc, error) {
+	file, err := inv.lookup(p)
+	if err != nil {
+		return nil, err
+	}
+	return inv.cacheFor(p).json.get(file.path, func() (*jsondoc.Doc, error) {
+		data, err := inv.read(file)
+		if err != nil {
+			return nil, err
+		}
+		return jsondoc.Parse(data)
+	})
+}
+
+// parseJSON gives nil for a file that could not be read or parsed, having recorded why.
+func (inv *Inventory) parseJSON(file *entry, owner *Component) *jsondoc.Doc {
+	doc, err := inv.loadJSON(file.path)
+	if err != nil {
+		inv.refuse(file.path, owner, err)
+	}
+	return doc
+}
+
+func (inv *Inventory) refuse(p Path, owner *Component, err error) {
+	var syntax *jsondoc.Error
+	if !errors.As(err, &syntax) {
+		inv.problem(p, err)
+		return
+	}
+	if slices.ContainsFunc(inv.Faults, func(f *Fault) bool { return f.Syntax == syntax }) {
+		return
+	}
+	inv.fault(origin{owner: owner}, Fault{Kind: BadSyntax, Loss: LosesFile, Location: Location{p, syntax.Line}, Problem: string(syntax.Cause), Syntax: syntax})
+}
+
+// readJSON is parseJSON for a file that need not exist. The origin has no doc when there is nothing to read.
+func (inv *Inventory) readJSON(p Path, l layer, owner *Component) (origin, *jsondoc.Node) {
+	from := origin{layer: l, path: p, owner: owner}
+	if file := inv.find(p); file != nil {
+		from.path, from.doc = file.path, inv.parseJSON(file, owner)
+	}
+	if from.doc == nil {
+		return from, nil
+	}
+	return from, from.doc.Root()
+}
+
+// misfits lists the values at or below n that do not have their shape.
+func (inv *Inventory) misfits(n *jsondoc.Node, shape *client.Shape) []Fault {
+	if n == nil || shape == nil || !inv.Schema.Has(shape.Since) {
+		return nil
+	}
+	var found []Fault
+	if problem := misfit(n, shape); problem != "" {
+		found = []Fault{{Kind: BadValue, Loss: LosesFile, Node: n, Want: shape, Problem: problem}}
+	} else {
+		for _, inner := range slices.Concat(n.Items(), n.Members()) {
+			found = append(found, inv.misfits(inner, cmp.Or(shape.Fields[inner.Key()], shape.Each))...)
+		}
+	}
+	if shape.Lenient {
+		for i := range found {
+			found[i].Loss = LosesEntry
+		}
+	}
+	return found
+}
+
+var kindOfType = map[string]jsondoc.Kind{
+	"string": jsondoc.String, "boolean": jsondoc.Bool, "number": jsondoc.Number, "integer": jsondoc.Number,
+	"array": jsondoc.Array, "object": jsondoc.Object,
+}
+
+var kindInWords = map[jsondoc.Kind]string{
+	jsondoc.Null: "null", jsondoc.String: "a string", jsondoc.Bool: "true or false", jsondoc.Number: "a number",
+	jsondoc.Array: "a list", jsondoc.Object: "an object",
+}
+
+func wrongKind(n *jsondoc.Node, want jsondoc.Kind) string {
+	return fmt.Sprintf("must be %s, not %s", kindInWords[want], kindInWords[n.Kind()])
+}
+
+func misfit(n *jsondoc.Node, shape *client.Shape) string {
+	switch want, typed := kindOfType[shape.Type]; {
+	case typed && n.Kind() != want:
+		return wrongKind(n, want)
+	case len(shape.Enum) > 0 && !slices.Contains(shape.Enum, n.Text()):
+		return "must be one of " + strings.Join(shape.Enum, ", ")
+	case shape.Type == "integer" && n.Number() != math.Trunc(n.Number()):
+		return "must be a whole number"
+	case shape.Positive && n.Number() <= 0:
+		return "must be more than 0"
+	case shape.Min != nil && n.Number() < *shape.Min:
+		return "must be at least " + jsondoc.Compact(*shape.Min)
+	case shape.Max != nil && n.Number() > *shape.Max:
+		return "must be at most " + jsondoc.Compact(*shape.Max)
+	}
+	return lacking(n, shape.Required)
+}
+
+func lacking(n *jsondoc.Node, required []string) string {
+	for _, field := range required {
+		if n.Get(field) == nil {
+			return fmt.Sprintf("has no %q", field)
+		}
+	}
+	return ""
+}

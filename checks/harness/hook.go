@@ -1,0 +1,255 @@
+package harness
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"hsync/checks/client"
+	"hsync/internal/jsondoc"
+	"hsync/internal/secret"
+)
+
+// Hook is one handler under one event.
+type Hook struct {
+	*Component
+	// Parent is the settings file, plugin, skill or agent that declares it.
+	Parent  *Component
+	Event   string
+	Matcher string
+	If      string
+	// Type is the handler's type, such as "command".
+	Type  string
+	Async bool
+	// Timeout is zero when none is given.
+	Timeout time.Duration
+	// Display is what it runs, with no secret or home path.
+	Display string
+	// Digest changes when the hook's configuration does, apart from secret values and the home path.
+	Digest string
+	// Command is set for a command hook, even one that does not load.
+	Command *Command
+
+	// Handler and Group are the values as written, which may hold secrets. Group is nil when the handler has none.
+	Handler, Group *jsondoc.Node
+	// Doc is set when they can be edited through it, which frontmatter cannot.
+	Doc *jsondoc.Doc
+
+	event   *client.Event
+	matcher func() matcher
+	plugin  *Plugin
+}
+
+// IsGuard reports whether the hook's event decides if a tool call runs.
+func (h *Hook) IsGuard() bool { return h.event != nil && h.event.Guard }
+
+const hooksOff = "disableAllHooks is set"
+
+func (inv *Inventory) hooksDisabled() bool {
+	off, _ := inv.Setting("disableAllHooks")
+	return off.Bool()
+}
+
+// readHooks reads the value of a "hooks" key.
+func (inv *Inventory) readHooks(from origin, events *jsondoc.Node) {
+	if events != nil && events.Kind() != jsondoc.Object {
+		inv.fault(from, Fault{Kind: MalformedHook, Loss: LosesHooks, Node: events, Problem: wrongKind(events, jsondoc.Object)})
+	}
+	for _, groups := range events.Members() {
+		reader := eventReader{inv, from, groups.Key(), inv.Schema.Event(groups.Key())}
+		reader.read(groups)
+	}
+}
+
+// eventReader reads what is listed under one event's name.
+type eventReader struct {
+	inv  *Inventory
+	from origin
+	name string
+	// event is nil when the client has none of that name.
+	event *client.Event
+}
+
+func (r eventReader) read(groups *jsondoc.Node) {
+	schema := r.inv.Schema
+	switch {
+	case r.event == nil:
+		loss := LosesEntry
+		if !schema.Does(client.SkipsUnknownEvents) {
+			loss = LosesFile
+		}
+		r.inv.fault(r.from, Fault{Kind: UnknownEvent, Loss: loss, Node: groups, Event: r.name, Problem: "is not a hook event"})
+	case groups.Kind() != jsondoc.Array:
+		loss := LosesEntry
+		if r.event.Guard && schema.Does(client.StrictGuardEvents) {
+			loss = LosesFile
+		}
+		r.inv.fault(r.from, Fault{Kind: MalformedHook, Loss: loss, Node: groups, Event: r.name, Problem: wrongKind(groups, jsondoc.Array)})
+	}
+	for _, group := range groups.Items() {
+		r.readGroup(group)
+	}
+}
+
+var groupShape = &client.Shape{Type: "object", Required: []string{"hooks"}, Fields: map[string]*client.Shape{
+	"matcher": {Type: "string"},
+	"hooks":   {Type: "array"},
+}}
+
+func (r eventReader) readGroup(group *jsondoc.Node) {
+	if group.Get("hooks") == nil && (group.Get("type") != nil || group.Get("command") != nil) {
+		r.add(nil, group, r.malformed([]Fault{{Node: group, Problem: `is a handler placed directly under the event, outside a "hooks" list`}}))
+		return
+	}
+	reason := r.malformed(r.inv.misfits(group, groupShape))
+	for _, handler := range group.Get("hooks").Items() {
+		r.add(group, handler, cmp.Or(r.malformed(r.judge(handler)), reason))
+	}
+}
+
+func (r eventReader) judge(handler *jsondoc.Node) []Fault {
+	schema := r.inv.Schema
+	kind := schema.Handler(handler.Get("type").Text())
+	if kind == nil {
+		var types []string
+		for _, known := range schema.Handlers {
+			if schema.Has(known.Since) {
+				types = append(types, known.Type)
+			}
+		}
+		return r.inv.misfits(handler, &client.Shape{Type: "object", Required: []string{"type"}, Fields: map[string]*client.Shape{"type": {Type: "string", Enum: types}}})
+	}
+	return slices.Concat(
+		r.inv.misfits(handler, &client.Shape{Required: kind.Required, Fields: kind.Fields}),
+		r.inv.misfits(handler, &client.Shape{Fields: schema.HandlerFields}),
+	)
+}
+
+// malformed records an entry's faults, and returns the reason they give for not loading it.
+func (r eventReader) malformed(faults []Fault) (reason string) {
+	if r.event == nil {
+		return "the client has no event of that name"
+	}
+	for _, f := range faults {
+		f.Kind, f.Event, f.Loss = MalformedHook, r.name, LosesEntry
+		if r.event.Guard || !r.inv.Schema.Does(client.SkipsMalformedHooks) {
+			f.Loss = LosesFile
+		}
+		r.inv.fault(r.from, f)
+		reason = "its entry is malformed"
+	}
+	return reason
+}
+
+func (r eventReader) add(group, handler *jsondoc.Node, reason string) {
+	if handler.Kind() != jsondoc.Object {
+		return
+	}
+	inv, command := r.inv, handler.Get("command")
+	hook := &Hook{
+		Parent: r.from.owner, Event: r.name, Matcher: group.Get("matcher").Text(), If: handler.Get("if").Text(),
+		Type: handler.Get("type").Text(), Async: handler.Get("async").Bool() || handler.Get("asyncRewake").Bool(),
+		Timeout: time.Duration(min(max(handler.Get("timeout").Number(), 0), longestTimeout.Seconds()) * float64(time.Second)),
+		Display: inv.display(handler), Handler: handler, Group: group, Doc: r.from.doc, event: r.event, plugin: r.from.plugin,
+	}
+	hook.matcher = sync.OnceValue(func() matcher { return compileMatcher(hook.Matcher, inv.Schema) })
+	hook.Digest = inv.digest(hook)
+	hook.Component = inv.add(Component{
+		Kind: HookKind, Scope: r.from.scope, Location: r.from.at(cmp.Or(command, handler)), Reason: reason,
+		Description: summary(strings.TrimSpace(r.name+" "+hook.Matcher) + ": " + hook.Display),
+	})
+	if command.Text() != "" && (hook.Type == "command" || reason != "") {
+		hook.Command = &Command{
+			Owner: hook.Component, Hook: hook, Location: hook.Location, Text: command.Text(),
+			PowerShell: handler.Get("shell").Text() == "powershell",
+		}
+		if args := handler.Get("args"); args != nil && inv.Schema.Has(inv.Schema.Handler("command").Fields["args"].Since) {
+			hook.Command.Exec, hook.Command.Args = true, texts(args)
+		}
+		if hook.Doc != nil {
+			hook.Command.Pointer = command.Pointer()
+		}
+	}
+	inv.Hooks = append(inv.Hooks, hook)
+}
+
+// longestTimeout keeps an absurd number from overflowing a Duration.
+const longestTimeout = 100 * 365 * 24 * time.Hour
+
+func (inv *Inventory) display(handler *jsondoc.Node) string {
+	switch handler.Get("type").Text() {
+	case "http":
+		return safeURL(handler.Get("url").Text())
+	case "mcp_tool":
+		return summary(handler.Get("server").Text() + " " + handler.Get("tool").Text())
+	case "prompt", "agent":
+		return summary(inv.hideHome(handler.Get("prompt").Text()))
+	}
+	return summary(inv.hideHome(commandLine(handler)))
+}
+
+func commandLine(handler *jsondoc.Node) string {
+	return strings.Join(append(texts(handler.Get("command")), texts(handler.Get("args"))...), " ")
+}
+
+// digest leaves secrets out, as the hash of a short one could be reversed.
+func (inv *Inventory) digest(hook *Hook) string {
+	var parts []string
+	for n := range hook.Handler.All() {
+		value := ""
+		switch {
+		case n.Overridden() || n == hook.Handler:
+			continue
+		case n.Parent().Key() == "headers":
+		case n.Kind() == jsondoc.String:
+			value = secret.Redact(inv.hideHome(n.Text()))
+		case n.Kind() == jsondoc.Number || n.Kind() == jsondoc.Bool:
+			value = jsondoc.Compact(n.Value())
+		}
+		parts = append(parts, strings.TrimPrefix(n.Pointer(), hook.Handler.Pointer())+"="+value)
+	}
+	slices.Sort(parts)
+	sum := sha256.Sum256([]byte(strings.Join(append(parts, hook.Event, hook.Matcher), "\x00")))
+	return hex.EncodeToString(sum[:8])
+}
+
+func (inv *Inventory) readFrontmatterHooks() {
+	for _, doc := range inv.Documents {
+		// The client takes no hooks from a plugin's agents.
+		if slices.Contains(inv.Schema.Frontmatter[string(doc.Kind)], "hooks") && (doc.Kind != AgentKind || doc.Plugin == nil) {
+			from := origin{layer: layer{scope: doc.Scope, plugin: doc.Plugin}, path: doc.Location.Path, owner: doc.Component}
+			if hooks := doc.Front.Get("hooks"); hooks.Kind() != jsondoc.Null {
+				inv.readHooks(from, hooks)
+			}
+		}
+	}
+}
+
+// startHooks settles which hooks load, now that everything that declares one has been judged.
+func (inv *Inventory) startHooks() {
+	lost := map[Path]bool{}
+	for _, f := range inv.Faults {
+		if f.Loss == LosesFile {
+			lost[f.Location.Path] = true
+		}
+	}
+	disabled := inv.hooksDisabled()
+	for _, hook := range inv.Hooks {
+		switch {
+		case !hook.Parent.Loads:
+			hook.drop(hook.Parent.Ref() + " does not load")
+		case lost[hook.Location.Path]:
+			hook.drop("a malformed entry costs every hook in its file")
+		case disabled:
+			hook.drop(hooksOff)
+		}
+		if hook.Command != nil {
+			hook.Command.Env = inv.envFor(hook.plugin)
+			inv.start(hook.Command)
+		}
+	}
+}

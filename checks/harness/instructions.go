@@ -1,0 +1,192 @@
+package harness
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hsync/checks/client"
+)
+
+// MaxImportHops is how far the client follows imports.
+const MaxImportHops = 4
+
+// Import is an @path in an instruction file or rule that loads. A mention such as @alice reads the same to the client,
+// so it is for a check to decide whether a missing one was meant as a file.
+type Import struct {
+	From Location
+	// Text is what follows the @, as written.
+	Text     string
+	Target   Path
+	Presence Presence
+	// Backslash is set when the path has one as a separator, which the client does not follow.
+	Backslash bool
+	// TooDeep is set when it is more than MaxImportHops from where the client started.
+	TooDeep bool
+}
+
+// readInstructions adds the instruction files to Documents in the order the client reads them, weakest first.
+func (inv *Inventory) readInstructions() {
+	user := Path{UserRoot, "."}
+	inv.readInstructionFile(user.Join("CLAUDE.md"), UserScope, "")
+	inv.readInstructionFile(user.Join("CLAUDE.local.md"), UserScope, "CLAUDE.local.md is read only in a project")
+	dirs := inv.projectAndParents()
+	earlier := len(inv.Documents)
+	for _, dir := range slices.Backward(dirs) {
+		inv.readInstructionFile(dir.Join("CLAUDE.md"), ProjectScope, "")
+		inv.readInstructionFile(inv.resolve(".claude/CLAUDE.md", dir), ProjectScope, "")
+		inv.readInstructionFile(dir.Join("CLAUDE.local.md"), LocalScope, "")
+	}
+	noFallback := inv.whyNoAgentsFallback(inv.Documents[earlier:])
+	for _, dir := range slices.Backward(dirs) {
+		inv.readInstructionFile(dir.Join("AGENTS.md"), ProjectScope, noFallback)
+	}
+	if _, underHome := below(inv.slashedAbs(Path{ProjectRoot, "."}), inv.slashedAbs(Path{UserRoot, ".."}), inv.host.Disk); inv.Project == nil || !underHome {
+		noFallback = "it is only a fallback, for a project below the home folder that has no CLAUDE.md"
+	}
+	inv.readInstructionFile(user.Join("AGENTS.md"), UserScope, noFallback)
+	inv.excludeInstructions()
+	inv.followImports()
+}
+
+func (inv *Inventory) whyNoAgentsFallback(project []*Document) string {
+	switch on, _ := inv.Setting("enabledPlugins", "cc-plugin-agents-md@builtin"); {
+	case !inv.Schema.Does(client.AgentsFallback):
+		return "this client version does not read AGENTS.md"
+	case on != nil && !on.Bool():
+		return "the AGENTS.md fallback is switched off"
+	case slices.ContainsFunc(project, func(d *Document) bool { return d.Loads }):
+		return "it is only a fallback, and the project has a CLAUDE.md"
+	}
+	return ""
+}
+
+func (inv *Inventory) readInstructionFile(p Path, scope Scope, unused string) {
+	file, err := inv.lookup(p)
+	if file == nil || file.isDir() || inv.owners[file.path] != nil {
+		return
+	}
+	doc := inv.addDocument(layer{scope: scope}, InstructionsKind, inv.hideHome(inv.Show(file.path)), file)
+	if err != nil {
+		doc.skip(WrongCase)
+	}
+	if unused != "" && doc.Loads {
+		doc.Skipped = Unused
+		doc.drop(unused)
+	}
+}
+
+func (inv *Inventory) excludeInstructions() {
+	for _, pattern := range inv.settingList("claudeMdExcludes") {
+		for _, doc := range inv.Documents {
+			if isInstruction(doc) && doublestar.MatchUnvalidated(pattern, inv.slashedAbs(doc.Location.Path)) {
+				doc.Skipped = Unused
+				doc.drop("claudeMdExcludes names it")
+			}
+		}
+	}
+}
+
+func isInstruction(doc *Document) bool {
+	return doc.Loads && (doc.Kind == InstructionsKind || doc.Kind == RuleKind)
+}
+
+// followImports goes breadth first, so each file is reached by its shortest route.
+func (inv *Inventory) followImports() {
+	var level []*Document
+	known := map[Path]*Document{}
+	for _, doc := range inv.Documents {
+		if known[doc.Location.Path] = doc; isInstruction(doc) {
+			level = append(level, doc)
+		}
+	}
+	for hop := 1; len(level) > 0; hop++ {
+		var next []*Document
+		for _, doc := range level {
+			for _, found := range inv.importsOf(doc) {
+				file, err := inv.lookup(found.Target)
+				if err != nil || found.Presence != Present || found.Backslash || file.isDir() {
+					continue
+				}
+				if found.TooDeep = hop > MaxImportHops && known[file.path] == nil; found.TooDeep {
+					continue
+				}
+				if imported := inv.loadImport(file, doc, known[file.path]); imported != nil {
+					known[file.path], next = imported, append(next, imported)
+				}
+			}
+		}
+		level = next
+	}
+}
+
+// loadImport returns the document that an import adds, or nil when it adds none.
+func (inv *Inventory) loadImport(file *entry, from, known *Document) *Document {
+	switch {
+	case known == nil:
+		known = inv.addDocument(layer{scope: from.Scope}, InstructionsKind, inv.hideHome(inv.Show(file.path)), file)
+		// Any file can be imported, so its first line is not fit to show.
+		known.Description = "Imported by " + from.Name
+	case known.Kind == InstructionsKind && !known.Loads && known.Skipped != Unreadable:
+		known.Loads, known.Reason, known.Skipped = true, "", ""
+	default:
+		return nil
+	}
+	return known
+}
+
+var (
+	importMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@((?:\\ |[^\s#])+)`) })
+	notProse   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s:<!--.*?-->)|``[^\n]*?``|`[^`\n]*`") })
+)
+
+func (inv *Inventory) importsOf(doc *Document) []*Import {
+	if !strings.Contains(doc.Body, "@") {
+		return nil
+	}
+	var found []*Import
+	for i, line := range strings.Split(prose(doc.Body), "\n") {
+		if !strings.Contains(line, "@") {
+			continue
+		}
+		for _, mark := range importMark().FindAllStringSubmatch(line, -1) {
+			name := strings.ReplaceAll(mark[1], `\ `, " ")
+			if !isLetter(name[0]) && !strings.ContainsAny(name[:1], "0123456789._-/~") {
+				continue
+			}
+			target := inv.resolve(strings.ReplaceAll(name, `\`, "/"), doc.Location.Path.Dir())
+			found = append(found, &Import{
+				From: Location{doc.Location.Path, doc.BodyLine + i}, Text: mark[1], Target: target,
+				Presence: inv.Stat(target).Presence, Backslash: strings.Contains(name, `\`),
+			})
+		}
+	}
+	inv.Imports = append(inv.Imports, found...)
+	return found
+}
+
+// prose blanks out fences, code spans and comments, and keeps the line breaks.
+func prose(markdown string) string {
+	lines := strings.Split(markdown, "\n")
+	fence := ""
+	for i, line := range lines {
+		line = strings.TrimSpace(line)
+		switch {
+		case fence != "":
+			if strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == "" {
+				fence = ""
+			}
+		case strings.HasPrefix(line, "~~~") || strings.HasPrefix(line, "```") && !strings.Contains(strings.TrimLeft(line, "`"), "`"):
+			fence = line[:len(line)-len(strings.TrimLeft(line, line[:1]))]
+		default:
+			continue
+		}
+		lines[i] = ""
+	}
+	return notProse().ReplaceAllStringFunc(strings.Join(lines, "\n"), func(code string) string {
+		return " " + strings.Repeat("\n", strings.Count(code, "\n"))
+	})
+}

@@ -1,0 +1,158 @@
+package harness
+
+import (
+	"cmp"
+	"slices"
+
+	"hsync/checks/client"
+	"hsync/checks/facts"
+)
+
+// Inventory is a harness as one host's client would read it. Nothing changes it after Read, and its methods are safe
+// for concurrent use.
+type Inventory struct {
+	Source
+	// Schema is what the host's client accepts.
+	Schema *client.Schema
+
+	// Components is everything configured, whether or not it loads, by kind and then name.
+	Components []*Component
+	// Commands holds only those that would really be started.
+	Commands []*Command
+
+	// These give the detail of each kind, again whether or not it loads.
+	Settings  []*Settings
+	Hooks     []*Hook
+	Documents []*Document
+	Imports   []*Import
+	Servers   []*Server
+	Plugins   []*Plugin
+	Memories  []*Memory
+
+	// Faults is what the client refuses in the files it reads, and Problems what could not be read at all.
+	Faults   []*Fault
+	Problems []Problem
+	// Unsupported names what the client may load and hsync does not read.
+	Unsupported []string
+
+	host     *facts.Facts
+	private  Cache
+	env      map[string]string
+	files    map[Root][]Path
+	owners   map[Path]*Component
+	troubled map[Path]bool
+	// scripts holds every script by its name without the suffix, so twins share an entry.
+	scripts map[string][]*Component
+}
+
+// layer is a folder that holds components in the usual subfolders: a .claude folder, or a plugin.
+type layer struct {
+	dir    Path
+	scope  Scope
+	plugin *Plugin
+}
+
+// qualify gives the name that the client uses for something in the layer.
+func (l layer) qualify(name string) string {
+	if l.plugin == nil {
+		return name
+	}
+	return l.plugin.Prefix + ":" + name
+}
+
+// Read takes the inventory. It cannot fail: what it could not read is in Problems.
+func Read(src Source, host *facts.Facts) *Inventory {
+	inv := &Inventory{
+		Source: src, Schema: client.For(host.Client), host: host,
+		files: map[Root][]Path{}, owners: map[Path]*Component{}, troubled: map[Path]bool{}, scripts: map[string][]*Component{},
+	}
+	layers := inv.layers()
+	inv.listOwnFiles(layers)
+	inv.readScripts()
+	inv.readSettings()
+	for _, l := range layers {
+		inv.readLayer(l)
+	}
+	inv.readPlugins(layers)
+	inv.shadowDocuments()
+	inv.readFrontmatterHooks()
+	inv.nameHooks()
+	inv.startHooks()
+	inv.readInstructions()
+	inv.readServers()
+	inv.readMemory()
+	inv.readJobs()
+	inv.Unsupported = append(inv.Unsupported,
+		"managed settings and managed MCP servers",
+		"settings, plugins and agents given on the command line",
+		"skills and connectors that come from a claude.ai account",
+		"instruction files and skills in a project's subfolders",
+	)
+	slices.SortStableFunc(inv.Components, func(a, b *Component) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return inv
+}
+
+func (inv *Inventory) layers() []layer {
+	layers := []layer{{dir: Path{UserRoot, "."}, scope: UserScope}}
+	if inv.Project != nil && !inv.projectIsHome() {
+		layers = append(layers, layer{dir: Path{ProjectRoot, ".claude"}, scope: ProjectScope})
+	}
+	return layers
+}
+
+// projectIsHome reports whether the project's .claude folder is the user's own.
+func (inv *Inventory) projectIsHome() bool {
+	return inv.Project != nil && inv.LocateRecorded(cmp.Or(inv.OriginProjectDir, inv.ProjectDir)+"/.claude") == Path{UserRoot, "."}
+}
+
+func (inv *Inventory) listOwnFiles(layers []layer) {
+	for _, l := range layers {
+		inv.listFiles(l.dir)
+	}
+	for _, name := range []string{".mcp.json", "AGENTS.md", "CLAUDE.local.md", "CLAUDE.md"} {
+		if found := inv.find(Path{ProjectRoot, name}); found != nil && !found.isDir() {
+			inv.addFile(found.path)
+		}
+	}
+}
+
+func (inv *Inventory) readLayer(l layer) {
+	inv.readSkills(l, l.dir.Join("skills"))
+	inv.readDocuments(l, CommandKind, l.dir.Join("commands"))
+	inv.readDocuments(l, AgentKind, l.dir.Join("agents"))
+	inv.readDocuments(l, OutputStyleKind, l.dir.Join("output-styles"))
+	inv.readDocuments(l, RuleKind, l.dir.Join("rules"))
+	inv.readWorkflows(l)
+}
+
+// add lists a component as one that loads. It is the owner of each path given that has none yet.
+func (inv *Inventory) add(c Component, owns ...Path) *Component {
+	c.Loads = c.Reason == ""
+	inv.Components = append(inv.Components, &c)
+	for _, p := range owns {
+		if inv.owners[p] == nil {
+			inv.owners[p] = &c
+		}
+	}
+	return &c
+}
+
+// drop records the first reason for which a component does not load.
+func (c *Component) drop(reason string) {
+	if c.Loads {
+		c.Loads, c.Reason = false, reason
+	}
+}
+
+// Owner is the component that a file is, or is part of. It is nil when there is none.
+func (inv *Inventory) Owner(p Path) *Component {
+	if found, _ := inv.lookup(p); found != nil {
+		p = found.path
+	}
+	for inv.owners[p] == nil && p != p.Dir() {
+		p = p.Dir()
+	}
+	return inv.owners[p]
+}

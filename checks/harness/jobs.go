@@ -1,0 +1,179 @@
+package harness
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"howett.net/plist"
+	"mvdan.cc/sh/v3/shell"
+
+	"hsync/checks/facts"
+)
+
+// job is what a scheduler's file says to start.
+type job struct {
+	name, description string
+	// commands each hold a program and its arguments.
+	commands [][]string
+	env      map[string]string
+	disabled bool
+}
+
+// readJobs lists the host's scheduled jobs that point into the harness. The rest are none of hsync's business, so a
+// file that cannot be read here is no problem.
+func (inv *Inventory) readJobs() {
+	if inv.Machine == nil {
+		inv.Unsupported = append(inv.Unsupported, "scheduled jobs")
+		return
+	}
+	var dir Path
+	var parse func(name string, data []byte) job
+	switch inv.host.OS {
+	case facts.Darwin:
+		dir, parse = inv.Locate(inv.host.Home+"/Library/LaunchAgents"), launchdJob
+	case facts.Windows:
+		dir, parse = inv.Locate("C:/Windows/System32/Tasks"), inv.windowsTask
+	default:
+		dir, parse = inv.Locate(inv.host.Home+"/.config/systemd/user"), inv.systemdJob
+	}
+	if inv.host.OS != facts.Windows {
+		inv.Unsupported = append(inv.Unsupported, "cron jobs")
+	} else if _, err := inv.list(dir); err != nil {
+		inv.Unsupported = append(inv.Unsupported, "Task Scheduler jobs, which this user cannot list")
+	}
+	for _, file := range inv.children(dir) {
+		if data, err := inv.read(file); err == nil {
+			inv.addJob(file.path, parse(file.name, data))
+		}
+	}
+}
+
+func (inv *Inventory) addJob(file Path, j job) {
+	commands := slices.DeleteFunc(j.commands, func(words []string) bool { return !slices.ContainsFunc(words, inv.pointsIntoHarness) })
+	if len(commands) == 0 {
+		return
+	}
+	owner := inv.add(Component{
+		Kind: JobKind, Name: summary(j.name), Scope: UserScope, Location: Location{Path: file}, Platforms: []facts.OS{inv.host.OS},
+		Description: summary(cmp.Or(j.description, strings.Join(inv.safeArgs(commands[0]), " "))),
+	}, file)
+	if j.disabled {
+		owner.drop("it is disabled")
+	}
+	for _, words := range commands {
+		inv.start(&Command{Owner: owner, Location: owner.Location, Text: words[0], Exec: true, Args: words[1:], Env: j.env})
+	}
+}
+
+func (inv *Inventory) pointsIntoHarness(word string) bool {
+	word = strings.ToLower(strings.ReplaceAll(word, `\`, "/"))
+	root := inv.slashedAbs(Path{UserRoot, "."})
+	spellings := []string{root}
+	if rest, inside := strings.CutPrefix(inv.Show(Path{MachineRoot, root}), "~"); inside {
+		spellings = append(spellings, "~"+rest, "$HOME"+rest, "${HOME}"+rest)
+	}
+	if inv.Project != nil {
+		spellings = append(spellings, inv.slashedAbs(Path{ProjectRoot, ".claude"}))
+	}
+	return slices.ContainsFunc(spellings, func(dir string) bool { return strings.Contains(word, strings.ToLower(dir)+"/") })
+}
+
+func launchdJob(name string, data []byte) job {
+	var agent struct {
+		Label, Program       string
+		ProgramArguments     []string
+		EnvironmentVariables map[string]string
+		Disabled             bool
+	}
+	if path.Ext(name) != ".plist" {
+		return job{}
+	}
+	if _, err := plist.Unmarshal(data, &agent); err != nil {
+		return job{}
+	}
+	words := agent.ProgramArguments
+	if agent.Program != "" {
+		words = append([]string{agent.Program}, words[min(1, len(words)):]...)
+	}
+	return job{name: cmp.Or(agent.Label, name), commands: [][]string{words}, env: agent.EnvironmentVariables, disabled: agent.Disabled}
+}
+
+func (inv *Inventory) systemdJob(name string, data []byte) job {
+	name, isService := strings.CutSuffix(name, ".service")
+	if !isService {
+		return job{}
+	}
+	unit := job{name: name, env: map[string]string{}}
+	for line := range strings.Lines(strings.ReplaceAll(string(data), "\\\n", " ")) {
+		key, value, _ := strings.Cut(line, "=")
+		value = strings.ReplaceAll(strings.TrimSpace(value), "%h", inv.host.Home)
+		switch strings.TrimSpace(key) {
+		case "Description":
+			unit.description = value
+		case "Environment":
+			for _, pair := range unitWords(value) {
+				variable, text, _ := strings.Cut(pair, "=")
+				unit.env[variable] = text
+			}
+		case "ExecStart", "ExecStartPre", "ExecStartPost":
+			unit.commands = append(unit.commands, unitWords(strings.TrimLeft(value, "-:+!")))
+		}
+	}
+	return unit
+}
+
+// unitWords splits a value as systemd does, near enough: its quoting is a shell's, and variables are left as they are.
+func unitWords(value string) []string {
+	words, err := shell.Fields(value, func(name string) string {
+		if name == "IFS" {
+			return ""
+		}
+		return "${" + name + "}"
+	})
+	if err != nil {
+		return strings.Fields(value)
+	}
+	return words
+}
+
+func (inv *Inventory) windowsTask(name string, data []byte) job {
+	var task struct {
+		Description string `xml:"RegistrationInfo>Description"`
+		Enabled     string `xml:"Settings>Enabled"`
+		Actions     []struct {
+			Command, Arguments string
+		} `xml:"Actions>Exec"`
+	}
+	decoder := xml.NewDecoder(strings.NewReader(decode(data)))
+	// The text is already UTF-8, whatever its declaration says.
+	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
+	if err := decoder.Decode(&task); err != nil {
+		return job{}
+	}
+	found := job{name: name, description: task.Description, disabled: task.Enabled == "false"}
+	home := strings.NewReplacer("%USERPROFILE%", inv.host.Home, "%userprofile%", inv.host.Home)
+	for _, action := range task.Actions {
+		words := []string{home.Replace(strings.Trim(action.Command, `"`))}
+		for _, word := range windowsWords(action.Arguments) {
+			words = append(words, home.Replace(word))
+		}
+		found.commands = append(found.commands, words)
+	}
+	return found
+}
+
+func windowsWords(line string) []string {
+	quoted := false
+	words := strings.FieldsFunc(line, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return r == ' ' && !quoted
+	})
+	for i, word := range words {
+		words[i] = strings.ReplaceAll(word, `"`, "")
+	}
+	return words
+}

@@ -1,0 +1,180 @@
+package harness
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"hsync/internal/jsondoc"
+	"hsync/internal/secret"
+)
+
+// Server is one MCP server. Every field but Command is safe to show.
+type Server struct {
+	*Component
+	// Transport is stdio, http, sse or ws.
+	Transport string
+	// Program and Args are set for stdio, and URL for the rest.
+	Program string
+	Args    []string
+	URL     string
+	// EnvNames and HeaderNames are names alone.
+	EnvNames, HeaderNames []string
+	// Malformed is set when the client skips the entry as written. Reason says why.
+	Malformed bool
+	// Command is set for stdio, even when the server does not load.
+	Command *Command
+}
+
+// StateDoc is .claude.json, parsed. It is nil when the file is absent or corrupt. No value of it may be shown.
+func (inv *Inventory) StateDoc() *jsondoc.Doc {
+	doc, _ := inv.parseState()
+	return doc
+}
+
+func (inv *Inventory) parseState() (*jsondoc.Doc, error) {
+	if inv.State == nil {
+		return nil, fs.ErrNotExist
+	}
+	// The file's path differs from host to host, and its bytes do not.
+	key := Path{Root: "state"}
+	return inv.cacheFor(key).json.get(key, func() (*jsondoc.Doc, error) { return jsondoc.Parse(inv.State) })
+}
+
+// readServers reads the strongest place first: this workspace's entry in the state file, .mcp.json, then the user's.
+func (inv *Inventory) readServers() {
+	var state, workspace *jsondoc.Node
+	if doc, err := inv.parseState(); err != nil {
+		inv.refuse(inv.StatePath(), nil, err)
+	} else {
+		state = doc.Root()
+	}
+	inState := func(scope Scope) origin { return origin{layer: layer{scope: scope}, path: inv.StatePath()} }
+	for _, project := range state.Get("projects").Members() {
+		if inv.isWorkspace(project.Key()) {
+			workspace = project
+			inv.addServers(inState(LocalScope), project.Get("mcpServers"))
+		}
+	}
+	for _, dir := range inv.projectAndParents() {
+		from, root := inv.readJSON(dir.Join(".mcp.json"), layer{scope: ProjectScope}, nil)
+		inv.addServers(from, root.Get("mcpServers"))
+	}
+	inv.addServers(inState(UserScope), state.Get("mcpServers"))
+
+	declined := append(inv.settingList("disabledMcpjsonServers"), texts(workspace.Get("disabledMcpjsonServers"))...)
+	named := map[string]bool{}
+	for _, server := range inv.Servers {
+		switch {
+		case slices.Contains(texts(workspace.Get("disabledMcpServers")), server.Name),
+			server.Scope == ProjectScope && slices.Contains(declined, server.Name):
+			server.drop("it is switched off")
+		case named[server.Name]:
+			server.drop("another of the same name wins")
+		}
+		named[server.Name] = named[server.Name] || server.Loads
+		if server.Command != nil {
+			inv.start(server.Command)
+		}
+	}
+}
+
+// projectAndParents lists the workspace and the folders above it, nearest first.
+func (inv *Inventory) projectAndParents() []Path {
+	if inv.Project == nil {
+		return nil
+	}
+	dirs := []Path{{ProjectRoot, "."}}
+	if inv.Machine == nil {
+		return dirs
+	}
+	for dir := path.Dir(inv.slashedAbs(dirs[0])); dir != path.Dir(dir); dir = path.Dir(dir) {
+		dirs = append(dirs, inv.Locate(dir))
+	}
+	return dirs
+}
+
+// readPluginServers takes the servers with or without an "mcpServers" key around them.
+func (inv *Inventory) readPluginServers(from origin, value *jsondoc.Node) {
+	inv.addServers(from, cmp.Or(value.Get("mcpServers"), value))
+}
+
+func (inv *Inventory) addServers(from origin, entries *jsondoc.Node) {
+	for _, entry := range entries.Members() {
+		if entry.Kind() == jsondoc.Object {
+			inv.addServer(from, entry)
+		}
+	}
+}
+
+func (inv *Inventory) addServer(from origin, entry *jsondoc.Node) {
+	name, program := entry.Key(), entry.Get("command")
+	if from.plugin != nil {
+		name = "plugin:" + from.qualify(name)
+	}
+	server := &Server{
+		Component: inv.add(Component{Kind: MCPKind, Name: summary(name), Scope: from.scope, Location: from.at(entry), Reason: serverFault(entry)}),
+		Transport: cmp.Or(typeable(entry.Get("type").Text()), "stdio"),
+		Program:   summary(inv.hideHome(program.Text())), Args: inv.safeArgs(texts(entry.Get("args"))), URL: safeURL(entry.Get("url").Text()),
+		EnvNames: keys(entry.Get("env")), HeaderNames: keys(entry.Get("headers")),
+	}
+	server.Malformed = !server.Loads
+	server.Description = cmp.Or(server.URL, summary(server.Program+" "+strings.Join(server.Args, " ")))
+	if server.Transport == "stdio" && program.Text() != "" {
+		server.Command = &Command{
+			Owner: server.Component, Location: from.at(program), Pointer: program.Pointer(),
+			Text: program.Text(), Exec: true, Args: texts(entry.Get("args")), Env: inv.envFor(from.plugin),
+		}
+		addEnv(server.Command.Env, entry.Get("env"))
+	}
+	inv.Servers = append(inv.Servers, server)
+}
+
+func serverFault(entry *jsondoc.Node) string {
+	switch kind := entry.Get("type"); kind.Text() {
+	case "", "stdio":
+		switch args := entry.Get("args"); {
+		case kind == nil && entry.Get("command") == nil && entry.Get("url") != nil:
+			return `it has a "url" but no "type"`
+		case entry.Get("command").Text() == "":
+			return `it has no "command"`
+		case args != nil && (args.Kind() != jsondoc.Array || len(texts(args)) != len(args.Items())):
+			return `its "args" is not a list of strings`
+		}
+	case "http", "streamable-http", "sse", "ws":
+		if entry.Get("url").Text() == "" {
+			return `it has no "url"`
+		}
+	default:
+		return `its "type" is not stdio, http, sse or ws`
+	}
+	return ""
+}
+
+// safeArgs redacts each argument beside the one before it, since --token says what the next one is.
+func (inv *Inventory) safeArgs(args []string) []string {
+	var safe []string
+	for i, arg := range args {
+		if strings.Contains(arg, "://") {
+			arg = safeURL(arg)
+		}
+		if i > 0 && strings.HasPrefix(args[i-1], "-") {
+			if rest, ok := strings.CutPrefix(secret.Redact(args[i-1]+" "+arg), args[i-1]+" "); ok {
+				arg = rest
+			}
+		}
+		safe = append(safe, summary(inv.hideHome(arg)))
+	}
+	return safe
+}
+
+func keys(object *jsondoc.Node) []string {
+	var names []string
+	for _, member := range object.Members() {
+		names = append(names, summary(member.Key()))
+	}
+	slices.Sort(names)
+	return names
+}

@@ -1,0 +1,144 @@
+package harness
+
+import (
+	"path"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"hsync/checks/facts"
+)
+
+// Join names something below p.
+func (p Path) Join(names ...string) Path {
+	return Path{p.Root, path.Join(p.Name, path.Join(names...))}
+}
+
+// Dir is the folder that holds p. A root's own name is ".".
+func (p Path) Dir() Path { return Path{p.Root, path.Dir(p.Name)} }
+
+// Base is the last part of the name.
+func (p Path) Base() string { return path.Base(p.Name) }
+
+// Within reports whether p is dir or lies below it.
+func (p Path) Within(dir Path) bool {
+	_, inside := below(p.Name, dir.Name, facts.Disk{})
+	return p.Root == dir.Root && (inside || dir.Name == ".")
+}
+
+// Locate turns an absolute path, in any spelling that is valid on the host, into a Path under the nearest root.
+func (inv *Inventory) Locate(abs string) Path {
+	return locate(abs, inv.UserDir, inv.ProjectDir, inv.host.OS == facts.Windows, inv.host.Disk)
+}
+
+// LocateRecorded is Locate for a path in local state, which the real machine wrote whichever host is being judged.
+func (inv *Inventory) LocateRecorded(abs string) Path {
+	if inv.OriginDir != "" {
+		windows := hasDrive(inv.OriginDir)
+		if found := locate(abs, inv.OriginDir, inv.OriginProjectDir, windows, facts.Disk{FoldsCase: windows}); found.Root != MachineRoot {
+			return found
+		}
+	}
+	return inv.Locate(abs)
+}
+
+func locate(abs, userDir, projectDir string, windows bool, disk facts.Disk) Path {
+	found := Path{MachineRoot, slashed(abs, windows)}
+	name := found.Name
+	for _, root := range []Path{{ProjectRoot, projectDir}, {UserRoot, userDir}} {
+		if root.Name == "" {
+			continue
+		}
+		rest, inside := below(name, slashed(root.Name, windows), disk)
+		if inside && (found.Root == MachineRoot || rest == "." || len(rest) <= len(found.Name) && found.Name != ".") {
+			found = Path{root.Root, rest}
+		}
+	}
+	return found
+}
+
+// slashed gives an absolute path one spelling: forward slashes and, on Windows, an upper-case drive.
+func slashed(abs string, windows bool) string {
+	if !windows {
+		return path.Clean(abs)
+	}
+	abs = strings.TrimPrefix(strings.ReplaceAll(abs, `\`, "/"), "//?/")
+	if len(abs) >= 2 && abs[0] == '/' && isLetter(abs[1]) && (len(abs) == 2 || abs[2] == '/') {
+		abs = abs[1:2] + ":" + abs[2:]
+	}
+	switch {
+	case hasDrive(abs):
+		return strings.ToUpper(abs[:2]) + path.Clean("/"+abs[2:])
+	case strings.HasPrefix(abs, "//"):
+		return "/" + path.Clean(abs)
+	}
+	return path.Clean(abs)
+}
+
+func hasDrive(name string) bool { return len(name) >= 2 && isLetter(name[0]) && name[1] == ':' }
+
+func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
+
+// below returns what is left of name under dir, comparing as the disk would.
+func below(name, dir string, disk facts.Disk) (rest string, inside bool) {
+	for part := range strings.SplitSeq(strings.TrimSuffix(dir, "/"), "/") {
+		var head string
+		if head, name, _ = strings.Cut(name, "/"); !sameName(head, part, disk) {
+			return "", false
+		}
+	}
+	if name == "" {
+		return ".", true
+	}
+	return name, true
+}
+
+func sameName(a, b string, disk facts.Disk) bool {
+	if a == b {
+		return true
+	}
+	if disk.FoldsUnicode {
+		a, b = norm.NFC.String(a), norm.NFC.String(b)
+	}
+	return a == b || disk.FoldsCase && strings.EqualFold(a, b)
+}
+
+// Abs spells a path as the host does: with backslashes on Windows.
+func (inv *Inventory) Abs(p Path) string {
+	if inv.host.OS == facts.Windows {
+		return strings.ReplaceAll(inv.slashedAbs(p), "/", `\`)
+	}
+	return inv.slashedAbs(p)
+}
+
+func (inv *Inventory) slashedAbs(p Path) string {
+	switch p.Root {
+	case UserRoot:
+		p.Name = inv.UserDir + "/" + p.Name
+	case ProjectRoot:
+		p.Name = inv.ProjectDir + "/" + p.Name
+	}
+	return slashed(p.Name, inv.host.OS == facts.Windows)
+}
+
+// Show spells a path for a report: relative to its root, or with the home as ~.
+func (inv *Inventory) Show(p Path) string {
+	if p.Root != MachineRoot || inv.host.Home == "" {
+		return p.Name
+	}
+	if rest, inside := below(p.Name, slashed(inv.host.Home, inv.host.OS == facts.Windows), inv.host.Disk); inside {
+		return path.Join("~", rest)
+	}
+	return p.Name
+}
+
+// resolve reads a path the way the client does in imports and settings: absolute, under ~/, or relative to dir.
+func (inv *Inventory) resolve(name string, dir Path) Path {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return inv.Locate(inv.host.Home + "/" + rest)
+	}
+	if strings.HasPrefix(name, "/") || hasDrive(name) {
+		return inv.Locate(name)
+	}
+	return inv.Locate(inv.slashedAbs(dir) + "/" + name)
+}

@@ -1,0 +1,269 @@
+package harness
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"hsync/checks/client"
+	"hsync/internal/jsondoc"
+)
+
+// Plugin is one that is installed, found under skills/, or only named in enabledPlugins. Its Name is "name@market".
+type Plugin struct {
+	*Component
+	// Prefix is what its skills, commands and agents are called by.
+	Prefix  string
+	Version string
+	// Enabled is the outcome of enabledPlugins, and EnabledAt the entry that decided, if any.
+	Enabled   bool
+	EnabledAt Location
+	// Installed is set when it has a record that covers this workspace, or needs none.
+	Installed bool
+	// Recorded is the absolute path that local state gives for its code, and RecordedAt where.
+	Recorded   string
+	RecordedAt Location
+	// Root is the folder that its code runs from, and Presence whether that is there.
+	Root     Path
+	Presence Presence
+	// Modules lists the JavaScript that a mod runs inside the client.
+	Modules []Path
+	// Settings is the plugin's own settings.json, if any.
+	Settings *jsondoc.Doc
+}
+
+const manifestFile = ".claude-plugin/plugin.json"
+
+func (inv *Inventory) readPlugins(layers []layer) {
+	records, root := inv.readJSON(Path{UserRoot, "plugins/installed_plugins.json"}, layer{}, nil)
+	for _, installs := range root.Get("plugins").Members() {
+		inv.readInstalled(records, installs)
+	}
+	for _, l := range layers {
+		for _, e := range inv.children(l.dir.Join("skills")) {
+			if e.isDir() && inv.isSkillFolderPlugin(e.path) {
+				inv.readSkillFolderPlugin(l, e.path)
+			}
+		}
+	}
+	for _, file := range slices.Backward(inv.Settings) {
+		for _, named := range file.Get("enabledPlugins").Members() {
+			if file.Loads && !slices.ContainsFunc(inv.Plugins, func(p *Plugin) bool { return p.Name == named.Key() }) {
+				plugin := inv.addPlugin(named.Key(), file.Scope, file.origin().at(named), false)
+				if plugin.Installed = strings.HasSuffix(plugin.Name, "@builtin"); !plugin.Installed {
+					plugin.drop("it is not installed")
+				}
+			}
+		}
+	}
+}
+
+func (inv *Inventory) addPlugin(id string, scope Scope, at Location, byDefault bool) *Plugin {
+	plugin := &Plugin{Enabled: byDefault, Component: inv.add(Component{Kind: PluginKind, Name: id, Scope: scope, Location: at})}
+	plugin.Prefix, _, _ = strings.Cut(id, "@")
+	if value, file := inv.Setting("enabledPlugins", id); value != nil {
+		plugin.Enabled, plugin.EnabledAt = value.Bool() || value.Kind() == jsondoc.Array, file.origin().at(value)
+	}
+	if !plugin.Enabled {
+		plugin.drop("it is not enabled")
+	}
+	inv.Plugins = append(inv.Plugins, plugin)
+	return plugin
+}
+
+func (inv *Inventory) readSkillFolderPlugin(l layer, dir Path) {
+	name := dir.Base()
+	if doc, err := inv.loadJSON(dir.Join(manifestFile)); err == nil {
+		name = cmp.Or(doc.Get("name").Text(), name)
+	}
+	plugin := inv.addPlugin(name+"@skills-dir", l.scope, Location{Path: dir.Join(manifestFile)}, true)
+	plugin.Installed, plugin.Root, plugin.Presence = true, dir, Present
+	inv.readPlugin(plugin, origin{}, nil)
+}
+
+func (inv *Inventory) readInstalled(records origin, installs *jsondoc.Node) {
+	record := inv.recordInForce(installs)
+	if record == nil {
+		return
+	}
+	scope := Scope(record.Get("scope").Text())
+	if scope != ProjectScope && scope != LocalScope {
+		scope = UserScope
+	}
+	plugin := inv.addPlugin(installs.Key(), scope, records.at(installs), false)
+	plugin.Installed, plugin.Version = true, record.Get("version").Text()
+	plugin.Recorded, plugin.RecordedAt = record.Get("installPath").Text(), records.at(cmp.Or(record.Get("installPath"), record))
+	listing, entry := inv.readMarketplace(plugin, record)
+	plugin.Root = inv.LocateRecorded(plugin.Recorded)
+	switch plugin.Presence = inv.Stat(plugin.Root).Presence; {
+	case plugin.Presence == Present:
+		inv.readPlugin(plugin, listing, entry)
+	case plugin.Presence == Missing:
+		plugin.drop("its folder is missing")
+	case plugin.Root.Root == MachineRoot && strings.Contains(strings.ReplaceAll(plugin.Recorded, `\`, "/"), "/plugins/cache/"):
+		plugin.drop("it is installed at another machine's path")
+	case plugin.Loads:
+		inv.Unsupported = append(inv.Unsupported, "the files of "+plugin.Ref()+", which are out of reach")
+	}
+}
+
+// recordInForce prefers a record for this workspace to the user's. Version 1 files have one record and no list.
+func (inv *Inventory) recordInForce(installs *jsondoc.Node) *jsondoc.Node {
+	if installs.Kind() == jsondoc.Object {
+		return installs
+	}
+	var found *jsondoc.Node
+	for _, record := range installs.Items() {
+		switch project := record.Get("projectPath").Text(); {
+		case project == "" || record.Get("scope").Text() == "user":
+			found = cmp.Or(found, record)
+		case inv.isWorkspace(project):
+			return record
+		}
+	}
+	return found
+}
+
+// isWorkspace reports whether a path in local state names exactly this project.
+func (inv *Inventory) isWorkspace(recorded string) bool {
+	return inv.Project != nil && inv.LocateRecorded(recorded) == Path{ProjectRoot, "."}
+}
+
+// readMarketplace finds the plugin's entry in its marketplace. A marketplace that is a folder runs its plugins in place.
+func (inv *Inventory) readMarketplace(plugin *Plugin, record *jsondoc.Node) (listing origin, entry *jsondoc.Node) {
+	name, market, _ := strings.Cut(plugin.Name, "@")
+	known, markets := inv.readJSON(Path{UserRoot, "plugins/known_marketplaces.json"}, layer{}, nil)
+	place := markets.Get(market, "installLocation")
+	if place.Text() == "" {
+		return listing, nil
+	}
+	listing.path = inv.LocateRecorded(place.Text()).Join(".claude-plugin/marketplace.json")
+	if listing.doc, _ = inv.loadJSON(listing.path); listing.doc != nil {
+		entries := listing.doc.Get("plugins").Items()
+		if at := slices.IndexFunc(entries, func(e *jsondoc.Node) bool { return e.Get("name").Text() == name }); at >= 0 {
+			entry = entries[at]
+		}
+	}
+	source := cmp.Or(entry.Get("source").Text(), record.Get("entryDeclarations", "relativeSource").Text())
+	if markets.Get(market, "source", "source").Text() == "directory" && source != "" {
+		plugin.Recorded, plugin.RecordedAt = place.Text()+"/"+strings.TrimPrefix(source, "./"), known.at(place)
+	}
+	return listing, entry
+}
+
+// readPlugin reads a plugin whose folder is there. Its marketplace entry, if any, adds to its manifest.
+func (inv *Inventory) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node) {
+	l := layer{dir: plugin.Root, scope: PluginScope, plugin: plugin}
+	listing.layer, listing.owner = l, plugin.Component
+	if inv.owners[plugin.Root] == nil {
+		inv.owners[plugin.Root] = plugin.Component
+	}
+	if !plugin.Loads {
+		if doc, err := inv.loadJSON(plugin.Root.Join(manifestFile)); err == nil {
+			plugin.Description = summary(doc.Get("description").Text())
+		}
+		return
+	}
+	from, manifest := inv.readJSON(plugin.Root.Join(manifestFile), l, plugin.Component)
+	if from.doc == nil && inv.Stat(from.path).Presence == Present {
+		plugin.drop("its manifest cannot be read as JSON")
+		return
+	}
+	plugin.Description = summary(cmp.Or(manifest.Get("description"), entry.Get("description")).Text())
+	plugin.Prefix = cmp.Or(manifest.Get("name").Text(), plugin.Prefix)
+	plugin.Version = cmp.Or(manifest.Get("version").Text(), plugin.Version)
+
+	inv.readPluginSkills(l, manifest.Get("skills"), entry.Get("skills"))
+	for _, part := range []struct {
+		kind        Kind
+		key, folder string
+	}{{CommandKind, "commands", "commands"}, {AgentKind, "agents", "agents"}, {OutputStyleKind, "outputStyles", "output-styles"}} {
+		for _, at := range plugin.declared(part.folder, manifest.Get(part.key), entry.Get(part.key)) {
+			inv.readDocuments(l, part.kind, at)
+		}
+	}
+	inv.readWorkflows(l)
+	inv.readPluginPart(from, "hooks/hooks.json", manifest.Get("hooks"), inv.readPluginHooks)
+	inv.readPluginPart(listing, "", entry.Get("hooks"), inv.readPluginHooks)
+	inv.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), inv.readPluginServers)
+	inv.readPluginPart(listing, "", entry.Get("mcpServers"), inv.readPluginServers)
+	plugin.Settings, _ = inv.loadJSON(plugin.Root.Join("settings.json"))
+	if cmp.Or(manifest.Get("lspServers"), entry.Get("lspServers")) != nil || inv.Stat(plugin.Root.Join(".lsp.json")).Presence == Present {
+		inv.Unsupported = append(inv.Unsupported, "the language servers of "+plugin.Ref())
+	}
+}
+
+// declared lists the paths that the values name and that stay inside the plugin, or else the usual one.
+func (p *Plugin) declared(usual string, values ...*jsondoc.Node) []Path {
+	var names []string
+	for _, value := range values {
+		names = append(names, texts(value)...)
+	}
+	if names == nil && usual != "" {
+		names = []string{usual}
+	}
+	var paths []Path
+	for _, name := range names {
+		if at := p.Root.Join(name); at.Within(p.Root) && !strings.HasPrefix(name, "/") && !slices.Contains(paths, at) {
+			paths = append(paths, at)
+		}
+	}
+	return paths
+}
+
+// readPluginSkills takes a manifest's paths as well as skills/, and a marketplace entry's in place of it.
+func (inv *Inventory) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Node) {
+	dirs := l.plugin.declared("skills", inEntry)
+	for _, dir := range l.plugin.declared("", inManifest) {
+		if !slices.Contains(dirs, dir) && !slices.Contains(dirs, dir.Dir()) {
+			dirs = append(dirs, dir)
+		}
+	}
+	if len(dirs) == 1 && inv.Stat(dirs[0]).Presence == Missing {
+		dirs[0] = l.dir
+	}
+	for _, dir := range dirs {
+		alreadyRead := inv.owners[dir.Join(skillFile)] != nil && dir == l.dir
+		if !alreadyRead && !inv.readSkill(l, dir) && (dir != l.dir || inManifest != nil) {
+			inv.readSkills(l, dir)
+		}
+	}
+}
+
+// readPluginPart reads the usual file, then a declaration: a value in place, a path to one, or a list of either.
+func (inv *Inventory) readPluginPart(from origin, usual string, declaration *jsondoc.Node, read func(origin, *jsondoc.Node)) {
+	files := from.plugin.declared(usual)
+	for _, p := range from.plugin.declared("", declaration) {
+		if !slices.Contains(files, p) && strings.HasSuffix(p.Name, ".json") {
+			files = append(files, p)
+		}
+	}
+	for _, p := range files {
+		read(inv.readJSON(p, from.layer, from.owner))
+	}
+	for _, inline := range append(slices.Clip(declaration.Items()), declaration) {
+		if inline.Kind() == jsondoc.Object {
+			read(from, inline)
+		}
+	}
+}
+
+func (inv *Inventory) readPluginHooks(from origin, value *jsondoc.Node) {
+	events := value.Get("hooks")
+	if events == nil && value.Parent() != nil {
+		events = value
+	}
+	inv.readHooks(from, events)
+	for _, module := range texts(value.Get("modules")) {
+		if at := from.path.Dir().Join(module); at.Within(from.plugin.Root) {
+			from.plugin.Modules = append(from.plugin.Modules, at)
+			mod := inv.add(Component{
+				Kind: ModKind, Name: from.qualify(stem(module)), Scope: PluginScope, Location: Location{Path: at}, Description: from.owner.Description,
+			}, at)
+			if !inv.Schema.Does(client.Mods) {
+				mod.drop("this client version has no mods")
+			}
+			inv.Unsupported = append(inv.Unsupported, "what "+mod.Ref()+" does inside the client")
+		}
+	}
+}

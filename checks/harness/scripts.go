@@ -1,0 +1,166 @@
+package harness
+
+import (
+	"bytes"
+	"cmp"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"hsync/checks/facts"
+)
+
+// header is what the opening comment of a script says.
+type header struct {
+	shebang     bool
+	description string
+	platforms   []facts.OS
+}
+
+const (
+	headerBytes = 4 << 10
+	headerLines = 30
+)
+
+// readScripts lists the scripts among the harness's own files. One in a skill is part of that skill, unless it is
+// marked for systems of its own.
+func (inv *Inventory) readScripts() {
+	for _, root := range []Path{{UserRoot, "."}, {ProjectRoot, ".claude"}} {
+		for _, p := range inv.Files(root.Root) {
+			name := strings.TrimPrefix(p.Name, root.Name+"/")
+			folder, _, _ := strings.Cut(name, "/")
+			bare := path.Ext(name) == "" && (folder == "hooks" || folder == "scripts")
+			if !bare && !isScript(name) || folder == "workflows" {
+				continue
+			}
+			head := inv.headerOf(p)
+			if bare && !head.shebang || folder == "skills" && head.platforms == nil {
+				continue
+			}
+			script := inv.add(Component{
+				Kind: ScriptKind, Name: name, Scope: Scope(root.Root), Location: Location{Path: p},
+				Description: head.description, Platforms: head.platforms,
+			}, p)
+			inv.scripts[stem(name)] = append(inv.scripts[stem(name)], script)
+		}
+	}
+}
+
+func (inv *Inventory) headerOf(p Path) header {
+	head, err := inv.cacheFor(p).headers.get(p, func() (header, error) {
+		data, err := inv.ReadFile(p)
+		return parseHeader(data[:min(len(data), headerBytes)]), err
+	})
+	// A large file with no suffix is a compiled program, which nothing needs to read.
+	if err != nil && isScript(p.Name) {
+		inv.problem(p, err)
+	}
+	return head
+}
+
+var commentMark = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:#+|//+|/\*+|\*|<#|::|(?i:rem)\s|"""|''')`)
+})
+
+func parseHeader(data []byte) header {
+	head := header{shebang: bytes.HasPrefix(data, []byte("#!"))}
+	lines := strings.SplitN(decode(data), "\n", headerLines+1)
+	inBlock := false
+	for _, line := range lines[:min(len(lines), headerLines)] {
+		line = strings.TrimSpace(line)
+		mark := commentMark().FindString(line)
+		isComment := mark != "" || inBlock
+		if strings.Count(line, `"""`) == 1 || line == "<#" || line == "#>" {
+			inBlock = !inBlock
+		}
+		if !isComment || strings.HasPrefix(line, "#!") {
+			continue
+		}
+		text := strings.Trim(line[len(mark):], ` "'*/-=`)
+		if key, value, _ := strings.Cut(text, ":"); isPlatformKey(strings.ToLower(strings.TrimLeft(key, "@"))) {
+			head.platforms = parsePlatforms(value)
+		} else if head.description == "" && strings.Contains(text, " ") && !strings.Contains(text, "coding:") && !strings.HasPrefix(text, "shellcheck") {
+			head.description = summary(text)
+		}
+	}
+	return head
+}
+
+func isPlatformKey(key string) bool { return key == "platform" || key == "platforms" }
+
+// parsePlatforms reads the systems that a mark opens with, so "macos only (Windows has its own)" means macOS.
+func parsePlatforms(text string) []facts.OS {
+	var systems []facts.OS
+	for _, word := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return strings.ContainsRune(" \t,/|+&[]\"'.-", r) }) {
+		system, err := facts.ParseOS(word)
+		switch {
+		case err == nil:
+			systems = append(systems, system)
+		case word == "unix" || word == "posix":
+			systems = append(systems, facts.Darwin, facts.Linux)
+		case word == "win32":
+			systems = append(systems, facts.Windows)
+		case word != "and" && word != "or":
+			return inOrder(systems)
+		}
+	}
+	return inOrder(systems)
+}
+
+func inOrder(systems []facts.OS) []facts.OS {
+	if len(systems) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool { return !slices.Contains(systems, system) })
+}
+
+var workflowMeta = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\bexport\s+const\s+meta\s*=\s*\{`)
+})
+
+var workflowField = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("\\b(name|description)['\"]?\\s*:\\s*(?:'((?:[^'\\\\]|\\\\.)*)'|\"((?:[^\"\\\\]|\\\\.)*)\"|`([^`]*)`)")
+})
+
+// readWorkflows lists the files that export meta, and those directly in the folder that should have.
+func (inv *Inventory) readWorkflows(l layer) {
+	dir := l.dir.Join("workflows")
+	for _, file := range inv.walk(dir) {
+		if !isScript(file.name) {
+			continue
+		}
+		data, err := inv.read(file)
+		if err != nil {
+			inv.problem(file.path, err)
+		}
+		meta := workflowMetaOf(data)
+		placed := path.Ext(file.name) == ".js" && sameName(file.path.Dir().Name, dir.Name, inv.host.Disk)
+		if meta == nil && !placed {
+			continue
+		}
+		workflow := inv.add(Component{
+			Kind: WorkflowKind, Name: l.qualify(cmp.Or(summary(meta["name"]), stem(file.name))), Scope: l.scope,
+			Location: Location{Path: file.path}, Description: summary(meta["description"]),
+		}, file.path)
+		if !placed {
+			workflow.drop("only .js files directly in workflows/ load")
+		} else if meta == nil {
+			workflow.drop("it exports no meta")
+		}
+	}
+}
+
+func workflowMetaOf(source []byte) map[string]string {
+	at := workflowMeta().FindIndex(source)
+	if at == nil {
+		return nil
+	}
+	meta := map[string]string{}
+	opening := source[at[1]:min(len(source), at[1]+headerBytes)]
+	for _, field := range slices.Backward(workflowField().FindAllStringSubmatch(string(opening), -1)) {
+		meta[field[1]] = field[2] + field[3] + field[4]
+	}
+	return meta
+}

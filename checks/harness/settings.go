@@ -1,0 +1,175 @@
+package harness
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"hsync/internal/jsondoc"
+)
+
+// Settings is one settings file. Inventory.Settings has them weakest first.
+type Settings struct {
+	*Component
+	// Doc is nil when the file could not be read or parsed.
+	Doc *jsondoc.Doc
+}
+
+// Get is a value as written, whether or not the file loads.
+func (s *Settings) Get(path ...string) *jsondoc.Node {
+	if s.Doc == nil {
+		return nil
+	}
+	return s.Doc.Get(path...)
+}
+
+func (s *Settings) origin() origin {
+	return origin{layer: layer{scope: s.Scope}, path: s.Location.Path, doc: s.Doc, owner: s.Component}
+}
+
+// Setting finds the value in force at a path, and the file that gives it. Both are nil when no file does.
+func (inv *Inventory) Setting(path ...string) (*jsondoc.Node, *Settings) {
+	shape := inv.Schema.Settings[path[0]]
+	for _, file := range slices.Backward(inv.Settings) {
+		if value := file.Get(path...); value != nil && file.Loads && (shape == nil || shape.ReadIn(string(file.Scope))) {
+			return value, file
+		}
+	}
+	return nil, nil
+}
+
+// settingList merges a list across the files that load, as the client does.
+func (inv *Inventory) settingList(key string) []string {
+	var merged []string
+	for _, file := range inv.Settings {
+		if file.Loads {
+			merged = append(merged, texts(file.Get(key))...)
+		}
+	}
+	return merged
+}
+
+// texts reads a string, or a list of them.
+func texts(n *jsondoc.Node) []string {
+	var all []string
+	for _, item := range append(slices.Clip(n.Items()), n) {
+		if item.Kind() == jsondoc.String {
+			all = append(all, item.Text())
+		}
+	}
+	return all
+}
+
+func (inv *Inventory) readSettings() {
+	inv.readSettingsFile(Path{UserRoot, "settings.json"}, UserScope, "")
+	if inv.projectIsHome() {
+		inv.readSettingsFile(Path{UserRoot, "settings.local.json"}, LocalScope, "")
+	} else {
+		inv.readSettingsFile(Path{UserRoot, "settings.local.json"}, LocalScope, "it applies only to a session started in the home folder")
+		inv.readSettingsFile(Path{ProjectRoot, ".claude/settings.json"}, ProjectScope, "")
+		inv.readSettingsFile(Path{ProjectRoot, ".claude/settings.local.json"}, LocalScope, "")
+	}
+	inv.env = map[string]string{}
+	for _, file := range inv.Settings {
+		if file.Loads {
+			addEnv(inv.env, file.Get("env"))
+		}
+	}
+	if inv.Project != nil {
+		inv.env["CLAUDE_PROJECT_DIR"] = inv.slashedAbs(Path{ProjectRoot, "."})
+	}
+	for _, file := range inv.Settings {
+		inv.readHelpers(file)
+	}
+}
+
+func (inv *Inventory) readSettingsFile(p Path, scope Scope, unused string) {
+	file := inv.find(p)
+	if file == nil {
+		return
+	}
+	name := string(scope)
+	if unused != "" {
+		name = "home"
+	}
+	settings := &Settings{Component: inv.add(Component{
+		Kind: SettingsKind, Name: name, Scope: scope, Location: Location{Path: file.path}, Description: "The " + name + " settings", Reason: unused,
+	}, file.path)}
+	inv.Settings = append(inv.Settings, settings)
+	earlier := len(inv.Faults)
+	if settings.Doc = inv.parseJSON(file, settings.Component); settings.Doc == nil {
+		settings.drop("the file cannot be read as JSON")
+		return
+	}
+	inv.judgeSettings(settings)
+	inv.readHooks(settings.origin(), settings.Get("hooks"))
+	if slices.ContainsFunc(inv.Faults[earlier:], func(f *Fault) bool { return f.Loss == LosesFile }) {
+		settings.drop("the client discards the whole file over one bad value")
+	}
+}
+
+func (inv *Inventory) judgeSettings(file *Settings) {
+	root := file.Get()
+	if root != nil && root.Kind() != jsondoc.Object {
+		inv.fault(file.origin(), Fault{Kind: BadValue, Loss: LosesFile, Node: root, Problem: wrongKind(root, jsondoc.Object)})
+	}
+	for _, value := range root.Members() {
+		for _, f := range inv.misfits(value, inv.Schema.Settings[value.Key()]) {
+			inv.fault(file.origin(), f)
+		}
+	}
+}
+
+// readHelpers lists the status line and the other settings that name a program.
+func (inv *Inventory) readHelpers(file *Settings) {
+	for _, value := range file.Get().Members() {
+		key := value.Key()
+		shape := inv.Schema.Settings[key]
+		command := cmp.Or(value.Get("command"), value)
+		if shape == nil || !shape.Runs || command.Text() == "" {
+			continue
+		}
+		helper := inv.add(Component{
+			Kind: HelperKind, Name: key, Scope: file.Scope, Location: file.origin().at(command),
+			Description: summary(inv.hideHome(command.Text())), Reason: file.Reason,
+		})
+		if key == "statusLine" || key == "subagentStatusLine" {
+			helper.Kind = StatusLineKind
+			if inv.hooksDisabled() {
+				helper.drop(hooksOff)
+			}
+		}
+		if _, winner := inv.Setting(key); winner != file {
+			helper.drop("another settings file overrides it")
+		}
+		_, helper.Platforms = inv.scriptOf(command.Text())
+		inv.start(&Command{Owner: helper, Location: helper.Location, Pointer: command.Pointer(), Text: command.Text(), Env: inv.envFor(nil)})
+	}
+}
+
+// start lists a command if its owner loads.
+func (inv *Inventory) start(command *Command) {
+	if command.Owner.Loads {
+		inv.Commands = append(inv.Commands, command)
+	}
+}
+
+// envFor is what the client adds to the environment of a command, which may be a plugin's.
+func (inv *Inventory) envFor(plugin *Plugin) map[string]string {
+	env := maps.Clone(inv.env)
+	if plugin != nil {
+		env["CLAUDE_PLUGIN_ROOT"] = inv.slashedAbs(plugin.Root)
+	}
+	return env
+}
+
+func addEnv(env map[string]string, values *jsondoc.Node) {
+	for _, value := range values.Members() {
+		switch value.Kind() {
+		case jsondoc.String:
+			env[value.Key()] = value.Text()
+		case jsondoc.Number, jsondoc.Bool:
+			env[value.Key()] = jsondoc.Compact(value.Value())
+		}
+	}
+}

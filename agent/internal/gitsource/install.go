@@ -39,6 +39,9 @@ func (r *Repo) Install(ctx context.Context, executable string, l Layout, env map
 	if !seesFastForwards(version) {
 		return nil, fmt.Errorf("%s cannot stop a fast-forward; the gate needs git 2.28 or newer", version)
 	}
+	if err := r.checkOwnFolder(); err != nil {
+		return nil, err
+	}
 	s := scripts{env: env, dir: r.usualHooks()}
 	if s.executable, err = filepath.Abs(executable); err != nil {
 		return nil, err
@@ -61,7 +64,7 @@ func (r *Repo) Install(ctx context.Context, executable string, l Layout, env map
 	if r.usualHooksAreFree(active) {
 		return writeHooks(s.dir, gatedHooks, s.gate)
 	}
-	s.usual, s.dir = s.dir, filepath.Join(r.stateDir(), "hooks")
+	s.usual, s.dir = s.dir, r.ownHooks()
 	return r.installInFront(ctx, s, active)
 }
 
@@ -84,6 +87,23 @@ func (r *Repo) branchToGuard(ctx context.Context) (string, error) {
 }
 
 func (r *Repo) usualHooks() string { return filepath.Join(r.commonDir, "hooks") }
+
+func (r *Repo) ownHooks() string { return filepath.Join(r.stateDir(), "hooks") }
+
+// checkOwnFolder finds hooks that a tool wrote to wherever core.hooksPath led.
+func (r *Repo) checkOwnFolder() error {
+	for _, hook := range slices.Concat(gatedHooks, otherHooks, replacingHooks) {
+		if file := filepath.Join(r.ownHooks(), hook); present(file) && !isOurs(file) {
+			return fmt.Errorf("another program wrote %s; move it to the repository's own hooks folder and try again", file)
+		}
+	}
+	return nil
+}
+
+func isOurs(file string) bool {
+	data, _ := os.ReadFile(file)
+	return strings.HasPrefix(string(data), header)
+}
 
 func (r *Repo) activeHooks(ctx context.Context) (string, error) {
 	dir, err := r.git(ctx, "rev-parse", "--git-path", "hooks")
@@ -152,9 +172,6 @@ func writeHooks(dir string, hooks []string, script func(hook string) string) ([]
 	var written []string
 	for _, hook := range hooks {
 		file := filepath.Join(dir, hook)
-		if present(file) {
-			return nil, fmt.Errorf("another program wrote %s; move it to the repository's own hooks folder and try again", file)
-		}
 		// Half a script would let changes through, so it gets its name when whole.
 		if err := os.WriteFile(file+".hsync-new", []byte(script(hook)), 0o777); err != nil {
 			return nil, err
@@ -179,7 +196,7 @@ func (r *Repo) Uninstall(ctx context.Context) error {
 	}
 	err := os.RemoveAll(filepath.Join(r.stateDir(), "passed"))
 	// These stay if another program has put a hook there.
-	_ = os.Remove(filepath.Join(r.stateDir(), "hooks"))
+	_ = os.Remove(r.ownHooks())
 	_ = os.Remove(r.stateDir())
 	return err
 }
@@ -199,10 +216,9 @@ func (r *Repo) removeHooks(ctx context.Context) error {
 	}
 	include := filepath.Join(r.commonDir, includeFile)
 	ours := []string{include, include + "-hooks"}
-	for _, dir := range []string{r.usualHooks(), filepath.Join(r.stateDir(), "hooks")} {
+	for _, dir := range []string{r.usualHooks(), r.ownHooks()} {
 		for _, hook := range slices.Concat(gatedHooks, otherHooks, replacingHooks) {
-			file := filepath.Join(dir, hook)
-			if data, _ := os.ReadFile(file); strings.HasPrefix(string(data), "#!/bin/sh\n"+marker+"\n") {
+			if file := filepath.Join(dir, hook); isOurs(file) {
 				ours = append(ours, file)
 			}
 		}

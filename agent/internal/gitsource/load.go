@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -100,9 +98,11 @@ func (m removals) list(ctx context.Context, history string) ([]string, error) {
 	if paths, err = m.absent(paths); err != nil {
 		return nil, err
 	}
-	if paths, err = m.notIgnored(ctx, paths); err != nil {
+	ignored, err := m.repo.ignored(ctx, m.tree, m.dir.path, paths)
+	if err != nil {
 		return nil, err
 	}
+	paths = slices.DeleteFunc(paths, func(name string) bool { return ignored[name] })
 	branch, err := m.repo.defaultRef(ctx)
 	if err != nil {
 		return nil, err
@@ -170,54 +170,4 @@ func (m removals) accepts(name string) bool {
 		}
 	}
 	return m.keep(name, false)
-}
-
-// notIgnored goes by the revision's own .gitignore files, not the work tree's.
-func (m removals) notIgnored(ctx context.Context, paths []string) ([]string, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	scratch, err := os.MkdirTemp("", "hsync-ignore-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	// The "./" keeps a leading colon from being read as pathspec magic.
-	spec := func(name string) string { return "./" + path.Join(m.dir.path, name) }
-	var specs []string
-	rules := map[string]entry{}
-	for _, name := range paths {
-		found, err := m.tree.governing(path.Join(m.dir.path, name), ".gitignore")
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(rules, found)
-		specs = append(specs, spec(name))
-	}
-	for name, e := range rules {
-		if err := m.writeBlob(scratch, name, e); err != nil {
-			return nil, err
-		}
-	}
-	out, err := orNone(output(inScratch(m.repo.command(ctx, "check-ignore", "--no-index", "-z", "--stdin"), scratch, specs)))
-	ignored := map[string]bool{}
-	for _, name := range splitNUL(out) {
-		ignored[name] = true
-	}
-	return slices.DeleteFunc(paths, func(name string) bool { return ignored[spec(name)] }), err
-}
-
-func (m removals) writeBlob(dir, name string, e entry) error {
-	local, err := filepath.Localize(name)
-	if err != nil {
-		return fmt.Errorf("%q cannot be a file name on this system", name)
-	}
-	data, err := m.tree.blob(e.id)
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Join(dir, filepath.Dir(local)), 0o700); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(dir, local), data, 0o600)
 }

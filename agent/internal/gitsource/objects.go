@@ -131,18 +131,18 @@ func (b *batch) start() error {
 	return nil
 }
 
-func (b *batch) stop(why error) error {
+func (b *batch) stop(why error) {
 	if b.err == nil && b.in != nil {
 		_ = b.in.Close()
 		_, _ = io.Copy(io.Discard, b.out)
 		_ = b.cmd.Wait()
 	}
 	b.err = why
-	return why
 }
 
 func (b *batch) fail(name string, err error) error {
-	return b.stop(fmt.Errorf("git stopped while reading %s: %w", short(name), err))
+	b.stop(fmt.Errorf("git stopped while reading %s: %w", short(name), err))
+	return b.err
 }
 
 func (b *batch) ask(name string) (id string, size int64, err error) {

@@ -59,9 +59,12 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	}
 	r.gitDir = filepath.Clean(r.gitDir)
 	r.env = append(r.env, "GIT_DIR="+r.gitDir)
-	// A hook on the receiving end of a push starts inside the git folder.
-	if top, err := probe.git(ctx, "rev-parse", "--show-toplevel"); err == nil && top != "" && !sameFile(top, r.gitDir) {
+	if top, err := probe.git(ctx, "rev-parse", "--show-toplevel"); err == nil && top != "" {
 		r.top = filepath.Clean(top)
+		// A hook on the receiving end of a push is told that .git is the work tree.
+		if filepath.Base(r.top) == ".git" {
+			r.top = filepath.Dir(r.top)
+		}
 		r.env = append(r.env, "GIT_WORK_TREE="+r.top)
 	}
 	common, err := r.git(ctx, "rev-parse", "--git-common-dir")

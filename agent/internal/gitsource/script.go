@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// marker is the second line of every hook that hsync writes.
-const marker = "# Written by hsync gate install, which also rewrites it."
+// header opens every hook that hsync writes, and is how it knows its own.
+const header = "#!/bin/sh\n# Written by hsync gate install, which also rewrites it.\n"
 
 // quote makes s one word for a POSIX shell, which runs hooks on Windows too.
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
@@ -31,7 +31,7 @@ type scripts struct {
 	usual      string // git's own hooks folder, if the hooks go in front of others
 }
 
-// involved holds, for each gated hook, the lines that leave without starting
+// involved returns, for each gated hook, the lines that leave without starting
 // hsync when the default branch is not moving.
 func involved(hook string) string {
 	switch hook {
@@ -73,15 +73,14 @@ earlier=$earlier/%s
 
 // forward is a hook that only runs the one it stands in front of.
 func (s scripts) forward(hook string) string {
-	return "#!/bin/sh\n" + marker + "\n" + s.findEarlier(hook) + `[ -x "$earlier" ] || exit 0
+	return header + s.findEarlier(hook) + `[ -x "$earlier" ] || exit 0
 exec "$earlier" "$@"
 `
 }
 
 // gate is a hook that runs any earlier one first, as that may restage files.
 func (s scripts) gate(hook string) string {
-	text := "#!/bin/sh\n" + marker + "\n"
-	text += "hsync=" + quote(filepath.ToSlash(s.executable)) + "\nbranch=" + quote(s.branch) + "\n"
+	text := header + "hsync=" + quote(filepath.ToSlash(s.executable)) + "\nbranch=" + quote(s.branch) + "\n"
 	feed := ""
 	if hook == prePush || hook == refTransaction {
 		text += "input=$(cat; echo .)\ninput=${input%.}\n"

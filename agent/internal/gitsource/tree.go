@@ -31,6 +31,13 @@ type node struct {
 	broken error  // set on a link or submodule that cannot be followed
 }
 
+func (n *node) brokenBy(why error) *node {
+	n.broken = why
+	return n
+}
+
+func (n *node) isBroken() bool { return n.broken != nil }
+
 // tree is one revision of a repository.
 type tree struct {
 	*objects
@@ -47,7 +54,7 @@ func (t tree) find(dir *node, name string) (*node, error) {
 		return dir, nil
 	}
 	for part := range strings.SplitSeq(name, "/") {
-		if dir.broken != nil {
+		if dir.isBroken() {
 			break
 		}
 		var err error
@@ -109,12 +116,8 @@ func (t tree) step(dir *node, name string, hops *int) (*node, error) {
 }
 
 func (t tree) follow(link *node, hops *int) (*node, error) {
-	giveUp := func(why error) (*node, error) {
-		link.broken = why
-		return link, nil
-	}
 	if *hops++; *hops > maxLinkHops {
-		return giveUp(errLoop)
+		return link.brokenBy(errLoop), nil
 	}
 	data, err := t.blob(link.id)
 	if err != nil {
@@ -122,7 +125,7 @@ func (t tree) follow(link *node, hops *int) (*node, error) {
 	}
 	target := string(data)
 	if path.IsAbs(target) || strings.Index(target, ":") == 1 {
-		return giveUp(errOutside)
+		return link.brokenBy(errOutside), nil
 	}
 	at := link.parent
 	for part := range strings.SplitSeq(target, "/") {
@@ -135,14 +138,14 @@ func (t tree) follow(link *node, hops *int) (*node, error) {
 		}
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return giveUp(errDangling)
+			return link.brokenBy(errDangling), nil
 		case err != nil:
 			return nil, err
 		case at == nil:
-			return giveUp(errOutside)
-		case at.broken != nil:
+			return link.brokenBy(errOutside), nil
+		case at.isBroken():
 			link.id += at.id // so that moving a submodule changes the links into it
-			return giveUp(at.broken)
+			return link.brokenBy(at.broken), nil
 		}
 	}
 	return at, nil
@@ -168,7 +171,7 @@ func (t tree) kept(l Layout, keep func(string, bool) bool) (map[string]*node, er
 	if err != nil {
 		return nil, err
 	}
-	if root.broken != nil {
+	if root.isBroken() {
 		return map[string]*node{".": root}, nil
 	}
 	w := walker{tree: t, keep: keep, found: map[string]*node{}}
@@ -199,7 +202,7 @@ func (w *walker) walk(dir *node, prefix string) error {
 		n, err := w.child(dir, name)
 		switch {
 		case err != nil:
-		case n.broken != nil, n.isFile() && asFile:
+		case n.isBroken(), n.isFile() && asFile:
 			w.found[rel] = n
 		case n.isDir() && asDir:
 			err = w.walk(n, rel)

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"net"
@@ -72,7 +73,13 @@ func (f *Fleet) client(to HostID) *http.Transport {
 	defer f.mu.Unlock()
 	if f.clients[to] == nil {
 		f.clients[to] = &http.Transport{
-			DialTLSContext:         func(ctx context.Context, _, _ string) (net.Conn, error) { return f.dial(ctx, to) },
+			DialTLSContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+				conn, err := f.dial(ctx, to)
+				if err != nil {
+					return nil, err
+				}
+				return abruptConn{conn}, nil
+			},
 			DisableCompression:     true,
 			IdleConnTimeout:        idleTimeout,
 			MaxIdleConnsPerHost:    4,
@@ -81,6 +88,11 @@ func (f *Fleet) client(to HostID) *http.Transport {
 	}
 	return f.clients[to]
 }
+
+// abruptConn closes without TLS's farewell, which can block for seconds on a frozen peer.
+type abruptConn struct{ *tls.Conn }
+
+func (c abruptConn) Close() error { return c.NetConn().Close() }
 
 func (f *Fleet) hangUp(id HostID) { f.client(id).CloseIdleConnections() }
 

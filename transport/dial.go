@@ -25,7 +25,7 @@ var (
 )
 
 // dial connects to whichever address first proves the host's key: those saved, then those that mDNS offers.
-func (f *Fleet) dial(ctx context.Context, to HostID) (net.Conn, error) {
+func (f *Fleet) dial(ctx context.Context, to HostID) (*tls.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	config := f.tls().Clone()
@@ -44,7 +44,7 @@ func (f *Fleet) dial(ctx context.Context, to HostID) (net.Conn, error) {
 	for _, addr := range saved {
 		attempts = append(attempts, dialing(addr, config))
 	}
-	return race(ctx, append(attempts, func(ctx context.Context) (net.Conn, error) {
+	return race(ctx, append(attempts, func(ctx context.Context) (*tls.Conn, error) {
 		var found []attempt
 		for _, agent := range f.browser.Browse(ctx, listen) {
 			if HostID(agent.ID) == to && !slices.Contains(saved, agent.Addr) {
@@ -55,20 +55,20 @@ func (f *Fleet) dial(ctx context.Context, to HostID) (net.Conn, error) {
 	}))
 }
 
-type attempt func(context.Context) (net.Conn, error)
+type attempt func(context.Context) (*tls.Conn, error)
 
 func dialing(addr string, config *tls.Config) attempt {
-	return func(ctx context.Context) (net.Conn, error) { return dialTLS(ctx, addr, config) }
+	return func(ctx context.Context) (*tls.Conn, error) { return dialTLS(ctx, addr, config) }
 }
 
 // race starts attempts in turn and returns the first connection, or else the error of the first attempt.
-func race(ctx context.Context, attempts []attempt) (net.Conn, error) {
+func race(ctx context.Context, attempts []attempt) (*tls.Conn, error) {
 	if len(attempts) == 0 {
 		return nil, errNoAddress
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	won, lost, over := make(chan net.Conn), make(chan struct{}, len(attempts)), make(chan struct{})
+	won, lost, over := make(chan *tls.Conn), make(chan struct{}, len(attempts)), make(chan struct{})
 	defer close(over)
 	errs := make([]error, len(attempts))
 	run := func(i int) {
@@ -102,11 +102,11 @@ func race(ctx context.Context, attempts []attempt) (net.Conn, error) {
 	return nil, errs[0]
 }
 
-func dialTLS(ctx context.Context, addr string, config *tls.Config) (net.Conn, error) {
+func dialTLS(ctx context.Context, addr string, config *tls.Config) (*tls.Conn, error) {
 	conn, err := (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", addr)
 	switch {
 	case err == nil:
-		return conn, nil
+		return conn.(*tls.Conn), nil
 	case lan.IsRefused(err):
 		return nil, fmt.Errorf("%w at %s: its agent is not running", ErrRefused, addr)
 	case errors.Is(err, errWrongHost):

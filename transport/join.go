@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/hmac"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -136,7 +135,7 @@ func (j joiner) pair(ctx context.Context, addr string) (welcome, error) {
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
 
-	session := conn.(*tls.Conn).ConnectionState()
+	session := conn.ConnectionState()
 	j.request.Proof = proof(j.secret, roleJoiner, &session)
 	reply, err := exchange(ctx, conn, j.request)
 	switch {

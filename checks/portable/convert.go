@@ -77,11 +77,13 @@ func (h host) portableObject(n *jsondoc.Node) map[string]any {
 	object := map[string]any{}
 	for _, m := range members {
 		if !h.staysHere(m) {
-			object[h.tokenise(m.Key(), false)] = h.portableValue(m)
+			object[h.portableKey(m.Key())] = h.portableValue(m)
 		}
 	}
 	return object
 }
+
+func (h host) portableKey(key string) string { return h.tokenise(key, false) }
 
 // portableText tokenises before it masks, so what counts as a secret never depends on the home folder.
 func (h host) portableText(n *jsondoc.Node) (text string, secrets []string) {

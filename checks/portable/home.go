@@ -143,7 +143,12 @@ func slashTail(text string, spaces bool) (tail string, size int) {
 	} else if text[size] == '"' {
 		size = len(strings.TrimSuffix(text[:size], `\`)) // an escaped quote
 	}
-	// A later path may follow a space, and needs its own token.
+	// A space may be part of a name, but not when a flag, a pattern or another path follows it.
+	for _, next := range [...]string{" -", " /", ` \`} {
+		if i := strings.Index(text[:size], next); i >= 0 {
+			size = i
+		}
+	}
 	if drive := strings.IndexByte(text[:size], ':'); drive > 0 {
 		size = drive - 1
 	}

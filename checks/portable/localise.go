@@ -29,7 +29,7 @@ func (r Rules) Localise(portable, own []byte) (data []byte, lacking []string, er
 		return nil, nil, errors.New("the settings name the home folder, and this host's is not known")
 	}
 	l := localiser{host: newHost(r)}
-	l.vault = newVault(current, l.portableText)
+	l.vault = newVault(current, l.portableKey, l.portableText)
 	want := l.object(source.Root(), current.Root())
 	slices.Sort(l.lacking)
 	switch {
@@ -49,28 +49,42 @@ type localiser struct {
 	lacking []string
 }
 
-// value localises n. own is this host's value under the same keys, and nil inside a list.
+// value localises n. own is this host's value in the same place, if it has one.
 func (l *localiser) value(n, own *jsondoc.Node) (value any, keep bool) {
 	switch n.Kind() {
 	case jsondoc.Object:
 		return l.object(n, own), true
 	case jsondoc.Array:
-		items := []any{}
-		for _, item := range n.Items() {
-			value, _ := l.value(item, nil)
-			items = append(items, value)
-		}
-		return items, true
+		return l.list(n, own), true
 	case jsondoc.String:
 		return l.text(n, own)
 	}
 	return n.Value(), true
 }
 
+// list pairs each entry with an equal one of this host's, wherever that lies.
+func (l *localiser) list(n, own *jsondoc.Node) []any {
+	unpaired := map[string][]*jsondoc.Node{}
+	for _, item := range own.Items() {
+		key := jsondoc.Compact(l.portableValue(item))
+		unpaired[key] = append(unpaired[key], item)
+	}
+	items := []any{}
+	for _, item := range n.Items() {
+		var mine *jsondoc.Node
+		if key := jsondoc.Compact(item.Value()); len(unpaired[key]) > 0 {
+			mine, unpaired[key] = unpaired[key][0], unpaired[key][1:]
+		}
+		value, _ := l.value(item, mine)
+		items = append(items, value)
+	}
+	return items
+}
+
 func (l *localiser) object(n, own *jsondoc.Node) map[string]any {
 	object, ownByKey := l.hostPart(own), map[string]*jsondoc.Node{}
 	for _, m := range own.Members() {
-		key := l.tokenise(m.Key(), false)
+		key := l.portableKey(m.Key())
 		// Of two spellings of one key, the later in order is the one that travelled.
 		if rival := ownByKey[key]; rival != nil && n.Get(key) != nil {
 			if rival.Key() > m.Key() {

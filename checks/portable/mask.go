@@ -32,7 +32,7 @@ func (r Rules) Unmask(masked, own []byte) []byte {
 	if err != nil || ownErr != nil {
 		return masked
 	}
-	vault := newVault(ownDoc, func(n *jsondoc.Node) (string, []string) { return mask(n, scalarText(n)) })
+	vault := newVault(ownDoc, asWritten, func(n *jsondoc.Node) (string, []string) { return mask(n, scalarText(n)) })
 	return rewrite(doc, masked, func(n *jsondoc.Node) (any, bool) {
 		if n.Overridden() || !strings.Contains(n.Text(), SecretMarker) {
 			return nil, false

@@ -15,8 +15,13 @@ type vault struct {
 	secrets map[string][][]string
 }
 
+// A speller gives a key as the incoming settings would write it.
+type speller func(key string) string
+
+func asWritten(key string) string { return key }
+
 // newVault indexes own by the form that convert gives each value.
-func newVault(own *jsondoc.Doc, convert func(*jsondoc.Node) (string, []string)) *vault {
+func newVault(own *jsondoc.Doc, spell speller, convert func(*jsondoc.Node) (string, []string)) *vault {
 	v := &vault{map[string][]*jsondoc.Node{}, map[string][][]string{}}
 	var visit func(n *jsondoc.Node)
 	visit = func(n *jsondoc.Node) {
@@ -25,11 +30,11 @@ func newVault(own *jsondoc.Doc, convert func(*jsondoc.Node) (string, []string)) 
 		}
 		text, secrets := convert(n)
 		if len(secrets) > 0 {
-			key := purpose(n, text)
+			key := purpose(n, text, spell)
 			v.secrets[key] = append(v.secrets[key], secrets)
 		}
 		if len(secrets) > 0 || n.Kind() == jsondoc.String {
-			key := identity(n, text)
+			key := identity(n, text, spell)
 			v.written[key] = append(v.written[key], n)
 		}
 	}
@@ -39,7 +44,7 @@ func newVault(own *jsondoc.Doc, convert func(*jsondoc.Node) (string, []string)) 
 
 // same takes this host's next unused value that converts to n in the same place.
 func (v *vault) same(n *jsondoc.Node) *jsondoc.Node {
-	key := identity(n, n.Text())
+	key := identity(n, n.Text(), asWritten)
 	queue := v.written[key]
 	if len(queue) == 0 {
 		return nil
@@ -51,7 +56,7 @@ func (v *vault) same(n *jsondoc.Node) *jsondoc.Node {
 // fill puts into text, a spelling of n, the secrets that this host uses for the same purpose.
 // It declines when there is a choice: a wrong guess would send a secret to the wrong service.
 func (v *vault) fill(n *jsondoc.Node, text string) (string, bool) {
-	choices, parts := v.secrets[purpose(n, n.Text())], strings.Split(text, SecretMarker)
+	choices, parts := v.secrets[purpose(n, n.Text(), asWritten)], strings.Split(text, SecretMarker)
 	if len(choices) == 0 || len(choices[0]) != len(parts)-1 ||
 		slices.ContainsFunc(choices, func(c []string) bool { return !slices.Equal(c, choices[0]) }) {
 		return text, false
@@ -64,8 +69,8 @@ func (v *vault) fill(n *jsondoc.Node, text string) (string, bool) {
 }
 
 // identity is the same for a value that has only moved within its list.
-func identity(n *jsondoc.Node, text string) string {
-	key := place(n)
+func identity(n *jsondoc.Node, text string, spell speller) string {
+	key := place(n, spell)
 	for up := n.Parent(); up != nil; up = up.Parent() {
 		key += "\x00" + up.Get("matcher").Text()
 	}
@@ -74,22 +79,22 @@ func identity(n *jsondoc.Node, text string) string {
 
 // purpose survives an edit to the rest of a command: it is the place, the servers named, and the
 // word before each secret.
-func purpose(n *jsondoc.Node, text string) string {
+func purpose(n *jsondoc.Node, text string, spell speller) string {
 	var labels []string
 	parts := strings.Split(text, SecretMarker)
 	for _, before := range parts[:len(parts)-1] {
 		before = strings.TrimRight(before, ` "'`)
 		labels = append(labels, before[strings.LastIndexAny(before, ` "'(`)+1:])
 	}
-	return fmt.Sprintf("%s %q %q", place(n), servers(text), labels)
+	return fmt.Sprintf("%s %q %q", place(n, spell), servers(text), labels)
 }
 
 // place is the way to n without list positions, with the server that an enclosing entry talks to.
-func place(n *jsondoc.Node) string {
-	key := nameOf(n)
+func place(n *jsondoc.Node, spell speller) string {
+	key := spell(nameOf(n))
 	for up := n.Parent(); up != nil; up = up.Parent() {
 		if up.Parent().Kind() == jsondoc.Object {
-			key += "\x00" + up.Key()
+			key += "\x00" + spell(up.Key())
 		}
 		if url := up.Get("url"); url != nil && url != n {
 			masked, _ := mask(url, url.Text())

@@ -22,7 +22,7 @@ func nameBefore(data []byte, at int) string {
 	end = back(data, end, quote)
 	name := string(data[back(data, end, word):end])
 	switch {
-	case assigned && (name == "key" || name == "sig") && end > 3 && strings.IndexByte("?&", data[end-4]) >= 0:
+	case assigned && isQueryKey(data[:end]):
 		return "api key"
 	case assigned, strings.HasPrefix(name, "--"), strings.EqualFold(name, "bearer"):
 		return name
@@ -34,10 +34,15 @@ func nameBefore(data []byte, at int) string {
 	return ""
 }
 
+// isQueryKey reports text that ends in a name which means a secret only in a URL.
+func isQueryKey(text []byte) bool {
+	return hasSuffix(text, "?key") || hasSuffix(text, "&key") || hasSuffix(text, "&sig")
+}
+
 // assigned matches a run that looks generated and is given to a secret-sounding name.
 func (s *scanner) assigned(start, end int) {
 	value := bytes.TrimRight(s.data[start:end], ".")
-	if !looksRandom(value) || hasPrefix(s.data[end:], "(") || len(value) < end-start-1 {
+	if hasPrefix(s.data[end:], "(") || len(value) < end-start-1 || !looksRandom(value[:min(len(value), maxValue)]) {
 		return
 	}
 	name := nameBefore(s.data, start)
@@ -47,13 +52,21 @@ func (s *scanner) assigned(start, end int) {
 			return
 		}
 	}
-	if !soundsSecret(name) || !isGenerated(value) || isPath(string(value)) {
+	download := bytes.Contains(s.data[max(0, start-32):start], []byte("?alt=media")) // a public Firebase link
+	if !soundsSecret(name) || isRecordKey(name) || download || !isGenerated(value) || isPath(string(value)) {
 		return
 	}
 	for end = start + len(value); hasPrefix(s.data[end:], "="); {
 		end++
 	}
 	s.add(kindOf(name), start, end)
+}
+
+// isRecordKey reports a name such as fileKey, which in code is more often an id than a credential.
+func isRecordKey(name string) bool {
+	parts := words(name)
+	return name != strings.ToUpper(name) && len(parts) == 2 && parts[1] == "key" &&
+		!oneOf(parts[0], " api access private secret auth master license encryption account subscription app client service ")
 }
 
 func kindOf(name string) string {
@@ -97,23 +110,32 @@ func (s *scanner) namedValues() {
 func (s *scanner) valueOf(start, end int) int {
 	name := string(s.data[start:end])
 	at, form := s.afterName(start, end)
-	if form == noValue || !soundsSecret(name) && name != "-u" && name != "--user" {
+	login := name == "-u" || name == "--user" // curl's user:password
+	if form == noValue || strings.HasPrefix(name, "--no-") || !soundsSecret(name) && !login && !isQueryKey(s.data[:end]) {
 		return 0
 	}
 	from, to, quoted := s.literalAt(at)
 	value := s.data[from:to]
-	if name == "-u" || name == "--user" { // curl's user:password
+	if login {
 		colon := bytes.IndexByte(value, ':')
 		if colon < 0 || hasPrefix(value[colon:], "://") || !bytes.Contains(s.data[max(0, start-maxValue):start], []byte("curl")) {
 			return 0
 		}
 		from, value = from+colon+1, value[colon+1:]
 	}
-	if !quoted && form == loosely && classesIn(value)&digit == 0 || !isLiteral(name, string(value)) {
+	if !quoted && form == loosely && classesIn(value)&digit == 0 || standsIn(value) || !isLiteral(name, string(value)) {
 		return 0
 	}
 	s.add(kindOf(name), from, to)
 	return to
+}
+
+// standsIn reports a script's own variable, as in $token, or the your_token of a usage message.
+func standsIn(value []byte) bool {
+	if hasPrefix(value, "$") {
+		return forward(value, 1, lower|upper|dash) == len(value)
+	}
+	return (hasPrefix(value, "your") || hasPrefix(value, "YOUR")) && len(value) > 4 && is(value[4], dash)
 }
 
 // form is how firmly text ties a value to a name.

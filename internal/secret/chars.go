@@ -2,7 +2,9 @@ package secret
 
 import (
 	"bytes"
+	"encoding/base64"
 	"strings"
+	"unicode/utf8"
 )
 
 // class is a set of kinds of byte.
@@ -82,7 +84,7 @@ func oneOf(w, list string) bool { return strings.Contains(list, " "+w+" ") }
 // looksRandom tells generated text from words and identifiers by how often it switches between
 // lower case, upper case and digits.
 func looksRandom(text []byte) bool {
-	switches, length := 0, 0
+	switches, length, capitals := 0, 0, 0
 	var previous class
 	for _, c := range text {
 		current := classes[c] & alnum
@@ -92,13 +94,16 @@ func looksRandom(text []byte) bool {
 				switches++
 			}
 		}
+		if current == upper {
+			capitals++
+		}
 		previous = current
 	}
 	switch {
 	case switches < 4:
 		return false
 	case classesIn(text)&digit == 0:
-		return switches*4 > length && length >= 32
+		return length >= 32 && capitals*4 > length && switches*8 > length
 	case length < 32:
 		return switches*4 >= length
 	}
@@ -131,6 +136,11 @@ func isPlaceholder(text []byte) bool {
 // isGenerated is the test for a value that only its surroundings mark as a secret.
 func isGenerated(text []byte) bool {
 	if !looksRandom(text) || isPlaceholder(text) {
+		return false
+	}
+	// Sample manifests hold such words as "password" in base64.
+	if decoded, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(string(text), "=")); err == nil &&
+		utf8.Valid(decoded) && isPlaceholder(decoded) {
 		return false
 	}
 	folded := strings.ToLower(string(text))

@@ -73,7 +73,7 @@ func isSecretWord(previous, w string, last bool) bool {
 
 // references matches what stands for a value kept elsewhere. A default in ${NAME:-default} is not covered.
 var references = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$?\{\{[^}]*\}\}|\$\{(?:\w+:)?\w+(?::-|:?\?[^}]*)?\}|\$\(.*|\$env:\w+|\$[A-Z_][A-Z0-9_]*|^\$\d$|` +
+	return regexp.MustCompile(`\$?\{\{[^}]*\}\}|\$\{(?:\w+:\w[\w-]*|\w+(?::-|(?::?[?+]|[#%/\[])[^}]*)?)\}|\$\(.*|\$env:\w+|\$[A-Z_][A-Z0-9_]*|^\$\d$|` +
 		`%\w+%|^<.*>$|^\{\w*\}$|^%s$|^op://.*|\[redacted\]|^(?i:bearer|basic|token)(?: |$)`)
 })
 

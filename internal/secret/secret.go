@@ -138,8 +138,11 @@ func (s *scanner) longRuns() {
 			start += from
 			continue
 		}
-		end := forward(s.data, start+minRun, token)
-		if classesIn(s.data[start:end])&(digit|upper) != 0 {
+		end, seen := start, class(0)
+		for ; end < len(s.data) && is(s.data[end], token); end++ {
+			seen |= classes[s.data[end]]
+		}
+		if seen&(digit|upper) != 0 {
 			s.shapesIn(start, end)
 			s.assigned(start, end)
 		}

@@ -1,0 +1,161 @@
+package snapshots
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"hsync/snapshots/internal/codec"
+)
+
+type nodeSet map[ID][]byte
+
+func (s nodeSet) get(id ID) ([]byte, error) {
+	if data, ok := s[id]; ok {
+		return data, nil
+	}
+	return nil, errors.New("no such node")
+}
+
+func (s nodeSet) put(items ...item) ID {
+	data := codec.Encode(items)
+	s[Sum(data)] = data
+	return Sum(data)
+}
+
+func row(name string, k kind, id ID) item { return item{Name: name, Kind: k, Ref: string(id[:])} }
+
+func TestAnyTreeSurvivesEncoding(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	dirs := []string{"", "a/", "a.b/", "a/b/", "caf\xe9/", "a b/\\/", "é/"}
+	for range 100 {
+		tree := Tree{}
+		for i := range rng.IntN(1 << rng.IntN(12)) {
+			entry := Entry{ID: Sum([]byte{byte(i)}), Exec: rng.IntN(2) == 0}
+			if rng.IntN(10) == 0 {
+				entry = Entry{Unknown: "too-large"}
+			}
+			tree[fmt.Sprintf("%sa-%d\xff", dirs[rng.IntN(len(dirs))], i)] = entry
+		}
+		root, nodes := tree.Nodes()
+		got, err := ReadTree(root, nodeSet(nodes).get)
+		if err != nil || !maps.Equal(got, tree) || root != tree.ID() {
+			t.Fatalf("a tree of %d files came back with %d: %v", len(tree), len(got), err)
+		}
+	}
+}
+
+func TestWhatTheIDDependsOn(t *testing.T) {
+	x := Sum([]byte("x"))
+	seen := map[ID]Tree{}
+	for _, tree := range []Tree{
+		{}, {"a": {ID: x}}, {"A": {ID: x}}, {"a/a": {ID: x}}, {"a": {ID: x, Exec: true}}, {"a": {ID: Sum(nil)}},
+		{"a": {Unknown: "loop"}}, {"a": {Unknown: "withheld: a token"}}, {"a": {Unknown: "Some free text"}},
+	} {
+		if other, clash := seen[tree.ID()]; clash {
+			t.Errorf("%v and %v have one id", tree, other)
+		}
+		seen[tree.ID()] = tree
+	}
+	detailed := Tree{"a": {ID: x, Exec: true, Unknown: "withheld: /home/me has a token"}}
+	if detailed.ID() != (Tree{"a": {Unknown: "withheld"}}).ID() {
+		t.Error("an unknown entry gives away more than its code")
+	}
+}
+
+func TestOneEditInALargeFolderChangesFewBytes(t *testing.T) {
+	tree := Tree{}
+	for i := range 10_000 {
+		tree[fmt.Sprintf("agents/%d.md", i)] = Entry{ID: Sum(fmt.Append(nil, i))}
+	}
+	_, before := tree.Nodes()
+	tree["agents/7.md"] = Entry{ID: Sum(nil)}
+	_, after := tree.Nodes()
+	changed := 0
+	for id, node := range after {
+		if before[id] == nil {
+			changed += len(node)
+		}
+	}
+	if changed == 0 || changed > 3000 {
+		t.Errorf("%d bytes of nodes changed", changed)
+	}
+}
+
+func TestReadTreeRefuses(t *testing.T) {
+	s, x := nodeSet{}, Sum([]byte("x"))
+	file := s.put(row("f", kindFile, x))
+	bomb, deep := file, file
+	for range 40 {
+		bomb = s.put(row("a", kindDir, bomb), row("b", kindDir, bomb))
+	}
+	for range MaxDepth {
+		deep = s.put(row("d", kindDir, deep))
+	}
+	parts := file
+	for range 1000 {
+		parts = s.put(row("", kindPart, parts))
+	}
+	s[x] = s[file]
+	newer := []byte("\x82\x02\xa1\x01\x02")
+	s[Sum(newer)] = newer
+	for name, c := range map[string]struct {
+		root ID
+		want string
+	}{
+		"parent":        {s.put(row("..", kindDir, file)), "not a file name"},
+		"dot":           {s.put(row(".", kindDir, file)), "not a file name"},
+		"slash":         {s.put(row("/etc/x", kindFile, x)), "not a file name"},
+		"no name":       {s.put(row("", kindFile, x)), "not a file name"},
+		"NUL":           {s.put(row("a\x00", kindFile, x)), "not a file name"},
+		"short id":      {s.put(item{Name: "a", Ref: "abc"}), "malformed"},
+		"strange kind":  {s.put(row("a", 9, x)), "malformed"},
+		"repeat":        {s.put(row("a", kindFile, x), row("a", kindExec, x)), "repeated"},
+		"file and dir":  {s.put(row("a", kindFile, x), row("a", kindDir, file)), "repeated"},
+		"disorder":      {s.put(row("b", kindFile, x), row("a", kindFile, x)), "out of order"},
+		"wrong hash":    {x, "does not match its hash"},
+		"absent node":   {s.put(row("a", kindDir, ID{1})), "no such node"},
+		"bomb":          {bomb, "more than 1000000 entries"},
+		"deep":          {deep, "nested"},
+		"endless parts": {parts, "nested"},
+		"newer":         {Sum(newer), "newer hsync"},
+	} {
+		if _, err := ReadTree(c.root, s.get); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
+	}
+}
+
+func TestSnapshotSurvivesEncoding(t *testing.T) {
+	at := time.Date(2026, 1, 2, 3, 4, 5, 6, time.UTC)
+	want := Snapshot{Tree: ID{1}, Parents: []ID{{2}, {3}}, Host: "pc", Time: at, Message: "caf\xe9"}
+	got, err := DecodeSnapshot(want.Encode())
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if got.Time = at.In(time.FixedZone("east", 3600)); got.ID() != want.ID() {
+		t.Error("the time zone changes the id")
+	}
+}
+
+func TestIDAsText(t *testing.T) {
+	const empty = `"e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"`
+	var id ID
+	if err := json.Unmarshal([]byte(empty), &id); err != nil || id != Sum(nil) || id.Short() != empty[1:13] {
+		t.Errorf("got %v, %v", id, err)
+	}
+	if text, _ := json.Marshal(id); string(text) != empty {
+		t.Errorf("got %s", text)
+	}
+	for _, bad := range []string{"", "e3b0", strings.Repeat("z", 64), strings.Repeat("a", 66)} {
+		if id.UnmarshalText([]byte(bad)) == nil {
+			t.Errorf("accepted %q", bad)
+		}
+	}
+}

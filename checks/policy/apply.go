@@ -69,7 +69,7 @@ func (p *Policy) route(result *checks.Result) string {
 	best := ""
 	for glob := range p.routes {
 		better := cmp.Or(cmp.Compare(len(glob), len(best)), cmp.Compare(best, glob)) > 0
-		if better && (doublestar.MatchUnvalidated(glob, result.ID) || doublestar.MatchUnvalidated(glob, result.Path)) {
+		if better && (doublestar.MatchUnvalidated(glob, result.ID) || covers(glob, result.Path)) {
 			best = glob
 		}
 	}

@@ -21,7 +21,11 @@ type document struct {
 // address names a value by the keys and list positions that lead to it.
 type address string
 
-const step = "\x00"
+const (
+	step = "\x00"
+	// longestAddress is past any key of the format. Locating no further keeps absurd nesting cheap.
+	longestAddress = 256
+)
 
 func (a address) child(key string) address { return a + step + address(key) }
 func (a address) item(i int) address       { return a.child(strconv.Itoa(i)) }
@@ -64,7 +68,7 @@ func locate(text []byte) offsets {
 }
 
 func (o offsets) key(at address, node *unstable.Node) address {
-	for parts := node.Key(); parts.Next(); {
+	for parts := node.Key(); parts.Next() && len(at) < longestAddress; {
 		at = at.child(string(parts.Node().Data))
 		if _, seen := o[at]; !seen {
 			o[at] = parts.Node().Raw.Offset
@@ -76,7 +80,7 @@ func (o offsets) key(at address, node *unstable.Node) address {
 func (o offsets) keyValue(at address, node *unstable.Node) { o.value(o.key(at, node), node.Value()) }
 
 func (o offsets) value(at address, node *unstable.Node) {
-	for i, children := 0, node.Children(); children.Next(); i++ {
+	for i, children := 0, node.Children(); children.Next() && len(at) < longestAddress; i++ {
 		if node.Kind == unstable.InlineTable {
 			o.keyValue(at, children.Node())
 		} else {

@@ -17,8 +17,8 @@ import (
 
 const (
 	formatVersion = 1
-	// maxSize leaves room for thousands of waivers.
-	maxSize = 1 << 20
+	// maxSize leaves room for over a thousand waivers. Decoding slows with the square of a table's size.
+	maxSize = 256 << 10
 )
 
 // Parse reads a policy. No data gives the defaults. An error is one line, naming the file's line and the cause.
@@ -29,7 +29,7 @@ func Parse(data []byte) (*Policy, error) {
 	}
 	var values map[string]any
 	if err := toml.Unmarshal(text, &values); err != nil {
-		return nil, syntaxError(err)
+		return nil, syntaxError(string(text), err)
 	}
 	doc := &document{text: text}
 	policy := readPolicy(table{doc: doc, values: values})
@@ -41,7 +41,7 @@ func Parse(data []byte) (*Policy, error) {
 
 func decode(data []byte) ([]byte, error) {
 	if len(data) > maxSize {
-		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", FileName)
+		return nil, fmt.Errorf("%s is larger than the limit of %d KiB", FileName, maxSize>>10)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
@@ -50,12 +50,17 @@ func decode(data []byte) ([]byte, error) {
 	return text, nil
 }
 
-func syntaxError(err error) error {
+func syntaxError(text string, err error) error {
 	line, cause := 1, strings.TrimPrefix(err.Error(), "toml: ")
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = located.Position()
 	}
+	lines := strings.Split(text, "\n")
 	switch {
+	case strings.Contains(cause, "U+000D"):
+		cause += "; save the file with LF or CRLF line endings"
+	case strings.ContainsAny(lines[min(line, len(lines))-1], "\u00a0“”‘’"):
+		cause += "; the line has curly quotes or a no-break space, so retype them"
 	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "U+0000"):
 		cause += "; save the file as UTF-8"
 	case strings.Contains(cause, "escape"):

@@ -49,7 +49,7 @@ func includes(places []place, host string, os facts.OS) bool {
 func (p *Policy) HostKeys() []string { return slices.Sorted(maps.Keys(p.keys)) }
 
 // Excluded lists the path globs that belong to other systems and hosts. A stock profile has no host name.
-// Where globs overlap, Belongs has the last word.
+// To ask about one file use Belongs, which copes with globs that overlap or name a folder.
 func (p *Policy) Excluded(host string, os facts.OS) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.paths)), func(glob string) bool {
 		return includes(p.paths[glob], host, os)
@@ -61,7 +61,7 @@ func (p *Policy) Excluded(host string, os facts.OS) []string {
 func (p *Policy) Belongs(path, host string, os facts.OS) bool {
 	claimed := false
 	for glob, places := range p.paths {
-		if doublestar.MatchUnvalidated(glob, path) {
+		if covers(glob, path) {
 			if includes(places, host, os) {
 				return true
 			}
@@ -69,4 +69,9 @@ func (p *Policy) Belongs(path, host string, os facts.OS) bool {
 		}
 	}
 	return !claimed
+}
+
+// covers reports whether a glob matches a path or a folder above it.
+func covers(glob, path string) bool {
+	return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**/*", path)
 }

@@ -134,7 +134,7 @@ func endsName(after string) bool {
 
 // slashTail rewrites the rest of a backslashed path with slashes, and says how much it read.
 func slashTail(text string, spaces bool) (tail string, size int) {
-	stops := "\"'`;|<>\n"
+	stops := "\"'`;|<>/\n"
 	if !spaces {
 		stops += " \t&)"
 	}
@@ -143,12 +143,13 @@ func slashTail(text string, spaces bool) (tail string, size int) {
 	} else if text[size] == '"' {
 		size = len(strings.TrimSuffix(text[:size], `\`)) // an escaped quote
 	}
-	// A space may be part of a name, but not when a flag, a pattern or another path follows it.
-	for _, next := range [...]string{" -", " /", ` \`} {
+	// A space may be part of a name, but not when a flag or a pattern follows it.
+	for _, next := range [...]string{" -", ` \`} {
 		if i := strings.Index(text[:size], next); i >= 0 {
 			size = i
 		}
 	}
+	// A later path needs its own token.
 	if drive := strings.IndexByte(text[:size], ':'); drive > 0 {
 		size = drive - 1
 	}

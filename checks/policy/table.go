@@ -66,7 +66,7 @@ func (t table) allow() {
 
 func suggest(key string, known []string) string {
 	typed := strings.ToLower(shorten(key))
-	distance := func(real string) int { return levenshtein.ComputeDistance(typed, real) }
+	distance := func(known string) int { return levenshtein.ComputeDistance(typed, known) }
 	nearest := slices.MinFunc(known, func(a, b string) int { return distance(a) - distance(b) })
 	switch home := homeOf(key); {
 	case home != "" && distance(nearest) > 1:

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/singleflight"
+
 	"hsync/checks/facts"
 )
 
@@ -57,6 +59,8 @@ type survey struct {
 	gitBash facts.GitBash
 	// path is the PATH of a hook.
 	path []string
+	// asking lets the facts that rest on one program share a run of it.
+	asking singleflight.Group
 }
 
 func (p *Prober) survey() *survey {

@@ -36,14 +36,17 @@ func (s *survey) ask(ctx context.Context, program string, args ...string) answer
 		return answer{State: facts.Works}
 	}
 	key, stamp := program+" "+strings.Join(args, " "), s.stampOf(program)
-	if cached, found := s.cache.get(key, stamp); found {
-		return cached
-	}
-	fresh := s.run(ctx, program, args)
-	if fresh.State != facts.Unknown {
-		s.cache.put(key, stamp, fresh)
-	}
-	return fresh
+	shared, _, _ := s.asking.Do(key, func() (any, error) {
+		if cached, found := s.cache.get(key, stamp); found {
+			return cached, nil
+		}
+		fresh := s.run(ctx, program, args)
+		if fresh.State != facts.Unknown {
+			s.cache.put(key, stamp, fresh)
+		}
+		return fresh, nil
+	})
+	return shared.(answer)
 }
 
 func (s *survey) run(ctx context.Context, program string, args []string) answer {

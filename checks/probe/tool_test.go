@@ -42,8 +42,8 @@ func TestTools(t *testing.T) {
 
 func TestProgramThatCannotStartIsBroken(t *testing.T) {
 	m := newMachine(t)
-	m.write(exe("tools/node"), "#!/no/such/interpreter\n")
-	if got := m.tool("node"); got.State != facts.Broken || !strings.Contains(got.Fault, "does not start") {
+	m.write(exe("tools/python3"), "#!/no/such/interpreter\n")
+	if got := m.tool("python3"); got.State != facts.Broken || !strings.Contains(got.Fault, "does not start") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -1,17 +1,297 @@
 // Package script follows each command that a harness starts the way one host would run it, without running anything.
+//
+// It is an abstract interpreter. Strings are partly known, and a branch is decided where the host's facts and the
+// harness's files settle it and is otherwise taken both ways. Checks then judge only the code that the host reaches.
 package script
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/script/code"
 )
 
-// Trace is everything that one command reaches on one host.
+// Trace is everything that one command reaches on one host, in the order reached.
+// A function that is called twice lists its calls twice.
 type Trace struct {
 	Command *harness.Command
+	// Scripts starts with the command line itself.
+	Scripts []*Script
+	Calls   []*Call
+	Uses    []*Use
+	// CanBlock is set when it reaches an exit 2 or a JSON denial.
+	CanBlock bool
+	// Truncated is set when a limit on depth or work left part of it unfollowed.
+	Truncated bool
 }
 
-// Programs lists the programs that the traces name, for a host to probe.
-func Programs(traces []*Trace) []string { return nil }
+// Site is a stretch of a script's Source, in bytes.
+type Site struct {
+	Script     *Script
+	Start, End int
+}
+
+// Text is the source at the site.
+func (s Site) Text() string { return s.Script.Source[s.Start:s.End] }
+
+// Location is the line of the harness file that holds the site.
+func (s Site) Location() harness.Location {
+	at := s.Script.At
+	if !s.Script.oneLine {
+		at.Line += strings.Count(s.Script.Source[:s.Start], "\n")
+	}
+	return at
+}
+
+// Target is a value taken as a file name.
+type Target struct {
+	Name Value
+	// Path is zero, and Presence unknown, when the name is not wholly known.
+	Path harness.Path
+	harness.Info
+	// Folder is the deepest folder that is known of a name that is not.
+	Folder harness.Path
+	// Misspelt is set when the way the name is written keeps it from its file on this host: a shell eats its
+	// backslashes, backslashes are no separators here, or it starts with another machine's home.
+	Misspelt bool
+}
+
+// Start says how a script came to run.
+type Start uint8
+
+// The ways a script starts.
+const (
+	// CommandLine is the command's own text. It has no Language in exec form.
+	CommandLine Start = iota
+	// Inline source is given to an interpreter by -c, -e, -Command, eval or a here-document.
+	Inline
+	// Interpreted files are named to an interpreter.
+	Interpreted
+	// Direct files are executed, so their mode and first line matter.
+	Direct
+	Sourced
+	Imported
+)
+
+// Script is one run of a piece of code. A file that cannot be read has no Source.
+type Script struct {
+	Start Start
+	// File is zero for a command line and for inline source.
+	File Target
+	// At is where Source begins.
+	At harness.Location
+	// Source is the file's bytes, except that UTF-16 is decoded. Inline, an unknown stretch reads UNKNOWN.
+	Source   string
+	Language code.Language
+	// Interpreter is the plain name of what runs it, such as sh, bash, python3, node or pwsh.
+	Interpreter string
+	// Options are the interpreter's own arguments, and Args the script's.
+	Options, Args []Value
+
+	// From is the place that starts it. Caller is the call that started its process, or that sourced it.
+	// Both are zero for the command line.
+	From   Site
+	Caller *Call
+	// Certain and Tolerated are as for a Call. Guarded means that the file was tested for first.
+	Certain, Tolerated, Guarded bool
+	// Twin marks a PowerShell file that Windows runs in place of a script in another language.
+	Twin bool
+	// ExitsTwo is set when its own code reaches an exit with status 2.
+	ExitsTwo bool
+
+	// Shell is the tree of a shell script, or nil with SyntaxError set. Statements lists those reached, nested ones
+	// included. Trees are shared, so nothing may change them.
+	Shell       *syntax.File
+	SyntaxError error
+	Statements  []*syntax.Stmt
+
+	// Code is a script in another language, and CodeCalls the calls reached in it.
+	Code      *code.File
+	CodeCalls []*CodeCall
+
+	oneLine bool
+	order   int
+	reached map[*syntax.Stmt]bool
+	marks   []mark
+}
+
+// Site is a stretch of this script.
+func (s *Script) Site(start, end int) Site {
+	end = min(end, len(s.Source))
+	return Site{s, min(start, end), end}
+}
+
+// NodeSite is where a node of Shell lies.
+func (s *Script) NodeSite(n syntax.Node) Site {
+	return s.Site(int(n.Pos().Offset()), int(n.End().Offset()))
+}
+
+// ExprSite is where a non-empty run of Code's tokens lies.
+func (s *Script) ExprSite(e code.Expr) Site { return s.Site(e[0].Start, e[len(e)-1].End) }
+
+// IsFile reports whether the script is a file of its own.
+func (s *Script) IsFile() bool { return s.Start > Inline }
+
+// Dispatcher is the nearest script file among those that led to this one, or nil.
+func (s *Script) Dispatcher() *Script {
+	from := s.From.Script
+	for from != nil && !from.IsFile() {
+		from = from.From.Script
+	}
+	return from
+}
+
+// Walk visits the nodes of Shell, leaving out statements that this host does not reach.
+func (s *Script) Walk(visit func(syntax.Node)) {
+	if s.Shell == nil {
+		return
+	}
+	syntax.Walk(s.Shell, func(n syntax.Node) bool {
+		if stmt, ok := n.(*syntax.Stmt); n == nil || ok && !s.reached[stmt] {
+			return false
+		}
+		visit(n)
+		return true
+	})
+}
+
+// Reaches reports whether this host reaches the token of Code at index i.
+func (s *Script) Reaches(i int) bool { return s.marks[i]&markReached != 0 }
+
+// Handles reports whether a failure at that token is caught on every way to it.
+func (s *Script) Handles(i int) bool { return s.marks[i] == markReached }
+
+// Call is one start of a program or shell builtin. A wrapper such as env, and what it starts, are a call each.
+type Call struct {
+	Site Site
+	// Node is nil unless a shell makes the call.
+	Node *syntax.CallExpr
+	// Name is the program without its folder. It is empty when unknown.
+	Name    string
+	Program Value
+	Args    []Value
+	// Tool is what the host has under that name, or at that path.
+	Tool    facts.Tool
+	Builtin bool
+	// Probe marks a test of whether the program is there, such as command -v, and Checked a call that follows one.
+	Probe, Checked bool
+	// Certain means that no undecided branch encloses it. An earlier exit may still have been taken.
+	Certain bool
+	// Tolerated means that its failure is tested, caught, ignored or has a fallback.
+	Tolerated bool
+	// Captured means that its output goes to a variable, a pipe or a file, and not to the client.
+	Captured bool
+	// Decides means that its exit status can become the command's.
+	Decides bool
+	// PowerShell is set when the call starts PowerShell.
+	PowerShell *PowerShellLaunch
+
+	state *state
+	// passes lists the calls whose exit status can become this one's.
+	passes []*Call
+}
+
+// Env is a variable that the harness puts in the call's environment, through settings or a script.
+func (c *Call) Env(name string) (Value, bool) {
+	if c.state.find(exportMark+name) == nil {
+		return Value{}, false
+	}
+	return single(c.state.find(name)), true
+}
+
+// CodeCall is a call in Python, JavaScript or PowerShell, with what is known of its operands.
+type CodeCall struct {
+	*code.Call
+	Site Site
+	// On is the value of Receiver, and Values those of Args.
+	On     Value
+	Values []Value
+	// Certain is as for a Call, and Tolerated means inside a try.
+	Certain, Tolerated bool
+}
+
+// Access is what is done with a file.
+type Access uint8
+
+// The kinds of access.
+const (
+	Read Access = iota
+	// Write includes creating and removing.
+	Write
+	Test
+	// Pass hands the path to a program that hsync knows nothing about.
+	Pass
+)
+
+// Use is one access to a file or folder, other than running it.
+type Use struct {
+	Site   Site
+	File   Target
+	Access Access
+	// Guarded means that it, or a folder above it, was tested for first. Tolerated includes errors sent to
+	// /dev/null.
+	Guarded, Certain, Tolerated bool
+
+	order int
+}
+
+// Replaced reports whether another script takes over from one that could not start.
+func (t *Trace) Replaced(s *Script) bool { return s.Tolerated && t.startsAfter(s.order) }
+
+// RunsAfter reports whether a script file starts after the use.
+func (t *Trace) RunsAfter(u *Use) bool { return t.startsAfter(u.order) }
+
+func (t *Trace) startsAfter(order int) bool {
+	return slices.ContainsFunc(t.Scripts, func(s *Script) bool {
+		return s.order > order && s.IsFile() && s.File.Presence != harness.Missing
+	})
+}
+
+// Guards reports whether the command is a hook that a tool call waits for.
+func (t *Trace) Guards() bool {
+	hook := t.Command.Hook
+	return hook != nil && hook.IsGuard() && !hook.Async
+}
+
+// Programs lists the programs that the traces start or look for by name, for a host to probe.
+func Programs(traces []*Trace) []string {
+	var names []string
+	for _, t := range traces {
+		for _, c := range t.Calls {
+			if !c.Builtin && c.Name != "" && c.Name == c.Program.Text && !strings.ContainsAny(c.Name, " \t\n") {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // Reach lists every file that the traces run, source, import or read, whether or not it exists.
-func Reach(traces []*Trace) []harness.Path { return nil }
+func Reach(traces []*Trace) []harness.Path {
+	var paths []harness.Path
+	add := func(file Target) {
+		if file.Path.Root != "" && !file.Dir {
+			paths = append(paths, file.Path)
+		}
+	}
+	for _, t := range traces {
+		for _, s := range t.Scripts {
+			add(s.File)
+		}
+		for _, u := range t.Uses {
+			if u.Access == Read {
+				add(u.File)
+			}
+		}
+	}
+	slices.SortFunc(paths, func(a, b harness.Path) int {
+		return cmp.Or(cmp.Compare(a.Root, b.Root), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(paths)
+}

@@ -1,0 +1,106 @@
+// Package code reads Python, JavaScript and PowerShell just far enough to tell code from comments and strings, and to
+// find calls, imports and the regions that a condition or an error handler governs. It accepts any input.
+package code
+
+import "strings"
+
+// Language is what a script is written in. The zero value is one that hsync does not read.
+type Language string
+
+// The languages. Shell is parsed by mvdan.cc/sh, not here.
+const (
+	Shell      Language = "shell"
+	Python     Language = "python"
+	JavaScript Language = "javascript"
+	PowerShell Language = "powershell"
+)
+
+// Kind is the class of a token.
+type Kind uint8
+
+// The kinds of token.
+const (
+	// Name is an identifier, a keyword or a number, and in PowerShell also a variable or a bare word.
+	Name Kind = iota
+	String
+	Regexp
+	Punct
+)
+
+// Token is one word of code. Comments are not tokens.
+type Token struct {
+	Kind Kind
+	// Text is the token as written, except that a string has its literal content, with escapes resolved.
+	Text string
+	// Parts holds the pieces of a string that has code inside it.
+	Parts []Part
+	// Start and End are byte offsets into the source.
+	Start, End int
+	// First marks a token that starts a line, other than a continuation line of Python or PowerShell.
+	First bool
+
+	// bare marks a PowerShell string that has no quotes.
+	bare   bool
+	column int
+	// span is the distance from an opening bracket to its partner, and negative for the closing one.
+	span int
+}
+
+// Part is literal text, or the code that a string interpolates.
+type Part struct {
+	Text string
+	Code Expr
+}
+
+// Is reports whether the token is one of these words or signs, rather than a string that spells one.
+func (t *Token) Is(texts ...string) bool {
+	if t.Kind != Name && t.Kind != Punct {
+		return false
+	}
+	for _, text := range texts {
+		if t.Text == text {
+			return true
+		}
+	}
+	return false
+}
+
+// File is a parsed script. It is shared, so nothing may change it.
+type File struct {
+	Language Language
+	Tokens   Expr
+	// Unclosed is set when the source ends inside a string.
+	Unclosed bool
+	// Calls, Imports and Regions are keyed by the index of the token that names or starts them.
+	Calls   map[int]*Call
+	Imports map[int][]string
+	// Regions that start at one token are listed outermost first.
+	Regions map[int][]*Region
+
+	// aliases maps a name that Python imported to its full name.
+	aliases map[string]string
+}
+
+// Parse reads a script.
+func Parse(language Language, source string) *File {
+	l := lexer{language: language, source: source}
+	if strings.HasPrefix(source, "\ufeff") {
+		l.at = len("\ufeff")
+	}
+	f := &File{
+		Language: language, Tokens: l.tokens(false), Unclosed: l.unclosed,
+		Calls: map[int]*Call{}, Imports: map[int][]string{}, Regions: map[int][]*Region{}, aliases: map[string]string{},
+	}
+	f.findRegions()
+	f.findCalls()
+	return f
+}
+
+// FullName spells out a dotted name whose first part was imported under a shorter one.
+func (f *File) FullName(name string) string {
+	first, _, _ := strings.Cut(name, ".")
+	if full, ok := f.aliases[first]; ok {
+		return full + name[len(first):]
+	}
+	return name
+}

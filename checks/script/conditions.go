@@ -1,0 +1,116 @@
+package script
+
+import (
+	"slices"
+	"strconv"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/checks/harness"
+)
+
+// testExpr decides [[ … ]].
+func (t *tracer) testExpr(sc scope, s *state, e syntax.TestExpr) truth {
+	switch e := e.(type) {
+	case *syntax.Word:
+		return t.word(sc, s, e).nonEmpty()
+	case *syntax.ParenTest:
+		return t.testExpr(sc, s, e.X)
+	case *syntax.UnaryTest:
+		if e.Op == syntax.TsNot {
+			return -t.testExpr(sc, s, e.X)
+		}
+		if operand, ok := e.X.(*syntax.Word); ok {
+			return t.unaryTest(sc, s, sc.script.NodeSite(e), e.Op.String(), t.word(sc, s, operand))
+		}
+	case *syntax.BinaryTest:
+		return t.binaryTest(sc, s, e)
+	}
+	return maybe
+}
+
+func (t *tracer) binaryTest(sc scope, s *state, e *syntax.BinaryTest) truth {
+	if e.Op == syntax.AndTest || e.Op == syntax.OrTest {
+		left := t.testExpr(sc, s, e.X)
+		switch {
+		case left == truthOf(e.Op == syntax.OrTest):
+			return left
+		case e.Op == syntax.AndTest:
+			return min(left, t.testExpr(sc, s, e.Y))
+		}
+		return max(left, t.testExpr(sc, s, e.Y))
+	}
+	x, _ := e.X.(*syntax.Word)
+	y, _ := e.Y.(*syntax.Word)
+	left := t.word(sc, s, x)
+	switch e.Op {
+	case syntax.TsMatch, syntax.TsMatchShort:
+		return matches(left, t.pattern(sc, s, y))
+	case syntax.TsNoMatch:
+		return -matches(left, t.pattern(sc, s, y))
+	case syntax.TsReMatch:
+		return search(left, t.word(sc, s, y))
+	}
+	return compare(left, e.Op.String(), t.word(sc, s, y))
+}
+
+// testArgs decides test and [ … ].
+func (t *tracer) testArgs(sc scope, s *state, site Site, args []Value) truth {
+	for _, op := range []string{"-o", "-a"} {
+		if i := slices.IndexFunc(args, func(v Value) bool { return v.Text == op }); i > 0 && i < len(args)-1 {
+			left, right := t.testArgs(sc, s, site, args[:i]), t.testArgs(sc, s, site, args[i+1:])
+			if op == "-o" {
+				return max(left, right)
+			}
+			return min(left, right)
+		}
+	}
+	switch {
+	case len(args) > 1 && args[0].Text == "!":
+		return -t.testArgs(sc, s, site, args[1:])
+	case len(args) == 1:
+		return args[0].nonEmpty()
+	case len(args) == 2:
+		return t.unaryTest(sc, s, site, args[0].Text, args[1])
+	case len(args) == 3:
+		return compare(args[0], args[1].Text, args[2])
+	}
+	return maybe
+}
+
+func (t *tracer) unaryTest(sc scope, s *state, site Site, op string, operand Value) truth {
+	switch op {
+	case "-n":
+		return operand.nonEmpty()
+	case "-z":
+		return -operand.nonEmpty()
+	case "-e", "-a", "-r", "-s", "-w":
+		return t.exists(sc, s, site, operand, false)
+	case "-f", "-d", "-x":
+		found, file := t.exists(sc, s, site, operand, op == "-x"), t.target(s, operand)
+		if file.Presence == harness.Present && op != "-x" && file.Dir != (op == "-d") {
+			return no
+		}
+		return found
+	case "-L", "-h":
+		if file := t.target(s, operand); file.Presence == harness.Present && !file.Link {
+			return no
+		}
+	}
+	return maybe
+}
+
+func compare(a Value, op string, b Value) truth {
+	switch op {
+	case "=", "==":
+		return equal(a, b)
+	case "!=":
+		return -equal(a, b)
+	}
+	x, errX := strconv.Atoi(a.Text)
+	y, errY := strconv.Atoi(b.Text)
+	if errX != nil || errY != nil || !among(op, "-eq -ne -lt -le -gt -ge") {
+		return maybe
+	}
+	return truthOf(x < y && among(op, "-ne -lt -le") || x == y && among(op, "-eq -le -ge") || x > y && among(op, "-ne -gt -ge"))
+}

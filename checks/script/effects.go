@@ -1,0 +1,156 @@
+package script
+
+import (
+	"slices"
+	"strings"
+
+	"hsync/checks/harness"
+	"hsync/checks/script/code"
+)
+
+// importPathVar holds, among a walker's variables, the folders that Python code has added to sys.path.
+const importPathVar = "sys.path"
+
+// call records a call and follows what it does to files and processes.
+func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
+	call := &CodeCall{Call: parsed, Site: sc.script.ExprSite(parsed.Whole), On: unknown, Certain: !sc.unsure, Tolerated: sc.tolerated}
+	sc.script.CodeCalls = append(sc.script.CodeCalls, call)
+	call.On = w.value(sc, call.Receiver)
+	for _, arg := range call.Args {
+		v := w.value(sc, arg)
+		if call.Command && v.items != nil {
+			call.Values = append(call.Values, v.items...)
+		} else {
+			call.Values = append(call.Values, v)
+		}
+	}
+	first := element(call.Values, 0)
+	switch method := call.Method(); {
+	case call.Command:
+		w.runCommand(sc, call)
+	case among(method, "exit _exit SystemExit"):
+		w.noteExit(sc.script, first)
+	case among(call.Name, "require import") && sc.script.Language == code.JavaScript:
+		w.importFile(sc, call.Site, first)
+	case among(call.Name, "sys.path.insert sys.path.append") && len(call.Values) > 0:
+		w.vars[importPathVar] = list(append(slices.Clip(w.vars[importPathVar].items), call.Values[len(call.Values)-1]))
+	case w.spawns(sc, call):
+		w.spawn(sc, call)
+	default:
+		w.access(sc, call)
+	}
+	return call
+}
+
+func (w *walker) access(sc scope, call *CodeCall) {
+	name, mode := element(call.Values, 0), element(call.Values, 1)
+	access := Read
+	switch method := call.Method(); {
+	case among(method, "read_text read_bytes iterdir"):
+		name = call.On
+	case among(method, "write_text write_bytes touch") || among(method, "mkdir unlink") && call.On.Text != Hole:
+		name, access = call.On, Write
+	case among(method, "open openSync"):
+		if call.On.Text != Hole {
+			name, mode = call.On, name
+		}
+		if named, ok := call.Keywords["mode"]; ok {
+			mode = w.value(sc, named)
+		}
+		if strings.ContainsAny(mode.Text, "wax") {
+			access = Write
+		}
+	case among(method, "readFileSync readFile readdirSync createReadStream listdir readalltext readalllines"):
+	case among(method, "writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync mkdir makedirs "+
+		"unlinkSync rmSync writealltext appendalltext FileHandler connect"):
+		access = Write
+	case among(method, "exists is_file is_dir isfile isdir existsSync"):
+		w.fileTest(sc, call.Site, call.On, call.Values)
+		return
+	default:
+		return
+	}
+	w.use(sc, w.state, call.Site, name, access)
+}
+
+func (w *walker) fileTest(sc scope, site Site, on Value, args []Value) truth {
+	if len(args) > 0 {
+		on = args[0]
+	}
+	return w.exists(sc, w.state, site, on, false)
+}
+
+func (w *walker) spawns(sc scope, call *CodeCall) bool {
+	method := call.Method()
+	if sc.script.Language == code.Python {
+		return strings.HasPrefix(call.Name, "subprocess.") && among(method, "run call check_call check_output Popen getoutput") ||
+			among(call.Name, "os.system os.popen os.execv os.execvp")
+	}
+	// A bare "exec" may be a regular expression's.
+	return among(method, "spawn spawnSync execSync execFile execFileSync") || among(call.Name, "exec cp.exec child_process.exec")
+}
+
+func (w *walker) spawn(sc scope, call *CodeCall) {
+	first, second := element(call.Values, 0), element(call.Values, 1)
+	// Only a caller that hands over its own output leaves it to the client.
+	sc.captured = sc.captured || call.Keywords["stdout"] != nil || call.Keywords["capture_output"] != nil || call.Method() == "check_output"
+	switch {
+	case strings.HasPrefix(call.Name, "os.execv"):
+		w.start(sc, call.Site, second.items)
+	case first.items != nil:
+		w.start(sc, call.Site, first.items)
+	case !among(call.Method(), "exec execSync system popen getoutput") && call.Keywords["shell"] == nil || second.items != nil:
+		w.start(sc, call.Site, append([]Value{first}, second.items...))
+	case w.windows():
+		w.start(sc, call.Site, cmdWords([]Value{text("/c"), first}))
+	default:
+		first.Site = call.Site
+		w.start(sc, call.Site, []Value{text("sh"), text("-c"), first})
+	}
+}
+
+func (w *walker) importModule(sc scope, site Site, module string) {
+	if sc.script.Language == code.JavaScript {
+		w.importFile(sc, site, text(module))
+		return
+	}
+	name := strings.TrimLeft(module, ".")
+	folders := slices.Clone(w.vars[importPathVar].items)
+	if dots := len(module) - len(name); dots > 0 {
+		folders = []Value{w.self(sc).dir().plus(text(strings.Repeat("/..", dots-1)))}
+	} else {
+		for s := sc.script; s != nil; s = s.From.Script {
+			if folders = append(folders, w.self(scope{script: s}).dir()); s.Start != Imported {
+				break
+			}
+		}
+	}
+	// A module that is in none of these folders is taken to be installed.
+	for _, folder := range folders {
+		for _, ending := range []string{".py", "/__init__.py"} {
+			file := folder.join(text(strings.ReplaceAll(name, ".", "/") + ending))
+			if w.target(w.state, file).Presence == harness.Present {
+				w.imported(sc, site, file)
+				return
+			}
+		}
+	}
+}
+
+func (w *walker) importFile(sc scope, site Site, name Value) {
+	if strings.HasPrefix(name.Text, ".") {
+		name = w.self(sc).dir().join(name)
+	}
+	if isAbs(name.Text) {
+		w.imported(sc, site, w.withImpliedExt(w.state, name, code.JavaScript))
+	}
+}
+
+func (w *walker) imported(sc scope, site Site, name Value) {
+	script := w.file(sc, w.state, site, name, Imported)
+	script.Interpreter, script.Options, script.Caller = sc.script.Interpreter, sc.script.Options, sc.script.Caller
+	if name.Ext() != ".json" {
+		script.Language = sc.script.Language
+	}
+	w.load(sc, script)
+}

@@ -1,0 +1,248 @@
+package script
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/checks/client"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script/code"
+)
+
+// The limits on one trace.
+const (
+	maxSteps = 20_000
+	// maxDepth counts scripts and functions inside one another.
+	maxDepth = 16
+	// maxSource is the largest script that is read. A bigger one is a bundle, not something its owner edits.
+	maxSource = 512 << 10
+)
+
+// Follow traces every command of the harness that is meant for the host.
+func Follow(inv *harness.Inventory, host *facts.Facts) []*Trace {
+	var traces []*Trace
+	for _, command := range inv.Commands {
+		if owner := command.Owner; owner != nil && len(owner.Platforms) > 0 && !slices.Contains(owner.Platforms, host.OS) {
+			continue
+		}
+		t := &tracer{Trace: &Trace{Command: command}, inv: inv, host: host, probed: map[string]bool{}}
+		t.follow()
+		traces = append(traces, t.Trace)
+	}
+	return traces
+}
+
+type tracer struct {
+	*Trace
+	inv  *harness.Inventory
+	host *facts.Facts
+
+	steps  int
+	probed map[string]bool
+	tested []harness.Path
+}
+
+// scope is where a piece of code stands. It is passed by value, so a change holds for what is nested inside.
+type scope struct {
+	script *Script
+	depth  int
+	// unsure, tolerated and captured become a Call's fields. tested means that set -e does not apply.
+	unsure, tolerated, captured, tested bool
+	// quiet means that errors are thrown away.
+	quiet bool
+	// stdin is what a pipe or here-document supplies, and nil for the client's payload.
+	stdin *Value
+
+	functions map[string]function
+	locals    *[]string
+	// These collect the states that jump out of the process, function and loop.
+	exits, returns    *outcome
+	breaks, continues *outcome
+}
+
+func (sc scope) unsureIf(undecided bool) scope {
+	sc.unsure = sc.unsure || undecided
+	return sc
+}
+
+func (t *tracer) windows() bool { return t.host.OS == facts.Windows }
+
+// step counts a unit of work, and reports whether it may be done.
+func (t *tracer) step(sc scope) bool {
+	t.steps++
+	if t.steps > maxSteps || sc.depth > maxDepth {
+		t.Truncated = true
+		return false
+	}
+	return true
+}
+
+func (t *tracer) follow() {
+	c := t.Command
+	line := &Script{At: c.Location, Source: c.Text, Certain: true, oneLine: c.Pointer != ""}
+	s, sc := t.initialState(), scope{script: line}
+	var deciders []*Call
+	switch {
+	case c.Exec:
+		t.Scripts = append(t.Scripts, line)
+		call, _ := t.launch(sc, s, line.Site(0, len(c.Text)), nil, t.execWords(line))
+		deciders = []*Call{call}
+	case c.PowerShell || t.host.Shell.Kind == facts.PowerShellShell:
+		line.Language, line.Interpreter = code.PowerShell, "powershell"
+		if !t.windows() || t.host.PowerShell.Edition == "Core" {
+			line.Interpreter = "pwsh"
+		}
+		deciders = t.process(sc, s, line)
+	default:
+		line.Language, line.Interpreter = code.Shell, "sh"
+		deciders = t.process(sc, s, line)
+	}
+	markDeciding(deciders)
+}
+
+func markDeciding(calls []*Call) {
+	for _, c := range calls {
+		if !c.Decides {
+			c.Decides = true
+			markDeciding(c.passes)
+		}
+	}
+}
+
+var placeholder = regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+
+// execWords is a command in exec form, where the client fills in its own placeholders and no shell does the rest.
+func (t *tracer) execWords(line *Script) []Value {
+	s := t.initialState()
+	var words []Value
+	for _, word := range append([]string{t.Command.Text}, t.Command.Args...) {
+		var v Value
+		from := 0
+		for _, m := range placeholder.FindAllStringSubmatchIndex(word, -1) {
+			// An MCP entry may name any variable.
+			if name := word[m[2]:m[3]]; t.Command.Hook == nil || strings.HasPrefix(name, "CLAUDE_") {
+				v, from = v.plus(text(word[from:m[0]])).plus(t.variable(s, name)), m[1]
+			}
+		}
+		words = append(words, v.plus(text(word[from:])).at(line.Site(0, len(line.Source))))
+	}
+	return words
+}
+
+// fillsPowerShellVar reports whether the client rewrites ${NAME} in a PowerShell command line to read the environment.
+func (t *tracer) fillsPowerShellVar(script *Script, name string) bool {
+	return script.Start == CommandLine && strings.HasPrefix(name, "CLAUDE_") && strings.Contains(script.Source, "${"+name+"}") &&
+		t.inv.Schema.Does(client.PowerShellPathVars)
+}
+
+// process follows a script as a new process, and returns the calls whose status can become its own.
+func (t *tracer) process(parent scope, s *state, script *Script) []*Call {
+	sc := scope{
+		script: script, depth: parent.depth + 1, unsure: parent.unsure, captured: parent.captured,
+		functions: map[string]function{}, exits: &outcome{},
+	}
+	if !t.enter(sc, script) {
+		return nil
+	}
+	s = s.child()
+	if script.Code != nil {
+		return t.walkCode(sc, s, nil)
+	}
+	self := text(script.Interpreter)
+	if script.IsFile() {
+		self = t.ownPath(script)
+	}
+	s = s.set("0", self).set(argsVar, list(script.Args))
+	if slices.ContainsFunc(script.Options, func(o Value) bool { return hasShortOption(o.Text, 'e') }) {
+		s = s.set(errexitVar, text("on"))
+	}
+	if end := t.statements(sc, s, script.Shell.Stmts).or(*sc.exits); end.failed != nil {
+		return end.failed.status
+	}
+	return nil
+}
+
+// enter records a script and parses it. It reports whether there is anything to follow.
+func (t *tracer) enter(sc scope, script *Script) bool {
+	ok := t.step(sc)
+	script.order = t.steps
+	t.Scripts = append(t.Scripts, script)
+	if !ok || script.Source == "" || script.Language == "" {
+		return false
+	}
+	p := parse(script.Language, script.Source)
+	script.Shell, script.SyntaxError, script.Code = p.shell, p.err, p.code
+	script.reached = map[*syntax.Stmt]bool{}
+	if p.code != nil {
+		script.marks = make([]mark, len(p.code.Tokens))
+	}
+	return p.err == nil
+}
+
+type parsed struct {
+	shell *syntax.File
+	code  *code.File
+	err   error
+}
+
+type parseKey struct {
+	language code.Language
+	source   string
+}
+
+// parses is keyed by content, so every system and every later run shares a tree and none sees a stale one.
+var parses struct {
+	sync.Mutex
+	byKey map[parseKey]func() parsed
+	bytes int
+}
+
+// maxCached is how much source the cache holds before it starts afresh.
+const maxCached = 4 << 20
+
+func parse(language code.Language, source string) parsed {
+	key := parseKey{language, source}
+	parses.Lock()
+	get, ok := parses.byKey[key]
+	if !ok {
+		if parses.bytes += len(source); parses.byKey == nil || parses.bytes > maxCached {
+			parses.byKey, parses.bytes = map[parseKey]func() parsed{}, len(source)
+		}
+		get = sync.OnceValue(key.parse)
+		parses.byKey[key] = get
+	}
+	parses.Unlock()
+	return get()
+}
+
+func (k parseKey) parse() parsed {
+	if k.language != code.Shell {
+		return parsed{code: code.Parse(k.language, k.source)}
+	}
+	source := k.source
+	if rest, ok := strings.CutPrefix(source, "\ufeff"); ok {
+		source = "   " + rest // as long as the mark, so offsets hold
+	}
+	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
+	if err != nil {
+		return parsed{err: err}
+	}
+	return parsed{shell: file}
+}
+
+var denial = regexp.MustCompile(`(?i)permissionDecision\W{1,12}(deny|ask)\b|\bdecision\W{1,12}block\b`)
+
+func (t *tracer) noteDenial(output string) {
+	t.CanBlock = t.CanBlock || strings.Contains(output, "ecision") && denial.MatchString(output)
+}
+
+func (t *tracer) noteExit(script *Script, status Value) {
+	if status.Text == "2" {
+		script.ExitsTwo, t.CanBlock = true, true
+	}
+}

@@ -1,0 +1,304 @@
+package script
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script/code"
+)
+
+func (t *tracer) record(sc scope, s *state, site Site, node *syntax.CallExpr, argv []Value) *Call {
+	call := &Call{
+		Site: site, Node: node, Program: argv[0], Args: argv[1:], state: s,
+		Certain: !sc.unsure, Tolerated: sc.tolerated, Captured: sc.captured,
+	}
+	if name := argv[0].base(); name.Known() {
+		call.Name, call.Checked = name.Text, t.probed[name.Text]
+	}
+	if call.Name != "" && call.Name == call.Program.Text {
+		call.Tool = t.host.Tool(call.Name)
+	}
+	t.Calls = append(t.Calls, call)
+	return call
+}
+
+// launch starts a program and follows it into any script that it runs. It also says whether the program succeeds.
+func (t *tracer) launch(sc scope, s *state, site Site, node *syntax.CallExpr, argv []Value) (*Call, truth) {
+	call := t.record(sc, s, site, node, argv)
+	if !t.step(sc) {
+		return call, maybe
+	}
+	if sc.tested && sc.captured && node != nil && interpreterOf(call.Name) != nil {
+		// A quiet trial run is how a careful script tells a working interpreter from a stub.
+		t.probed[call.Name] = true
+	}
+	name := plainName(call.Name)
+	var script *Script
+	switch in, direct := interpreterOf(name), t.isDirect(s, call); {
+	case direct:
+		script = t.direct(sc, s, call)
+	case name == "pwsh" || name == "powershell" || name == "" && slices.ContainsFunc(call.Args, isPowerShellOption):
+		script = t.powerShell(sc, s, call)
+	case in != nil:
+		script = t.interpret(sc, s, call, in)
+	default:
+		if inner, env := unwrap(name, call.Args, s); len(inner) > 0 {
+			return call, t.wrapped(sc, env, call, inner)
+		}
+		t.noteFiles(sc, s, call)
+	}
+	if script != nil {
+		script.Caller = call
+		call.passes = append(call.passes, t.process(sc, s, script)...)
+	}
+	if cannotRun(call.Tool) || script != nil && script.File.Presence == harness.Missing {
+		return call, no
+	}
+	return call, maybe
+}
+
+func cannotRun(tool facts.Tool) bool { return tool.State == facts.Absent || tool.State == facts.Broken }
+
+func (t *tracer) wrapped(sc scope, s *state, wrapper *Call, argv []Value) truth {
+	inner, succeeds := t.launch(sc, s, wrapper.Site, wrapper.Node, argv)
+	if wrapper.passes = []*Call{inner}; cannotRun(wrapper.Tool) {
+		return no
+	}
+	return succeeds
+}
+
+func plainName(name string) string { return strings.TrimSuffix(strings.ToLower(name), ".exe") }
+
+// isDirect reports whether a program that is named by path is a script, and looks it up on the way.
+func (t *tracer) isDirect(s *state, call *Call) bool {
+	if call.Name == call.Program.Text || call.Program.Text == Hole {
+		return call.Program.Eaten && isScript(call.Program)
+	}
+	file := t.target(s, call.Program)
+	switch {
+	case file.Presence == harness.Present:
+		call.Tool = facts.Tool{State: facts.Works, Path: call.Program.Text}
+	case t.foreign(call.Program.Text), file.Presence == harness.Missing && !t.windows():
+		call.Tool.State = facts.Absent
+	}
+	if interpreterOf(call.Name) != nil {
+		return false
+	}
+	return isScript(call.Program) || file.Path.Root == harness.UserRoot || file.Path.Root == harness.ProjectRoot
+}
+
+func (t *tracer) direct(sc scope, s *state, call *Call) *Script {
+	script := t.file(sc, s, call.Site, call.Program, Direct)
+	if script.File.Presence == harness.Missing && t.windows() && call.Program.Ext() == "" {
+		if exe := t.file(sc, s, call.Site, call.Program.plus(text(".exe")), Direct); exe.File.Presence == harness.Present {
+			script = exe
+		}
+	}
+	script.Args = call.Args
+	first, _, _ := strings.Cut(strings.TrimPrefix(script.Source, "\ufeff"), "\n")
+	var words []Value
+	if line, ok := strings.CutPrefix(first, "#!"); ok {
+		for _, word := range strings.Fields(line) {
+			words = append(words, text(word))
+		}
+	}
+	if len(words) > 0 && words[0].base().Text == "env" {
+		words, _ = unwrap("env", words[1:], s)
+	}
+	if len(words) == 0 {
+		script.Language = languageOf(call.Program)
+		if script.Language == code.Shell {
+			script.Interpreter = "sh"
+		}
+		return script
+	}
+	shebang := t.record(sc, s, script.Site(0, len(first)), nil, words)
+	call.passes = append(call.passes, shebang)
+	script.Interpreter, script.Options = plainName(shebang.Name), words[1:]
+	if in := interpreterOf(script.Interpreter); in != nil {
+		script.Language = in.language
+	}
+	return script
+}
+
+func languageOf(name Value) code.Language {
+	switch name.Ext() {
+	case ".py":
+		return code.Python
+	case ".js", ".mjs", ".cjs", ".ts", ".mts":
+		return code.JavaScript
+	case ".ps1":
+		return code.PowerShell
+	case ".sh", ".bash", "":
+		return code.Shell
+	}
+	return ""
+}
+
+// interpreter describes a command line. Each list is words separated by spaces.
+type interpreter struct {
+	language code.Language
+	// inline options are followed by source, valued ones by a value, and opaque ones mean that no file is run.
+	inline, valued, opaque string
+	// verb must come before the file.
+	verb string
+	// needsExt is for runners whose operand may also be a task or a package.
+	needsExt bool
+}
+
+func interpreterOf(program string) *interpreter {
+	switch strings.TrimRight(plainName(program), "0123456789.") {
+	case "sh", "bash", "dash", "ksh", "zsh":
+		return &interpreter{language: code.Shell, inline: "-c", valued: "-o -O +o --rcfile -euo -eo -uo", opaque: "-n"}
+	case "python", "py", "pythonw", "pypy":
+		return &interpreter{language: code.Python, inline: "-c", valued: "-X -W", opaque: "-m"}
+	case "uv":
+		return &interpreter{language: code.Python, verb: "run", needsExt: true, opaque: "-m --module --directory",
+			valued: "--with --python -p --project --env-file --with-requirements --extra --group"}
+	case "node", "nodejs":
+		return &interpreter{language: code.JavaScript, inline: "-e -p --eval --print -pe", valued: "-r --require --import --loader --env-file", opaque: "--run --check -c"}
+	case "bun", "deno", "tsx", "ts-node":
+		return &interpreter{language: code.JavaScript, inline: "-e --eval eval", needsExt: true, valued: "--config", opaque: "x --cwd test build"}
+	case "pwsh", "powershell":
+		return &interpreter{language: code.PowerShell}
+	case "ruby", "perl", "php":
+		return &interpreter{inline: "-e -E -ne -pe -r", valued: "-I", needsExt: true}
+	}
+	return nil
+}
+
+func (t *tracer) interpret(sc scope, s *state, call *Call, in *interpreter) *Script {
+	script, options, rest := t.scriptOperand(sc, s, call, in)
+	if script != nil {
+		script.Language, script.Interpreter, script.Options, script.Args = in.language, plainName(call.Name), options, rest
+		if script.Start == Inline && in.language == code.Shell && len(rest) > 0 {
+			script.Args = rest[1:] // the first is $0
+		}
+	}
+	return script
+}
+
+// scriptOperand finds what an interpreter runs, with the arguments before and after it.
+func (t *tracer) scriptOperand(sc scope, s *state, call *Call, in *interpreter) (_ *Script, options, rest []Value) {
+	args := call.Args
+	if in.verb != "" && !slices.ContainsFunc(args, func(v Value) bool { return v.Text == in.verb }) {
+		return nil, nil, nil
+	}
+	i := 0
+	for ; i < len(args) && args[i].Text != "-"; i++ {
+		switch arg := args[i].Text; {
+		case arg == "" || among(arg, in.opaque):
+			return nil, nil, nil
+		case (among(arg, in.inline) || in.inline == "-c" && hasShortOption(arg, 'c')) && i+1 < len(args):
+			return inline(sc, sourceSite(call, args[i+1]), args[i+1]), args[:i+1], args[i+2:]
+		case among(arg, in.valued):
+			i++
+		case arg[0] == '-' || in.needsExt && among(arg, "run python python3"):
+		case in.needsExt && !isScript(args[i]):
+			return nil, nil, nil
+		default:
+			return t.file(sc, s, call.Site, t.withImpliedExt(s, args[i], in.language), Interpreted), args[:i], args[i+1:]
+		}
+	}
+	if sc.stdin == nil || sc.stdin.Text == Hole {
+		return nil, nil, nil
+	}
+	return inline(sc, sourceSite(call, *sc.stdin), *sc.stdin), args[:min(i, len(args))], args[min(i+1, len(args)):]
+}
+
+// sourceSite is where inline source was written, so that its lines can be counted from there.
+func sourceSite(call *Call, source Value) Site {
+	if source.Site.Script == nil || source.Origin != Written {
+		return call.Site
+	}
+	return source.Site
+}
+
+// withImpliedExt completes a name the way Node does.
+func (t *tracer) withImpliedExt(s *state, name Value, language code.Language) Value {
+	if file := t.target(s, name); language != code.JavaScript || file.Presence == harness.Present && !file.Dir {
+		return name
+	}
+	for _, candidate := range []Value{
+		name.plus(text(".js")), name.plus(text(".cjs")), name.plus(text(".mjs")), name.plus(text(".json")), name.plus(text(".ts")),
+		name.withoutExt().plus(text(".ts")), name.plus(text("/index.js")), name.plus(text("/index.ts")),
+	} {
+		if t.target(s, candidate).Presence == harness.Present {
+			return candidate
+		}
+	}
+	return name
+}
+
+// unwrap finds the command that a wrapper such as env or timeout starts, and the state that it starts in.
+func unwrap(name string, args []Value, s *state) ([]Value, *state) {
+	valued, skip := "", 0
+	switch name {
+	case "env", "cross-env":
+		valued = "-u -C"
+	case "sudo", "doas":
+		valued = "-u -g"
+	case "nice", "ionice":
+		valued = "-n -c"
+	case "timeout", "gtimeout":
+		valued, skip = "-s -k", 1
+	case "nohup", "setsid", "stdbuf", "caffeinate", "winpty", "time":
+	case "npx", "bunx":
+		// The package is not a program on PATH, unless it is a runner whose script is worth following.
+		if interpreterOf(element(operands(args), 0).Text) == nil {
+			return nil, s
+		}
+		return append([]Value{text("node")}, operands(args)[1:]...), s
+	case "cmd":
+		return cmdWords(args), s
+	default:
+		return nil, s
+	}
+	for i := 0; i < len(args); i++ {
+		switch variable, value, assigns := strings.Cut(args[i].Text, "="); {
+		case valued != "" && among(args[i].Text, valued):
+			i++
+		case strings.HasPrefix(args[i].Text, "-"):
+		case assigns && syntax.ValidName(variable):
+			s = s.export(variable, args[i].with(value))
+		case skip > 0:
+			skip--
+		default:
+			return args[i:], s
+		}
+	}
+	return nil, s
+}
+
+// cmdWords is the command after cmd's /c, when it is one that hsync can follow.
+func cmdWords(args []Value) []Value {
+	i := slices.IndexFunc(args, func(v Value) bool { return among(strings.ToLower(v.Text), "/c //c") })
+	if i < 0 {
+		return nil
+	}
+	words := args[i+1:]
+	if len(words) == 1 {
+		words = splitWords(words[0])
+	}
+	if len(words) == 0 || among(strings.ToLower(words[0].Text), "echo start cd dir type set if for call del copy exit") {
+		return nil
+	}
+	return words
+}
+
+// splitWords cuts a Windows command line at the spaces outside double quotes.
+func splitWords(line Value) []Value {
+	var words []Value
+	quoted := false
+	for _, word := range strings.FieldsFunc(line.Text, func(r rune) bool {
+		quoted = quoted != (r == '"')
+		return r == ' ' && !quoted
+	}) {
+		words = append(words, line.with(strings.ReplaceAll(word, `"`, "")))
+	}
+	return words
+}

@@ -1,0 +1,164 @@
+package script
+
+import (
+	"strings"
+
+	"hsync/checks/script/code"
+)
+
+// PowerShellLaunch is what a command line asks of powershell or pwsh.
+type PowerShellLaunch struct {
+	// Policy is the value of -ExecutionPolicy, and empty when there is none.
+	Policy string
+	// Script is the file or inline command. It is nil when there is neither, or the command is encoded.
+	Script *Script
+	// Rest is the index in the call's Args of -File or -Command, or of the first operand when neither is written.
+	Rest int
+}
+
+func isPowerShellOption(v Value) bool {
+	return among(strings.ToLower(v.Text), "-noprofile -executionpolicy -noninteractive")
+}
+
+// powerShellOption is an argument's name as an option, in lower case and without its dash, or else empty.
+func powerShellOption(arg string) string {
+	if name := strings.TrimLeft(arg, "-/"); name != arg && !strings.ContainsAny(name, `/\.`) {
+		return strings.ToLower(name)
+	}
+	return ""
+}
+
+func (t *tracer) powerShell(sc scope, s *state, call *Call) *Script {
+	launch, args := &PowerShellLaunch{}, call.Args
+	call.PowerShell = launch
+	for i := 0; i < len(args) && launch.Script == nil; i++ {
+		option, rest := powerShellOption(args[i].Text), args[i+1:]
+		is := func(full string, shortest int) bool {
+			return len(option) >= shortest && strings.HasPrefix(full, option)
+		}
+		launch.Rest = i
+		switch {
+		case option == "" && plainName(call.Name) == "powershell":
+			// Windows PowerShell takes a bare operand for a command, where pwsh takes it for a file.
+			launch.Script = inline(sc, call.Site, joinValues(args[i:], " "))
+		case option == "":
+			launch.Script = t.file(sc, s, call.Site, args[i], Interpreted)
+			launch.Script.Args = rest
+		case len(rest) == 0, is("encodedcommand", 1), option == "ec":
+			return nil
+		case is("command", 1):
+			launch.Script = inline(sc, call.Site, joinValues(rest, " "))
+		case is("file", 1):
+			launch.Script = t.file(sc, s, call.Site, rest[0], Interpreted)
+			launch.Script.Args = rest[1:]
+		case is("executionpolicy", 2), option == "ep":
+			launch.Policy = rest[0].Text
+			i++
+		case is("windowstyle", 1), is("workingdirectory", 2), is("inputformat", 3), is("outputformat", 1), is("version", 1),
+			is("configurationname", 6), is("settingsfile", 8), is("psconsolefile", 3), among(option, "wd if of"):
+			i++
+		}
+	}
+	if script := launch.Script; script != nil {
+		script.Language, script.Interpreter, script.Options = code.PowerShell, plainName(call.Name), args[:launch.Rest]
+	}
+	return launch.Script
+}
+
+// command follows one PowerShell command, and gives its value.
+func (w *walker) command(sc scope, call *code.Call) Value {
+	site := sc.script.ExprSite(call.Whole)
+	var args []Value
+	for _, arg := range call.Args {
+		args = append(args, w.value(sc, arg))
+	}
+	names := operands(args)
+	first := w.expandTilde(element(names, 0))
+	switch call.Name {
+	case "join-path":
+		return joinValues(names, "/")
+	case "split-path":
+		if strings.Contains(joinValues(args, " ").Text, "-leaf") {
+			return first.base()
+		}
+		return first.dir()
+	case "resolve-path", "convert-path":
+		return first
+	case "test-path":
+		return boolean(w.exists(sc, w.state, site, first, false))
+	case "get-command":
+		return boolean(w.probe(sc, w.state, site, first))
+	}
+	return unknown
+}
+
+// runCommand does what a PowerShell command does to files and processes.
+func (w *walker) runCommand(sc scope, call *CodeCall) {
+	argv := call.Values
+	first := w.expandTilde(element(operands(argv), 0))
+	switch name := call.Name; {
+	case name == "exit":
+		w.noteExit(sc.script, element(argv, 0))
+	case among(name, "get-content gc cat get-childitem gci import-csv"):
+		sc.tolerated = sc.tolerated || strings.Contains(joinValues(argv, " ").Text, "silentlycontinue")
+		w.use(sc, w.state, call.Site, first, Read)
+	case among(name, "set-content add-content out-file new-item remove-item mkdir"):
+		for _, v := range argv {
+			if isAbs(v.Text) {
+				w.use(sc, w.state, call.Site, v, Write)
+			}
+		}
+	case among(name, "& . import-module") && len(argv) > 0:
+		argv = append([]Value{w.expandTilde(argv[0])}, argv[1:]...)
+		if among(argv[0].Ext(), ".ps1 .psm1") {
+			w.callPowerShellFile(sc, call, argv)
+		} else if name != "import-module" {
+			w.start(sc, call.Site, argv)
+		}
+	case !strings.Contains(name, "-") && w.functions[name] == nil && !among(name, powerShellAliases):
+		w.start(sc, call.Site, append([]Value{text(name)}, argv...))
+	}
+}
+
+const powerShellAliases = "& . throw echo write cd ls dir rm del cp copy mv move sleep select where sort measure % ? iex iwr irm " +
+	"start pwd type tee trap class enum filter using"
+
+func (w *walker) callPowerShellFile(sc scope, call *CodeCall, argv []Value) {
+	start := Interpreted
+	if call.Name != "&" {
+		start = Sourced
+	}
+	script := w.file(sc, w.state, call.Site, argv[0], start)
+	script.Language, script.Interpreter, script.Caller, script.Args = code.PowerShell, sc.script.Interpreter, sc.script.Caller, argv[1:]
+	w.load(sc, script)
+}
+
+// expandTilde is for PowerShell and for the functions of other languages that know ~.
+func (w *walker) expandTilde(v Value) Value {
+	if rest, ok := strings.CutPrefix(v.Text, "~"); ok && (rest == "" || rest[0] == '/' || rest[0] == '\\') {
+		return w.home().plus(text(rest)).at(v.Site)
+	}
+	return v
+}
+
+func (w *walker) powerShellVariable(sc scope, name string) Value {
+	if variable, ok := strings.CutPrefix(name, "$env:"); ok {
+		return w.environment(strings.ToUpper(variable))
+	}
+	switch upper := strings.ToUpper(name[1:]); {
+	case name == "$home":
+		return w.home()
+	case name == "$psscriptroot":
+		return w.self(sc).dir()
+	case among(name, "$pscommandpath $myinvocation.mycommand.path $myinvocation.mycommand.definition"):
+		return w.self(sc)
+	case name == "$args":
+		return list(sc.script.Args)
+	case among(name, "$iswindows $ismacos $islinux"):
+		// Windows PowerShell has none of the three.
+		return boolean(truthOf(name == w.pick("$iswindows", "$ismacos", "$islinux").Text && sc.script.Interpreter != "powershell"))
+	case w.fillsPowerShellVar(sc.script, upper):
+		return w.environment(upper)
+	}
+	return unknown
+}

@@ -1,0 +1,315 @@
+package script
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// maxTurns bounds how often a loop is followed.
+const maxTurns = 32
+
+type function struct {
+	script *Script
+	body   *syntax.Stmt
+}
+
+func (t *tracer) statements(sc scope, s *state, list []*syntax.Stmt) outcome {
+	o := outcome{ok: s}
+	for _, stmt := range list {
+		o = t.statement(sc, o.either(), stmt)
+	}
+	return o
+}
+
+func (t *tracer) statement(sc scope, s *state, stmt *syntax.Stmt) outcome {
+	if s == nil {
+		return outcome{}
+	}
+	if !t.step(sc) {
+		return decided(maybe, s)
+	}
+	if !sc.script.reached[stmt] {
+		sc.script.reached[stmt] = true
+		sc.script.Statements = append(sc.script.Statements, stmt)
+	}
+	if name := undecidedVariable(s, stmt); name != "" {
+		var o outcome
+		for _, choice := range s.find(name) {
+			o = o.or(t.statement(sc.unsureIf(true), s.set(name, choice), stmt))
+		}
+		return o
+	}
+	if stmt.Negated || stmt.Background {
+		sc.tolerated, sc.tested = true, true
+	}
+	if stmt.Background {
+		sc.exits = &outcome{}
+	}
+	sc, diverted := t.redirect(sc, s, stmt)
+	o := t.command(sc, s, stmt.Cmd)
+	if output := s.find(outputVar); diverted && output != nil {
+		o = o.each(func(s *state) *state { return s.set(outputVar, output...) })
+	}
+	switch {
+	case stmt.Background:
+		return decided(yes, s)
+	case stmt.Negated:
+		return outcome{o.failed.withStatus(), o.ok}
+	}
+	return o
+}
+
+// undecidedVariable names a variable with several possible values that the statement's own words depend on.
+// Following the statement once for each is what lets "$shell" be pwsh or powershell, rather than unknown.
+func undecidedVariable(s *state, stmt *syntax.Stmt) (name string) {
+	var words syntax.Node
+	switch cmd := stmt.Cmd.(type) {
+	case *syntax.CallExpr, *syntax.TestClause, *syntax.DeclClause:
+		words = cmd
+	case *syntax.CaseClause:
+		words = cmd.Word
+	default:
+		return ""
+	}
+	syntax.Walk(words, func(n syntax.Node) bool {
+		if p, ok := n.(*syntax.ParamExp); ok && p.Param != nil && slices.ContainsFunc(s.find(p.Param.Value), namesSomething) &&
+			len(s.find(p.Param.Value)) > 1 {
+			name = p.Param.Value
+		}
+		return name == ""
+	})
+	return name
+}
+
+// namesSomething tells programs and paths from counters and messages, which are not worth following one by one.
+func namesSomething(v Value) bool {
+	return v.items != nil || v.Origin != Written || isAbs(v.Text) || isScript(v) || interpreterOf(firstWord(v.Text)) != nil
+}
+
+// redirect records the files that a statement opens, and reports whether its output goes to one.
+func (t *tracer) redirect(sc scope, s *state, stmt *syntax.Stmt) (_ scope, diverted bool) {
+	for _, r := range stmt.Redirs {
+		site := sc.script.NodeSite(r.Word)
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			body := t.hereDocument(sc, s, r)
+			t.noteDenial(body.Text)
+			sc.stdin = &body
+		case syntax.WordHdoc:
+			body := t.word(sc, s, r.Word)
+			sc.stdin = &body
+		case syntax.RdrIn:
+			t.use(sc, s, site, t.word(sc, s, r.Word), Read)
+			sc.stdin = &unknown
+		case syntax.DplIn:
+		default:
+			if r.Op != syntax.DplOut && r.Word.Lit() != "/dev/null" {
+				t.use(sc, s, site, t.word(sc, s, r.Word), Write)
+			}
+			sc.quiet = sc.quiet || r.Word.Lit() == "/dev/null" && (r.Op == syntax.RdrAll || r.N != nil && r.N.Value == "2")
+			diverted = diverted || r.N == nil || r.N.Value == "1"
+		}
+	}
+	sc.captured = sc.captured || diverted
+	return sc, diverted
+}
+
+func (t *tracer) command(sc scope, s *state, cmd syntax.Command) outcome {
+	switch cmd := cmd.(type) {
+	case *syntax.CallExpr:
+		o := t.simple(sc, s, cmd)
+		if !sc.tested && single(s.find(errexitVar)).Text == "on" {
+			// What follows is traced all the same: its faults show once this command is mended.
+			sc.exits.record(o.failed)
+		}
+		return o
+	case *syntax.Block:
+		return t.statements(sc, s, cmd.Stmts)
+	case *syntax.Subshell:
+		return t.subshell(sc, s, cmd.Stmts...).each(func(end *state) *state {
+			return s.set(outputVar, end.find(outputVar)...).withStatus(end.status...)
+		})
+	case *syntax.BinaryCmd:
+		return t.binary(sc, s, cmd)
+	case *syntax.IfClause:
+		return t.ifClause(sc, s, cmd)
+	case *syntax.CaseClause:
+		return t.caseClause(sc, s, cmd)
+	case *syntax.ForClause:
+		return t.forClause(sc, s, cmd)
+	case *syntax.WhileClause:
+		return t.whileClause(sc, s, cmd)
+	case *syntax.TestClause:
+		return decided(t.testExpr(sc, s, cmd.X), s)
+	case *syntax.DeclClause:
+		return decided(yes, t.declare(sc, s, cmd))
+	case *syntax.FuncDecl:
+		if cmd.Name != nil {
+			sc.functions[cmd.Name.Value] = function{sc.script, cmd.Body}
+		}
+		return decided(yes, s)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return t.statement(sc, s, cmd.Stmt)
+		}
+	case *syntax.ArithmCmd, *syntax.LetClause:
+		s = forget(s, cmd)
+	}
+	return decided(maybe, s)
+}
+
+// record notes a failure that ends the process. Only its status matters from here on.
+func (o *outcome) record(failed *state) {
+	if failed != nil && len(failed.status) > 0 {
+		if o.failed == nil {
+			o.failed = failed
+		}
+		o.failed = o.failed.withStatus(unionCalls(o.failed.status, failed.status)...)
+	}
+}
+
+func (t *tracer) subshell(sc scope, s *state, list ...*syntax.Stmt) outcome {
+	sc.exits, sc.breaks, sc.continues = &outcome{}, nil, nil
+	sc.returns = sc.exits
+	return t.statements(sc, s, list).or(*sc.exits)
+}
+
+// capture runs statements for their output, and gives each text that it may be.
+func (t *tracer) capture(sc scope, s *state, list ...*syntax.Stmt) ([]Value, outcome) {
+	sc.captured, sc.tested = true, true
+	o := t.subshell(sc, s.set(outputVar, text("")), list...)
+	if end := o.either(); end != nil && end.find(outputVar) != nil {
+		return end.find(outputVar), o.onto(s)
+	}
+	return []Value{unknown}, decided(maybe, s)
+}
+
+func (t *tracer) binary(sc scope, s *state, cmd *syntax.BinaryCmd) outcome {
+	left := sc
+	left.tested = true
+	switch cmd.Op {
+	case syntax.AndStmt:
+		x := t.statement(left, s, cmd.X)
+		return t.statement(sc.unsureIf(x.undecided()), x.ok, cmd.Y).or(outcome{failed: x.failed})
+	case syntax.OrStmt:
+		left.tolerated = true
+		x := t.statement(left, s, cmd.X)
+		return t.statement(sc.unsureIf(x.undecided()), x.failed, cmd.Y).or(outcome{ok: x.ok})
+	}
+	output, _ := t.capture(sc, s, cmd.X)
+	piped := single(output)
+	sc.stdin = &piped
+	return t.statement(sc, s, cmd.Y)
+}
+
+func (t *tracer) condition(sc scope, s *state, list []*syntax.Stmt) outcome {
+	sc.tested, sc.tolerated = true, true
+	return t.statements(sc, s, list)
+}
+
+func (t *tracer) ifClause(sc scope, s *state, clause *syntax.IfClause) outcome {
+	if clause == nil {
+		return decided(yes, s)
+	}
+	test := t.condition(sc, s, clause.Cond)
+	sc = sc.unsureIf(test.undecided())
+	return t.statements(sc, test.ok, clause.Then).or(t.ifClause(sc, test.failed, clause.Else))
+}
+
+func (t *tracer) caseClause(sc scope, s *state, clause *syntax.CaseClause) outcome {
+	subject := t.word(sc, s, clause.Word)
+	var o outcome
+	for _, item := range clause.Items {
+		matched := no
+		for _, word := range item.Patterns {
+			matched = max(matched, matches(subject, t.pattern(sc, s, word)))
+		}
+		if matched == no {
+			continue
+		}
+		sc = sc.unsureIf(matched == maybe)
+		if o = o.or(t.statements(sc, s, item.Stmts)); matched == yes && item.Op == syntax.Break {
+			return o
+		}
+	}
+	return o.or(decided(yes, s))
+}
+
+// turn follows a loop's body once, and returns the state at the top of the next turn.
+func (t *tracer) turn(sc scope, s *state, body []*syntax.Stmt) *state {
+	sc.continues = &outcome{}
+	return merge(t.statements(sc, s, body).either(), sc.continues.ok)
+}
+
+func (t *tracer) forClause(sc scope, s *state, clause *syntax.ForClause) outcome {
+	sc.breaks = &outcome{}
+	items := []Value{unknown}
+	if loop, ok := clause.Loop.(*syntax.WordIter); ok && loop.Name != nil {
+		if items = s.args(); loop.InPos.IsValid() {
+			items = t.fields(sc, s, loop.Items)
+		}
+		if len(items) <= maxTurns && !slices.ContainsFunc(items, func(v Value) bool { return !v.Known() }) {
+			for _, item := range items {
+				s = t.turn(sc.unsureIf(sc.breaks.ok != nil), s.set(loop.Name.Value, item), clause.Do)
+			}
+			return decided(maybe, merge(s, sc.breaks.ok))
+		}
+		s = s.set(loop.Name.Value, union(items[:1], items[1:min(len(items), maxChoices+1)])...)
+	}
+	s = forget(s, clause)
+	return decided(maybe, merge(merge(s, t.turn(sc.unsureIf(true), s, clause.Do)), sc.breaks.ok))
+}
+
+func (t *tracer) whileClause(sc scope, s *state, clause *syntax.WhileClause) outcome {
+	sc.breaks = &outcome{}
+	// A loop that shifts through known arguments is followed turn by turn, and any other once for all its turns.
+	stepwise := len(s.args()) > 0 && shifts(clause)
+	if !stepwise {
+		s = forget(s, clause)
+	}
+	for turns := 0; s != nil; turns++ {
+		test := t.condition(sc, s, clause.Cond)
+		if clause.Until {
+			test = outcome{test.failed, test.ok}
+		}
+		s = t.turn(sc.unsureIf(test.undecided()), test.ok, clause.Do)
+		sc.breaks.ok = merge(sc.breaks.ok, test.failed)
+		if !stepwise || test.undecided() || turns == maxTurns {
+			break
+		}
+	}
+	return decided(maybe, merge(s, sc.breaks.ok))
+}
+
+func shifts(loop syntax.Node) (found bool) {
+	syntax.Walk(loop, func(n syntax.Node) bool {
+		if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 && call.Args[0].Lit() == "shift" {
+			found = true
+		}
+		return !found
+	})
+	return found
+}
+
+// forget lets each variable that a loop or a sum assigns hold anything.
+func forget(s *state, node syntax.Node) *state {
+	syntax.Walk(node, func(n syntax.Node) bool {
+		var operand syntax.ArithmExpr
+		switch n := n.(type) {
+		case *syntax.Assign:
+			if n.Name != nil && s.find(n.Name.Value) != nil {
+				s = s.set(n.Name.Value, union(s.find(n.Name.Value), nil)...)
+			}
+		case *syntax.UnaryArithm:
+			operand = n.X
+		case *syntax.BinaryArithm:
+			operand = n.X
+		}
+		if word, ok := operand.(*syntax.Word); ok && syntax.ValidName(word.Lit()) {
+			s = s.set(word.Lit(), unknown)
+		}
+		return true
+	})
+	return s
+}

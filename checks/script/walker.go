@@ -1,0 +1,275 @@
+package script
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/checks/harness"
+	"hsync/checks/script/code"
+)
+
+// mark says how a token was reached.
+type mark uint8
+
+const (
+	markReached mark = 1 << iota
+	markUnhandled
+)
+
+// maxVisits is how often one function is followed, each time with its caller's arguments.
+const maxVisits = 3
+
+// walker follows Python, JavaScript or PowerShell. It goes through the tokens in order with one set of variables,
+// skips the regions that the host rules out, and enters a function where its name is used.
+type walker struct {
+	*tracer
+	state *state
+	vars  map[string]Value
+	// loaded holds the files that this process has imported.
+	loaded    map[harness.Path]bool
+	functions map[string][]*code.Region
+	visits    map[*code.Region]int
+	started   []*Call
+	nesting   int
+}
+
+// walkCode follows a script and returns the programs that it starts.
+func (t *tracer) walkCode(sc scope, s *state, loaded map[harness.Path]bool) []*Call {
+	if loaded == nil {
+		loaded = map[harness.Path]bool{sc.script.File.Path: true}
+	}
+	w := &walker{
+		tracer: t, state: s, loaded: loaded, vars: map[string]Value{},
+		functions: map[string][]*code.Region{}, visits: map[*code.Region]int{},
+	}
+	file := sc.script.Code
+	var names []string
+	for _, i := range slices.Sorted(maps.Keys(file.Regions)) {
+		for _, r := range file.Regions[i] {
+			if r.Kind == code.Function {
+				w.functions[r.Name], names = append(w.functions[r.Name], r), append(names, r.Name)
+			}
+		}
+	}
+	w.bindPowerShellParams(sc)
+	w.walk(sc, &code.Region{To: len(file.Tokens)})
+	// A function that the file never names is there for an importer, a decorator or the runtime.
+	mentions := map[string]int{}
+	for i := range file.Tokens {
+		if name := file.Tokens[i].Text; w.functions[name] != nil {
+			mentions[name]++
+		}
+	}
+	for _, name := range names {
+		if mentions[name] == len(w.functions[name]) {
+			w.invoke(sc.unsureIf(true), name, nil)
+		}
+	}
+	w.noteCodeDenial(sc.script)
+	return w.started
+}
+
+func (w *walker) bindPowerShellParams(sc scope) {
+	tokens := sc.script.Code.Tokens
+	if i := tokens.Index("param"); i >= 0 && tokens.Is(i+1, "(") && sc.script.Language == code.PowerShell {
+		args := operands(sc.script.Args)
+		for n, param := range tokens.Inside(i + 1).Split(",") {
+			for j := 0; j < len(param) && n < len(args); j = param.Next(j) {
+				if strings.HasPrefix(param[j].Text, "$") {
+					w.vars[param[j].Text] = args[n]
+					break
+				}
+			}
+		}
+	}
+}
+
+// noteCodeDenial looks for the key and the value of a denial, which code may well write far apart.
+func (w *walker) noteCodeDenial(script *Script) {
+	seen := map[string]bool{}
+	for i := range script.Code.Tokens {
+		if token := &script.Code.Tokens[i]; script.Reaches(i) {
+			w.noteDenial(token.Text)
+			switch token.Text {
+			case "permissionDecision", "permissiondecision", "deny", "ask", "decision", "block":
+				seen[strings.ToLower(token.Text)] = true
+			}
+		}
+	}
+	w.CanBlock = w.CanBlock || seen["permissiondecision"] && (seen["deny"] || seen["ask"]) || seen["decision"] && seen["block"]
+}
+
+// walk follows a region, and reports whether it always ends by leaving its function.
+func (w *walker) walk(sc scope, region *code.Region) (leaves bool) {
+	if w.nesting++; w.nesting > maxNesting {
+		w.nesting--
+		w.Truncated = true
+		return false
+	}
+	defer func() { w.nesting-- }()
+	file, end := sc.script.Code, region.To
+	for i := region.From; i < end; {
+		inner := file.Regions[i]
+		if i == region.From {
+			inner = inner[slices.Index(inner, region)+1:]
+		}
+		if len(inner) > 0 {
+			if w.region(sc, inner[0]) {
+				return true
+			}
+			i = inner[0].To
+			continue
+		}
+		if w.token(sc, i) && (i == region.From || file.StartsStatement(i)) {
+			leaves, end = true, min(end, file.End(i))
+		}
+		i++
+	}
+	return leaves
+}
+
+func (w *walker) region(sc scope, r *code.Region) (leaves bool) {
+	taken := maybe
+	switch r.Kind {
+	case code.Function:
+		return false
+	case code.Try:
+		sc.tolerated = true
+		w.walk(sc, r)
+		return false
+	case code.Block:
+		w.walk(sc, r)
+		return false
+	case code.Branch:
+		taken = yes
+		for _, earlier := range r.Unless {
+			taken = min(taken, -w.value(sc, earlier).truth())
+		}
+		if taken != no && len(r.If) > 0 {
+			taken = min(taken, w.value(sc, r.If).truth())
+		}
+	}
+	if taken != maybe {
+		return taken == yes && w.walk(sc, r)
+	}
+	before := maps.Clone(w.vars)
+	if w.walk(sc.unsureIf(true), r) {
+		w.vars = before
+	}
+	for name, old := range before {
+		if !old.same(w.vars[name]) {
+			w.vars[name] = unknown
+		}
+	}
+	return false
+}
+
+// token follows one token, and reports whether it leaves the function or the process.
+func (w *walker) token(sc scope, i int) (leaves bool) {
+	file := sc.script.Code
+	token := &file.Tokens[i]
+	if sc.script.marks[i] |= markReached; !sc.tolerated {
+		sc.script.marks[i] |= markUnhandled
+	}
+	for _, module := range file.Imports[i] {
+		w.importModule(sc, sc.script.ExprSite(file.Tokens[i:i+1]), module)
+	}
+	var args []Value
+	if call := file.Calls[i]; call != nil && w.step(sc) {
+		args = w.call(sc, call).Values
+	}
+	for _, part := range token.Parts {
+		for j := range part.Code {
+			w.invoke(sc, part.Code[j].Text, nil)
+		}
+	}
+	if token.Kind != code.Name {
+		return false
+	}
+	if file.Tokens.Is(i+1, "=", "+=", ":=", "-=") {
+		w.assignment(sc, i)
+	} else if !file.Tokens.Is(i-1, "def", "function") {
+		w.invoke(sc, token.Text, args)
+	}
+	if token.Is("return") && file.Tokens.Is(i+1, "2") && w.exitsWithResult(file) {
+		w.noteExit(sc.script, text("2"))
+	}
+	rest := file.Tokens[i:]
+	return token.Is("return", "raise", "throw", "exit") || token.Is("sys", "process") && rest.Is(1, ".") && rest.Is(2, "exit")
+}
+
+// exitsWithResult reports whether the file has the likes of sys.exit(main()).
+func (w *walker) exitsWithResult(file *code.File) bool {
+	for _, call := range file.Calls {
+		if among(call.Method(), "exit SystemExit") && len(call.Args) > 0 && call.Args[0].Index("0", "1", "2") < 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *walker) assignment(sc scope, i int) {
+	file := sc.script.Code
+	tokens, name := file.Tokens, file.Tokens[i].Text
+	if tokens.Is(i-1, ":") && i >= 2 && (tokens.Is(i-3, "const", "let") || file.StartsStatement(i-2) && file.Language == code.Python) {
+		name = tokens[i-2].Text // what stands before the sign is a type
+	} else if tokens.Is(i-1, "(", ",") && file.Language == code.Python && tokens.Is(i+1, "=") {
+		return // a named argument
+	}
+	v := unknown
+	if end := file.End(i + 2); tokens.Is(i+1, "=") && end > i+2 && w.functions[name] == nil {
+		v = w.value(sc, tokens[i+2:end])
+	}
+	if name == "exitCode" {
+		w.noteExit(sc.script, v)
+	}
+	if variable, ok := strings.CutPrefix(name, "$env:"); ok {
+		w.state = w.state.export(strings.ToUpper(variable), v)
+	} else if !tokens.Is(i-1, ".") {
+		w.vars[name] = v
+	}
+}
+
+func (w *walker) invoke(sc scope, name string, args []Value) {
+	for _, r := range w.functions[name] {
+		if w.visits[r]++; w.visits[r] > maxVisits {
+			continue
+		}
+		outer := w.vars
+		w.vars = maps.Clone(outer)
+		for i, param := range r.Params {
+			if w.vars[param] = unknown; i < len(args) {
+				w.vars[param] = args[i]
+			}
+		}
+		w.walk(sc, r)
+		// A function may have set a variable that is global.
+		for name, old := range outer {
+			if !slices.Contains(r.Params, name) && !old.same(w.vars[name]) {
+				outer[name] = unknown
+			}
+		}
+		w.vars = outer
+	}
+}
+
+// load follows a file that runs inside this process.
+func (w *walker) load(sc scope, script *Script) {
+	if script.Start == Imported && w.loaded[script.File.Path] {
+		return
+	}
+	w.loaded[script.File.Path] = true
+	sc.script, sc.depth, sc.tolerated = script, sc.depth+1, sc.tolerated && script.Start != Interpreted
+	if w.enter(sc, script) {
+		w.started = append(w.started, w.walkCode(sc, w.state, w.loaded)...)
+	}
+}
+
+// start follows a program that the script starts.
+func (w *walker) start(sc scope, site Site, argv []Value) {
+	if len(argv) > 0 {
+		call, _ := w.launch(sc, w.state, site, nil, argv)
+		w.started = append(w.started, call)
+	}
+}

@@ -51,6 +51,7 @@ const (
 	SkipsUnknownEvents   Behaviour = "skipsUnknownEvents"
 	SkipsMalformedHooks  Behaviour = "skipsMalformedHooks"
 	StrictGuardEvents    Behaviour = "strictGuardEvents"
+	StrictStrayGuards    Behaviour = "strictStrayGuards"
 	FrontmatterAfterBOM  Behaviour = "frontmatterAfterBOM"
 	LooseBooleans        Behaviour = "looseBooleans"
 	AgentsFallback       Behaviour = "agentsFallback"

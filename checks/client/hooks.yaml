@@ -54,7 +54,7 @@ handlers:
     since: 2.1.63
     required: [url]
     fields:
-      url: {type: string}
+      url: {type: url}
       headers: {type: object, each: {type: string}}
       allowedEnvVars: {type: array, each: {type: string}}
   - type: mcp_tool

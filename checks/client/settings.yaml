@@ -1,157 +1,210 @@
+# Types are those that `claude doctor` demands. A key with no type is known, and any value of it loads.
 settings:
-  hooks: {}
-  env: {}
-  statusLine: {type: object, runs: true}
-  subagentStatusLine: {type: object, runs: true}
-  fileSuggestion: {type: object, runs: true}
+  $schema: {type: string}
+  advisorModel: {type: string}
+  agent: {type: string}
+  agentPushNotifEnabled: {type: boolean}
+  allowAllClaudeAiMcps: {type: boolean, scopes: [managed]}
+  allowedChannelPlugins: {type: array, each: {type: object}, scopes: [managed]}
+  allowedHttpHookUrls: {type: array, each: {type: string}}
+  allowedMcpServers: {type: array, lenient: true}
+  allowManagedHooksOnly: {type: boolean, scopes: [managed]}
+  allowManagedMcpServersOnly: {type: boolean, scopes: [managed]}
+  allowManagedPermissionRulesOnly: {type: boolean, scopes: [managed]}
+  alwaysThinkingEnabled: {type: boolean}
   apiKeyHelper: {type: string, runs: true}
-  awsAuthRefresh: {type: string, runs: true}
-  awsCredentialExport: {type: string, runs: true}
-  gcpAuthRefresh: {type: string, runs: true}
-  otelHeadersHelper: {type: string, runs: true}
-  permissions: {}
-  sandbox: {}
-  disableAllHooks: {}
-  allowedHttpHookUrls: {}
-  httpHookAllowedEnvVars: {}
-  disableAutoMode: {}
-  disableSkillShellExecution: {}
-  skipWebFetchPreflight: {}
-  isolatePeerMachines: {}
-  crossSessionInbound: {}
-  forceLoginMethod: {}
-  forceLoginOrgUUID: {}
-  enabledPlugins: {type: object}
-  extraKnownMarketplaces: {}
-  skillOverrides: {}
-  skillListingBudgetFraction: {}
-  skillListingMaxDescChars: {}
-  disableBundledSkills: {}
-  allowedMcpServers: {}
-  deniedMcpServers: {}
-  enableAllProjectMcpServers: {}
-  enabledMcpjsonServers: {}
-  disabledMcpjsonServers: {}
-  disableClaudeAiConnectors: {}
-  enableWorkflows: {}
-  disableWorkflows: {}
-  workflowKeywordTriggerEnabled: {}
-  workflowSizeGuideline: {}
-  ultracode: {}
-  model: {type: string}
-  fallbackModel: {}
-  advisorModel: {}
-  availableModels: {}
-  enforceAvailableModels: {}
-  modelOverrides: {}
-  effortLevel: {}
-  alwaysThinkingEnabled: {}
-  fastMode: {}
-  fastModePerSessionOptIn: {}
-  switchModelsOnFlag: {}
-  agent: {}
-  outputStyle: {}
-  language: {}
-  autoMemoryEnabled: {}
-  autoMemoryDirectory: {}
-  claudeMdExcludes: {}
-  autoCompactEnabled: {}
-  autoCompactWindow: {}
-  cleanupPeriodDays: {type: integer, positive: true}
-  plansDirectory: {}
-  fileCheckpointingEnabled: {}
-  respectGitignore: {}
-  worktree: {}
-  attribution: {}
-  includeCoAuthoredBy: {}
-  includeGitInstructions: {}
-  prUrlTemplate: {}
-  autoUpdatesChannel: {}
-  minimumVersion: {}
-  defaultShell: {}
-  respondToBashCommands: {}
-  teammateMode: {}
-  remoteControlAtStartup: {}
-  disableRemoteControl: {}
-  disableAgentView: {}
-  disableArtifact: {}
-  disableDeepLinkRegistration: {}
-  theme: {}
-  tui: {}
-  verbose: {}
-  viewMode: {}
-  editorMode: {}
-  keybindingFlavor: {}
-  voice: {}
-  voiceEnabled: {}
-  axScreenReader: {}
-  autoScrollEnabled: {}
-  awaySummaryEnabled: {}
-  agentPushNotifEnabled: {}
-  inputNeededNotifEnabled: {}
-  preferredNotifChannel: {}
-  companyAnnouncements: {}
-  emojiCompletionEnabled: {}
-  feedbackSurveyRate: {}
-  prefersReducedMotion: {}
-  promptSuggestionEnabled: {}
-  showClearContextOnPlanAccept: {}
-  showThinkingSummaries: {}
-  showTurnDuration: {}
-  spinnerTipsEnabled: {}
-  spinnerTipsOverride: {}
-  spinnerVerbs: {}
-  syntaxHighlightingDisabled: {}
-  terminalProgressBarEnabled: {}
-  terminalTitleFromRename: {}
-  wheelScrollAccelerationEnabled: {}
   askUserQuestionTimeout: {scopes: [user, managed]}
-  autoMode: {scopes: [user, managed]}
-  dialogExpiry: {scopes: [user, managed]}
-  enableArtifact: {scopes: [user, managed]}
-  footerLinksRegexes: {scopes: [user, managed]}
-  pluginConfigs: {scopes: [user, managed]}
-  processWrapper: {scopes: [user, managed]}
-  skipAutoPermissionPrompt: {scopes: [user, managed]}
-  spellcheck: {scopes: [user, managed]}
-  sshConfigs: {scopes: [user, managed]}
-  vimInsertModeRemaps: {scopes: [user, managed]}
-  skipDangerousModePermissionPrompt: {scopes: [user, local, managed]}
-  syncClaudeAiSkills: {scopes: [user, local, managed]}
-  useAutoModeDuringPlan: {scopes: [user, local, managed]}
-  allowAllClaudeAiMcps: {scopes: [managed]}
-  allowedChannelPlugins: {scopes: [managed]}
-  allowManagedHooksOnly: {scopes: [managed]}
-  allowManagedMcpServersOnly: {scopes: [managed]}
-  allowManagedPermissionRulesOnly: {scopes: [managed]}
-  blockedMarketplaces: {scopes: [managed]}
-  browserExternalPageTools: {scopes: [managed]}
-  channelsEnabled: {scopes: [managed]}
-  claudeMd: {scopes: [managed]}
-  disableBrowserExternalNavigation: {scopes: [managed]}
-  disableCommandPluginSources: {scopes: [managed]}
-  disableMobileSimulatorTools: {scopes: [managed]}
-  disableSideloadFlags: {scopes: [managed]}
-  forceLoginGatewayUrl: {scopes: [managed]}
-  forceRemoteSettingsRefresh: {scopes: [managed]}
-  parentSettingsBehavior: {scopes: [managed]}
-  pluginSuggestionMarketplaces: {scopes: [managed]}
-  pluginTrustMessage: {scopes: [managed]}
-  policyHelper: {scopes: [managed]}
-  requiredMaximumVersion: {scopes: [managed]}
-  requiredMinimumVersion: {scopes: [managed]}
-  sshHostAllowlist: {scopes: [managed]}
-  strictKnownMarketplaces: {scopes: [managed]}
-  strictPluginOnlyCustomization: {scopes: [managed]}
-  wslInheritsWindowsSettings: {scopes: [managed]}
+  attribution: {type: object, or: boolean, fields: {commit: {type: string}, pr: {type: string}}}
+  autoCompactEnabled: {type: boolean}
+  autoCompactWindow: {type: integer, min: 100000, max: 1000000, lenient: true}
   autoConnectIde: {scopes: [state]}
   autoInstallIdeExtension: {scopes: [state]}
+  autoMemoryDirectory: {type: string}
+  autoMemoryEnabled: {type: boolean}
+  autoMode: {type: object, fields: {allow: {type: array}, soft_deny: {type: array}, environment: {type: array}}, scopes: [user, managed]}
+  autoScrollEnabled: {type: boolean}
+  autoUpdatesChannel: {type: string, enum: [latest, stable, rc]}
+  availableModels: {type: array, each: {type: string}}
+  awaySummaryEnabled: {type: boolean}
+  awsAuthRefresh: {type: string, runs: true}
+  awsCredentialExport: {type: string, runs: true}
+  axScreenReader: {type: boolean}
+  blockedMarketplaces: {type: array, each: {type: object}, scopes: [managed]}
+  browserExternalPageTools: {scopes: [managed]}
+  channelsEnabled: {type: boolean, scopes: [managed]}
+  claudeMd: {type: string, scopes: [managed]}
+  claudeMdExcludes: {type: array, each: {type: string}}
+  cleanupPeriodDays: {type: integer, positive: true}
+  companyAnnouncements: {type: array, each: {type: string}}
+  crossSessionInbound: {type: string, enum: [accept, hold, refuse], lenient: true}
+  defaultShell: {type: string, enum: [bash, powershell]}
+  deniedMcpServers: {type: array, lenient: true}
+  dialogExpiry: {scopes: [user, managed]}
   diffTool: {scopes: [state]}
+  disableAgentView: {type: boolean}
+  disableAllHooks: {type: boolean}
+  disableArtifact: {type: boolean}
+  disableAutoMode: {type: string, enum: [disable]}
+  disableBrowserExternalNavigation: {scopes: [managed]}
+  disableBundledSkills: {type: boolean}
+  disableClaudeAiConnectors: {type: boolean}
+  disableCommandPluginSources: {type: boolean, scopes: [managed]}
+  disableDeepLinkRegistration: {type: string, enum: [disable]}
+  disabledMcpjsonServers: {type: array, each: {type: string}}
+  disableMobileSimulatorTools: {scopes: [managed]}
+  disableRemoteControl: {type: boolean}
+  disableSideloadFlags: {type: boolean, scopes: [managed]}
+  disableSkillShellExecution: {type: boolean}
+  disableWorkflows: {type: boolean}
+  editorMode: {}
+  effortLevel: {type: string, lenient: true}
+  emojiCompletionEnabled: {type: boolean}
+  enableAllProjectMcpServers: {type: boolean}
+  enableArtifact: {type: boolean, scopes: [user, managed]}
+  enabledMcpjsonServers: {type: array, each: {type: string}}
+  enabledPlugins: {type: object, each: {type: boolean, or: array}}
+  enableWorkflows: {type: boolean}
+  enforceAvailableModels: {type: boolean}
+  env: {type: object}
   externalEditorContext: {scopes: [state]}
+  extraKnownMarketplaces: {type: object, each: {type: object, required: [source], fields: {source: {type: object}}}, lenient: true}
+  fallbackModel: {type: array, each: {type: string}}
+  fastMode: {type: boolean}
+  fastModePerSessionOptIn: {type: boolean}
+  feedbackSurveyRate: {type: number, min: 0, max: 1}
+  fileCheckpointingEnabled: {type: boolean}
+  fileSuggestion:
+    type: object
+    runs: true
+    required: [type, command]
+    fields:
+      type: {type: string, enum: [command]}
+      command: {type: string}
+  footerLinksRegexes: {scopes: [user, managed]}
+  forceLoginGatewayUrl: {scopes: [managed]}
+  forceLoginMethod: {}
+  forceLoginOrgUUID: {type: string, or: array}
+  forceRemoteSettingsRefresh: {type: boolean, scopes: [managed]}
+  gcpAuthRefresh: {type: string, runs: true}
+  hooks: {}
+  httpHookAllowedEnvVars: {type: array, each: {type: string}}
+  includeCoAuthoredBy: {type: boolean}
+  includeGitInstructions: {type: boolean}
+  inputNeededNotifEnabled: {type: boolean}
+  isolatePeerMachines: {type: boolean}
+  keybindingFlavor: {}
+  language: {type: string}
+  managedMcpServers: {scopes: [managed]}
+  minimumVersion: {type: string}
+  model: {type: string}
+  modelOverrides: {type: object, each: {type: string}}
+  otelHeadersHelper: {type: string, runs: true}
+  outputStyle: {type: string}
+  parentSettingsBehavior: {type: string, enum: [first-wins, merge], scopes: [managed]}
   permissionExplainerEnabled: {scopes: [state]}
-  teammateDefaultModel: {scopes: [state]}
-  $schema: {}
-  managedMcpServers: {}
+  permissions:
+    type: object
+    fields:
+      allow: {type: array, each: {type: string, lenient: true}}
+      ask: {type: array, each: {type: string, lenient: true}}
+      deny: {type: array, each: {type: string, lenient: true}}
+      additionalDirectories: {type: array, each: {type: string}}
+      defaultMode: {type: string, enum: [acceptEdits, auto, bypassPermissions, default, dontAsk, manual, plan]}
+      disableAutoMode: {type: string, enum: [disable]}
+      disableBypassPermissionsMode: {type: string, enum: [disable]}
+  plansDirectory: {type: string}
+  pluginConfigs: {type: object, scopes: [user, managed]}
+  pluginSuggestionMarketplaces: {type: array, each: {type: string}, scopes: [managed]}
+  pluginTrustMessage: {type: string, scopes: [managed]}
+  policyHelper: {scopes: [managed]}
+  preferredNotifChannel: {}
+  prefersReducedMotion: {type: boolean}
+  processWrapper: {type: string, scopes: [user, managed]}
+  promptSuggestionEnabled: {type: boolean}
+  prUrlTemplate: {type: string}
+  remoteControlAtStartup: {type: boolean}
   requireCoworkFullVmSandbox: {}
+  requiredMaximumVersion: {type: string, scopes: [managed]}
+  requiredMinimumVersion: {type: string, scopes: [managed]}
+  respectGitignore: {type: boolean}
+  respondToBashCommands: {type: boolean}
+  sandbox:
+    type: object
+    fields:
+      enabled: {type: boolean}
+      failIfUnavailable: {type: boolean}
+      autoAllowBashIfSandboxed: {type: boolean}
+      allowUnsandboxedCommands: {type: boolean}
+      enableWeakerNestedSandbox: {type: boolean}
+      excludedCommands: {type: array}
+      network:
+        type: object
+        fields:
+          allowedDomains: {type: array}
+          deniedDomains: {type: array}
+          allowUnixSockets: {type: array}
+          allowAllUnixSockets: {type: boolean}
+          allowLocalBinding: {type: boolean}
+      filesystem:
+        type: object
+        fields: {allowWrite: {type: array}, denyWrite: {type: array}, allowRead: {type: array}, denyRead: {type: array}}
+  showClearContextOnPlanAccept: {type: boolean}
+  showThinkingSummaries: {type: boolean}
+  showTurnDuration: {type: boolean}
+  skillListingBudgetFraction: {type: number, positive: true, max: 1}
+  skillListingMaxDescChars: {type: integer, positive: true}
+  skillOverrides: {type: object, each: {type: string, enum: ["on", name-only, user-invocable-only, "off"]}}
+  skipAutoPermissionPrompt: {type: boolean, scopes: [user, managed]}
+  skipDangerousModePermissionPrompt: {type: boolean, scopes: [user, local, managed]}
   skippedMarketplaces: {}
   skippedPlugins: {}
+  skipWebFetchPreflight: {type: boolean}
+  spellcheck: {scopes: [user, managed]}
+  spinnerTipsEnabled: {type: boolean}
+  spinnerTipsOverride: {type: object, lenient: true}
+  spinnerVerbs:
+    type: object
+    required: [mode, verbs]
+    fields:
+      mode: {type: string, enum: [append, replace]}
+      verbs: {type: array}
+  sshConfigs: {type: array, each: {type: object}, scopes: [user, managed]}
+  sshHostAllowlist: {scopes: [managed]}
+  statusLine:
+    type: object
+    runs: true
+    required: [type, command]
+    fields:
+      type: {type: string, enum: [command]}
+      command: {type: string}
+      padding: {type: number}
+      hideVimModeIndicator: {type: boolean}
+  strictKnownMarketplaces: {type: array, each: {type: object}, scopes: [managed]}
+  strictPluginOnlyCustomization: {scopes: [managed]}
+  subagentStatusLine: {type: object, lenient: true, runs: true}
+  switchModelsOnFlag: {type: boolean}
+  syncClaudeAiSkills: {type: boolean, scopes: [user, local, managed]}
+  syntaxHighlightingDisabled: {type: boolean}
+  teammateDefaultModel: {scopes: [state]}
+  teammateMode: {type: string, enum: [auto, tmux, iterm2, in-process], lenient: true}
+  terminalProgressBarEnabled: {type: boolean}
+  terminalTitleFromRename: {type: boolean}
+  theme: {}
+  tui: {type: string, enum: [default, fullscreen]}
+  ultracode: {}
+  useAutoModeDuringPlan: {type: boolean, scopes: [user, local, managed]}
+  verbose: {type: boolean}
+  viewMode: {}
+  vimInsertModeRemaps: {scopes: [user, managed]}
+  voice: {type: object, fields: {enabled: {type: boolean}, mode: {type: string, enum: [hold, tap]}}}
+  voiceEnabled: {type: boolean}
+  wheelScrollAccelerationEnabled: {type: boolean}
+  workflowKeywordTriggerEnabled: {type: boolean}
+  workflowSizeGuideline: {type: string, enum: [unrestricted, small, medium, large]}
+  worktree:
+    type: object
+    fields:
+      symlinkDirectories: {type: array}
+      sparsePaths: {type: array}
+      baseRef: {type: string, enum: [fresh, head]}
+  wslInheritsWindowsSettings: {type: boolean, scopes: [managed]}

@@ -4,8 +4,10 @@ import "slices"
 
 // Shape is what the client accepts for one JSON value.
 type Shape struct {
-	// Type is string, boolean, number, integer, array or object. Empty accepts anything.
-	Type string   `yaml:"type"`
+	// Type is string, boolean, number, integer, url, array or object. Empty accepts anything.
+	Type string `yaml:"type"`
+	// Or is another type that will do.
+	Or   string   `yaml:"or"`
 	Enum []string `yaml:"enum"`
 	// Min and Max are inclusive, and Positive also refuses zero.
 	Min      *float64 `yaml:"min"`

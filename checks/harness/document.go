@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"hsync/checks/client"
-	"hsync/internal/jsondoc"
 )
 
 // Skip is why the client passes over a Markdown file.
@@ -21,7 +20,8 @@ const (
 	NoKeys        Skip = "the client takes no keys from its frontmatter"
 	NoName        Skip = "it has no name"
 	NoDescription Skip = "it has no description"
-	ColonInName   Skip = "its name has a colon"
+	BadName       Skip = "its name has a colon or starts with a hyphen"
+	BesideSkill   Skip = "a SKILL.md beside it makes its folder one command"
 	Shadowed      Skip = "another of the same name wins"
 	Unused        Skip = "the client does not read it here"
 )
@@ -80,9 +80,6 @@ func (inv *Inventory) readSkill(l layer, dir Path) bool {
 		return false
 	}
 	skill := inv.addDocument(l, SkillKind, dir.Base(), file)
-	if name := scalar(skill.Front.Get("name")); l.plugin != nil && name != "" {
-		skill.Name = l.qualify(strings.TrimPrefix(summary(name), l.plugin.Prefix+":"))
-	}
 	if l.plugin == nil || dir != l.plugin.Root {
 		inv.owners[dir] = skill.Component
 	}
@@ -144,10 +141,20 @@ func (inv *Inventory) readDocument(l layer, kind Kind, name string, file *entry)
 		doc.skip(WrongCase)
 	}
 	if own := summary(doc.Front.Get("name").Text()); own != "" && (kind == AgentKind || kind == OutputStyleKind) {
+		if l.plugin != nil {
+			own = name[:strings.LastIndex(name, ":")+1] + own
+		}
 		doc.Name = l.qualify(own)
 	}
-	if kind == AgentKind && l.plugin == nil {
+	switch {
+	case kind == AgentKind && l.plugin == nil:
 		judgeAgent(doc)
+	case kind == CommandKind && strings.EqualFold(file.name, skillFile):
+		doc.Name = l.qualify(cmp.Or(name[:max(strings.LastIndex(name, ":"), 0)], file.path.Dir().Base()))
+	case kind == CommandKind:
+		if manifest, _ := inv.lookup(file.path.Dir().Join(skillFile)); manifest != nil {
+			doc.skip(BesideSkill)
+		}
 	}
 }
 
@@ -158,9 +165,9 @@ func judgeAgent(agent *Document) {
 		agent.skip(NoKeys)
 	case name.Text() == "":
 		agent.skip(NoName)
-	case strings.Contains(name.Text(), ":"):
-		agent.skip(ColonInName)
-	case description.Kind() != jsondoc.String || description.Text() == "":
+	case strings.Contains(name.Text(), ":") || strings.HasPrefix(name.Text(), "-"):
+		agent.skip(BadName)
+	case description.Text() == "":
 		agent.skip(NoDescription)
 	}
 }

@@ -21,6 +21,8 @@ const (
 	BadValue
 	MalformedHook
 	UnknownEvent
+	// StrayHooks is a hook event written anywhere but directly under "hooks".
+	StrayHooks
 )
 
 // Loss is how much the client discards over a fault.
@@ -142,7 +144,7 @@ func (inv *Inventory) misfits(n *jsondoc.Node, shape *client.Shape) []Fault {
 }
 
 var kindOfType = map[string]jsondoc.Kind{
-	"string": jsondoc.String, "boolean": jsondoc.Bool, "number": jsondoc.Number, "integer": jsondoc.Number,
+	"string": jsondoc.String, "url": jsondoc.String, "boolean": jsondoc.Bool, "number": jsondoc.Number, "integer": jsondoc.Number,
 	"array": jsondoc.Array, "object": jsondoc.Object,
 }
 
@@ -157,8 +159,12 @@ func wrongKind(n *jsondoc.Node, want jsondoc.Kind) string {
 
 func misfit(n *jsondoc.Node, shape *client.Shape) string {
 	switch want, typed := kindOfType[shape.Type]; {
+	case n.Kind() == kindOfType[shape.Or]:
+		return ""
 	case typed && n.Kind() != want:
 		return wrongKind(n, want)
+	case shape.Type == "url" && !strings.Contains(n.Text(), ":"):
+		return "must be a whole URL, starting with http:// or https://"
 	case len(shape.Enum) > 0 && !slices.Contains(shape.Enum, n.Text()):
 		return "must be one of " + strings.Join(shape.Enum, ", ")
 	case shape.Type == "integer" && n.Number() != math.Trunc(n.Number()):

@@ -3,12 +3,8 @@ package harness
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -40,6 +36,8 @@ type Markdown struct {
 	FrontFault FrontFault
 	// FaultLine is where the YAML went wrong, when that is known.
 	FaultLine int
+	// CutShort is set when a --- in the middle of BodyLine ended the frontmatter before its closing line.
+	CutShort bool
 	// Body is the rest, and starts on BodyLine.
 	Body     string
 	BodyLine int
@@ -60,6 +58,7 @@ func parseMarkdown(data []byte) (*Markdown, error) {
 	front, body, fault := splitFrontmatter(md.Body)
 	if md.FrontFault = fault; fault == "" {
 		md.Body, md.BodyLine = body, 1+strings.Count(md.Body[:len(md.Body)-len(body)], "\n")
+		md.CutShort = !strings.HasSuffix(strings.TrimRight(front, " \t"), "\n") && strings.Contains(body, "\n---")
 		if err := md.parseFront(front); err != nil {
 			return md, err
 		}
@@ -77,27 +76,21 @@ func splitFrontmatter(text string) (front, body string, fault FrontFault) {
 		}
 		return "", "", NoFrontmatter
 	}
-	front, body, closed := strings.Cut(text[len(opening):], "\n---")
+	// The client stops at the next three hyphens, even in the middle of a line.
+	front, body, closed := strings.Cut(text[len(opening):], "---")
 	if !closed {
 		return "", "", Unclosed
 	}
-	_, body, _ = strings.Cut(body, "\n")
-	return front + "\n", body, ""
+	return front, body, ""
 }
 
 func (md *Markdown) parseFront(front string) error {
 	if len(front) > MaxFrontmatter {
 		return errLongFrontmatter
 	}
-	front = strings.ToValidUTF8(strings.ReplaceAll(front, "\r\n", "\n"), "\uFFFD")
-	var root yaml.Node
-	err := yaml.Unmarshal([]byte(front), &root)
-	if err != nil {
-		err = yaml.Unmarshal([]byte(quoteLooseValues(front)), &root)
-	}
-	if err != nil {
-		md.FrontFault = BadYAML
-		_, _ = fmt.Sscanf(err.Error(), "yaml: line %d:", &md.FaultLine) // Not every error has a line.
+	root, faultLine := parseLooseYAML(front)
+	if root == nil {
+		md.FrontFault, md.FaultLine = BadYAML, faultLine
 		return nil
 	}
 	writer := jsonWriter{line: 1}
@@ -115,89 +108,6 @@ func (md *Markdown) parseFront(front string) error {
 }
 
 var errLongFrontmatter = fmt.Errorf("%w: its frontmatter is over %d KiB or %d levels deep", ErrLimit, MaxFrontmatter>>10, MaxDepth)
-
-var keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-zA-Z_-]+):\s+(.+)$`) })
-
-// quoteLooseValues is the client's second try: a top-level value that YAML could misread is taken as plain text.
-func quoteLooseValues(front string) string {
-	lines := strings.Split(front, "\n")
-	for i, line := range lines {
-		parts := keyLine().FindStringSubmatch(line)
-		if parts == nil {
-			continue
-		}
-		value := parts[2]
-		quoted := strings.ContainsAny(value[:1], `"'`) && value[0] == value[len(value)-1]
-		if !quoted && (strings.ContainsAny(value, "{}[]*&#!|>%@`") || strings.Contains(value, ": ")) {
-			lines[i] = parts[1] + `: "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value) + `"`
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-// jsonWriter writes YAML as JSON with each value on the line it came from, so one reader serves both.
-type jsonWriter struct {
-	bytes.Buffer
-	line int
-}
-
-func (w *jsonWriter) moveTo(n *yaml.Node) {
-	for ; w.line < n.Line; w.line++ {
-		w.WriteByte('\n')
-	}
-}
-
-func (w *jsonWriter) write(n *yaml.Node, depth int) error {
-	if depth > MaxDepth || w.Len() > MaxFrontmatter {
-		return errLongFrontmatter
-	}
-	w.moveTo(n)
-	switch n.Kind {
-	case yaml.AliasNode:
-		return w.write(n.Alias, depth+1)
-	case yaml.ScalarNode:
-		w.writeScalar(n)
-		return nil
-	}
-	brackets, step := "[]", 1
-	if n.Kind == yaml.MappingNode {
-		brackets, step = "{}", 2
-	}
-	w.WriteByte(brackets[0])
-	for i := 0; i < len(n.Content); i += step {
-		if i > 0 {
-			w.WriteByte(',')
-		}
-		if n.Kind == yaml.MappingNode {
-			w.moveTo(n.Content[i])
-			w.writeText(n.Content[i].Value)
-			w.WriteByte(':')
-		}
-		if err := w.write(n.Content[i+step-1], depth+1); err != nil {
-			return err
-		}
-	}
-	w.WriteByte(brackets[1])
-	return nil
-}
-
-func (w *jsonWriter) writeScalar(n *yaml.Node) {
-	switch tag := n.ShortTag(); {
-	case tag == "!!null":
-		w.WriteString("null")
-	case tag == "!!bool":
-		w.WriteString(strconv.FormatBool(strings.EqualFold(n.Value, "true")))
-	case (tag == "!!int" || tag == "!!float") && json.Valid([]byte(n.Value)):
-		w.WriteString(n.Value)
-	default:
-		w.writeText(n.Value)
-	}
-}
-
-func (w *jsonWriter) writeText(text string) {
-	quoted, _ := json.Marshal(text) // A string always encodes.
-	w.Write(quoted)
-}
 
 // scalar is a string, number or boolean as text, and empty for anything else.
 func scalar(n *jsondoc.Node) string {

@@ -54,97 +54,6 @@ func (inv *Inventory) hooksDisabled() bool {
 	return off.Bool()
 }
 
-// readHooks reads the value of a "hooks" key.
-func (inv *Inventory) readHooks(from origin, events *jsondoc.Node) {
-	if events != nil && events.Kind() != jsondoc.Object {
-		inv.fault(from, Fault{Kind: MalformedHook, Loss: LosesHooks, Node: events, Problem: wrongKind(events, jsondoc.Object)})
-	}
-	for _, groups := range events.Members() {
-		reader := eventReader{inv, from, groups.Key(), inv.Schema.Event(groups.Key())}
-		reader.read(groups)
-	}
-}
-
-// eventReader reads what is listed under one event's name.
-type eventReader struct {
-	inv  *Inventory
-	from origin
-	name string
-	// event is nil when the client has none of that name.
-	event *client.Event
-}
-
-func (r eventReader) read(groups *jsondoc.Node) {
-	schema := r.inv.Schema
-	switch {
-	case r.event == nil:
-		loss := LosesEntry
-		if !schema.Does(client.SkipsUnknownEvents) {
-			loss = LosesFile
-		}
-		r.inv.fault(r.from, Fault{Kind: UnknownEvent, Loss: loss, Node: groups, Event: r.name, Problem: "is not a hook event"})
-	case groups.Kind() != jsondoc.Array:
-		loss := LosesEntry
-		if r.event.Guard && schema.Does(client.StrictGuardEvents) {
-			loss = LosesFile
-		}
-		r.inv.fault(r.from, Fault{Kind: MalformedHook, Loss: loss, Node: groups, Event: r.name, Problem: wrongKind(groups, jsondoc.Array)})
-	}
-	for _, group := range groups.Items() {
-		r.readGroup(group)
-	}
-}
-
-var groupShape = &client.Shape{Type: "object", Required: []string{"hooks"}, Fields: map[string]*client.Shape{
-	"matcher": {Type: "string"},
-	"hooks":   {Type: "array"},
-}}
-
-func (r eventReader) readGroup(group *jsondoc.Node) {
-	if group.Get("hooks") == nil && (group.Get("type") != nil || group.Get("command") != nil) {
-		r.add(nil, group, r.malformed([]Fault{{Node: group, Problem: `is a handler placed directly under the event, outside a "hooks" list`}}))
-		return
-	}
-	reason := r.malformed(r.inv.misfits(group, groupShape))
-	for _, handler := range group.Get("hooks").Items() {
-		r.add(group, handler, cmp.Or(r.malformed(r.judge(handler)), reason))
-	}
-}
-
-func (r eventReader) judge(handler *jsondoc.Node) []Fault {
-	schema := r.inv.Schema
-	kind := schema.Handler(handler.Get("type").Text())
-	if kind == nil {
-		var types []string
-		for _, known := range schema.Handlers {
-			if schema.Has(known.Since) {
-				types = append(types, known.Type)
-			}
-		}
-		return r.inv.misfits(handler, &client.Shape{Type: "object", Required: []string{"type"}, Fields: map[string]*client.Shape{"type": {Type: "string", Enum: types}}})
-	}
-	return slices.Concat(
-		r.inv.misfits(handler, &client.Shape{Required: kind.Required, Fields: kind.Fields}),
-		r.inv.misfits(handler, &client.Shape{Fields: schema.HandlerFields}),
-	)
-}
-
-// malformed records an entry's faults, and returns the reason they give for not loading it.
-func (r eventReader) malformed(faults []Fault) (reason string) {
-	if r.event == nil {
-		return "the client has no event of that name"
-	}
-	for _, f := range faults {
-		f.Kind, f.Event, f.Loss = MalformedHook, r.name, LosesEntry
-		if r.event.Guard || !r.inv.Schema.Does(client.SkipsMalformedHooks) {
-			f.Loss = LosesFile
-		}
-		r.inv.fault(r.from, f)
-		reason = "its entry is malformed"
-	}
-	return reason
-}
-
 func (r eventReader) add(group, handler *jsondoc.Node, reason string) {
 	if handler.Kind() != jsondoc.Object {
 		return
@@ -222,9 +131,7 @@ func (inv *Inventory) readFrontmatterHooks() {
 		// The client takes no hooks from a plugin's agents.
 		if slices.Contains(inv.Schema.Frontmatter[string(doc.Kind)], "hooks") && (doc.Kind != AgentKind || doc.Plugin == nil) {
 			from := origin{layer: layer{scope: doc.Scope, plugin: doc.Plugin}, path: doc.Location.Path, owner: doc.Component}
-			if hooks := doc.Front.Get("hooks"); hooks.Kind() != jsondoc.Null {
-				inv.readHooks(from, hooks)
-			}
+			inv.readHooks(from, doc.Front.Get("hooks"))
 		}
 	}
 }

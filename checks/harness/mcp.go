@@ -142,6 +142,8 @@ func serverFault(entry *jsondoc.Node) string {
 			return `it has no "command"`
 		case args != nil && (args.Kind() != jsondoc.Array || len(texts(args)) != len(args.Items())):
 			return `its "args" is not a list of strings`
+		case slices.ContainsFunc(entry.Get("env").Members(), func(n *jsondoc.Node) bool { return n.Kind() != jsondoc.String }):
+			return `a value in its "env" is not a string`
 		}
 	case "http", "streamable-http", "sse", "ws":
 		if entry.Get("url").Text() == "" {

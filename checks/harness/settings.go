@@ -117,6 +117,9 @@ func (inv *Inventory) judgeSettings(file *Settings) {
 		for _, f := range inv.misfits(value, inv.Schema.Settings[value.Key()]) {
 			inv.fault(file.origin(), f)
 		}
+		if value.Key() != "hooks" {
+			inv.findStrayHooks(file.origin(), value)
+		}
 	}
 }
 

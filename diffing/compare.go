@@ -37,7 +37,7 @@ func Compare(before, after snapshots.Tree) []Change {
 	for path, was := range before {
 		now, present := after[path]
 		switch {
-		case was.Unknown != "" || now.Unknown != "" || !present && inUnknown(after, path):
+		case was.Unknown != "" || now.Unknown != "" || !present && after.Hides(path):
 			changes = append(changes, Change{path, Unknown})
 		case !present:
 			changes = append(changes, Change{path, Removed})
@@ -50,7 +50,7 @@ func Compare(before, after snapshots.Tree) []Change {
 	for path, now := range after {
 		switch _, present := before[path]; {
 		case present:
-		case now.Unknown != "" || inUnknown(before, path):
+		case now.Unknown != "" || before.Hides(path):
 			changes = append(changes, Change{path, Unknown})
 		default:
 			changes = append(changes, Change{path, Added})
@@ -58,13 +58,4 @@ func Compare(before, after snapshots.Tree) []Change {
 	}
 	slices.SortFunc(changes, func(a, b Change) int { return strings.Compare(a.Path, b.Path) })
 	return changes
-}
-
-func inUnknown(tree snapshots.Tree, path string) bool {
-	for i := range len(path) {
-		if path[i] == '/' && tree[path[:i]].Unknown != "" {
-			return true
-		}
-	}
-	return false
 }

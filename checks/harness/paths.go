@@ -28,7 +28,14 @@ func (p Path) Within(dir Path) bool {
 
 // Locate turns an absolute path, in any spelling that is valid on the host, into a Path under the nearest root.
 func (inv *Inventory) Locate(abs string) Path {
-	return locate(abs, inv.UserDir, inv.ProjectDir, inv.host.OS == facts.Windows, inv.host.Disk)
+	found := locate(abs, inv.UserDir, inv.ProjectDir, inv.host.OS == facts.Windows, inv.host.Disk)
+	for _, alias := range inv.Aliases {
+		windows := hasDrive(alias)
+		if aliased := locate(abs, alias, "", windows, facts.Disk{FoldsCase: windows}); found.Root == MachineRoot && aliased.Root == UserRoot {
+			return aliased
+		}
+	}
+	return found
 }
 
 // LocateRecorded is Locate for a path in local state, which the real machine wrote whichever host is being judged.

@@ -185,7 +185,12 @@ func isTemporary(name string) bool {
 	return hasPrefix(name, "._", ".#", "~$", ".~", ".syncthing.", "~syncthing~", ".goutputstream-", ".nfs0") ||
 		strings.HasSuffix(name, "~") || strings.HasSuffix(name, "#") || strings.HasSuffix(name, "___") ||
 		strings.HasSuffix(strings.TrimRight(name, "0123456789."), ".tmp") ||
-		strings.Contains(name, ".sync-conflict-") || strings.Contains(name, "conflicted copy")
+		isIdleConflictCopy(name)
+}
+
+// isIdleConflictCopy leaves out Markdown, which the client loads whatever it is called, so a gate must see it.
+func isIdleConflictCopy(name string) bool {
+	return path.Ext(name) != ".md" && (strings.Contains(name, ".sync-conflict-") || strings.Contains(name, "conflicted copy"))
 }
 
 func hasPrefix(s string, prefixes ...string) bool {

@@ -18,11 +18,11 @@ func TestTravels(t *testing.T) {
 			Rules{},
 			`settings.json CLAUDE.md hsync.toml hooks/a.sh skills/logs/SKILL.md skills/cache/data.json skills/secrets/SKILL.md
 			commands/secrets/rotate.md commands/logs.md skills/a/.env.example scripts/lib/cache/index.js skills/a/uv.lock
-			skills/a/evals.jsonl skills/a/logs/how.md commands/a:b.md scripts/env/setup.sh hooks/log.sh`,
+			skills/a/evals.jsonl skills/a/logs/how.md commands/a:b.md scripts/env/setup.sh hooks/log.sh agents/a.sync-conflict-1.md`,
 			`.credentials.json .claude.json projects/a/b.jsonl agent-memory/a/MEMORY.md skills/synced/a/SKILL.md plugins/a.json
 			hooks/.env hooks/.env.local scripts/secrets/a.sh commands/secrets/a.json skills/a/tls.KEY hooks/logs/a.json hooks/a.log.1
 			hooks/events.jsonl hooks/state/a.json hooks/__pycache__/a.pyc skills/a/node_modules/b/c.js skills/a/.git skills/.DS_Store
-			skills/a/.venv/bin/python hooks/a.sh~ hooks/.a.sh.swp hooks/.syncthing.a.tmp agents/a.sync-conflict-1.md hooks/a.sh.tmp.12.34
+			skills/a/.venv/bin/python hooks/a.sh~ hooks/.a.sh.swp hooks/.syncthing.a.tmp hooks/a.sync-conflict-1.sh hooks/a.sh.tmp.12.34
 			settings.local.json notes.md hooks skills/../.credentials.json`,
 		},
 		"overrides": {

@@ -1,0 +1,206 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"hsync/agent/internal/digests"
+	"hsync/agent/internal/local"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/diffing"
+	"hsync/internal/secret"
+	"hsync/parity"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// DiffOptions name the other side: a host or a snapshot in With, or a folder in Dir.
+type DiffOptions struct {
+	With, Dir string
+	// Path keeps only one file or folder.
+	Path string
+}
+
+// DiffReport lists what it would take to get from one side to the other.
+type DiffReport struct {
+	From    string       `json:"from"`
+	To      string       `json:"to"`
+	Changes []FileChange `json:"changes"`
+	// Asleep is set when the other host did not answer, so that its last digest was used.
+	Asleep *HostStatus `json:"asleep,omitempty"`
+}
+
+// FileChange is one file that differs: by key for settings, and by line for the rest.
+type FileChange struct {
+	diffing.Change
+	Component string `json:"component,omitempty"`
+	// Note explains a difference that has no lines or keys to show.
+	Note  string              `json:"note,omitempty"`
+	Keys  []diffing.KeyChange `json:"keys,omitempty"`
+	Hunks []diffing.Hunk      `json:"hunks,omitempty"`
+}
+
+// Diff compares this host's harness, in portable form, with another.
+func (h *Host) Diff(ctx context.Context, options DiffOptions) (DiffReport, error) {
+	rules, err := h.policy()
+	if err != nil {
+		return DiffReport{}, err
+	}
+	captured, err := h.capture(rules)
+	if err != nil {
+		return DiffReport{}, err
+	}
+	objects, err := h.machine.Store()
+	if err != nil {
+		return DiffReport{}, err
+	}
+	report := DiffReport{Changes: []FileChange{}}
+	own := parity.Host{Name: h.name(), Tree: captured.Tree, Components: h.componentsOf(ctx, local.View{})}
+	from, to, err := h.sides(ctx, own, options, rules, &report)
+	if err != nil {
+		return DiffReport{}, err
+	}
+	report.From, report.To = from.Name, to.Name
+	within := strings.Trim(filepath.ToSlash(filepath.Clean(options.Path)), "/")
+	if within != "." && !holds(from.Tree, within) && !holds(to.Tree, within) {
+		return DiffReport{}, fmt.Errorf("neither side has %s: paths start at the harness root, as in hooks/guard.sh", options.Path)
+	}
+	owners := parity.OwnersOf(from.Components, to.Components)
+	for _, change := range diffing.Compare(from.Tree, to.Tree) {
+		if under(change.Path, within) {
+			described := describe(change, from.Tree[change.Path], to.Tree[change.Path], objects)
+			described.Component, _ = owners.Of(change.Path)
+			report.Changes = append(report.Changes, described)
+		}
+	}
+	return report, nil
+}
+
+func under(path, dir string) bool {
+	return dir == "." || path == dir || strings.HasPrefix(path, dir+"/")
+}
+
+func holds(tree snapshots.Tree, dir string) bool {
+	for path := range tree {
+		if under(path, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// sides orders the two sides as people read them: from a snapshot to now, and from here to anything else.
+func (h *Host) sides(ctx context.Context, own parity.Host, options DiffOptions, rules *policy.Policy, report *DiffReport) (from, to parity.Host, err error) {
+	if options.Dir != "" {
+		captured, err := h.captureDir(Source{Dir: options.Dir, As: "user"}, rules)
+		if err != nil {
+			return from, to, err
+		}
+		return own, parity.Host{Name: options.Dir, Tree: captured.Tree, Components: h.componentsOf(ctx, local.View{User: captured.Files})}, nil
+	}
+	host, notHost := h.findHost(options.With)
+	if notHost != nil {
+		from, err = h.snapshotSide(options.With)
+		if errors.Is(err, store.ErrNotFound) {
+			err = fmt.Errorf("%q is no host and no snapshot: `hsync status` lists the hosts", options.With)
+		}
+		return from, own, err
+	}
+	asking, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	word := h.ask(asking, host)
+	if word.digest.Format == 0 {
+		return from, to, &SilentError{Host: host.Name, Cause: word.err}
+	}
+	if word.err != nil {
+		report.Asleep = new(word.status(rules))
+	}
+	if to, err = h.column(ctx, word); err != nil {
+		err = &SilentError{Host: host.Name, Cause: err}
+	}
+	return own, to, err
+}
+
+// SilentError reports a host that had to answer and did not.
+type SilentError struct {
+	Host  string
+	Cause error
+}
+
+func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.Cause) }
+func (e *SilentError) Unwrap() error { return e.Cause }
+
+func (h *Host) snapshotSide(prefix string) (parity.Host, error) {
+	objects, err := h.machine.Store()
+	if err != nil {
+		return parity.Host{}, err
+	}
+	snapshot, err := objects.Find(prefix)
+	if err != nil {
+		return parity.Host{}, err
+	}
+	tree, err := objects.ReadTree(snapshot.Tree)
+	return parity.Host{Name: "snapshot " + snapshot.ID().Short(), Tree: tree}, err
+}
+
+// componentsOf serves only to group files, so a harness that cannot be read has none.
+func (h *Host) componentsOf(ctx context.Context, view local.View) []parity.Component {
+	doctor, err := h.machine.Doctor(view)
+	if err != nil {
+		return nil
+	}
+	return digests.Components(doctor.Inventory(ctx), "")
+}
+
+func describe(change diffing.Change, before, after snapshots.Entry, objects *store.Store) FileChange {
+	switch change.Kind {
+	case diffing.Unknown:
+		return FileChange{Change: change, Note: "cannot be compared: " + cmp.Or(before.Unknown, after.Unknown, "its folder could not be read")}
+	case diffing.Mode:
+		return FileChange{Change: change, Note: map[bool]string{true: "becomes executable", false: "is no longer executable"}[after.Exec]}
+	}
+	old, oldErr := contentOf(before.ID, objects)
+	now, nowErr := contentOf(after.ID, objects)
+	if err := cmp.Or(oldErr, nowErr); err != nil {
+		return FileChange{Change: change, Note: "its content is not at hand: " + err.Error()}
+	}
+	return describeContent(change, old, now)
+}
+
+func contentOf(id snapshots.ID, objects *store.Store) ([]byte, error) {
+	if id.IsZero() {
+		return nil, nil
+	}
+	return objects.Get(id)
+}
+
+func describeContent(change diffing.Change, old, now []byte) FileChange {
+	described := FileChange{Change: change}
+	if portable.IsSettings(change.Path) {
+		if keys, err := diffing.Keys(old, now); err == nil {
+			described.Keys = keys
+			return described
+		}
+	}
+	switch text := diffing.Lines(old, now); {
+	case change.Kind == diffing.Modified && diffing.Normal(old) == diffing.Normal(now):
+		described.Note = "differs only in line endings or encoding"
+	case text.Binary:
+		described.Note = "binary"
+	case text.TooLarge:
+		described.Note = "too large to show"
+	default:
+		described.Hunks = text.Hunks
+	}
+	for _, hunk := range described.Hunks {
+		for i := range hunk.Lines {
+			hunk.Lines[i].Text = secret.Redact(hunk.Lines[i].Text)
+		}
+	}
+	return described
+}

@@ -1,0 +1,218 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+	"time"
+
+	"hsync/agent/internal/gate"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks/policy"
+	"hsync/internal/durable"
+	"hsync/snapshots"
+)
+
+// DefaultGateTimeout is how long hosts have to answer a gate.
+const DefaultGateTimeout = 30 * time.Second
+
+// GateOptions say what is proposed, and on what terms it may pass.
+type GateOptions struct {
+	Source
+	// AsIs asks each host about its own harness instead.
+	AsIs    bool
+	Timeout time.Duration
+	// Receipt names a file to write the verdicts to.
+	Receipt string
+	// NoWorse lets through a change that adds no failure, and Override, a reason, any change.
+	NoWorse  bool
+	Override string
+	// AcceptPolicy puts the source's hsync.toml in force first.
+	AcceptPolicy bool
+
+	// useReceipt lets an earlier green receipt stand in when a host is silent.
+	useReceipt bool
+}
+
+// Gate asks every host of the roster to judge a change.
+func (h *Host) Gate(ctx context.Context, options GateOptions) (GateReport, error) {
+	run := &gateRun{Host: h, options: options}
+	defer run.close()
+	report, err := run.decide(ctx)
+	if options.Override != "" && !report.Green && ctx.Err() == nil {
+		// The owner is never locked out, not even by a gate that cannot run.
+		if err != nil {
+			report.Problem, err = err.Error(), nil
+		}
+		report.Outcome, report.Override = Overridden, options.Override
+	}
+	if err != nil {
+		return GateReport{}, err
+	}
+	report.Verdicts = orEmpty(report.Verdicts)
+	return report, errors.Join(run.remember(report), h.logGate(report))
+}
+
+// gateRun is one use of the gate.
+type gateRun struct {
+	*Host
+	options GateOptions
+
+	// The rest is of the latest attempt.
+	read    proposed
+	rules   *policy.Policy
+	loosens []string
+	poll    gate.Poll
+}
+
+func (g *gateRun) close() {
+	if g.read.close != nil {
+		g.read.close()
+	}
+}
+
+func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
+	if err := g.requireFleet(); err != nil {
+		return GateReport{}, err
+	}
+	if err := g.machine.RequireHarness(); err != nil {
+		return GateReport{}, err
+	}
+	if g.options.AcceptPolicy {
+		if err := g.acceptPolicy(ctx); err != nil {
+			return GateReport{}, err
+		}
+	}
+	asking, cancel := context.WithTimeout(ctx, cmp.Or(g.options.Timeout, DefaultGateTimeout))
+	defer cancel()
+	defer g.progress("")
+	var err error
+	g.poll, err = g.gate().Ask(asking, func() (gate.Motion, error) { return g.motion(ctx) }, func(hosts []string) {
+		if len(hosts) > 0 {
+			g.progress("Waiting for " + strings.Join(hosts, ", "))
+		}
+	})
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return GateReport{}, err
+	}
+	report := g.reportOf(g.poll)
+	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.Tree.ID(), g.loosens
+	if g.options.AsIs {
+		report.Source = "each host's own harness"
+	}
+	if g.options.useReceipt && report.Outcome == NoVerdict {
+		if earlier, green := g.shelvedGreen(g.poll.Question.Subject); green {
+			return earlier, nil
+		}
+	}
+	if g.options.NoWorse && report.Outcome == Red {
+		g.excuse(&report)
+	}
+	return report, g.writeReceipts(report)
+}
+
+// readSource reads the source under the policy in force, and returns the text of the source's own policy.
+func (g *gateRun) readSource(ctx context.Context) (text []byte, err error) {
+	g.close()
+	if _, g.rules, err = g.machine.InForce(); err != nil {
+		return nil, err
+	}
+	if g.read, err = g.Host.read(ctx, g.options.Source, g.rules); err != nil {
+		return nil, err
+	}
+	return g.read.policyText(g.machine)
+}
+
+func (g *gateRun) acceptPolicy(ctx context.Context) error {
+	text, err := g.readSource(ctx)
+	if err != nil {
+		return err
+	}
+	if g.read.candidate.Rules.Project {
+		return errors.New("a project has no policy to accept: hsync.toml belongs to the user harness")
+	}
+	g.tellPeers(ctx) // The owner's word must come after any that a peer has heard.
+	return g.machine.Accept(ctx, g.name(), text)
+}
+
+func (g *gateRun) motion(ctx context.Context) (gate.Motion, error) {
+	text, err := g.readSource(ctx)
+	if err != nil {
+		return gate.Motion{}, err
+	}
+	motion := gate.Motion{Candidate: g.read.candidate, Base: g.read.base}
+	motion.Proposal.Compare = g.options.NoWorse
+	if g.loosens = nil; text != nil {
+		wanted, err := policy.Parse(text)
+		if err != nil {
+			return gate.Motion{}, err
+		}
+		g.loosens = policy.Loosens(g.rules, wanted)
+		if wanted.FailOn.Rank() < g.rules.FailOn.Rank() {
+			motion.Proposal.FailOn = wanted.FailOn
+		}
+	}
+	if g.options.AsIs {
+		return motion, nil
+	}
+	fleet := g.fleet.Roster().Fleet()
+	before, err := g.unseenBefore(fleet)
+	if err != nil {
+		return gate.Motion{}, err
+	}
+	if motion.Proposal.Change, err = motion.Candidate.Change(fleet, before); err == nil && g.options.NoWorse && motion.Base != nil {
+		motion.Proposal.Base, err = motion.Base.Change(fleet, before)
+	}
+	return motion, err
+}
+
+// unseenBefore describes the files that could not travel in the state that the source changes.
+func (g *gateRun) unseenBefore(fleet string) (map[string][]byte, error) {
+	switch {
+	case g.read.base != nil:
+		return gate.Unseen(g.read.base.Capture, fleet), nil
+	case g.options.isGit():
+		return nil, nil
+	}
+	known, err := local.Load[baseline](g.machine.Path(baselineFile))
+	return known.Unseen, err
+}
+
+func (g *gateRun) writeReceipts(report GateReport) error {
+	tree := report.Tree
+	if g.options.AsIs {
+		tree = snapshots.ID{}
+	}
+	receipt, err := g.gate().Receipt(g.poll, tree, report.Source)
+	if err == nil && g.options.Receipt != "" {
+		err = durable.WriteFile(g.options.Receipt, receipt, 0o600)
+	}
+	if err == nil && g.options.isGit() {
+		err = g.shelveReceipt(g.poll.Question.Subject, g.poll.Status(), receipt)
+	}
+	return err
+}
+
+// reportOf turns replies into a report, this host first.
+func (h *Host) reportOf(poll gate.Poll) GateReport {
+	outcomes := map[wire.Status]Outcome{wire.Green: Green, wire.Red: Red, wire.Missing: NoVerdict}
+	report := GateReport{Outcome: outcomes[poll.Status()], Green: poll.Status() == wire.Green}
+	for _, reply := range poll.Replies {
+		verdict := Verdict{
+			Host: reply.Host.Name, Status: string(reply.Status()), Optional: reply.Host.Optional,
+			OS: reply.Verdict.OS, Simulated: reply.Verdict.Simulated, FailOn: reply.Verdict.FailOn,
+			Tree: reply.Verdict.Tree, Results: orEmpty(reply.Verdict.Results), Existing: reply.Verdict.Existing,
+		}
+		if reply.Err != nil {
+			verdict.Reason = reply.Err.Error()
+		}
+		if reply.Host.ID == h.fleet.Self().ID {
+			report.Verdicts = append([]Verdict{verdict}, report.Verdicts...)
+		} else {
+			report.Verdicts = append(report.Verdicts, verdict)
+		}
+	}
+	return report
+}

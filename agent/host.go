@@ -1,0 +1,96 @@
+// Package agent is what a host does: judge its own harness, pair with other hosts, compare with them, and gate
+// changes. Start at Open. Each command of hsync is one method of Host, and returns a report that is also its JSON.
+package agent
+
+import (
+	"errors"
+	"fmt"
+
+	"hsync/agent/internal/digests"
+	"hsync/agent/internal/gate"
+	"hsync/agent/internal/local"
+	"hsync/transport"
+)
+
+// Options say which harness a Host looks at. Each may be empty.
+type Options struct {
+	// ClaudeHome is the user harness, ClaudeState its .claude.json, and Project a workspace.
+	ClaudeHome, ClaudeState, Project string
+	// Progress hears what a slow method is waiting for, and "" when the wait is over.
+	Progress func(string)
+}
+
+// Host is this machine.
+type Host struct {
+	machine  *local.Machine
+	progress func(string)
+	// fleet is nil until a method needs one.
+	fleet *transport.Fleet
+}
+
+// Version names this build of hsync.
+func Version() string { return local.Version() }
+
+// Open finds the harness and the state folder, from the options and the environment.
+func Open(options Options) (*Host, error) {
+	machine, err := local.Open(local.Options{ClaudeHome: options.ClaudeHome, ClaudeState: options.ClaudeState, Project: options.Project})
+	if err != nil {
+		return nil, err
+	}
+	if options.Progress == nil {
+		options.Progress = func(string) {}
+	}
+	return &Host{machine: machine, progress: options.Progress}, nil
+}
+
+// Close drops connections to peers.
+func (h *Host) Close() {
+	if h.fleet != nil {
+		h.fleet.Close()
+	}
+}
+
+func (h *Host) fleetDir() string { return h.machine.Path("fleet") }
+
+// paired opens the fleet, and reports false if this host has none.
+func (h *Host) paired() (bool, error) {
+	if h.fleet != nil {
+		return true, nil
+	}
+	fleet, err := transport.Open(h.fleetDir())
+	if errors.Is(err, transport.ErrNoFleet) {
+		return false, nil
+	}
+	h.fleet = fleet
+	return err == nil, err
+}
+
+func (h *Host) requireFleet() error {
+	paired, err := h.paired()
+	if err == nil && !paired {
+		return errors.New("this host is not set up yet: run `hsync init`, or `hsync join CODE` to pair with another")
+	}
+	return err
+}
+
+func (h *Host) findHost(name string) (transport.Host, error) {
+	if err := h.requireFleet(); err != nil {
+		return transport.Host{}, err
+	}
+	host, ok := h.fleet.Roster().Find(name)
+	if !ok {
+		return host, fmt.Errorf("no host is called %q: `hsync status` lists them", name)
+	}
+	return host, nil
+}
+
+// name is what the roster calls this host, or before init what init would call it.
+func (h *Host) name() string {
+	if paired, _ := h.paired(); paired {
+		return h.fleet.Self().Name
+	}
+	return defaultName()
+}
+
+func (h *Host) book() digests.Book { return digests.Book{Machine: h.machine, Fleet: h.fleet} }
+func (h *Host) gate() gate.Host    { return gate.Host{Machine: h.machine, Fleet: h.fleet} }

@@ -1,0 +1,129 @@
+package digests
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/internal/durable"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+// Book holds the last digest of each host, this one included.
+type Book struct {
+	Machine *local.Machine
+	Fleet   *transport.Fleet
+}
+
+// Entry is a digest with the bytes that were signed. The zero Entry is that of a host never heard from.
+type Entry struct {
+	wire.Digest
+	Signed transport.Signed
+}
+
+// Hash names the digest in gossip.
+func (e Entry) Hash() snapshots.ID { return snapshots.Sum(e.Signed.Body) }
+
+func (b Book) path(host transport.HostID) string { return b.Machine.Path("digests", string(host)) }
+
+// Last is the latest digest held for a host. One that is damaged counts as never heard, and is fetched again.
+func (b Book) Last(host transport.HostID) Entry {
+	signed, err := local.Load[transport.Signed](b.path(host))
+	if err != nil || signed.Signer == "" {
+		return Entry{}
+	}
+	entry, _ := open(b.Fleet.Roster(), host, signed)
+	return entry
+}
+
+func open(roster transport.Roster, host transport.HostID, signed transport.Signed) (Entry, error) {
+	entry := Entry{Signed: signed}
+	signer, err := roster.Open(wire.DigestPurpose, signed, &entry.Digest)
+	if err == nil && signer.ID != host {
+		err = fmt.Errorf("its digest is signed by %s", signer.Name)
+	}
+	if err = errors.Join(err, wire.Readable("its digest", entry.Format)); err != nil {
+		return Entry{}, err
+	}
+	return entry, nil
+}
+
+// Publish numbers and signs this host's digest, unless it says what the last one did.
+func (b Book) Publish(ctx context.Context, digest wire.Digest) (Entry, error) {
+	self := b.Fleet.Self().ID
+	last := b.Last(self)
+	if last.Substance() == digest.Substance() {
+		return last, nil
+	}
+	// The clock keeps numbers rising when the state folder comes back from a backup.
+	digest.Number = max(last.Number+1, uint64(time.Now().UnixMilli()))
+	signed, err := b.Fleet.Sign(wire.DigestPurpose, digest)
+	if err != nil {
+		return Entry{}, err
+	}
+	return b.keep(ctx, self, Entry{Digest: digest, Signed: signed})
+}
+
+// keep files an entry unless a later one is already held, and returns the later.
+func (b Book) keep(ctx context.Context, host transport.HostID, entry Entry) (Entry, error) {
+	unlock, err := durable.Lock(ctx, b.Machine.Path("digests.lock"))
+	if err != nil {
+		return Entry{}, err
+	}
+	defer unlock()
+	if last := b.Last(host); last.Number >= entry.Number {
+		return last, nil
+	}
+	return entry, local.Save(b.path(host), entry.Signed)
+}
+
+// Ask gets a host's digest from its agent, along with any later policy. On an error it still returns the last one held.
+func (b Book) Ask(ctx context.Context, host transport.HostID, fresh bool) (Entry, error) {
+	last := b.Last(host)
+	var reply wire.DigestReply
+	if err := b.Fleet.Call(ctx, host, wire.DigestMethod, wire.DigestRequest{Have: last.Hash(), Fresh: fresh}, &reply); err != nil {
+		return last, err
+	}
+	if err := b.Machine.Adopt(ctx, reply.Policy); err != nil || reply.Digest == nil {
+		return last, err
+	}
+	entry, err := open(b.Fleet.Roster(), host, *reply.Digest)
+	if err != nil {
+		return last, err
+	}
+	return b.keep(ctx, host, entry)
+}
+
+// Fetch gets whatever the store lacks of a host's tree and components, so that they can be compared while it sleeps.
+func (b Book) Fetch(ctx context.Context, host transport.HostID, digest wire.Digest) error {
+	objects, err := b.Machine.Store()
+	if err != nil {
+		return err
+	}
+	var lastNeed []snapshots.ID
+	for {
+		need := objects.Missing(digest.Tree)
+		if !objects.Has(digest.Components) {
+			need = append(need, digest.Components)
+		}
+		if len(need) == 0 {
+			return nil
+		}
+		if slices.Equal(need, lastNeed) {
+			return errors.New("it sent content that does not match its hash")
+		}
+		var received [][]byte
+		if err := b.Fleet.Call(ctx, host, wire.ObjectsMethod, need, &received); err != nil {
+			return err
+		}
+		if err := local.Keep(objects, received); err != nil {
+			return err
+		}
+		lastNeed = need
+	}
+}

@@ -1,0 +1,92 @@
+package digests
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/wire"
+	"hsync/diffing"
+	"hsync/parity"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+	"hsync/transport"
+)
+
+type getter func(snapshots.ID) ([]byte, error)
+
+// Column turns a digest whose objects are in the store into a host to compare. If they are not all there it fails,
+// but still gives the host's facts and results.
+func Column(name string, digest wire.Digest, objects *store.Store) (parity.Host, error) {
+	host, err := column(name, digest, objects.Get)
+	host.Normal = func(id snapshots.ID) (uint64, bool) {
+		data, err := objects.Get(id)
+		return diffing.Normal(data), err == nil
+	}
+	return host, err
+}
+
+func column(name string, digest wire.Digest, get getter) (parity.Host, error) {
+	host := parity.Host{Name: name, Facts: digest.Facts, Results: digest.Results}
+	components, err := get(digest.Components)
+	if err == nil {
+		err = wire.Decode(components, &host.Components)
+	}
+	if err == nil {
+		host.Tree, err = snapshots.ReadTree(digest.Tree, get)
+	}
+	return host, err
+}
+
+// Export writes a digest as a file to carry by hand.
+func Export(fleet *transport.Fleet, digest wire.Digest, objects *store.Store) ([]byte, error) {
+	host, err := Column("", digest, objects)
+	if err != nil {
+		return nil, err
+	}
+	file := wire.DigestFile{Format: wire.Format, Roster: fleet.Roster(), Normal: map[string]uint64{}}
+	if file.Digest, err = fleet.Sign(wire.DigestPurpose, digest); err != nil {
+		return nil, err
+	}
+	_, nodes := host.Tree.Nodes()
+	file.Objects = append(slices.Collect(maps.Values(nodes)), wire.Encode(host.Components))
+	for _, entry := range host.Tree {
+		if hash, known := host.Normal(entry.ID); known {
+			file.Normal[entry.ID.String()] = hash
+		}
+	}
+	return wire.Encode(file), nil
+}
+
+// Import reads what Export wrote. The file vouches only for itself, so it can be compared with but gives no verdict.
+func Import(data []byte) (parity.Host, time.Time, error) {
+	var file wire.DigestFile
+	err := wire.Decode(data, &file)
+	if newer := wire.Readable("it", file.Format); newer != nil {
+		return parity.Host{}, time.Time{}, newer
+	}
+	if err != nil || file.Format == 0 {
+		return parity.Host{}, time.Time{}, errors.New("it is damaged, or was not made by `hsync digest`")
+	}
+	entry, err := open(file.Roster, file.Digest.Signer, file.Digest)
+	if err != nil {
+		return parity.Host{}, time.Time{}, err
+	}
+	objects := map[snapshots.ID][]byte{}
+	for _, object := range file.Objects {
+		objects[snapshots.Sum(object)] = object
+	}
+	signer, _ := file.Roster.Find(string(file.Digest.Signer))
+	host, err := column(signer.Name, entry.Digest, func(id snapshots.ID) ([]byte, error) {
+		if object, ok := objects[id]; ok {
+			return object, nil
+		}
+		return nil, errors.New("it is damaged: a part is missing")
+	})
+	host.Normal = func(id snapshots.ID) (uint64, bool) {
+		hash, known := file.Normal[id.String()]
+		return hash, known
+	}
+	return host, entry.Time, err
+}

@@ -1,0 +1,84 @@
+package gate
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"io/fs"
+	"slices"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks/portable"
+)
+
+// Delivery is how a change would reach the other hosts.
+type Delivery int
+
+const (
+	// Copied mirrors a folder byte for byte.
+	Copied Delivery = iota
+	// CopiedWhereDifferent is Copied, except that settings which already say the same are left alone.
+	CopiedWhereDifferent
+	// Pulled is by git, which leaves alone what it does not manage.
+	Pulled
+)
+
+// Candidate is a captured harness on its way to being proposed.
+type Candidate struct {
+	local.Capture
+	Delivery Delivery
+	// Removed is what git would take away.
+	Removed []string
+	// Spared has globs for files that belong to other hosts.
+	Spared []string
+	// Own is set when the candidate is the harness that this host holds.
+	Own bool
+}
+
+// Unseen gives a keyed hash for each path whose content cannot travel, or nothing where it cannot be read.
+func Unseen(captured local.Capture, fleet string) map[string][]byte {
+	tags := map[string][]byte{}
+	for path, entry := range captured.Tree {
+		if entry.Unknown != "" {
+			tags[path] = tag(captured.Files, path, fleet)
+		}
+	}
+	return tags
+}
+
+func tag(files fs.FS, path, fleet string) []byte {
+	data, err := local.ReadRegular(files, path)
+	if err != nil {
+		return nil
+	}
+	mac := hmac.New(sha256.New, []byte(fleet))
+	mac.Write(data)
+	return mac.Sum(nil)
+}
+
+// Change describes the candidate for other hosts. before is what Unseen gave for the state it changes.
+func (c *Candidate) Change(fleet string, before map[string][]byte) (*wire.Change, error) {
+	change := &wire.Change{
+		Tree: c.Tree.ID(), Project: c.Rules.Project, Removed: c.Removed, Spared: c.Spared,
+		Whole: c.Delivery != Pulled, KeepEqual: c.Delivery == CopiedWhereDifferent,
+		Written: map[string][]byte{}, Unseen: Unseen(c.Capture, fleet),
+	}
+	for path, now := range change.Unseen {
+		if earlier, known := before[path]; known && slices.Equal(earlier, now) {
+			delete(change.Unseen, path)
+		}
+	}
+	for path, entry := range c.Tree {
+		if !portable.IsSettings(path) || entry.Unknown != "" {
+			continue
+		}
+		data, err := fs.ReadFile(c.Files, path)
+		if err == nil {
+			change.Written[path], err = c.Rules.Mask(data)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return change, nil
+}

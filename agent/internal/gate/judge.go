@@ -1,0 +1,166 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks"
+	"hsync/checks/policy"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+	"hsync/transport"
+)
+
+// Host is this host's part in a gate.
+type Host struct {
+	Machine *local.Machine
+	Fleet   *transport.Fleet
+}
+
+// Answer takes one round of a peer's proposal.
+func (h Host) Answer(ctx context.Context, request wire.JudgeRequest) (wire.Answer, error) {
+	if err := wire.Readable("the proposal", request.Format); err != nil {
+		return wire.Answer{}, err
+	}
+	objects, err := h.Machine.Store()
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	if err := local.Keep(objects, request.Objects); err != nil {
+		return wire.Answer{}, err
+	}
+	return h.answer(ctx, request.Proposal, nil, nil)
+}
+
+// answer judges a proposal. The proposer also passes the candidates behind its change and base.
+func (h Host) answer(ctx context.Context, proposal wire.Proposal, candidate, base *Candidate) (wire.Answer, error) {
+	accepted, rules, err := h.Machine.InForce()
+	if accepted.ID() != proposal.Policy || h.Fleet.Roster().ID() != proposal.Roster {
+		return wire.Answer{Disagrees: true}, nil
+	}
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	objects, err := h.Machine.Store()
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	// Capturing first puts this host's own content in the store, so that none of it is asked for.
+	own, err := h.Machine.Capture(rules, objects)
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	if need := lacking(objects, proposal.Change, proposal.Base); len(need) > 0 {
+		return wire.Answer{Need: need}, nil
+	}
+	if proposal.FailOn != "" && proposal.FailOn.Rank() < rules.FailOn.Rank() {
+		rules.FailOn = proposal.FailOn
+	}
+	trial := trial{Host: h, rules: rules, landing: landing{
+		machine: h.Machine, objects: objects, fleet: h.Fleet.Roster().Fleet(), own: own,
+	}}
+	verdict, err := trial.verdict(ctx, proposal, candidate, base)
+	if err = errors.Join(err, ctx.Err()); err != nil {
+		return wire.Answer{}, err
+	}
+	signed, err := h.Fleet.Sign(wire.VerdictPurpose, verdict)
+	return wire.Answer{Verdict: &signed}, err
+}
+
+func lacking(objects *store.Store, changes ...*wire.Change) []snapshots.ID {
+	var need []snapshots.ID
+	for _, change := range changes {
+		if change != nil {
+			need = append(need, objects.Missing(change.Tree)...)
+		}
+	}
+	return need
+}
+
+// trial is one proposal being judged on this host.
+type trial struct {
+	Host
+	rules   *policy.Policy
+	landing landing
+}
+
+func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, base *Candidate) (wire.Verdict, error) {
+	exam, err := t.examine(ctx, proposal.Change, candidate)
+	if err != nil {
+		return wire.Verdict{}, err
+	}
+	config, err := t.Machine.Config()
+	if err != nil {
+		return wire.Verdict{}, err
+	}
+	own := t.landing.own
+	verdict := wire.Verdict{
+		Format: wire.Format, Question: proposal.Question(), Tree: own.Tree.ID(),
+		Facts: wire.Hash(exam.Facts), Local: wire.Hash([]any{config.Salt, own.Exact["settings.json"].ID}),
+		Hsync: local.Version(), Time: time.Now(),
+		OS: exam.Facts.OS, Simulated: exam.Facts.Stock,
+		Status: wire.Red, FailOn: t.rules.FailOn,
+		Results: slices.DeleteFunc(exam.Results, func(r checks.Result) bool { return r.Status == checks.Pass }),
+	}
+	if proposal.Change != nil {
+		verdict.Tree = proposal.Change.Tree
+	}
+	switch {
+	case checks.Green(verdict.Results, t.rules.FailOn):
+		verdict.Status = wire.Green
+	case proposal.Compare:
+		// What cannot be judged excuses nothing.
+		if before, err := t.examine(ctx, proposal.Base, base); err == nil {
+			verdict.Existing = Failures(before.Results, t.rules.FailOn)
+		}
+	}
+	return verdict, nil
+}
+
+// examine runs the doctor on what a change would leave here, or with no change on what is here now.
+func (t trial) examine(ctx context.Context, change *wire.Change, candidate *Candidate) (local.Exam, error) {
+	view, err := t.view(change, candidate)
+	if err != nil {
+		return local.Exam{}, err
+	}
+	doctor, err := t.Machine.Doctor(view)
+	if err != nil {
+		return local.Exam{}, err
+	}
+	exam := doctor.Host(ctx)
+	exam.Results = t.rules.Apply(exam.Results, t.Fleet.Self().Name, exam.Facts.OS, time.Now())
+	return exam, nil
+}
+
+func (t trial) view(change *wire.Change, candidate *Candidate) (local.View, error) {
+	var source fs.FS
+	switch {
+	case change == nil:
+		return local.View{}, nil
+	case candidate != nil && candidate.Own:
+		if t.landing.own.Tree.ID() != change.Tree {
+			return local.View{}, errors.New("the harness changed while it was being judged")
+		}
+		return local.View{}, nil
+	case candidate != nil:
+		source = candidate.Files
+	}
+	t.landing.source = source
+	return t.landing.view(change)
+}
+
+// Failures names the findings that turn a host red.
+func Failures(results []checks.Result, failOn checks.Severity) []string {
+	var findings []string
+	for _, result := range results {
+		if result.Blocks(failOn) {
+			findings = append(findings, result.Finding)
+		}
+	}
+	return findings
+}

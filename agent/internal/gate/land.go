@@ -1,0 +1,110 @@
+package gate
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/overlay"
+	"hsync/agent/internal/wire"
+	"hsync/checks/portable"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// landing works out what a change would leave on this host.
+type landing struct {
+	machine *local.Machine
+	objects *store.Store
+	fleet   string
+	own     local.Capture
+	// source holds the change's real files. Only the proposer has it.
+	source fs.FS
+}
+
+// view is the harness as it would be. It fails when this host cannot tell.
+func (l landing) view(change *wire.Change) (local.View, error) {
+	if change.Project {
+		// A workspace arrives whole, and has nothing of this host's beneath it.
+		l.own.Files, l.own.Tree, l.own.Rules.Project = overlay.New(nil, nil), nil, true
+	}
+	tree, err := l.objects.ReadTree(change.Tree)
+	if err != nil {
+		return local.View{}, err
+	}
+	changes := l.removals(change, tree)
+	for _, path := range slices.Sorted(maps.Keys(tree)) {
+		if err := portable.CheckPath(path); err != nil {
+			return local.View{}, err
+		}
+		file, err := l.arriving(change, path, tree[path])
+		if err != nil {
+			return local.View{}, err
+		}
+		if file != nil {
+			changes[path] = file
+		}
+	}
+	landed := overlay.New(l.own.Files, changes)
+	if change.Project {
+		return local.View{Project: landed, ProjectDir: filepath.Join(l.machine.Home, "proposed-project")}, nil
+	}
+	return local.View{User: landed}, nil
+}
+
+func (l landing) removals(change *wire.Change, tree snapshots.Tree) map[string]*overlay.File {
+	gone := change.Removed
+	if change.Whole {
+		// A folder with no settings does not manage them.
+		gone = slices.DeleteFunc(slices.Collect(maps.Keys(l.own.Tree)), portable.IsSettings)
+	}
+	changes := map[string]*overlay.File{}
+	for _, path := range gone {
+		_, arrives := tree[path]
+		spared := slices.ContainsFunc(change.Spared, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
+		if !arrives && !spared && !tree.Hides(path) && portable.CheckPath(path) == nil {
+			changes[path] = nil
+		}
+	}
+	return changes
+}
+
+// arriving is the content that would take the place of this host's, or nil where its own would stay.
+func (l landing) arriving(change *wire.Change, path string, entry snapshots.Entry) (*overlay.File, error) {
+	if entry.Unknown != "" {
+		return l.unseen(change, path, entry)
+	}
+	written, literal := change.Written[path]
+	if l.own.Tree[path] == entry && (!literal || change.KeepEqual) {
+		return nil, nil
+	}
+	data, err := l.objects.Get(entry.ID)
+	if err != nil || !portable.IsSettings(path) {
+		return &overlay.File{Data: data, Exec: entry.Exec}, err
+	}
+	own, _ := local.ReadRegular(l.own.Files, path) // A host with no settings has no local layer.
+	if literal {
+		return &overlay.File{Data: l.own.Rules.Unmask(written, own)}, nil
+	}
+	data, _, err = l.own.Rules.Localise(data, own)
+	return &overlay.File{Data: data}, err
+}
+
+func (l landing) unseen(change *wire.Change, path string, entry snapshots.Entry) (*overlay.File, error) {
+	if l.source != nil {
+		if data, err := local.ReadRegular(l.source, path); err == nil {
+			stat, err := fs.Stat(l.source, path)
+			return &overlay.File{Data: data, Exec: err == nil && stat.Mode()&0o100 != 0}, err
+		}
+	}
+	proposed, touched := change.Unseen[path]
+	if !touched || proposed != nil && slices.Equal(proposed, tag(l.own.Files, path, l.fleet)) {
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the change touches %s, whose content cannot be sent (%s)", path, entry.Unknown)
+}

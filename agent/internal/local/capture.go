@@ -1,0 +1,162 @@
+package local
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/overlay"
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/checks/script"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// Capture is a harness in portable form, and the rules that made it so.
+type Capture struct {
+	store.Scanned
+	Rules portable.Rules
+	// Files is what was captured.
+	Files fs.FS
+}
+
+// Rules says what travels from this host, apart from the files that components reach.
+func (m *Machine) Rules(rules *policy.Policy, project bool) portable.Rules {
+	return portable.Rules{
+		Home: m.Home, OS: facts.OS(runtime.GOOS), Project: project,
+		Include: rules.Include, Ignore: rules.Ignore, NotSecret: rules.NotSecret, HostKeys: rules.HostKeys(),
+	}
+}
+
+// knownReach spares an unchanged harness from being read again.
+type knownReach struct {
+	Tree    snapshots.ID `cbor:"tree"`
+	Hsync   string       `cbor:"hsync"`
+	Reached []string     `cbor:"reached"`
+}
+
+// Capture takes this host's harness. With no store it only hashes.
+func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, error) {
+	if err := m.RequireHarness(); err != nil {
+		return Capture{}, err
+	}
+	captured := Capture{Rules: m.Rules(rules, false), Files: os.DirFS(m.HarnessDir)}
+	cache := m.Path("cache", snapshots.Sum([]byte(m.HarnessDir)).Short())
+	scan := func(reached []string) (err error) {
+		captured.Rules.Reached = reached
+		options := m.scanOptions(captured.Rules, into)
+		options.CacheFile, options.CacheKey = cache+".stat", Version()+captured.Rules.Key()
+		captured.Scanned, err = store.Scan(m.HarnessDir, options)
+		return err
+	}
+	known, _ := Load[knownReach](cache + ".reach") // A damaged cache is an empty one.
+	if err := scan(known.Reached); err != nil {
+		return Capture{}, err
+	}
+	if captured.Tree.ID() == known.Tree && known.Hsync == Version() {
+		return captured, keepNodes(captured.Tree, into)
+	}
+	reached, err := m.Reach(captured.Files, false)
+	if err == nil && !slices.Equal(reached, known.Reached) {
+		err = scan(reached)
+	}
+	if err != nil {
+		return Capture{}, err
+	}
+	_ = Save(cache+".reach", knownReach{Tree: captured.Tree.ID(), Hsync: Version(), Reached: reached}) // Only speed is lost.
+	return captured, keepNodes(captured.Tree, into)
+}
+
+// keepNodes completes a scan, which stores only the contents of files.
+func keepNodes(tree snapshots.Tree, into *store.Store) error {
+	if into == nil {
+		return nil
+	}
+	_, nodes := tree.Nodes()
+	return Keep(into, slices.Collect(maps.Values(nodes)))
+}
+
+// CaptureFS takes a harness that is not this host's own, such as another folder or a git revision.
+func (m *Machine) CaptureFS(files fs.FS, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
+	captured := Capture{Rules: m.Rules(rules, project), Files: files}
+	var err error
+	if captured.Rules.Reached, err = m.Reach(files, project); err != nil {
+		return Capture{}, err
+	}
+	if captured.Scanned, err = store.ScanFS(files, m.scanOptions(captured.Rules, into)); err != nil {
+		return Capture{}, err
+	}
+	return captured, keepNodes(captured.Tree, into)
+}
+
+func (m *Machine) scanOptions(rules portable.Rules, into *store.Store) store.ScanOptions {
+	options := store.ScanOptions{Include: rules.Travels, Convert: rules.Convert, Store: into}
+	if runtime.GOOS == "windows" && !rules.Project {
+		options.Parent = m.lastTree()
+	}
+	return options
+}
+
+// lastTree is where Windows, whose disks keep no execute bits, gets them from.
+func (m *Machine) lastTree() snapshots.Tree {
+	objects, err := m.Store()
+	if err != nil {
+		return nil
+	}
+	head, ok, err := objects.Head()
+	if err != nil || !ok {
+		return nil
+	}
+	tree, _ := objects.ReadTree(head.Tree) // Without it, #! decides.
+	return tree
+}
+
+// Reach lists the files that components run or import on any system. Stock profiles decide, not this host, so that
+// every host lists the same.
+func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
+	source, root := m.userSource(files), harness.UserRoot
+	if project {
+		source.User, source.Project, root = overlay.New(nil, nil), files, harness.ProjectRoot
+	}
+	source.Cache = new(harness.Cache)
+	var reached []string
+	err := checks.Contain(func() error {
+		for _, system := range facts.Systems() {
+			host := facts.Stock(system)
+			subject := checks.NewSubject(transplant(source, host, append(source.Aliases, m.HarnessDir)), host, time.Now())
+			paths := script.Reach(subject.Traces)
+			for _, imported := range subject.Harness.Imports {
+				paths = append(paths, imported.Target)
+			}
+			for _, path := range paths {
+				if path.Root == root {
+					reached = append(reached, path.Name)
+				}
+			}
+		}
+		return nil
+	})
+	slices.Sort(reached)
+	return slices.Compact(reached), err
+}
+
+// Snapshot captures this host's harness and records it, unless history already ends with the same.
+func (m *Machine) Snapshot(rules *policy.Policy, host, message string) (Capture, error) {
+	objects, err := m.Store()
+	if err != nil {
+		return Capture{}, err
+	}
+	captured, err := m.Capture(rules, objects)
+	if err != nil {
+		return Capture{}, err
+	}
+	_, _, err = objects.Record(captured.Scanned, snapshots.Snapshot{Host: host, Time: time.Now(), Message: message})
+	return captured, err
+}

@@ -1,0 +1,209 @@
+package local
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/probe"
+	"hsync/checks/script"
+	"hsync/internal/jsondoc"
+	"hsync/parity"
+)
+
+// View is a harness to judge. The zero View is the one this host holds.
+type View struct {
+	// User takes the place of the user harness.
+	User fs.FS
+	// Project takes the place of this host's workspaces, and ProjectDir is where it would lie.
+	Project    fs.FS
+	ProjectDir string
+}
+
+// Exam is the doctor's word on a view, before any policy.
+type Exam struct {
+	Facts *facts.Facts
+	// Inventory is of the first workspace judged: the one that was named, or else none.
+	Inventory *harness.Inventory
+	Results   []checks.Result
+}
+
+// Doctor judges one view, for this host or for stock profiles, and reads its files once for all of them.
+type Doctor struct {
+	machine  *Machine
+	simulate facts.OS
+	// sources has the user harness with each workspace in turn.
+	sources []harness.Source
+	notes   []checks.Result
+	prober  *probe.Prober
+}
+
+// Doctor prepares to judge a view.
+func (m *Machine) Doctor(view View) (*Doctor, error) {
+	config, err := m.Config()
+	if err != nil {
+		return nil, err
+	}
+	if view.User == nil {
+		if err := m.RequireHarness(); err != nil {
+			return nil, err
+		}
+	}
+	d := &Doctor{machine: m, simulate: config.Simulate}
+	user := m.userSource(view.User)
+	user.State, err = ReadRegular(os.DirFS(filepath.Dir(m.StateFile)), filepath.Base(m.StateFile))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		d.notes = append(d.notes, checks.Crash("Reading "+filepath.Base(m.StateFile), err))
+	}
+	switch {
+	case view.Project != nil:
+		d.add(user, view.Project, view.ProjectDir)
+	case m.Project != "":
+		d.add(user, os.DirFS(m.Project), m.Project)
+	default:
+		d.add(user, nil, "")
+		d.addRegistered(user, config.Projects)
+	}
+	d.prober = probe.New(probe.Options{
+		Home: m.Home, HarnessDir: m.HarnessDir, ProjectDirs: append(config.Projects, m.Project),
+ CacheFile: m.Path("cache", "facts"),
+		Env: append(os.Environ(), settingsEnv(user.User)...),
+	})
+	return d, nil
+}
+
+func (m *Machine) userSource(user fs.FS) harness.Source {
+	if user == nil {
+		user = os.DirFS(m.HarnessDir)
+	}
+	source := harness.Source{
+		User: user, UserDir: m.HarnessDir, OriginDir: m.HarnessDir, StateFile: m.StateFile,
+		Machine: os.DirFS, NoExecuteBits: runtime.GOOS == "windows",
+	}
+	if m.standsIn {
+		source.UserDir = filepath.Join(m.Home, ".claude")
+		source.Aliases = []string{m.HarnessDir}
+	}
+	// A hook may name the folder that ~/.claude links to, and must still be judged by the proposed files.
+	if target, err := filepath.EvalSymlinks(m.HarnessDir); err == nil && target != m.HarnessDir {
+		source.Aliases = append(source.Aliases, target)
+	}
+	return source
+}
+
+func (d *Doctor) add(source harness.Source, project fs.FS, dir string) {
+	source.Project, source.ProjectDir, source.OriginProjectDir = project, dir, dir
+	source.Cache = new(harness.Cache)
+	d.sources = append(d.sources, source)
+}
+
+func (d *Doctor) addRegistered(user harness.Source, projects []string) {
+	for _, dir := range projects {
+		if err := RequireFolder("project folder", dir); err != nil {
+			d.notes = append(d.notes, checks.ProjectGone.Outside("", checks.Finding{Key: dir, Status: checks.Skip, Message: err.Error()}))
+			continue
+		}
+		d.add(user, os.DirFS(dir), dir)
+	}
+}
+
+// settingsEnv is what user settings add to the environment, such as PATH or the place of Git Bash.
+func settingsEnv(user fs.FS) []string {
+	data, _ := ReadRegular(user, "settings.json") // The checks report settings that cannot be read or parsed.
+	doc, err := jsondoc.Parse(data)
+	if err != nil {
+		return nil
+	}
+	var env []string
+	for _, variable := range doc.Get("env").Members() {
+		if variable.Kind() == jsondoc.String {
+			env = append(env, variable.Key()+"="+variable.Text())
+		}
+	}
+	return env
+}
+
+// Host judges the view as this host, or as the profile that it simulates.
+func (d *Doctor) Host(ctx context.Context) Exam {
+	if d.simulate != "" {
+		// Unlike a profile, a simulated host has a harness of its own, which may name its real folder.
+		return d.predict(ctx, d.simulate, []string{d.machine.HarnessDir})
+	}
+	host := d.prober.Host(ctx)
+	host.Tools = map[string]facts.Tool{}
+	return d.examine(ctx, host, func(source harness.Source) *checks.Subject {
+		subject := checks.NewSubject(source, host, time.Now())
+		// The first pass takes every branch that depends on a program, so it names all that the second can reach.
+		maps.Copy(host.Tools, d.prober.Tools(ctx, script.Programs(subject.Traces)))
+		subject.Traces = script.Follow(subject.Harness, host)
+		return subject
+	})
+}
+
+// Predict judges the view as stock profiles that run this host's client version.
+func (d *Doctor) Predict(ctx context.Context, systems ...facts.OS) []Exam {
+	exams := make([]Exam, len(systems))
+	var judging sync.WaitGroup
+	for i, system := range systems {
+		judging.Go(func() { exams[i] = d.predict(ctx, system, nil) })
+	}
+	judging.Wait()
+	return exams
+}
+
+func (d *Doctor) predict(ctx context.Context, system facts.OS, aliases []string) Exam {
+	host := facts.Stock(system)
+	host.Client = d.prober.Host(ctx).Client
+	return d.examine(ctx, host, func(source harness.Source) *checks.Subject {
+		return checks.NewSubject(transplant(source, host, aliases), host, time.Now())
+	})
+}
+
+// Inventory reads the view as this host would, and judges nothing.
+func (d *Doctor) Inventory(ctx context.Context) *harness.Inventory {
+	return harness.Read(d.sources[0], d.prober.Host(ctx))
+}
+
+func (d *Doctor) examine(ctx context.Context, host *facts.Facts, read func(harness.Source) *checks.Subject) Exam {
+	exam := Exam{Facts: host}
+	runs := [][]checks.Result{slices.Clone(d.notes)}
+	for _, source := range d.sources {
+		err := checks.Contain(func() error {
+			subject := read(source)
+			if exam.Inventory == nil {
+				exam.Inventory = subject.Harness
+			}
+			runs = append(runs, checks.Run(ctx, subject, parity.Catalog()))
+			return nil
+		})
+		if err != nil {
+			runs = append(runs, []checks.Result{checks.Crash("Reading the harness", err)})
+		}
+	}
+	exam.Results = checks.Merge(runs...)
+	return exam
+}
+
+// transplant puts a harness where a stock profile would keep it, as a plain copy would.
+func transplant(source harness.Source, host *facts.Facts, aliases []string) harness.Source {
+	home := host.Home + "/"
+	if host.OS == facts.Windows {
+		home = host.Home + `\`
+	}
+	source.UserDir, source.StateFile = home+".claude", home+".claude.json"
+	source.Machine, source.Aliases = nil, aliases
+	if source.Project != nil {
+		source.ProjectDir = home + "project"
+	}
+	return source
+}

@@ -1,0 +1,132 @@
+// Package local is one host on its own: where its harness and state lie, what it holds, and how it judges a harness.
+package local
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"hsync/snapshots/store"
+)
+
+// Options are the owner's flags. Each may be empty.
+type Options struct {
+	ClaudeHome, ClaudeState, Project string
+}
+
+// Machine is this host.
+type Machine struct {
+	// StateDir is HSYNC_HOME, and Home the owner's home folder.
+	StateDir, Home string
+	// HarnessDir is the user harness, and StateFile its .claude.json.
+	HarnessDir, StateFile string
+	// Project is the workspace named for this run, which takes the place of the registered ones.
+	Project string
+	// Store opens the content store on first use, as most single-host commands have no need of it.
+	Store func() (*store.Store, error)
+
+	// standsIn is set when HarnessDir was named by hand, to be judged as if it were ~/.claude.
+	standsIn bool
+}
+
+// Open works out where everything lies. It creates nothing.
+func Open(options Options) (*Machine, error) {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil, fmt.Errorf("cannot find the home folder: %w", err)
+	}
+	m := &Machine{Home: home, StateDir: absolute(stateDir(runtime.GOOS, home, os.Getenv)), Project: absolute(options.Project)}
+	m.Store = sync.OnceValues(func() (*store.Store, error) { return store.Open(m.Path("store")) })
+	config, err := m.Config()
+	if err != nil {
+		return nil, err
+	}
+	m.locateHarness(options, config)
+	if within(m.HarnessDir, m.StateDir) {
+		return nil, fmt.Errorf("HSYNC_HOME (%s) is inside the harness, where the client deletes old files and a copier would spread this host's key: choose another folder", m.StateDir)
+	}
+	if m.Project != "" {
+		return m, RequireFolder("project folder", m.Project)
+	}
+	return m, nil
+}
+
+func (m *Machine) locateHarness(options Options, config Config) {
+	usual, moved := filepath.Join(m.Home, ".claude"), absolute(os.Getenv("CLAUDE_CONFIG_DIR"))
+	m.HarnessDir = cmp.Or(absolute(options.ClaudeHome), moved, config.ClaudeHome, usual)
+	m.standsIn = m.HarnessDir != usual && m.HarnessDir != moved && (m.HarnessDir != config.ClaudeHome || !config.Moved)
+
+	// CLAUDE_CONFIG_DIR moves the state file inside the folder, even when it names the usual one.
+	m.StateFile = filepath.Join(m.HarnessDir, ".claude.json")
+	if m.HarnessDir != moved && filepath.Base(m.HarnessDir) == ".claude" {
+		m.StateFile = m.HarnessDir + ".json"
+	}
+	if m.HarnessDir == config.ClaudeHome {
+		m.StateFile = cmp.Or(config.ClaudeState, m.StateFile)
+	}
+	m.StateFile = cmp.Or(absolute(options.ClaudeState), m.StateFile)
+}
+
+// stateDir is the platform's folder for local state. On Windows that is not the roaming one, as the key must stay here.
+func stateDir(goos, home string, getenv func(string) string) string {
+	if dir := getenv("HSYNC_HOME"); dir != "" {
+		return dir
+	}
+	switch goos {
+	case "windows":
+		return filepath.Join(cmp.Or(getenv("LOCALAPPDATA"), filepath.Join(home, "AppData", "Local")), "hsync")
+	case "darwin":
+		return filepath.Join(home, "Library", "Application Support", "hsync")
+	}
+	return filepath.Join(cmp.Or(getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "hsync")
+}
+
+// Path names something in the state folder.
+func (m *Machine) Path(names ...string) string {
+	return filepath.Join(append([]string{m.StateDir}, names...)...)
+}
+
+// RequireHarness fails when there is no harness to look at.
+func (m *Machine) RequireHarness() error {
+	if err := RequireFolder("harness folder", m.HarnessDir); err != nil {
+		return fmt.Errorf("%w (name another with --claude-home)", err)
+	}
+	return nil
+}
+
+// RequireFolder says in plain words why dir cannot be listed.
+func RequireFolder(what, dir string) error {
+	stat, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("the %s %s does not exist", what, dir)
+	case err == nil && !stat.IsDir():
+		return fmt.Errorf("the %s %s is a file, not a folder", what, dir)
+	case err == nil:
+		_, err = os.ReadDir(dir)
+	}
+	if err != nil {
+		return fmt.Errorf("the %s cannot be read: %w", what, err)
+	}
+	return nil
+}
+
+func absolute(path string) string {
+	if path == "" {
+		return ""
+	}
+	if abs, err := filepath.Abs(path); err == nil {
+		return abs
+	}
+	return path
+}
+
+func within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}

@@ -1,0 +1,33 @@
+package local
+
+import (
+	"hsync/agent/internal/wire"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// Objects gives a peer the first of the objects it asks for, as many as make one message.
+func (m *Machine) Objects(ids []snapshots.ID) ([][]byte, error) {
+	objects, err := m.Store()
+	if err != nil {
+		return nil, err
+	}
+	var batch [][]byte
+	for size := 0; size < wire.BatchBytes && len(batch) < len(ids); {
+		data, err := objects.Get(ids[len(batch)])
+		if err != nil {
+			return nil, err
+		}
+		batch, size = append(batch, data), size+len(data)
+	}
+	return batch, nil
+}
+
+// Keep stores objects. Each is filed under its own hash, so a wrong one from a peer can pass for no other.
+func Keep(objects *store.Store, received [][]byte) error {
+	batch := objects.Batch()
+	for _, data := range received {
+		batch.Put(data)
+	}
+	return batch.Commit()
+}

@@ -1,0 +1,58 @@
+package wire
+
+import (
+	"time"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+// Digest is one host's statement about itself. What grows with the harness is named by id and fetched on its own,
+// so that an edit costs bytes in proportion to the edit.
+type Digest struct {
+	Format int `cbor:"format"`
+	// Number rises with each digest of a host, so an old one cannot be played back.
+	Number uint64    `cbor:"number"`
+	Time   time.Time `cbor:"time"`
+	Hsync  string    `cbor:"hsync"`
+	// Facts are a stock profile's when the host simulates one.
+	Facts facts.Facts  `cbor:"facts"`
+	Tree  snapshots.ID `cbor:"tree"`
+	// Components names the encoded list of parity.Component.
+	Components snapshots.ID `cbor:"components"`
+	// Results carry no waivers: the reader applies the policy in force.
+	Results []checks.Result `cbor:"results"`
+}
+
+// Substance is equal for two digests that say the same thing at different times.
+func (d Digest) Substance() snapshots.ID {
+	d.Number, d.Time = 0, time.Time{}
+	return Hash(d)
+}
+
+// DigestRequest asks a host for its digest.
+type DigestRequest struct {
+	// Have is the hash of the digest that the caller holds.
+	Have snapshots.ID `cbor:"have"`
+	// Fresh asks the host to look at its harness again first.
+	Fresh bool `cbor:"fresh,omitempty"`
+}
+
+// DigestReply has no digest when the caller's is the latest.
+type DigestReply struct {
+	Digest *transport.Signed `cbor:"digest,omitempty"`
+	Policy Policy            `cbor:"policy"`
+}
+
+// DigestFile is a digest to carry by hand. It has the names and hashes of files, but none of their content.
+type DigestFile struct {
+	Format int              `cbor:"format"`
+	Roster transport.Roster `cbor:"roster"`
+	Digest transport.Signed `cbor:"digest"`
+	// Objects are the tree's nodes and the list of components.
+	Objects [][]byte `cbor:"objects"`
+	// Normal has each file's hash without regard to line endings.
+	Normal map[string]uint64 `cbor:"normal"`
+}

@@ -1,0 +1,117 @@
+package wire
+
+import (
+	"time"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+// Change is a tree, and enough about how it arrives for a host to work out what would land there.
+type Change struct {
+	Tree snapshots.ID `cbor:"tree"`
+	// Project is set when the tree is a workspace's, to be judged on top of each host's own harness.
+	Project bool `cbor:"project,omitempty"`
+	// Whole means that files the tree lacks go away. Otherwise only Removed do, as when git delivers.
+	Whole   bool     `cbor:"whole,omitempty"`
+	Removed []string `cbor:"removed,omitempty"`
+	// Spared has globs for the files that the proposer is not meant to have, so that lacking them removes nothing.
+	Spared []string `cbor:"spared,omitempty"`
+	// Written has settings as git or a copier would deliver them, with secret values masked.
+	// Settings that are not listed are localised instead.
+	Written map[string][]byte `cbor:"written,omitempty"`
+	// KeepEqual lets a host keep its own settings where they already equal the tree's.
+	KeepEqual bool `cbor:"keepEqual,omitempty"`
+	// Unseen lists changed paths whose content cannot be sent, each with a keyed hash if it could be read.
+	// Only a host that already holds the same can judge.
+	Unseen map[string][]byte `cbor:"unseen,omitempty"`
+}
+
+// Proposal asks every host one question.
+type Proposal struct {
+	Nonce  string       `cbor:"nonce"`
+	Roster string       `cbor:"roster"`
+	Policy snapshots.ID `cbor:"policy"`
+	// FailOn applies where it is stricter than the policy's.
+	FailOn checks.Severity `cbor:"failOn,omitempty"`
+	// Change is nil when each host is asked about its own harness.
+	Change *Change `cbor:"change,omitempty"`
+	// Compare asks which failures were there before: in Base, or without one in the host's own harness.
+	Compare bool    `cbor:"compare,omitempty"`
+	Base    *Change `cbor:"base,omitempty"`
+}
+
+// Subject names what is judged, apart from when it was asked.
+func (p Proposal) Subject() snapshots.ID {
+	return Hash(Proposal{FailOn: p.FailOn, Change: p.Change})
+}
+
+// JudgeRequest is a proposal with the objects that the host asked for in its last Answer.
+type JudgeRequest struct {
+	Format   int      `cbor:"format"`
+	Proposal Proposal `cbor:"proposal"`
+	Objects  [][]byte `cbor:"objects,omitempty"`
+}
+
+// Answer has one of its fields set.
+type Answer struct {
+	// Disagrees means that the two hosts hold different rosters or policies, and must catch up first.
+	Disagrees bool              `cbor:"disagrees,omitempty"`
+	Need      []snapshots.ID    `cbor:"need,omitempty"`
+	Verdict   *transport.Signed `cbor:"verdict,omitempty"`
+}
+
+// Status is a host's word on a proposal.
+type Status string
+
+// The statuses. Anything but Green and Red counts as Missing.
+const (
+	Green   Status = "green"
+	Red     Status = "red"
+	Missing Status = "missing"
+)
+
+// Question is what ties a verdict to one asking of one proposal.
+type Question struct {
+	Subject snapshots.ID `cbor:"subject"`
+	Policy  snapshots.ID `cbor:"policy"`
+	Roster  string       `cbor:"roster"`
+	Nonce   string       `cbor:"nonce"`
+}
+
+// Verdict is what a host signs.
+type Verdict struct {
+	Format   int          `cbor:"format"`
+	Question Question     `cbor:"question"`
+	Tree     snapshots.ID `cbor:"tree"`
+	// Facts and Local are hashes of the host's facts and of its local layer, the latter salted.
+	Facts snapshots.ID `cbor:"facts"`
+	Local snapshots.ID `cbor:"local"`
+	Hsync string       `cbor:"hsync"`
+	Time  time.Time    `cbor:"time"`
+
+	OS        facts.OS `cbor:"os"`
+	Simulated bool     `cbor:"simulated,omitempty"`
+	Status    Status   `cbor:"status"`
+	FailOn  checks.Severity `cbor:"failOn"`
+	Results []checks.Result `cbor:"results,omitempty"`
+	// Existing lists the failures that were there before, when the proposal asked.
+	Existing []string `cbor:"existing,omitempty"`
+}
+
+// Receipt is the verdicts on one proposal. The proposer signs it, and each verdict keeps its own signature.
+type Receipt struct {
+	Format   int                `cbor:"format"`
+	Question Question           `cbor:"question"`
+	Tree     snapshots.ID       `cbor:"tree"`
+	Source   string             `cbor:"source"`
+	Time     time.Time          `cbor:"time"`
+	Verdicts []transport.Signed `cbor:"verdicts"`
+}
+
+// Question is what every verdict on this proposal must name.
+func (p Proposal) Question() Question {
+	return Question{Subject: p.Subject(), Policy: p.Policy, Roster: p.Roster, Nonce: p.Nonce}
+}

@@ -1,0 +1,166 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"hsync/agent/internal/digests"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/watch"
+	"hsync/checks/portable"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+const (
+	// scanEvery catches the edits that the watcher misses.
+	scanEvery = 12 * time.Second
+	// rejudgeEvery catches what changes outside the tree: tools, plugins, MCP servers, projects.
+	rejudgeEvery = 5 * time.Minute
+	// freshWait is how long a request for a fresh digest waits before it is given the last one.
+	freshWait = 1500 * time.Millisecond
+)
+
+// publisher keeps this host's digest current. All looking is done by the one goroutine in run.
+type publisher struct {
+	host  *Host
+	log   *slog.Logger
+	woken chan struct{}
+	// rules is for the watcher's goroutine.
+	rules atomic.Pointer[portable.Rules]
+
+	judgedAt time.Time
+	judged   map[string]snapshots.File
+
+	mu    sync.Mutex
+	entry digests.Entry
+	err   error
+	// next closes when a look that has not begun yet is over.
+	next chan struct{}
+}
+
+func newPublisher(host *Host, log *slog.Logger) *publisher {
+	return &publisher{host: host, log: log, woken: make(chan struct{}, 1), next: make(chan struct{})}
+}
+
+// wake asks for a look that reruns the doctor, and returns a channel that closes when it is over.
+func (p *publisher) wake() <-chan struct{} {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	nudge(p.woken)
+	return p.next
+}
+
+// latest gives the digest, or why the harness could not be looked at: an old green must not stand in for that.
+func (p *publisher) latest(ctx context.Context, fresh bool) (digests.Entry, error) {
+	entry, err := p.current()
+	first := entry.Number == 0 && err == nil
+	if !fresh && !first {
+		return entry, err
+	}
+	patience := time.After(freshWait)
+	if first {
+		patience = nil
+	}
+	select {
+	case <-p.wake():
+	case <-patience:
+	case <-ctx.Done():
+		return digests.Entry{}, ctx.Err()
+	}
+	return p.current()
+}
+
+func (p *publisher) current() (digests.Entry, error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.entry, p.err
+}
+
+func (p *publisher) run(ctx context.Context, announce func(transport.Hint)) {
+	watcher, err := watch.New(p.host.machine.HarnessDir, func(path string) bool {
+		rules := p.rules.Load()
+		return rules == nil || rules.Travels(path, false) || rules.Travels(path, true)
+	})
+	if err != nil {
+		p.log.Warn("cannot watch the harness, so edits show only at the next scan", "every", scanEvery, "cause", err)
+	}
+	defer watcher.Close()
+	scans := time.NewTicker(scanEvery)
+	defer scans.Stop()
+	for rejudge := true; ; {
+		if captured, ok := p.look(ctx, rejudge, announce); ok {
+			p.rules.Store(&captured.Rules)
+			if watcher.Cover(slices.Collect(maps.Keys(captured.Tree))) {
+				nudge(watcher.Changed)
+			}
+		}
+		rejudge = false
+		select {
+		case <-ctx.Done():
+			return
+		case <-p.woken:
+			rejudge = true
+		case <-watcher.Changed:
+		case <-scans.C:
+		}
+	}
+}
+
+func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transport.Hint)) (local.Capture, bool) {
+	p.mu.Lock()
+	over, before, failedBefore := p.next, p.entry, p.err != nil
+	p.next = make(chan struct{})
+	select {
+	case <-p.woken: // Whoever asked is waiting on this very look.
+		rejudge = true
+	default:
+	}
+	p.mu.Unlock()
+	defer close(over)
+
+	captured, entry, err := p.publish(ctx, rejudge || failedBefore, before)
+	p.mu.Lock()
+	p.entry, p.err = entry, err
+	p.mu.Unlock()
+	switch {
+	case err != nil && !failedBefore && ctx.Err() == nil:
+		p.log.Error("cannot look at the harness", "cause", err)
+	case err == nil && entry.Number != before.Number:
+		hash := entry.Hash()
+		announce(transport.Hint{Number: entry.Number, Hash: hash[:]})
+	}
+	return captured, err == nil
+}
+
+func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entry) (local.Capture, digests.Entry, error) {
+	machine := p.host.machine
+	_, rules, err := machine.InForce()
+	if err != nil {
+		return local.Capture{}, last, err
+	}
+	captured, err := machine.Snapshot(rules, p.host.name(), "edited")
+	unchanged := captured.Tree.ID() == last.Tree && maps.Equal(captured.Exact, p.judged)
+	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {
+		return captured, last, err
+	}
+	digest, err := digests.Make(ctx, machine, captured)
+	if err != nil {
+		return captured, last, err
+	}
+	entry, err := p.host.book().Publish(ctx, digest)
+	if err != nil {
+		return captured, last, err
+	}
+	p.judged, p.judgedAt = captured.Exact, time.Now()
+	if entry.Number != last.Number {
+		status := lastWord{host: p.host.fleet.Self(), digest: digest}.status(rules)
+		p.log.Info("published", "tree", digest.Tree.Short(), "green", status.Green, "failures", status.Failures, "warnings", status.Warnings)
+	}
+	return captured, entry, nil
+}

@@ -1,0 +1,153 @@
+package agent
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"hsync/agent/internal/wire"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+const fetchRetries = 6
+
+// Serve runs the peer agent until ctx ends: it keeps this host's digest current, follows the other hosts', and
+// answers their gates. It never writes to the harness.
+func (h *Host) Serve(ctx context.Context, log *slog.Logger) error {
+	if err := h.requireFleet(); err != nil {
+		return err
+	}
+	if _, err := h.policy(); err != nil {
+		return err
+	}
+	s := &server{Host: h, log: log, publisher: newPublisher(h, log), following: map[transport.HostID]chan struct{}{}}
+	ctx, stop := context.WithCancel(ctx)
+	defer s.followers.Wait()
+	defer stop()
+	node, err := h.fleet.Listen(transport.Config{
+		Log: log,
+		Handlers: map[string]transport.Handler{
+			wire.DigestMethod:  handler(s.digest),
+			wire.ObjectsMethod: handler(s.objects),
+			wire.PolicyMethod:  handler(s.exchangePolicy),
+			wire.JudgeMethod:   handler(s.judge),
+		},
+		OnHint: func(host transport.HostID, _ transport.Hint) { s.follow(ctx, host) },
+	})
+	if err != nil {
+		return err
+	}
+	log.Info("listening", "host", h.name(), "addr", h.fleet.Addr(), "harness", h.machine.HarnessDir)
+	s.publisher.run(ctx, node.Announce)
+	return node.Close()
+}
+
+type server struct {
+	*Host
+	log       *slog.Logger
+	publisher *publisher
+
+	mu        sync.Mutex
+	following map[transport.HostID]chan struct{}
+	followers sync.WaitGroup
+}
+
+func handler[Request, Reply any](answer func(context.Context, transport.Host, Request) (Reply, error)) transport.Handler {
+	return func(ctx context.Context, from transport.Host, decode func(any) error) (any, error) {
+		var request Request
+		if err := decode(&request); err != nil {
+			return nil, err
+		}
+		return answer(ctx, from, request)
+	}
+}
+
+func (s *server) digest(ctx context.Context, _ transport.Host, request wire.DigestRequest) (wire.DigestReply, error) {
+	entry, err := s.publisher.latest(ctx, request.Fresh)
+	if err != nil {
+		return wire.DigestReply{}, err
+	}
+	var reply wire.DigestReply
+	if entry.Hash() != request.Have {
+		reply.Digest = &entry.Signed
+	}
+	reply.Policy, _, _ = s.machine.InForce() // Even one that cannot be parsed here is passed on.
+	return reply, nil
+}
+
+func (s *server) objects(_ context.Context, _ transport.Host, ids []snapshots.ID) ([][]byte, error) {
+	return s.machine.Objects(ids)
+}
+
+func (s *server) exchangePolicy(ctx context.Context, _ transport.Host, offered wire.Policy) (wire.Policy, error) {
+	if err := s.machine.Adopt(ctx, offered); err != nil {
+		return wire.Policy{}, err
+	}
+	s.publisher.wake()
+	accepted, _, _ := s.machine.InForce()
+	return accepted, nil
+}
+
+func (s *server) judge(ctx context.Context, from transport.Host, request wire.JudgeRequest) (wire.Answer, error) {
+	answer, err := s.gate().Answer(ctx, request)
+	switch {
+	case err != nil:
+		s.log.Warn("could not judge a change", "for", from.Name, "cause", err)
+	case answer.Verdict != nil:
+		s.log.Info("judged a change", "for", from.Name)
+	}
+	return answer, err
+}
+
+// follow fetches a host's digest in the background. Hints that come during a fetch cause one more.
+func (s *server) follow(ctx context.Context, host transport.HostID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if ctx.Err() != nil {
+		return
+	}
+	hints := s.following[host]
+	if hints == nil {
+		hints = make(chan struct{}, 1)
+		s.following[host] = hints
+		s.followers.Go(func() { s.fetchOnHints(ctx, host, hints) })
+	}
+	nudge(hints)
+}
+
+func (s *server) fetchOnHints(ctx context.Context, host transport.HostID, hints <-chan struct{}) {
+	var retry <-chan time.Time
+	for failures := 0; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-hints:
+			failures = 0
+		case <-retry:
+		}
+		// A hint comes once, so a failed fetch is tried again, less and less often.
+		if err := s.fetch(ctx, host); err != nil && failures < fetchRetries {
+			s.log.Debug("could not fetch a digest", "host", host, "cause", err)
+			retry, failures = time.After(time.Second<<failures), failures+1
+		}
+	}
+}
+
+func (s *server) fetch(ctx context.Context, host transport.HostID) error {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	entry, err := s.book().Ask(ctx, host, false)
+	if err != nil {
+		return err
+	}
+	return s.book().Fetch(ctx, host, entry.Digest)
+}
+
+func nudge(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}

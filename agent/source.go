@@ -1,0 +1,143 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"hsync/agent/internal/gate"
+	"hsync/agent/internal/gitsource"
+	"hsync/agent/internal/local"
+	"hsync/checks/facts"
+	"hsync/checks/policy"
+)
+
+// Source names a proposed harness. The zero Source is the one this host holds.
+type Source struct {
+	// Dir is a folder, Rev a git revision, and Staged git's index. At most one is set.
+	Dir, Rev string
+	Staged   bool
+	// Harness is the harness's folder within the repository, and As is "user" or "project".
+	// They settle what cannot be worked out.
+	Harness, As string
+}
+
+func (s Source) isGit() bool { return s.Rev != "" || s.Staged }
+func (s Source) isOwn() bool { return s.Dir == "" && !s.isGit() }
+
+// proposed is a source that has been read.
+type proposed struct {
+	name      string
+	candidate *gate.Candidate
+	// base is the revision that a git source changes, if there is one.
+	base  *gate.Candidate
+	close func()
+}
+
+func (h *Host) read(ctx context.Context, source Source, rules *policy.Policy) (proposed, error) {
+	if source.As != "" && source.As != "user" && source.As != "project" {
+		return proposed{}, errors.New("--as takes user or project")
+	}
+	if source.isGit() {
+		return h.readGit(ctx, source, rules)
+	}
+	read := proposed{close: func() {}, candidate: &gate.Candidate{Spared: rules.Excluded(h.name(), facts.OS(runtime.GOOS))}}
+	var err error
+	if source.isOwn() {
+		read.name, read.candidate.Own, read.candidate.Delivery = "this host's harness", true, gate.CopiedWhereDifferent
+		read.candidate.Capture, err = h.capture(rules)
+		return read, err
+	}
+	read.name = source.Dir
+	read.candidate.Capture, err = h.captureDir(source, rules)
+	return read, err
+}
+
+func (h *Host) captureDir(source Source, rules *policy.Policy) (local.Capture, error) {
+	if err := local.RequireFolder("folder", source.Dir); err != nil {
+		return local.Capture{}, err
+	}
+	objects, err := h.machine.Store()
+	if err != nil {
+		return local.Capture{}, err
+	}
+	project := source.As == "project"
+	// A user harness holds a .claude folder of its own once the client has been started in it.
+	if source.As == "" && exists(source.Dir, ".claude") {
+		project = !exists(source.Dir, "settings.json") && !exists(source.Dir, "skills") && !exists(source.Dir, "agents")
+	}
+	return h.machine.CaptureFS(os.DirFS(source.Dir), project, rules, objects)
+}
+
+func exists(names ...string) bool {
+	_, err := os.Lstat(filepath.Join(names...))
+	return err == nil
+}
+
+func (h *Host) readGit(ctx context.Context, source Source, rules *policy.Policy) (_ proposed, err error) {
+	rev := source.Rev
+	if source.Staged {
+		rev = gitsource.Index
+	}
+	repo, layout, err := h.openRepo(ctx, rev, source)
+	if err != nil {
+		return proposed{}, err
+	}
+	var open []*gitsource.Revision
+	read := proposed{close: func() {
+		for _, revision := range open {
+			revision.Close()
+		}
+	}}
+	load := func(rev string) (*gate.Candidate, error) {
+		revision, err := repo.Load(ctx, rev, layout, h.machine.Rules(rules, layout.Project).Travels)
+		if err != nil {
+			return nil, err
+		}
+		open = append(open, revision)
+		return h.candidateOf(revision, layout, rules)
+	}
+	if read.candidate, err = load(rev); err != nil {
+		read.close()
+		return proposed{}, err
+	}
+	read.name = open[0].Name
+	if base := repo.Base(ctx, rev); base != "" {
+		read.base, _ = load(base) // The base may be from before there was a harness.
+	}
+	return read, nil
+}
+
+func (h *Host) openRepo(ctx context.Context, rev string, source Source) (*gitsource.Repo, gitsource.Layout, error) {
+	repo, err := gitsource.Open(ctx, ".")
+	if err != nil {
+		return nil, gitsource.Layout{}, err
+	}
+	layout, err := repo.LayoutWith(ctx, rev, h.machine.HarnessDir, gitsource.Override{Harness: source.Harness, As: source.As})
+	return repo, layout, err
+}
+
+func (h *Host) candidateOf(revision *gitsource.Revision, layout gitsource.Layout, rules *policy.Policy) (*gate.Candidate, error) {
+	objects, err := h.machine.Store()
+	if err != nil {
+		return nil, err
+	}
+	captured, err := h.machine.CaptureFS(revision.Files, layout.Project, rules, objects)
+	if err != nil {
+		return nil, err
+	}
+	return &gate.Candidate{Capture: captured, Delivery: gate.Pulled, Removed: revision.Removed}, nil
+}
+
+// policyText is the hsync.toml that the source would leave in place, or nil if it has no say in that.
+func (p proposed) policyText(machine *local.Machine) ([]byte, error) {
+	switch {
+	case p.candidate.Own:
+		return machine.WorkingText()
+	case p.candidate.Rules.Project:
+		return nil, nil
+	}
+	return local.PolicyText(p.candidate.Files)
+}

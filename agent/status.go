@@ -1,0 +1,165 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"hsync/agent/internal/digests"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/policy"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+// surveyTimeout is how long a host has to answer before it counts as asleep.
+const surveyTimeout = 2500 * time.Millisecond
+
+// HostStatus is one host's last word.
+type HostStatus struct {
+	Name string   `json:"name"`
+	OS   facts.OS `json:"os"`
+	// Self is this host. Simulated judges as a stock profile, Predicted is only a profile, and File is a carried digest.
+	Self      bool `json:"self,omitempty"`
+	Simulated bool `json:"simulated,omitempty"`
+	Predicted bool `json:"predicted,omitempty"`
+	File      bool `json:"file,omitempty"`
+	Optional  bool `json:"optional,omitempty"`
+	// Online is whether its agent answered just now, and Problem why not.
+	Online  bool   `json:"online"`
+	Problem string `json:"problem,omitempty"`
+	// Reported is false until it has sent a digest. Green is then false too.
+	Reported bool         `json:"reported"`
+	Green    bool         `json:"green"`
+	Failures int          `json:"failures"`
+	Warnings int          `json:"warnings"`
+	Tree     snapshots.ID `json:"tree,omitzero"`
+	// Seen is when it was last heard from.
+	Seen   time.Time `json:"seen,omitzero"`
+	Client string    `json:"client,omitempty"`
+	Hsync  string    `json:"hsync,omitempty"`
+}
+
+// Silent reports whether the host should have answered and did not.
+func (s HostStatus) Silent() bool {
+	return !s.Online && !s.Self && !s.Optional && !s.Predicted && !s.File
+}
+
+// StatusReport is the roster with each host's last word.
+type StatusReport struct {
+	Hosts []HostStatus `json:"hosts"`
+}
+
+// Status asks every host for its digest, and falls back on the last one heard.
+func (h *Host) Status(ctx context.Context) (StatusReport, error) {
+	if err := h.requireFleet(); err != nil {
+		return StatusReport{}, err
+	}
+	words := h.survey(ctx, surveyTimeout)
+	_, rules, err := h.machine.InForce()
+	if err != nil {
+		return StatusReport{}, err
+	}
+	var report StatusReport
+	for _, word := range words {
+		if word.self && word.err != nil {
+			if word.digest, err = h.ownDigest(ctx, rules); err != nil {
+				return StatusReport{}, err
+			}
+			word.seen = time.Now()
+		}
+		report.Hosts = append(report.Hosts, word.status(rules))
+	}
+	return report, nil
+}
+
+// lastWord is what is known of a host after asking it.
+type lastWord struct {
+	host transport.Host
+	self bool
+	// digest has no Format if the host was never heard from.
+	digest wire.Digest
+	seen   time.Time
+	err    error
+}
+
+// survey asks every host at once. This host comes first.
+func (h *Host) survey(ctx context.Context, timeout time.Duration) []lastWord {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	h.progress("Asking the other hosts")
+	defer h.progress("")
+	words := eachHost(h.fleet.Roster(), func(host transport.Host) lastWord { return h.ask(ctx, host) })
+	at := slices.IndexFunc(words, func(word lastWord) bool { return word.self })
+	if at < 0 {
+		return words
+	}
+	return slices.Concat(words[at:at+1], words[:at], words[at+1:])
+}
+
+func (h *Host) ask(ctx context.Context, host transport.Host) lastWord {
+	entry, err := h.book().Ask(ctx, host.ID, true)
+	word := lastWord{host: host, self: host.ID == h.fleet.Self().ID, digest: entry.Digest, seen: time.Now(), err: err}
+	if err != nil {
+		word.seen = h.fleet.LastSeen(host.ID)
+	}
+	return word
+}
+
+func eachHost[T any](roster transport.Roster, ask func(transport.Host) T) []T {
+	hosts := roster.Hosts()
+	answers := make([]T, len(hosts))
+	var asking sync.WaitGroup
+	for i, host := range hosts {
+		asking.Go(func() { answers[i] = ask(host) })
+	}
+	asking.Wait()
+	return answers
+}
+
+func (w lastWord) status(rules *policy.Policy) HostStatus {
+	status := HostStatus{
+		Name: w.host.Name, Self: w.self, Optional: w.host.Optional, Online: w.err == nil, Seen: w.seen.Truncate(time.Second),
+		Reported: w.digest.Format > 0, OS: w.digest.Facts.OS, Simulated: w.digest.Facts.Stock,
+		Tree: w.digest.Tree, Client: w.digest.Facts.Client, Hsync: w.digest.Hsync,
+	}
+	if w.err != nil {
+		status.Problem = w.err.Error()
+	}
+	status.count(w.digest.Results, rules)
+	return status
+}
+
+func (s *HostStatus) count(results []checks.Result, rules *policy.Policy) {
+	for _, result := range rules.Apply(results, s.Name, s.OS, time.Now()) {
+		switch {
+		case result.Blocks(rules.FailOn):
+			s.Failures++
+		case result.IsFinding() && result.Waived == "":
+			s.Warnings++
+		}
+	}
+	s.Green = s.Reported && s.Failures == 0
+}
+
+// ownDigest describes this host without its agent.
+func (h *Host) ownDigest(ctx context.Context, rules *policy.Policy) (wire.Digest, error) {
+	captured, err := h.capture(rules)
+	if err != nil {
+		return wire.Digest{}, err
+	}
+	return digests.Make(ctx, h.machine, captured)
+}
+
+// capture takes this host's harness into the store.
+func (h *Host) capture(rules *policy.Policy) (local.Capture, error) {
+	objects, err := h.machine.Store()
+	if err != nil {
+		return local.Capture{}, err
+	}
+	return h.machine.Capture(rules, objects)
+}

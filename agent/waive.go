@@ -1,0 +1,130 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"hsync/agent/internal/local"
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/policy"
+	"hsync/internal/secret"
+)
+
+// WaiveOptions choose the findings to accept.
+type WaiveOptions struct {
+	// ID is a check's id or one finding's, and Path keeps the findings in one file or folder.
+	ID, Path string
+	// All takes every open finding on every host, except the critical ones.
+	All     bool
+	Reason  string
+	Expires time.Time
+}
+
+// WaivePlan is the edit to hsync.toml that accepts some findings.
+type WaivePlan struct {
+	*Plan
+	Waived []checks.Result `json:"waived"`
+	// Critical lists what All left out.
+	Critical []checks.Result `json:"critical,omitempty"`
+}
+
+// PlanWaive works out the waivers. Applying the plan also puts them in force on every host.
+func (h *Host) PlanWaive(ctx context.Context, options WaiveOptions) (WaivePlan, error) {
+	open, err := h.openFindings(ctx, !options.All)
+	if err != nil {
+		return WaivePlan{}, err
+	}
+	plan := WaivePlan{Waived: []checks.Result{}}
+	var waivers []policy.Waiver
+	for _, result := range open {
+		switch {
+		case options.All && result.Severity == checks.Critical:
+			plan.Critical = append(plan.Critical, result)
+		case options.All || options.chooses(result):
+			plan.Waived = append(plan.Waived, result)
+			waivers = append(waivers, policy.Waiver{
+				ID: result.ID, Path: result.Path, Finding: result.Finding, Reason: secret.Redact(options.Reason), Expires: options.Expires,
+			})
+		}
+	}
+	if len(waivers) == 0 && !options.All {
+		return WaivePlan{}, fmt.Errorf("no open finding matches %s: `hsync parity` lists them with their ids", strings.TrimSpace(options.ID+" "+options.Path))
+	}
+	plan.Plan, err = h.planWaivers(waivers, "waive: "+secret.Redact(options.Reason))
+	return plan, err
+}
+
+func (o WaiveOptions) chooses(result checks.Result) bool {
+	path := filepath.ToSlash(filepath.Clean(o.Path))
+	return (result.ID == o.ID || result.Finding == o.ID) && (under(result.Path, path) || slices.Contains(result.Related, path))
+}
+
+// openFindings lists the findings that parity shows. A finding named by hand may also be one that was predicted for
+// a stock profile, or one for which the last gate refused a change.
+func (h *Host) openFindings(ctx context.Context, named bool) ([]checks.Result, error) {
+	var options ParityOptions
+	var found []checks.Result
+	if named {
+		options.Targets = facts.Systems()
+		found, _ = local.Load[[]checks.Result](h.machine.Path(lastGateFile)) // It only adds to what can be named.
+	}
+	report, err := h.Parity(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, gap := range report.Gaps {
+		found = slices.DeleteFunc(found, func(r checks.Result) bool { return r.Finding == gap.Finding })
+		found = append(found, gap.Result)
+	}
+	return slices.DeleteFunc(checks.Merge(found), func(r checks.Result) bool {
+		return !r.IsFinding() || r.Waived != "" || r.ID == checks.Crashed.ID || r.ID == checks.BadPolicy.ID
+	}), nil
+}
+
+func (h *Host) planWaivers(waivers []policy.Waiver, why string) (*Plan, error) {
+	plan := h.newPlan(why)
+	if len(waivers) == 0 {
+		return plan, nil
+	}
+	held, heldErr := local.PolicyText(os.DirFS(h.machine.HarnessDir))
+	working, workingErr := h.machine.WorkingText()
+	if err := cmp.Or(heldErr, workingErr); err != nil {
+		return nil, err
+	}
+	amended, err := policy.AddWaivers(working, waivers)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(held, amended) {
+		plan.write(policy.FileName, held, amended)
+	}
+	plan.after = func(ctx context.Context) error { return h.acceptWaivers(ctx, waivers) }
+	return plan, nil
+}
+
+// acceptWaivers adds to the policy in force, not to the file's, which may hold edits that were never accepted.
+func (h *Host) acceptWaivers(ctx context.Context, waivers []policy.Waiver) error {
+	if paired, err := h.paired(); !paired {
+		return err
+	}
+	accepted, _, err := h.machine.InForce()
+	if err != nil {
+		return err
+	}
+	text, err := policy.AddWaivers(accepted.Text, waivers)
+	if err == nil {
+		err = h.machine.Accept(ctx, h.name(), text)
+	}
+	if err == nil {
+		h.tellPeers(ctx)
+	}
+	return err
+}

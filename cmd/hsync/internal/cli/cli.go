@@ -1,0 +1,112 @@
+// Package cli turns a command line into one call of package agent, and its report into output and an exit code.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+	"hsync/cmd/hsync/internal/render"
+	"hsync/internal/secret"
+)
+
+// exitCode ends a command that has already said all there is to say.
+type exitCode int
+
+const (
+	exitRed       exitCode = 1
+	exitFailed    exitCode = 2
+	exitNoVerdict exitCode = 3
+)
+
+func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
+
+// Main runs hsync and returns its exit code.
+func Main(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second interrupt ends the process at once.
+	app := newApp()
+	err := app.RunContext(ctx, flagsFirst(app, args))
+	if err == nil {
+		return 0
+	}
+	if code, said := errors.AsType[exitCode](err); said {
+		return int(code)
+	}
+	if ctx.Err() != nil {
+		err = errors.New("interrupted")
+	}
+	fmt.Fprintln(os.Stderr, "hsync:", render.Plain(secret.Redact(strings.ReplaceAll(err.Error(), "\n", "; "))))
+	if _, silent := errors.AsType[*agent.SilentError](err); silent {
+		return int(exitNoVerdict)
+	}
+	return int(exitFailed)
+}
+
+func newApp() *cli.App {
+	app := &cli.App{
+		Name:    "hsync",
+		Usage:   "keep one Claude Code setup working on every machine you own",
+		Version: agent.Version(),
+		Description: "Start with `hsync demo`, or with `hsync parity` to see what would break on other systems.\n" +
+			"Exit codes: 0 green or done, 1 red, differs or refused, 2 could not run, 3 a required host did not answer.",
+		Commands: slices.Concat(
+			inCategory("Check this host", doctorCommands()),
+			inCategory("Compare and gate", compareCommands(), gateCommands()),
+			inCategory("Change the harness", changeCommands()),
+			inCategory("Run a fleet", fleetCommands()),
+			[]*cli.Command{demoCommand()},
+		),
+		Action:                    unknownCommand,
+		EnableBashCompletion:      true,
+		DisableSliceFlagSeparator: true,
+		OnUsageError:              usageError,
+		ExitErrHandler:            func(*cli.Context, error) {},
+	}
+	equip(app.Commands)
+	return app
+}
+
+func inCategory(category string, lists ...[]*cli.Command) []*cli.Command {
+	commands := slices.Concat(lists...)
+	for _, command := range commands {
+		command.Category = category
+	}
+	return commands
+}
+
+// equip gives every command the flags and the errors that all share.
+func equip(commands []*cli.Command) {
+	for _, command := range commands {
+		command.OnUsageError, command.HideHelpCommand = usageError, true
+		if command.Action == nil {
+			command.Action = unknownCommand
+		} else {
+			command.Flags = append(command.Flags, commonFlags()...)
+		}
+		equip(command.Subcommands)
+	}
+}
+
+func usageError(c *cli.Context, err error, _ bool) error {
+	return fmt.Errorf("%w (see `%s --help`)", err, c.Command.HelpName)
+}
+
+func unknownCommand(c *cli.Context) error {
+	if !c.Args().Present() {
+		if c.Command.Name == c.App.Name {
+			return cli.ShowAppHelp(c)
+		}
+		return cli.ShowSubcommandHelp(c)
+	}
+	return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+}

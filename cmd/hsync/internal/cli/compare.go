@@ -1,0 +1,90 @@
+package cli
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+)
+
+func compareCommands() []*cli.Command {
+	return []*cli.Command{
+		{
+			Name:        "status",
+			Usage:       "list the hosts and each one's last word",
+			Description: "Example: hsync status",
+			Action:      action(0, 0, status),
+		},
+		{
+			Name:        "parity",
+			Usage:       "show the gaps between hosts, or between stock systems when there are no peers",
+			Description: "Example: hsync parity --with pc.digest",
+			Flags: []cli.Flag{
+				targetFlag(),
+				&cli.StringSliceFlag{Name: "with", Usage: "add the host whose digest is in `FILE`"},
+			},
+			Action: action(0, 0, parity),
+		},
+		{
+			Name:        "diff",
+			Usage:       "show how another host, a snapshot or a folder differs from this harness",
+			ArgsUsage:   "HOST|SNAPSHOT|--dir FOLDER [PATH]",
+			Description: "Example: hsync diff pc settings.json",
+			Flags:       []cli.Flag{&cli.StringFlag{Name: "dir", Usage: "compare with the harness in `FOLDER`"}},
+			Action:      action(0, 2, diff),
+		},
+		{
+			Name:        "digest",
+			Usage:       "write this host's digest, to carry to a host it cannot reach",
+			Description: "Example: hsync digest -o pc.digest",
+			Flags:       []cli.Flag{&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "the `FILE` to write"}},
+			Action:      action(0, 0, digest),
+		},
+	}
+}
+
+// fleetExit is 1 for red, and otherwise 3 when a required host did not answer.
+func fleetExit(green bool, hosts []agent.HostStatus, err error) error {
+	return unless(!slices.ContainsFunc(hosts, agent.HostStatus.Silent), exitNoVerdict, unless(green, exitRed, err))
+}
+
+func status(s session) error {
+	report, err := s.host.Status(s.ctx())
+	anyRed := slices.ContainsFunc(report.Hosts, func(host agent.HostStatus) bool { return host.Failures > 0 })
+	return fleetExit(!anyRed, report.Hosts, show(s, report, err, s.page.Status))
+}
+
+func parity(s session) error {
+	targets, err := s.targets()
+	if err != nil {
+		return err
+	}
+	report, err := s.host.Parity(s.ctx(), agent.ParityOptions{Targets: targets, With: s.StringSlice("with")})
+	return fleetExit(report.Green, report.Hosts, show(s, report, err, s.page.Parity))
+}
+
+func diff(s session) error {
+	options := agent.DiffOptions{With: s.Args().Get(0), Path: s.Args().Get(1)}
+	if s.IsSet("dir") {
+		options = agent.DiffOptions{Dir: s.String("dir"), Path: s.Args().Get(0)}
+	}
+	if options.With+options.Dir == "" || s.IsSet("dir") && s.NArg() > 1 {
+		return usageError(s.Context, errors.New("expected "+s.Command.ArgsUsage), false)
+	}
+	report, err := s.host.Diff(s.ctx(), options)
+	err = unless(len(report.Changes) == 0, exitRed, show(s, report, err, s.page.Diff))
+	return unless(report.Asleep == nil, exitNoVerdict, err)
+}
+
+func digest(s session) error {
+	file := s.String("output")
+	if file == "" {
+		return usageError(s.Context, errors.New("name the file to write with -o"), false)
+	}
+	written, err := s.host.ExportDigest(s.ctx(), file)
+	return show(s, written, err, func(agent.Fingerprint) {
+		s.page.Say("Wrote %s. It has file names, hashes and findings, but no file. On the other host: hsync parity --with %[1]s", file)
+	})
+}

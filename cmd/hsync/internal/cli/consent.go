@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"hsync/agent"
+	"hsync/cmd/hsync/internal/render"
+)
+
+func consentFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Usage: "do not ask", DisableDefaultText: true},
+		toggle("dry-run", "stop at the plan"),
+	}
+}
+
+// carryOut shows a plan, gets the owner's word and applies it. report holds the plan, and is what --json prints.
+func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Page)) error {
+	page := s.page
+	if s.Bool("json") {
+		page = render.New(os.Stderr)
+	}
+	describe(page)
+	var outcome error
+	switch {
+	case plan.Empty():
+		page.Say("Nothing to change.")
+	case s.Bool("dry-run"):
+		page.Say("Nothing was changed (--dry-run).")
+	case !s.Bool("yes") && !s.confirm():
+		page.Say("Nothing was changed. To go ahead without being asked, add --yes.")
+		outcome = exitRed
+	default:
+		if err := plan.Apply(s.ctx()); err != nil {
+			return err
+		}
+		page.Say("Done.")
+	}
+	if s.Bool("json") {
+		return cmp.Or(printJSON(report), outcome)
+	}
+	return outcome
+}
+
+func (s session) confirm() bool {
+	if !term.IsTerminal(int(os.Stdin.Fd())) {
+		return false
+	}
+	fmt.Fprint(os.Stderr, "Go ahead? [y/N] ")
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No answer is a no.
+		answer <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case line := <-answer:
+		return slices.Contains([]string{"y", "yes"}, line)
+	case <-s.ctx().Done():
+		return false
+	}
+}

@@ -1,0 +1,67 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+	"hsync/checks"
+)
+
+func doctorCommands() []*cli.Command {
+	return []*cli.Command{
+		{
+			Name:        "doctor",
+			Usage:       "report what breaks or silently does nothing",
+			Description: "Example: hsync doctor --target windows",
+			Flags: []cli.Flag{
+				targetFlag(),
+				&cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"},
+				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text or json"},
+			},
+			Action: action(0, 0, doctor),
+		},
+		{
+			Name:        "fingerprint",
+			Usage:       "print the id of the harness, which is the same on every host that has the same one",
+			Description: "Example: hsync fingerprint --json",
+			Action: action(0, 0, func(s session) error {
+				fingerprint, err := s.host.Fingerprint()
+				return show(s, fingerprint, err, s.page.Fingerprint)
+			}),
+		},
+	}
+}
+
+func doctor(s session) (err error) {
+	var options agent.DoctorOptions
+	if options.Targets, err = s.targets(); err != nil {
+		return err
+	}
+	if s.IsSet("fail-on") {
+		if options.FailOn, err = checks.ParseSeverity(s.String("fail-on")); err != nil {
+			return fmt.Errorf("--fail-on: %w", err)
+		}
+	}
+	write, err := s.doctorFormat()
+	if err != nil {
+		return err
+	}
+	report, err := s.host.Doctor(s.ctx(), options)
+	if err != nil {
+		return err
+	}
+	return unless(report.Green, exitRed, write(report))
+}
+
+func (s session) doctorFormat() (func(agent.DoctorReport) error, error) {
+	switch format := s.String("format"); format {
+	case "text":
+		return func(report agent.DoctorReport) error { return show(s, report, nil, s.page.Doctor) }, nil
+	case "json":
+		return func(report agent.DoctorReport) error { return printJSON(report) }, nil
+	default:
+		return nil, fmt.Errorf("--format: unknown format %q: use text or json", format)
+	}
+}

@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+	"hsync/cmd/hsync/internal/render"
+)
+
+func gateCommands() []*cli.Command {
+	return []*cli.Command{{
+		Name:        "gate",
+		Usage:       "ask every host to judge a change, by default this host's harness",
+		Description: "Example: hsync gate --rev my-branch --receipt change.receipt",
+		Flags: append(sourceFlags(),
+			toggle("as-is", "ask each host about its own harness"),
+			&cli.StringFlag{Name: "timeout", Value: agent.DefaultGateTimeout.String(), Usage: "how long hosts have to answer, as a `DURATION`"},
+			&cli.StringFlag{Name: "receipt", Usage: "write the signed verdicts to `FILE`"},
+			toggle("no-worse", "let through a change that adds no failure"),
+			&cli.StringFlag{Name: "override", Usage: "let the change through whatever the hosts say, and log the `REASON`"},
+			toggle("accept-policy", "first put the change's hsync.toml in force"),
+		),
+		Action: action(0, 0, gate),
+		Subcommands: []*cli.Command{
+			{
+				Name:        "verify",
+				Usage:       "check a receipt offline, and with --dir, --rev or --staged that it is for that change",
+				ArgsUsage:   "FILE",
+				Description: "Example: hsync gate verify change.receipt --rev my-branch",
+				Flags:       sourceFlags(),
+				Action:      action(1, 1, verifyReceipt),
+			},
+			{
+				Name:        "install",
+				Usage:       "add git hooks that gate harness changes on their way to the default branch",
+				Description: "Example: hsync gate install --harness claude",
+				Flags: append(layoutFlags(),
+					toggle("no-worse", "let through commits that add no failure"),
+					toggle("remove", "take the hooks out again"),
+				),
+				Action: action(0, 0, installGitHooks),
+			},
+			{Name: "git-hook", Hidden: true, ArgsUsage: "HOOK", Action: action(1, 3, gitHook)},
+		},
+	}}
+}
+
+func sourceFlags() []cli.Flag {
+	return append([]cli.Flag{
+		&cli.StringFlag{Name: "dir", Usage: "the harness in `FOLDER`"},
+		&cli.StringFlag{Name: "rev", Usage: "the harness at a git `REVISION`"},
+		toggle("staged", "the harness as staged in git"),
+	}, layoutFlags()...)
+}
+
+func layoutFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "harness", Usage: "the `FOLDER` of the repository that holds the harness, if hsync cannot tell"},
+		&cli.StringFlag{Name: "as", Usage: "the `KIND` of harness, user or project, if hsync cannot tell"},
+	}
+}
+
+// source also reports whether any was named.
+func (s session) source() (agent.Source, bool, error) {
+	var named []string
+	for _, flag := range []string{"dir", "rev", "staged", "as-is"} {
+		if !s.IsSet(flag) {
+			continue
+		}
+		// An unset shell variable must not turn into a gate of something else.
+		if s.String(flag) == "" {
+			return agent.Source{}, false, fmt.Errorf("--%s is empty", flag)
+		}
+		named = append(named, "--"+flag)
+	}
+	if len(named) > 1 {
+		return agent.Source{}, false, fmt.Errorf("choose one of %s", strings.Join(named, " and "))
+	}
+	source := agent.Source{Dir: s.String("dir"), Rev: s.String("rev"), Staged: s.Bool("staged"), Harness: s.String("harness"), As: s.String("as")}
+	return source, len(named) > 0, nil
+}
+
+func gate(s session) error {
+	source, _, err := s.source()
+	if err != nil {
+		return err
+	}
+	timeout, err := parseTimeout(s.String("timeout"))
+	if err != nil {
+		return err
+	}
+	override := strings.TrimSpace(s.String("override"))
+	if s.IsSet("override") && override == "" {
+		return errors.New("--override needs a reason")
+	}
+	report, err := s.host.Gate(s.ctx(), agent.GateOptions{
+		Source: source, AsIs: s.Bool("as-is"), Timeout: timeout, Receipt: s.String("receipt"),
+		NoWorse: s.Bool("no-worse"), Override: override, AcceptPolicy: s.Bool("accept-policy"),
+	})
+	return gateExit(report, show(s, report, err, s.page.Gate))
+}
+
+// parseTimeout reads a bare number as seconds.
+func parseTimeout(text string) (time.Duration, error) {
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		text += "s"
+	}
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, fmt.Errorf("--timeout: %q is not a length of time such as 30s or 2m", text)
+	}
+	return timeout, nil
+}
+
+func gateExit(report agent.GateReport, err error) error {
+	return unless(report.Outcome.Passes(), exitRed, unless(report.Outcome != agent.NoVerdict, exitNoVerdict, err))
+}
+
+func verifyReceipt(s session) error {
+	source, named, err := s.source()
+	if err != nil {
+		return err
+	}
+	against := &source
+	if !named {
+		against = nil
+	}
+	report, err := s.host.VerifyReceipt(s.ctx(), s.Args().First(), against)
+	return gateExit(report, show(s, report, err, s.page.Gate))
+}
+
+func installGitHooks(s session) error {
+	if s.Bool("remove") {
+		return s.done(s.host.RemoveGitHooks(s.ctx()), "This repository is no longer gated.")
+	}
+	report, err := s.host.InstallGitHooks(s.ctx(), agent.Source{Harness: s.String("harness"), As: s.String("as")}, s.Bool("no-worse"))
+	return show(s, report, err, s.page.GitHooks)
+}
+
+func gitHook(s session) error {
+	report, err := s.host.GitHook(s.ctx(), s.Args().First(), s.Args().Tail(), os.Stdin, agent.GateOptions{
+		Override: strings.TrimSpace(os.Getenv(agent.OverrideVariable)), NoWorse: os.Getenv(agent.NoWorseVariable) != "",
+	})
+	page := render.New(os.Stderr)
+	for _, gated := range report.Gates {
+		page.Gate(gated)
+		err = gateExit(gated, err)
+	}
+	if err != nil {
+		page.GitStopped(report.Aftermath)
+	}
+	return err
+}

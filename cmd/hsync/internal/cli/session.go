@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+	"hsync/checks/facts"
+	"hsync/cmd/hsync/internal/render"
+)
+
+func commonFlags() []cli.Flag {
+	const category = "Every command"
+	return []cli.Flag{
+		&cli.StringFlag{Name: "claude-home", Category: category, Usage: "the harness `FOLDER` (default: CLAUDE_CONFIG_DIR, else ~/.claude)"},
+		&cli.StringFlag{Name: "claude-state", Category: category, Usage: "the client's state `FILE` (default: ~/.claude.json)"},
+		&cli.StringFlag{Name: "project", Category: category, Usage: "a workspace `FOLDER` to read on top of the harness"},
+		toggle("json", "print one JSON object", category),
+		toggle("verbose", "show everything in full", category),
+	}
+}
+
+func toggle(name, usage string, category ...string) cli.Flag {
+	return &cli.BoolFlag{Name: name, Usage: usage, Category: strings.Join(category, ""), DisableDefaultText: true}
+}
+
+// session is one run of a command.
+type session struct {
+	*cli.Context
+	host *agent.Host
+	page *render.Page
+}
+
+// action makes a command's action, which takes from least to most arguments.
+func action(least, most int, run func(session) error) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		switch {
+		case c.NArg() < least:
+			return usageError(c, fmt.Errorf("expected %s", c.Command.ArgsUsage), false)
+		case c.NArg() > most:
+			return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(most)), false)
+		}
+		host, err := agent.Open(agent.Options{
+			ClaudeHome: c.String("claude-home"), ClaudeState: c.String("claude-state"), Project: c.String("project"),
+			Progress: render.Progress(os.Stderr),
+		})
+		if err != nil {
+			return err
+		}
+		defer host.Close()
+		page := render.New(os.Stdout)
+		page.Verbose = c.Bool("verbose")
+		return run(session{Context: c, host: host, page: page})
+	}
+}
+
+// show prints a report, as JSON or for people, unless getting it failed.
+func show[Report any](s session, report Report, err error, forPeople func(Report)) error {
+	switch {
+	case err != nil:
+		return err
+	case s.Bool("json"):
+		return printJSON(report)
+	}
+	forPeople(report)
+	return nil
+}
+
+// done reports a command that has nothing to show.
+func (s session) done(err error, format string, args ...any) error {
+	return show(s, map[string]bool{"done": true}, err, func(map[string]bool) { s.page.Say(format, args...) })
+}
+
+// printJSON writes a report as one object that starts with the schema's number.
+func printJSON(report any) error {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(report); err != nil {
+		return err
+	}
+	_, err := fmt.Printf("{\n  \"schema\": 1,%s", body.Bytes()[1:])
+	return err
+}
+
+// unless gives an exit code when a command that printed its report did not get the answer hoped for.
+func unless(ok bool, code exitCode, err error) error {
+	if err == nil && !ok {
+		return code
+	}
+	return err
+}
+
+func targetFlag() cli.Flag {
+	return &cli.StringSliceFlag{Name: "target", Usage: "also predict for stock `SYSTEMS`: windows, darwin, linux or all, with commas"}
+}
+
+func (s session) targets() ([]facts.OS, error) {
+	wanted := map[facts.OS]bool{}
+	for _, name := range strings.FieldsFunc(strings.Join(s.StringSlice("target"), ","), func(r rune) bool { return r == ',' || r == ' ' }) {
+		if name == "all" {
+			return facts.Systems(), nil
+		}
+		system, err := facts.ParseOS(name)
+		if err != nil {
+			return nil, fmt.Errorf("--target: %w", err)
+		}
+		wanted[system] = true
+	}
+	return slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool { return !wanted[system] }), nil
+}
+
+func (s session) ctx() context.Context { return s.Context.Context }

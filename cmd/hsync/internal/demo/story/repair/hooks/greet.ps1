@@ -1,0 +1,2 @@
+# Reminds each session of the house rules.
+Write-Output 'Run the tests before you commit.'

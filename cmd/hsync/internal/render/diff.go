@@ -1,0 +1,90 @@
+package render
+
+import (
+	"cmp"
+
+	"hsync/agent"
+	"hsync/diffing"
+)
+
+// addedLinesShown keeps a whole new file from burying the edits.
+const addedLinesShown = 12
+
+// Diff writes what differs, by component and then by line or key.
+func (p *Page) Diff(report agent.DiffReport) {
+	if report.Asleep != nil {
+		p.absences([]agent.HostStatus{*report.Asleep})
+	}
+	if len(report.Changes) == 0 {
+		p.line(green.of("✓ "), plain.of("No difference between %s and %s.", report.From, report.To))
+		return
+	}
+	p.line(red.of("- %s", report.From), plain.of("   "), green.of("+ %s", report.To))
+	p.changes(report.Changes, p.Verbose || len(report.Changes) == 1)
+	p.Blank()
+	p.Say("%s", Count(len(report.Changes), "difference"))
+}
+
+// Changes writes the files that a plan would change.
+func (p *Page) Changes(changes []agent.FileChange) {
+	p.changes(changes, p.Verbose)
+	p.Blank()
+}
+
+func (p *Page) changes(changes []agent.FileChange, whole bool) {
+	heading := ""
+	for _, change := range changes {
+		if next := cmp.Or(change.Component, change.Path); next != heading {
+			heading = next
+			p.Blank()
+			if change.Component != "" {
+				p.Heading("%s", heading)
+			}
+		}
+		p.line(cyan.of("  %s", change.Path), dim.of("  %s", joined(": ", string(change.Kind), change.Note)))
+		for _, key := range change.Keys {
+			if key.Old != nil {
+				p.line(red.of("    - %s: %s", key.Key, key.Old))
+			}
+			if key.New != nil {
+				p.line(green.of("    + %s: %s", key.Key, key.New))
+			}
+		}
+		for _, hunk := range change.Hunks {
+			p.hunk(hunk, whole || change.Kind == diffing.Modified)
+		}
+	}
+}
+
+func (p *Page) hunk(hunk diffing.Hunk, whole bool) {
+	for i, line := range hunk.Lines {
+		if !whole && i == addedLinesShown {
+			p.line(dim.of("    and %s (--verbose shows them)", Count(len(hunk.Lines)-i, "more line")))
+			return
+		}
+		number := dim.of("  %5d ", cmp.Or(line.New, line.Old))
+		switch line.Kind {
+		case diffing.Added:
+			p.line(number, green.of("+ %s", line.Text))
+		case diffing.Removed:
+			p.line(number, red.of("- %s", line.Text))
+		default:
+			p.line(number, plain.of("  %s", line.Text))
+		}
+	}
+}
+
+// Waivers writes what a waive would accept.
+func (p *Page) Waivers(plan agent.WaivePlan) {
+	var rows [][]span
+	for _, result := range plan.Waived {
+		rows = append(rows, []span{plain.of("  %s", result.Severity), plain.of("%s", result.ID), cyan.of("%s", cmp.Or(p.place(result), result.Component))})
+	}
+	if len(rows) > 0 {
+		p.Say("hsync.toml gets %s:", Count(len(rows), "waiver"))
+		p.table(rows)
+	}
+	for _, result := range plan.Critical {
+		p.wrapped(red.of("✗ "), plain.of("Not waived, as it is critical: %s %s. Mend it, or waive it by name.", result.ID, result.Path))
+	}
+}

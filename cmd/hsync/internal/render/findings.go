@@ -1,0 +1,146 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+)
+
+// A long group shows its first findings in full and a few more places. The rest is a count.
+const inFull, listed = 3, 5
+
+// groups gathers results of one kind, in the order of each kind's first.
+func groups[T any](items []T, resultOf func(T) checks.Result) [][]T {
+	var grouped [][]T
+	index := map[string]int{}
+	for _, item := range items {
+		result := resultOf(item)
+		kind := fmt.Sprint(result.ID, result.Severity, result.Status, result.Waived != "")
+		if _, seen := index[kind]; !seen {
+			index[kind], grouped = len(grouped), append(grouped, nil)
+		}
+		grouped[index[kind]] = append(grouped[index[kind]], item)
+	}
+	return grouped
+}
+
+func isOpen(result checks.Result) bool { return result.IsFinding() && result.Waived == "" }
+
+// shown keeps what needs the owner's attention, or with Verbose everything that was said.
+func (p *Page) shown(results []checks.Result) []checks.Result {
+	return slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return !p.Verbose && !isOpen(r) })
+}
+
+// findings writes each group, followed by a blank line. systems says whether to name where each one breaks.
+func (p *Page) findings(results []checks.Result, failOn checks.Severity, margin int, systems bool) {
+	for _, group := range groups(results, func(r checks.Result) checks.Result { return r }) {
+		p.groupHeading(group[0], len(group), failOn, margin)
+		full := group
+		if !p.Verbose && len(group) > inFull+1 {
+			full = group[:inFull]
+		}
+		for i, result := range full {
+			p.finding(result, margin+2, systems)
+			if i+1 < len(full) && full[i+1].Hint != result.Hint {
+				p.hint(result, margin+2)
+			}
+		}
+		p.others(group[len(full):], margin+2)
+		p.hint(full[len(full)-1], margin+2)
+		p.Blank()
+	}
+}
+
+func mark(result checks.Result, failOn checks.Severity) span {
+	switch {
+	case result.Blocks(failOn):
+		return red.of("✗")
+	case isOpen(result):
+		return yellow.of("!")
+	}
+	return dim.of("·")
+}
+
+func (p *Page) groupHeading(first checks.Result, size int, failOn checks.Severity, margin int) {
+	sign, label := mark(first, failOn), string(first.Severity)
+	switch {
+	case first.Waived != "":
+		label = "waived"
+	case first.Status == checks.Skip:
+		label = "skipped"
+	}
+	p.line(indent(margin), sign, sign.style.of(" %s  ", label), bold.of("%s", first.Title),
+		plain.of("%s", when(size > 1, fmt.Sprintf(" (%d)", size))), dim.of("  %s", first.ID))
+}
+
+func (p *Page) place(result checks.Result) string {
+	place := result.Path
+	if result.Project != "" {
+		place = p.path(filepath.Join(result.Project, place))
+	}
+	if result.Line > 0 {
+		place += fmt.Sprintf(":%d", result.Line)
+	}
+	return place
+}
+
+func (p *Page) finding(result checks.Result, margin int, withSystems bool) {
+	where := ""
+	if withSystems {
+		where = joined(" ", when(len(result.OS) > 0, "on "+systems(result.OS)), when(result.Predicted, "(predicted)"))
+	}
+	if about := joined(" · ", result.Component, where); result.Path+about != "" {
+		p.line(indent(margin), cyan.of("%s", p.place(result)), dim.of("%s%s", when(result.Path != "", "  "), about))
+	}
+	p.wrapped(indent(margin+2), plain.of("%s", result.Message))
+	if result.Evidence != "" {
+		p.line(indent(margin+2), dim.of("│ %s", result.Evidence))
+	}
+	if result.Waived != "" {
+		p.wrapped(indent(margin+2), dim.of("Waived: %s", result.Waived))
+	}
+}
+
+func (p *Page) others(rest []checks.Result, margin int) {
+	if len(rest) == 0 {
+		return
+	}
+	var places []string
+	for _, result := range rest[:min(len(rest), listed)] {
+		places = append(places, cmp.Or(p.place(result), result.Component))
+	}
+	more := when(len(rest) > listed, fmt.Sprintf(" and %d more", len(rest)-listed))
+	p.wrapped(indent(margin), dim.of("also %s%s (--verbose shows each)", strings.Join(places, ", "), more))
+}
+
+func (p *Page) hint(result checks.Result, margin int) {
+	if result.Hint != "" && result.Waived == "" {
+		route := when(result.Route != "" && result.Route != "owner", "(for "+result.Route+")")
+		p.wrapped(green.of("%s→ ", indent(margin).text), plain.of("%s", joined(" ", result.Hint, route)))
+	}
+}
+
+// tally counts results by what they mean for the owner: "2 failures, 1 warning, 3 skipped".
+func tally(results []checks.Result, failOn checks.Severity) string {
+	var failures, warnings, waived, skipped, notes int
+	for _, result := range results {
+		switch {
+		case result.Blocks(failOn):
+			failures++
+		case isOpen(result):
+			warnings++
+		case result.Waived != "":
+			waived++
+		case result.Status == checks.Skip:
+			skipped++
+		case result.Status != checks.Pass:
+			notes++
+		}
+	}
+	return joined(", ", when(failures > 0, Count(failures, "failure")), when(warnings > 0, Count(warnings, "warning")),
+		when(waived > 0, fmt.Sprint(waived, " waived")), when(notes > 0, Count(notes, "note")), when(skipped > 0, fmt.Sprint(skipped, " skipped")))
+}

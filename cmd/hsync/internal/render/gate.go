@@ -1,0 +1,106 @@
+package render
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"hsync/agent"
+	"hsync/checks"
+)
+
+// Gate writes each host's verdict, what it refuses and why, and the outcome last.
+func (p *Page) Gate(report agent.GateReport) {
+	if report.Source != "" {
+		p.line(bold.of("Gate: "), plain.of("%s", report.Source), dim.of("%s", when(!report.Tree.IsZero(), "  tree "+report.Tree.Short())))
+		p.verdicts(report.Verdicts)
+		p.Blank()
+	}
+	p.refusals(report)
+	if len(report.PolicyLoosens) > 0 {
+		p.wrapped(yellow.of("! "), plain.of("A change cannot loosen the policy that judges it, so this part of hsync.toml was not applied. If it is meant, add --accept-policy."))
+		for _, loosened := range report.PolicyLoosens {
+			p.wrapped(indent(4), plain.of("%s", loosened))
+		}
+	}
+	p.outcome(report)
+}
+
+func (p *Page) verdicts(verdicts []agent.Verdict) {
+	var rows [][]span
+	for _, verdict := range verdicts {
+		word, detail := yellow.of("? no verdict"), joined(": ", when(verdict.Optional, "optional"), verdict.Reason)
+		switch agent.Outcome(verdict.Status) {
+		case agent.Green:
+			word, detail = green.of("✓ green"), tally(verdict.Results, verdict.FailOn)
+		case agent.Red:
+			word, detail = red.of("✗ red"), tally(verdict.Results, verdict.FailOn)
+		}
+		rows = append(rows, []span{bold.of("  %s", verdict.Host), plain.of("%s", systemOf(verdict.OS, verdict.Simulated)), word, dim.of("%s", detail)})
+	}
+	p.table(rows)
+}
+
+// refusals writes each failure once, under the hosts that share it.
+func (p *Page) refusals(report agent.GateReport) {
+	hostsOf := map[string][]string{}
+	var failures []checks.Result
+	for _, verdict := range report.Verdicts {
+		for _, result := range verdict.Results {
+			refuses := result.Blocks(verdict.FailOn) && !slices.Contains(verdict.Existing, result.Finding)
+			if !refuses && (!p.Verbose || !isOpen(result)) {
+				continue
+			}
+			if hostsOf[result.Finding] == nil {
+				result.Project = ""
+				failures = append(failures, result)
+			}
+			hostsOf[result.Finding] = append(hostsOf[result.Finding], verdict.Host)
+		}
+	}
+	for len(failures) > 0 {
+		hosts := hostsOf[failures[0].Finding]
+		elsewhere := func(r checks.Result) bool { return !slices.Equal(hostsOf[r.Finding], hosts) }
+		p.Heading("On %s", list(hosts))
+		p.findings(checks.Sorted(slices.DeleteFunc(slices.Clone(failures), elsewhere)), report.Verdicts[0].FailOn, 2, false)
+		failures = slices.DeleteFunc(failures, func(r checks.Result) bool { return !elsewhere(r) })
+	}
+}
+
+func (p *Page) outcome(report agent.GateReport) {
+	var broken, silent, excused []string
+	for _, verdict := range report.Verdicts {
+		switch {
+		case verdict.Status == string(agent.Red):
+			broken = append(broken, verdict.Host)
+		case verdict.Status != string(agent.Green) && verdict.Optional:
+			excused = append(excused, verdict.Host)
+		case verdict.Status != string(agent.Green):
+			silent = append(silent, verdict.Host)
+		}
+	}
+	switch {
+	case report.Outcome == agent.Overridden:
+		p.wrapped(yellow.of("! Overridden, not green: "), plain.of("%s", joined(" ", report.Override, when(report.Problem != "", "(the gate could not run: "+report.Problem+")"))))
+	case report.Problem != "":
+		p.wrapped(red.of("✗ The receipt does not stand: "), plain.of("%s.", report.Problem))
+	case report.Outcome == agent.Green:
+		p.wrapped(green.of("✓ Green"), plain.of(" on %s.%s%s", Count(len(report.Verdicts)-len(excused), "host"),
+			when(len(excused) > 0, " Not judged on "+list(excused)+" (optional)."),
+			when(!report.Expires.IsZero(), " By a receipt that stands until "+report.Expires.Local().Format(time.DateTime)+".")))
+	case report.Outcome == agent.NoWorse:
+		p.wrapped(yellow.of("! No worse, not green: "), plain.of("the change adds no failure, but %s had some already.", list(broken)))
+	case report.Outcome == agent.Red:
+		p.wrapped(red.of("✗ Refused: "), plain.of("red on %s. Mend it, or accept a finding with `hsync waive ID PATH --reason R`.", list(broken)))
+	default:
+		p.wrapped(yellow.of("? No verdict "), plain.of("from %s, so the change is not approved. See that `hsync agent` runs there, or let it through with --override REASON.", list(silent)))
+	}
+}
+
+// GitStopped says how to go back, or on, after a hook has stopped git.
+func (p *Page) GitStopped(aftermath string) {
+	p.Say("To go ahead anyway, run the git command again with %s=\"the reason\".", agent.OverrideVariable)
+	for line := range strings.Lines(aftermath) {
+		p.line(plain.of("%s", strings.TrimSuffix(line, "\n")))
+	}
+}

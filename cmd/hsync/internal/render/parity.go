@@ -1,0 +1,127 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/agent"
+	"hsync/checks"
+	"hsync/parity"
+)
+
+const rowsPerGroup, longestLabel = 5, 56
+
+// Parity writes a table with a column for each host, then what each failure means and what to do about it.
+func (p *Page) Parity(report agent.ParityReport) {
+	gaps := slices.DeleteFunc(slices.Clone(report.Gaps), func(gap parity.Gap) bool { return !p.Verbose && !isOpen(gap.Result) })
+	grouped := groups(gaps, func(gap parity.Gap) checks.Result { return gap.Result })
+	rows := hostRows(report.Hosts)
+	for _, group := range grouped {
+		rows = append(rows, p.gapRows(group, report)...)
+	}
+	p.table(rows)
+	p.Blank()
+
+	var all, explained []checks.Result
+	for _, gap := range report.Gaps {
+		all = append(all, gap.Result)
+	}
+	for _, gap := range gaps {
+		if gap.Blocks(report.FailOn) || p.Verbose {
+			explained = append(explained, gap.Result)
+		}
+	}
+	p.findings(explained, report.FailOn, 0, true)
+	p.absences(report.Hosts)
+	p.paritySummary(report, tally(all, report.FailOn), len(explained) < len(gaps))
+}
+
+func hostRows(hosts []agent.HostStatus) [][]span {
+	names, kinds, ages := []span{{}}, []span{{}}, []span{{}}
+	for _, host := range hosts {
+		kind, age := systemOf(host.OS, host.Simulated), ""
+		switch {
+		case host.Predicted:
+			kind = "predicted"
+		case host.Self:
+			age = "this host"
+		case host.File:
+			age = "file, " + ago(host.Seen)
+		case !host.Reported:
+			age = "no word yet"
+		case !host.Online:
+			age = "seen " + ago(host.Seen)
+		}
+		names, kinds, ages = append(names, bold.of("%s", host.Name)), append(kinds, dim.of("%s", kind)), append(ages, dim.of("%s", age))
+	}
+	return [][]span{names, kinds, ages}
+}
+
+func (p *Page) gapRows(group []parity.Gap, report agent.ParityReport) [][]span {
+	first := group[0].Result
+	rows := [][]span{{mark(first, report.FailOn).style.of("%s%s", first.Title, when(first.Waived != "", " (waived)"))}}
+	shown := group
+	if !p.Verbose && len(group) > rowsPerGroup+1 {
+		shown = group[:rowsPerGroup]
+	}
+	for _, gap := range shown {
+		row := []span{plain.of("  %s", shortened(p.gapLabel(gap)))}
+		for _, host := range report.Hosts {
+			row = append(row, cell(gap, host, report.FailOn))
+		}
+		rows = append(rows, row)
+	}
+	if len(shown) < len(group) {
+		rows = append(rows, []span{dim.of("  and %d more", len(group)-len(shown))})
+	}
+	return rows
+}
+
+// gapLabel names a gap by its file, or by its component where the file holds many.
+func (p *Page) gapLabel(gap parity.Gap) string {
+	if gap.ID == "parity.component" {
+		return gap.Component
+	}
+	return cmp.Or(p.place(gap.Result), gap.Component, gap.ID)
+}
+
+func shortened(label string) string {
+	if runes := []rune(label); len(runes) > longestLabel {
+		return fmt.Sprintf("%s…%s", string(runes[:longestLabel/3]), string(runes[len(runes)-longestLabel*2/3:]))
+	}
+	return label
+}
+
+func cell(gap parity.Gap, host agent.HostStatus, failOn checks.Severity) span {
+	word, said := gap.Cells[host.Name]
+	here := gap.Result
+	switch {
+	case !host.Reported:
+		return dim.of("?")
+	case word == string(checks.Fail) || word == string(checks.Warn):
+		here.Status = checks.Status(word)
+		sign := mark(here, failOn)
+		return sign.style.of("%s %s", sign.text, gap.Severity)
+	case said && slices.Contains(gap.Hosts, host.Name):
+		return yellow.of("%s", word)
+	case said:
+		return plain.of("%s", word)
+	case strings.HasPrefix(gap.ID, "parity."):
+		return dim.of("-")
+	}
+	return green.of("✓")
+}
+
+func (p *Page) paritySummary(report agent.ParityReport, counts string, unexplained bool) {
+	more := when(unexplained, " (--verbose explains the warnings)")
+	switch {
+	case !report.Green:
+		p.line(red.of("✗ Red"), plain.of(": %s%s", counts, more))
+	case slices.ContainsFunc(report.Hosts, agent.HostStatus.Silent):
+		p.line(yellow.of("? Not every host answered"), plain.of(": %s%s", cmp.Or(counts, "no gaps are known"), more))
+	default:
+		p.line(green.of("✓ Green"), plain.of(": %s%s", cmp.Or(counts, "no gaps"), more))
+	}
+}

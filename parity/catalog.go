@@ -1,0 +1,21 @@
+package parity
+
+import (
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/static"
+	"hsync/parity/internal/portability"
+)
+
+// Catalog lists every check, by id. Those with no Run describe results that are made elsewhere, and checks.Run
+// passes them over.
+func Catalog() []*checks.Check {
+	all := slices.Concat(static.All(), portability.All(), []*checks.Check{
+		checks.Crashed, checks.BadPolicy, checks.ProjectGone,
+		missingFiles, differingFiles, lineEndings, differingComponents, clientVersions, toolVersions,
+	})
+	slices.SortFunc(all, func(a, b *checks.Check) int { return strings.Compare(a.ID, b.ID) })
+	return all
+}

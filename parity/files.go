@@ -1,0 +1,149 @@
+package parity
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/policy"
+	"hsync/snapshots"
+)
+
+const missing = "missing"
+
+var (
+	missingFiles = &checks.Check{
+		ID:       "parity.missing",
+		Severity: checks.Medium,
+		Title:    "Missing on some hosts",
+		Cause:    "A component or a file that travels is on some hosts and not on others.",
+		Hint:     "Copy it over, or list it under [[only]] in hsync.toml if it belongs to one host or system.",
+	}
+	differingFiles = &checks.Check{
+		ID:       "parity.differs",
+		Severity: checks.Medium,
+		Title:    "Differs between hosts",
+		Cause: "The hosts hold different content or execute bits. Settings are compared by value, without home paths, " +
+			"secret values and per-host keys. In the table, hosts with the same letter hold the same version.",
+		Hint: "See the difference with `hsync diff HOST PATH`.",
+	}
+	lineEndings = &checks.Check{
+		ID:       "parity.line-endings",
+		Severity: checks.Low,
+		Title:    "Differs only in line endings",
+		Cause:    "The text is the same apart from CRLF or a byte order mark, usually through git's core.autocrlf.",
+		Hint:     "If git carries the harness, add `* -text` to its .gitattributes and check the files out again.",
+	}
+)
+
+// fileGaps has a row for each component, or stray file, whose files are not the same on every host.
+func fileGaps(all []Host, rules *policy.Policy) []Gap {
+	hosts := withFiles(all)
+	var lists [][]Component
+	paths := map[string]bool{}
+	for _, host := range hosts {
+		lists = append(lists, host.Components)
+		for path := range host.Tree {
+			paths[path] = true
+		}
+	}
+	owners := OwnersOf(lists...)
+	units := map[string][]string{}
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if differs(concerned(hosts, rules, path), path) {
+			_, unit := owners.Of(path)
+			units[unit] = append(units[unit], path)
+		}
+	}
+	var gaps []Gap
+	for _, unit := range slices.Sorted(maps.Keys(units)) {
+		files := units[unit]
+		gap := unitGap(concerned(hosts, rules, files[0]), unit, files)
+		gap.Component, _ = owners.Of(unit)
+		gaps = append(gaps, gap)
+	}
+	return gaps
+}
+
+// concerned keeps the hosts that should have path and know whether they do.
+func concerned(hosts []Host, rules *policy.Policy, path string) []Host {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host Host) bool {
+		return host.Tree.Hides(path) || !rules.Belongs(path, host.Name, host.Facts.OS)
+	})
+}
+
+func differs(hosts []Host, path string) bool {
+	return slices.ContainsFunc(hosts, func(host Host) bool { return host.Tree[path] != hosts[0].Tree[path] })
+}
+
+func unitGap(hosts []Host, unit string, files []string) Gap {
+	cells := versionLetters(hosts, unit, files)
+	gap := Gap{Cells: cells, Hosts: hostsWhere(hosts, cells, cellIs(missing))}
+	finding := checks.Finding{Status: checks.Warn}
+	check := differingFiles
+	switch {
+	case len(gap.Hosts) > 0:
+		check, finding.Message = missingFiles, fmt.Sprintf("%s is missing on %s.", unit, strings.Join(gap.Hosts, ", "))
+	case !slices.ContainsFunc(files, func(path string) bool { return !sameText(hosts, path) }):
+		check, finding.Message = lineEndings, unit+" differs only in line endings."
+	case len(files) > 1:
+		finding.Message = fmt.Sprintf("%d files of %s differ.", len(files), unit)
+	default:
+		finding.Message = files[0] + " is not the same on every host."
+	}
+	if check != missingFiles {
+		gap.Hosts = hostsWhere(hosts, cells, anyCell)
+	}
+	gap.Result = check.Outside(unit, finding)
+	gap.Related = slices.DeleteFunc(slices.Clone(files), func(path string) bool { return path == unit })
+	return gap
+}
+
+// versionLetters gives hosts that hold the same files the same letter.
+func versionLetters(hosts []Host, unit string, files []string) map[string]string {
+	cells := map[string]string{}
+	var versions [][]snapshots.Entry
+	for _, host := range hosts {
+		if !holds(host.Tree, unit, files) {
+			cells[host.Name] = missing
+			continue
+		}
+		version := make([]snapshots.Entry, len(files))
+		for i, path := range files {
+			version[i] = host.Tree[path]
+		}
+		at := slices.IndexFunc(versions, func(known []snapshots.Entry) bool { return slices.Equal(known, version) })
+		if at < 0 {
+			at, versions = len(versions), append(versions, version)
+		}
+		cells[host.Name] = string(rune('A' + at%26))
+	}
+	return cells
+}
+
+// holds reports whether the tree has any of the unit. Only a skill is a folder, and it is nothing without its manifest.
+func holds(tree snapshots.Tree, unit string, files []string) bool {
+	return slices.ContainsFunc(append([]string{unit + "/SKILL.md"}, files...), func(path string) bool {
+		_, ok := tree[path]
+		return ok
+	})
+}
+
+func sameText(hosts []Host, path string) bool {
+	type text struct {
+		hash uint64
+		exec bool
+	}
+	seen := map[text]bool{}
+	for _, host := range hosts {
+		entry := host.Tree[path]
+		hash, known := host.Normal(entry.ID)
+		if !known {
+			return false
+		}
+		seen[text{hash, entry.Exec}] = true
+	}
+	return len(seen) == 1
+}

@@ -1,0 +1,99 @@
+// Package parity says what differs between hosts, and assembles every check into the catalog.
+package parity
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/policy"
+	"hsync/snapshots"
+)
+
+// Host is one column of the comparison.
+type Host struct {
+	Name    string
+	Facts   facts.Facts
+	Results []checks.Result
+	// Tree and Components are nil for a stock profile, which has no files of its own.
+	Tree       snapshots.Tree
+	Components []Component
+	// Normal hashes a file's content without regard to line endings. It reports false when the content is not at hand.
+	Normal func(snapshots.ID) (uint64, bool)
+}
+
+// Gap is a result and the hosts where it holds.
+type Gap struct {
+	checks.Result
+	Hosts []string `json:"hosts"`
+	// Cells has a word or two for each host that has something to show: a status, "missing", a version.
+	Cells map[string]string `json:"cells"`
+}
+
+// Compare lists each host's findings and the differences between hosts, worst first, under one policy.
+func Compare(hosts []Host, rules *policy.Policy, now time.Time) []Gap {
+	gaps := findingGaps(hosts, rules, now)
+	differences := slices.Concat(fileGaps(hosts, rules), versionGaps(hosts))
+	differences = append(differences, componentGaps(hosts, slices.Concat(gaps, differences))...)
+	for _, gap := range differences {
+		for _, result := range rules.Apply([]checks.Result{gap.Result}, "", "", now) {
+			gap.Result = result
+			gaps = append(gaps, gap)
+		}
+	}
+	slices.SortStableFunc(gaps, func(a, b Gap) int { return checks.Order(&a.Result, &b.Result) })
+	return gaps
+}
+
+// findingGaps has a row for each finding. Hosts keep their projects in different folders, so the folder is left out
+// of a finding's identity.
+func findingGaps(hosts []Host, rules *policy.Policy, now time.Time) []Gap {
+	rows := map[string]*Gap{}
+	for _, host := range hosts {
+		for _, result := range rules.Apply(host.Results, host.Name, host.Facts.OS, now) {
+			if !result.IsFinding() {
+				continue
+			}
+			row := rows[result.Finding]
+			if row == nil {
+				row = &Gap{Result: result, Cells: map[string]string{}}
+				rows[result.Finding] = row
+			}
+			result.Project = row.Project
+			row.Result = checks.Merge([]checks.Result{row.Result, result})[0]
+			if !slices.Contains(row.Hosts, host.Name) {
+				row.Hosts = append(row.Hosts, host.Name)
+			}
+			row.Cells[host.Name] = string(result.Status)
+		}
+	}
+	gaps := make([]Gap, 0, len(rows))
+	for _, finding := range slices.Sorted(maps.Keys(rows)) {
+		gaps = append(gaps, *rows[finding])
+	}
+	return gaps
+}
+
+// withFiles keeps the hosts that hold a harness of their own.
+func withFiles(hosts []Host) []Host {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host Host) bool { return host.Tree == nil })
+}
+
+// hostsWhere names, in column order, the hosts whose cell passes the test.
+func hostsWhere(hosts []Host, cells map[string]string, test func(cell string) bool) []string {
+	var names []string
+	for _, host := range hosts {
+		if cell, ok := cells[host.Name]; ok && test(cell) {
+			names = append(names, host.Name)
+		}
+	}
+	return names
+}
+
+func anyCell(string) bool { return true }
+
+func cellIs(word string) func(string) bool {
+	return func(cell string) bool { return cell == word }
+}

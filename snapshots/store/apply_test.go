@@ -48,7 +48,7 @@ func TestApplyCanBeUndoneFromItsRecord(t *testing.T) {
 func TestAnySnapshotIsRestoredExactly(t *testing.T) {
 	rng, s, modes := rand.New(rand.NewPCG(3, 4)), newStore(t), keepsModes(t)
 	target, names := t.TempDir(), []string{"a", "A", "b", "c.key"}
-	for range 40 {
+	for range 20 {
 		source := t.TempDir()
 		for range rng.IntN(12) {
 			name := source

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,6 +19,7 @@ type compiler struct {
 	token            string
 	keep             func(snapshots.ID, []byte)
 	created, removed pathSet
+	respelt          map[string]string
 	places           map[string]place
 	targets          map[string]snapshots.Step // links can lead two paths to one file
 	ops              []op
@@ -42,15 +44,15 @@ func compile(root, token string, plan snapshots.Plan, keep func(snapshots.ID, []
 		places:  map[string]place{".": {dir: root, workDir: root, exists: true}},
 		targets: map[string]snapshots.Step{},
 	}
-	respelt := respellings(root, steps, c.removed)
-	for _, step := range blockersFirst(joinRespelt(steps, respelt), c.created) {
+	c.respelt = respellings(root, steps, c.removed)
+	for _, step := range blockersFirst(joinRespelt(steps, c.respelt), c.created) {
 		if err := c.addStep(step); err != nil {
 			return nil, nil, err
 		}
 	}
-	for _, p := range slices.Sorted(maps.Keys(respelt)) {
+	for _, p := range slices.Sorted(maps.Keys(c.respelt)) {
 		dir := c.places[path.Dir(p)].dir
-		c.add(op{Kind: opRespell, Path: p, Target: filepath.Join(dir, path.Base(p)), OldName: respelt[p]}, dir)
+		c.add(op{Kind: opRespell, Path: p, Target: filepath.Join(dir, path.Base(p)), OldName: c.respelt[p]}, dir)
 	}
 	return c.ops, steps, nil
 }
@@ -60,12 +62,17 @@ func (c *compiler) add(o op, workDir string) {
 	c.ops = append(c.ops, o)
 }
 
+// locate spells a name as the disk does, since some mounts cache each spelling of a file apart.
+func (c *compiler) locate(parent place, p string) string {
+	return filepath.Join(parent.dir, cmp.Or(c.respelt[p], path.Base(p)))
+}
+
 func (c *compiler) addStep(step snapshots.Step) error {
 	parent, err := c.place(path.Dir(step.Path), step)
 	if err != nil {
 		return err
 	}
-	o := op{Path: step.Path, Target: filepath.Join(parent.dir, path.Base(step.Path)), Old: recordOf(step.Old), New: recordOf(step.New)}
+	o := op{Path: step.Path, Target: c.locate(parent, step.Path), Old: recordOf(step.Old), New: recordOf(step.New)}
 	workDir := parent.workDir
 	if step.Old.IsZero() {
 		err = c.expectAbsent(step, o.Target, parent)
@@ -117,7 +124,7 @@ func (c *compiler) place(dir string, step snapshots.Step) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	p := place{dir: filepath.Join(parent.dir, path.Base(dir)), workDir: parent.workDir}
+	p := place{dir: c.locate(parent, dir), workDir: parent.workDir}
 	info, err := os.Stat(p.dir)
 	switch {
 	case err == nil && info.IsDir():

@@ -79,7 +79,6 @@ type scanner struct {
 
 // fileState is what a scan learned of one file, and what the cache keeps.
 type fileState struct {
-	_               struct{} `cbor:",toarray"`
 	Path            string
 	Stamp           stamp
 	Exact, Portable snapshots.ID

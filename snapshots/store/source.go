@@ -23,7 +23,6 @@ var (
 
 // stamp is what can be learned of a file without reading it. Fields that a source lacks are zero.
 type stamp struct {
-	_            struct{} `cbor:",toarray"`
 	Mode         fs.FileMode
 	Size         int64
 	Mtime, Ctime int64 // nanoseconds

@@ -212,7 +212,8 @@ func (w *walker) exitsWithResult(file *code.File) bool {
 func (w *walker) assignment(sc scope, i int) {
 	file := sc.script.Code
 	tokens, name := file.Tokens, file.Tokens[i].Text
-	if tokens.Is(i-1, ":") && i >= 2 && (tokens.Is(i-3, "const", "let") || file.StartsStatement(i-2) && file.Language == code.Python) {
+	annotated := i >= 2 && tokens.Is(i-1, ":") && len(file.Regions[i]) == 0
+	if annotated && (tokens.Is(i-3, "const", "let") || file.StartsStatement(i-2) && file.Language == code.Python) {
 		name = tokens[i-2].Text // what stands before the sign is a type
 	} else if tokens.Is(i-1, "(", ",") && file.Language == code.Python && tokens.Is(i+1, "=") {
 		return // a named argument

@@ -1,0 +1,164 @@
+package static
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+	"hsync/checks/script/code"
+)
+
+func scriptChecks() []*checks.Check {
+	return []*checks.Check{
+		{
+			ID: "hook.script-missing", Severity: checks.High, PerSystem: true,
+			Title: "Script does not exist",
+			Cause: "The client starts a command without looking for its script, and shows no error. A shell or Node then exits " +
+				"with a code that blocks nothing. Python and dash exit 2, which blocks every time.",
+			Hint: "Restore the script, correct the path, or remove the entry that names it.",
+			Run:  findMissingScripts,
+		},
+		{
+			ID: "script.dead-path", Severity: checks.Medium, PerSystem: true,
+			Title: "Script reads a path that is gone",
+			Cause: "The script reads a path in the harness that does not exist and that nothing creates, or a folder that the " +
+				"client no longer writes and clears of old files.",
+			Hint: "Point the script at the file's new place, or have it test for the file first.",
+			Run:  findDeadPaths,
+		},
+	}
+}
+
+func findMissingScripts(_ context.Context, subject *checks.Subject, report checks.Report) error {
+	made := madePaths(subject.Traces)
+	for _, trace := range subject.Traces {
+		for _, s := range trace.Scripts {
+			if isLostScript(trace, s) && !slices.Contains(made.files, s.File.Path) {
+				report(missingScript(subject, trace, s))
+			}
+		}
+	}
+	return nil
+}
+
+// isLostScript leaves out what may be absent, and what has another cause that its own check reports.
+func isLostScript(trace *script.Trace, s *script.Script) bool {
+	optional := s.Guarded || trace.Replaced(s) || s.Tolerated && (s.Start == script.Sourced || s.Start == script.Imported)
+	noPowerShell := s.Language == code.PowerShell && s.Start != script.Direct && s.Caller != nil && s.Caller.Tool.State == facts.Absent
+	return s.File.Presence == harness.Missing && !optional && !s.File.Misspelt && !s.Twin && !noPowerShell
+}
+
+func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Script) checks.Finding {
+	name := subject.Harness.Show(s.File.Path)
+	finding := checks.Finding{At: s.From.Location(), Key: name, Related: []harness.Path{s.File.Path}, Component: trace.Command.Owner}
+	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, s.File.Path.Base())
+	effect := "that part of " + trace.Command.Owner.Ref() + " does not run"
+	switch {
+	case !isMain && !s.Certain:
+		finding.Status = checks.Warn
+	case trace.Guards() && exitsTwoWhenMissing(subject.Facts, s):
+		finding.Severity, effect = checks.Critical, "the guard exits 2 and blocks every call that it matches"
+	case trace.Guards() && isMain:
+		finding.Severity, effect = checks.Critical, "the guard allows everything"
+	case trace.Guards() && (s.Start == script.Imported || !trace.CanBlock):
+		finding.Severity, effect = checks.Critical, "the guard fails before it can block, and allows everything"
+	case isMain:
+		effect = trace.Command.Owner.Ref() + " does not run"
+	}
+	finding.Message = fmt.Sprintf("%s does not exist, so %s.", name, effect)
+	if s.File.Spelling != "" {
+		finding.Hint = "The file is spelt " + s.File.Spelling + ", and this disk tells the two apart."
+	}
+	return finding
+}
+
+// commandNames reports whether a command line names a file, in full or, for a dispatcher, without its extension.
+func commandNames(command *harness.Command, file string) bool {
+	words := strings.FieldsFunc(command.Text+" "+strings.Join(command.Args, " "), func(r rune) bool { return strings.ContainsRune(` /\"';&|`, r) })
+	return slices.Contains(words, file) || slices.Contains(words, strings.TrimSuffix(file, path.Ext(file)))
+}
+
+func exitsTwoWhenMissing(host *facts.Facts, s *script.Script) bool {
+	if s.Start != script.Interpreted || s.Caller == nil || !s.Caller.Decides {
+		return false
+	}
+	return s.Language == code.Python || s.Interpreter == "dash" || s.Interpreter == "sh" && host.Shell.Kind == facts.PosixShell
+}
+
+// made is what the harness's own commands write, or hand to a program that may write it.
+type made struct{ files, folders []harness.Path }
+
+func madePaths(traces []*script.Trace) made {
+	var m made
+	for _, trace := range traces {
+		for _, use := range trace.Uses {
+			if use.Access == script.Write || use.Access == script.Pass {
+				m.files, m.folders = append(m.files, use.File.Path), append(m.folders, use.File.Folder)
+			}
+		}
+	}
+	return m
+}
+
+// covers reports whether something made is the path, lies inside it, or is a folder of the harness above it.
+func (m made) covers(p harness.Path) bool {
+	return slices.ContainsFunc(slices.Concat(m.files, m.folders), func(other harness.Path) bool {
+		return other.Root == p.Root && (other.Within(p) || other.Name != "." && p.Within(other))
+	})
+}
+
+func findDeadPaths(_ context.Context, subject *checks.Subject, report checks.Report) error {
+	made := madePaths(subject.Traces)
+	for _, trace := range subject.Traces {
+		for _, use := range trace.Uses {
+			if use.Access != script.Read || use.Guarded || use.File.Misspelt {
+				continue
+			}
+			if finding, dead := deadPath(subject.Harness, use); dead && !made.covers(finding.Related[0]) {
+				report(finding)
+			}
+		}
+	}
+	return nil
+}
+
+func deadPath(inv *harness.Inventory, use *script.Use) (checks.Finding, bool) {
+	p := use.File.Path
+	if p.Root == "" {
+		p = use.File.Folder
+	}
+	finding := checks.Finding{At: use.Site.Location(), Key: p.Name, Related: []harness.Path{p}}
+	top, _, _ := strings.Cut(p.Name, "/")
+	if p.Root == harness.UserRoot && slices.Contains(inv.Schema.RetiredFolders, top) && !isLogName(p.Name) {
+		finding.Message = fmt.Sprintf("The script reads %s, but the client has retired %s/ and clears old files from it.", p.Name, top)
+		finding.Hint = "Keep what the script needs in a folder of your own."
+		return finding, true
+	}
+	if !use.Certain {
+		finding.Status = checks.Warn
+	}
+	finding.Message = fmt.Sprintf("The script reads %s, which does not exist.", p.Name)
+	inHarness := p.Root == harness.UserRoot || p.Root == harness.ProjectRoot && top == ".claude"
+	return finding, inHarness && use.File.Presence == harness.Missing && !use.Tolerated && !isRunTimeState(p.Name)
+}
+
+func isLogName(name string) bool {
+	return slices.Contains([]string{".log", ".jsonl"}, path.Ext(name))
+}
+
+// isRunTimeState reports whether a path is one that the client or a program makes as it runs, or that stays on its host.
+func isRunTimeState(name string) bool {
+	name = strings.TrimPrefix(name, ".claude/")
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return strings.ContainsRune("/._-", r) })
+	top, _, _ := strings.Cut(name, "/")
+	return strings.HasPrefix(path.Base(name), ".") || isLogName(name) ||
+		slices.Contains(strings.Fields("projects plugins sessions tasks teams plans debug backups uploads ide secrets file-history "+
+			"session-env shell-snapshots usage-data feedback-bundles remote-settings.json policy-limits.json"), top) ||
+		slices.ContainsFunc(strings.Fields("cache state tmp temp lock pid db sqlite local env"), func(w string) bool { return slices.Contains(words, w) })
+}

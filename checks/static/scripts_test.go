@@ -1,0 +1,76 @@
+package static
+
+import (
+	"strings"
+	"testing"
+
+	"hsync/checks/facts"
+	"hsync/internal/checktest"
+)
+
+func scriptCase(name, event, command, body string, want ...string) checktest.Case {
+	files := checktest.Files{"settings.json": checktest.Hook(event, "", command), "notes/open.txt": "none"}
+	if body != "" {
+		files[command[strings.Index(command, "hooks/"):]] = body
+	}
+	return checktest.Case{Name: name, Files: files, Want: want}
+}
+
+func TestMissingScripts(t *testing.T) {
+	const run = "bash ~/.claude/hooks/a.sh"
+	checktest.Run(t, scriptChecks(), []checktest.Case{
+		scriptCase("present", "Stop", run, "true"),
+		scriptCase("missing", "Stop", run, "", "hook.script-missing settings.json:4 high fail"),
+		scriptCase("guard", "PreToolUse", "~/.claude/hooks/a.sh", "", "hook.script-missing critical"),
+		scriptCase("error ignored", "Stop", run+" || true", "", "hook.script-missing high"),
+		scriptCase("tested for", "Stop", "[ ! -f ~/.claude/hooks/a.sh ] || "+run, ""),
+		scriptCase("fallback", "Stop", "bash ~/.claude/b.sh || "+run, "true"),
+		scriptCase("library", "Stop", run, `. "$(dirname "$0")/lib.sh"`, "hook.script-missing hooks/a.sh:1 fail"),
+		scriptCase("optional library", "Stop", run, `. "$(dirname "$0")/lib.sh" || true`),
+		scriptCase("rare branch", "Stop", run, `[ -n "$X" ] && node ~/.claude/b.js`, "hook.script-missing warn"),
+		scriptCase("one system", "Stop", run, `[ $(uname) = Darwin ] && sh ~/.claude/b.sh`, "hook.script-missing darwin"),
+		scriptCase("module", "Stop", "node ~/.claude/hooks/a.js", `require("./gone")`, "hook.script-missing hooks/a.js:1"),
+		scriptCase("no workspace", "Stop", `"$CLAUDE_PROJECT_DIR"/.claude/hooks/a.sh`, ""),
+		scriptCase("eaten backslashes", "Stop", `bash $HOME\.claude\a.sh`, ""),
+		{
+			Name: "another home", Machine: checktest.Files{}, On: []facts.OS{facts.Linux},
+			Files: checktest.Files{"settings.json": checktest.Hook("Stop", "", "bash /Users/alex/.claude/a.sh")},
+		},
+	})
+}
+
+func TestMissingGuardSaysWhichWayItFails(t *testing.T) {
+	for command, want := range map[string]string{
+		"python3 ~/.claude/a.py": "blocks every", "python3 ~/.claude/a.py || true": "allows everything",
+		"sh ~/.claude/a.sh": "blocks every", "bash ~/.claude/a.sh": "allows everything",
+	} {
+		c := scriptCase("", "PreToolUse", command, "")
+		c.On = []facts.OS{facts.Linux}
+		var messages string
+		for _, result := range c.Results(t, scriptChecks()) {
+			messages += result.Message
+		}
+		if !strings.Contains(messages, want) {
+			t.Errorf("%s: %q lacks %q", command, messages, want)
+		}
+	}
+}
+
+func TestDeadPaths(t *testing.T) {
+	shell := func(name, body string, want ...string) checktest.Case {
+		return scriptCase(name, "Stop", "bash ~/.claude/hooks/a.sh", body, want...)
+	}
+	checktest.Run(t, scriptChecks(), []checktest.Case{
+		shell("present", `cat "$HOME/.claude/notes/open.txt"`),
+		shell("gone", `d=~/.claude/old; jq . < "$d/list.json"`, "script.dead-path hooks/a.sh:1 fail"),
+		shell("retired", `ls ~/.claude/todos/"$id"*.json 2>/dev/null`, "script.dead-path"),
+		shell("own logs", `mkdir -p ~/.claude/logs; tail ~/.claude/logs/last.txt`),
+		shell("tested first", `f=~/.claude/a.txt; [ -f $f ] || exit 0; cat $f`),
+		shell("made later", `cat ~/.claude/n.txt; echo 1 > ~/.claude/n.txt`),
+		shell("run-time state", `cat ~/.claude/history.jsonl ~/.claude/projects/a/b.md`),
+		shell("mentioned", "# cat ~/.claude/a.md\necho see ~/.claude/a.md"),
+		scriptCase("python", "Stop", "python3 ~/.claude/hooks/a.py", `open(os.path.expanduser("~/.claude/a.md"))`, "script.dead-path"),
+		scriptCase("python catches", "Stop", "python3 ~/.claude/hooks/a.py", "try:\n  open(Path.home() / '.claude/a.md')\nexcept OSError:\n  pass"),
+		scriptCase("node", "Stop", "node ~/.claude/hooks/a.js", `fs.readdirSync(path.join(os.homedir(), ".claude", "todos"))`, "script.dead-path"),
+	})
+}

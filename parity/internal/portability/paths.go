@@ -1,0 +1,238 @@
+package portability
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+	"hsync/checks/script/code"
+)
+
+// pathUse is a path that a command runs, opens or hands to a program.
+type pathUse struct {
+	script.Target
+	// site is where it is used, and written where its text stands.
+	site, written script.Site
+	// runs is set for a script or program that nothing stands in for, and optional for a path that may be absent.
+	runs, optional bool
+}
+
+func pathUses(trace *script.Trace) []pathUse {
+	var uses []pathUse
+	add := func(file script.Target, site script.Site, runs, optional bool) {
+		written := file.Name.Site
+		if written.Script == nil {
+			written = site
+		}
+		uses = append(uses, pathUse{file, site, written, runs, optional})
+	}
+	for _, s := range trace.Scripts {
+		if s.IsFile() && (s.Caller == nil || s.Caller.Tool.State != facts.Absent || s.Start == script.Direct || s.Language != code.PowerShell) {
+			add(s.File, s.From, true, s.Guarded || trace.Replaced(s))
+		}
+	}
+	for _, call := range trace.Calls {
+		if !call.Probe && (call.Program.Eaten || call.Program.WrittenHome() != "") {
+			add(script.Target{Name: call.Program, Misspelt: call.Tool.State != facts.Works}, call.Site, true, call.Tolerated && !call.Decides)
+		}
+	}
+	for _, use := range trace.Uses {
+		if use.Access != script.Test {
+			add(use.File, use.Site, false, use.Guarded)
+		}
+	}
+	return uses
+}
+
+func (u pathUse) finding(trace *script.Trace, cause string) checks.Finding {
+	severity, loss := checks.Medium, "the file is not found"
+	if u.runs {
+		severity, loss = lostHook(trace)
+	}
+	key := u.written.Text()
+	if trace.Command.Exec && u.written.Script.Start == script.CommandLine {
+		key = u.Name.String()
+	}
+	return checks.Finding{At: u.written.Location(), Key: key, Severity: severity, Message: cause + ", so " + loss + "."}
+}
+
+func pathBackslash() *checks.Check {
+	return &checks.Check{
+		ID: "path.backslash", Severity: checks.High, PerSystem: true,
+		Title: "Backslashes in a path",
+		Cause: "A POSIX shell, Git Bash included, removes unquoted backslashes. Quoted ones survive, and separate " +
+			"folders only on Windows. Forward slashes work everywhere.",
+		Hint: "Write the path with forward slashes, starting from $HOME.",
+		Run:  eachTrace(findBackslashes),
+	}
+}
+
+// looksLikePath tells a path with backslashes from a regular expression or a message with escapes.
+var looksLikePath = regexp.MustCompile(`(?i)\b[a-z]:\\|\.claude\\|\\[\w-]+\.(sh|bash|py|[mc]?js|ts|ps1|exe|cmd|bat|json|md|txt|log)\b`)
+
+func findBackslashes(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	for _, use := range pathUses(trace) {
+		name := use.Name
+		var finding checks.Finding
+		switch {
+		case name.Eaten && looksLikePath.MatchString(use.written.Text()):
+			finding = use.finding(trace, "The shell removes the backslashes from "+use.written.Text())
+		case use.Misspelt && !use.optional && name.WrittenHome() == "" && looksLikePath.MatchString(name.Text):
+			finding = use.finding(trace, "Backslashes do not separate folders outside Windows")
+			if !strings.Contains(use.written.Text(), `\`) {
+				finding.At = use.site.Location()
+			}
+		default:
+			continue
+		}
+		finding.Edits = respell(subject, trace, use.written)
+		report(finding)
+	}
+}
+
+func pathForeignHome() *checks.Check {
+	return &checks.Check{
+		ID: "path.foreign-home", Severity: checks.High, PerSystem: true,
+		Title: "One machine's home folder is written into a path",
+		Cause: "The home folder differs between systems and accounts, so a path that spells it out works on one machine only.",
+		Hint:  "Start the path from the home that the host supplies: \"$HOME\" in a shell, Path.home() or os.homedir() in code.",
+		Run:   eachTrace(findForeignHomes),
+	}
+}
+
+func findForeignHomes(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	host := subject.Facts
+	for _, use := range pathUses(trace) {
+		home := use.Name.WrittenHome()
+		// A profile stands for any machine of its kind, the one that owns this home included.
+		if home == "" || !use.Misspelt || use.optional || use.Name.Eaten || host.Stock && systemOf(home) == host.OS ||
+			script.IsOwnHome(subject.Harness, host, home) {
+			continue
+		}
+		finding := use.finding(trace, home+" is another machine's home")
+		finding.Edits = respell(subject, trace, use.written)
+		report(finding)
+	}
+}
+
+func systemOf(home string) facts.OS {
+	switch {
+	case strings.HasPrefix(home, "/Users/"):
+		return facts.Darwin
+	case strings.HasPrefix(home, "/home/"), strings.HasPrefix(home, "/mnt/"), home == "/root":
+		return facts.Linux
+	}
+	return facts.Windows
+}
+
+var plainPath = regexp.MustCompile(`^(?:~|\$\w+|\$\{\w+\})?[\pL\pN_ .:/@-]*$`)
+
+// respell rewrites a shell word that is nothing but a path: quoted, with forward slashes, and starting from $HOME
+// when it leads into the harness.
+func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []checks.Edit {
+	written := word.Text()
+	name := strings.NewReplacer(`"`, "", `'`, "", `\ `, " ", `\\`, "/", `\`, "/").Replace(written)
+	if word.Script.Language != code.Shell || !plainPath.MatchString(name) || strings.HasPrefix(written, "'$") {
+		return nil
+	}
+	home := script.Value{Text: name}.WrittenHome()
+	if strings.HasPrefix(name, "~/") {
+		home = "~"
+	}
+	if rest := name[len(home):]; home == "~" || home != "" && strings.HasPrefix(rest+"/", "/.claude/") {
+		name = "$HOME" + rest
+	} else if home != "" {
+		return nil // what lies elsewhere in that home may not be on this machine at all
+	}
+	if name = `"` + name + `"`; name == written {
+		return nil
+	}
+	return replace(subject, trace, word, name)
+}
+
+func pathUnquoted() *checks.Check {
+	return &checks.Check{
+		ID: "path.unquoted", Severity: checks.High, PerSystem: true,
+		Title: "Unquoted path splits at a space",
+		Cause: "A shell cuts an unquoted $HOME or $CLAUDE_PROJECT_DIR at each space, and many Windows accounts and " +
+			"project folders have one in their name.",
+		Hint: "Put the path in double quotes.",
+		Run:  eachTrace(findSplitPaths),
+	}
+}
+
+func findSplitPaths(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	for _, use := range pathUses(trace) {
+		if !use.Name.Splits || use.Misspelt || use.Presence == harness.Missing && use.runs {
+			continue
+		}
+		finding := use.finding(trace, "The folder has a space in its name here and the path is not quoted")
+		finding.At, finding.Key = use.site.Location(), use.site.Text()
+		if use.written.Script == use.site.Script && use.written.Start >= use.site.Start && use.written.End <= use.site.End {
+			finding.Edits = respell(subject, trace, use.written)
+		}
+		report(finding)
+	}
+}
+
+func pathListSeparator() *checks.Check {
+	return &checks.Check{
+		ID: "path.list-separator", Severity: checks.Medium, PerSystem: true,
+		Title: "List of folders is split on a colon",
+		Cause: "Windows separates the folders of PATH and its kin with a semicolon, and each has a colon after its drive " +
+			"letter. Git Bash converts such lists when it starts a native program such as Python or Node.",
+		Hint: "Split on os.pathsep in Python, or path.delimiter in Node.",
+		Run:  onWindows(findColonSplits),
+	}
+}
+
+var folderList = regexp.MustCompile(`^[A-Z_]*(PATHS?|DIRS|DIRECTORIES|FOLDERS|ROOTS|SEED_DIR)$|^Path$`)
+
+func findColonSplits(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	for _, s := range trace.Scripts {
+		for _, call := range s.CodeCalls {
+			if call.Method() != "split" || len(call.Values) != 1 || call.Values[0].Text != ":" || s.Language == code.PowerShell {
+				continue
+			}
+			variable := listVariable(s.Code, call.Receiver, 2)
+			if variable == "" {
+				continue
+			}
+			finding := checks.Finding{
+				At: call.Site.Location(), Key: variable,
+				Message: fmt.Sprintf("Splitting %s on a colon cuts every Windows folder at its drive letter.", variable),
+			}
+			if s.Language == code.Python && len(s.Code.Tokens.Find("import", "os")) > 0 {
+				finding.Edits = replace(subject, trace, s.ExprSite(call.Args[0]), "os.pathsep")
+			} else if len(s.Code.Tokens.Find("path", "=", "require"))+len(s.Code.Tokens.Find("import", "path", "from")) > 0 {
+				finding.Edits = replace(subject, trace, s.ExprSite(call.Args[0]), "path.delimiter")
+			}
+			report(finding)
+		}
+	}
+}
+
+// listVariable names the environment variable holding folders that an expression reads, directly or through as many
+// assignments as hops.
+func listVariable(file *code.File, e code.Expr, hops int) string {
+	fromEnvironment := len(e.Find("env"))+len(e.Find("environ"))+len(e.Find("getenv")) > 0
+	for i := range e {
+		if fromEnvironment && folderList.MatchString(e[i].Text) {
+			return e[i].Text
+		}
+	}
+	if len(e) == 0 || e[0].Kind != code.Name || hops == 0 {
+		return ""
+	}
+	var value code.Expr
+	for _, i := range file.Tokens.Find(e[0].Text, "=") {
+		if file.Tokens[i].Start < e[0].Start {
+			value = file.Tokens[i+2 : file.End(i+2)]
+		}
+	}
+	return listVariable(file, value, hops-1)
+}

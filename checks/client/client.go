@@ -17,6 +17,8 @@ type Schema struct {
 	// Version is the client described, and Newest the latest release that the data was checked against.
 	Version string `yaml:"-"`
 	Newest  string `yaml:"newest"`
+	// Ahead is set when the client asked about is newer than that.
+	Ahead bool `yaml:"-"`
 
 	// Events and Handlers include those that only later versions have: see Has.
 	Events   []*Event   `yaml:"events"`
@@ -28,7 +30,9 @@ type Schema struct {
 	PluginSettings []string `yaml:"pluginSettings"`
 	// Frontmatter lists the keys of each kind of Markdown file: skill, command, agent, rule and output-style.
 	Frontmatter map[string][]string `yaml:"frontmatter"`
-	Tools       []string            `yaml:"tools"`
+	// BorrowedKeys maps, for each kind, a key that people bring from elsewhere to the one that does its job.
+	BorrowedKeys map[string]map[string]string `yaml:"borrowedKeys"`
+	Tools        []string                     `yaml:"tools"`
 	// RenamedTools maps an old name that matchers still honour to the current one.
 	RenamedTools map[string]string `yaml:"renamedTools"`
 	// RetiredTools no longer exist, so a matcher naming one never fires.
@@ -111,8 +115,10 @@ var load = sync.OnceValue(func() Schema {
 func For(clientVersion string) *Schema {
 	schema := load()
 	schema.Version, schema.parsed = schema.Newest, version.Must(version.NewVersion(schema.Newest))
-	if asked, err := version.NewVersion(clientVersion); err == nil && asked.Core().LessThan(schema.parsed) {
-		schema.Version, schema.parsed = clientVersion, asked.Core()
+	if asked, err := version.NewVersion(clientVersion); err == nil {
+		if schema.Ahead = asked.Core().GreaterThan(schema.parsed); !schema.Ahead {
+			schema.Version, schema.parsed = clientVersion, asked.Core()
+		}
 	}
 	return &schema
 }

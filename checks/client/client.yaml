@@ -28,6 +28,9 @@ frontmatter:
      background, effort, isolation, color, initialPrompt]
   rule: [paths]
   output-style: [name, description, keep-coding-instructions, force-for-plugin]
+borrowedKeys:
+  agent: {allowed-tools: tools, allowedTools: tools, allowed_tools: tools}
+  rule: {globs: paths, glob: paths, applyTo: paths}
 
 tools:
   [Agent, Artifact, AskUserQuestion, Bash, CronCreate, CronDelete, CronList, Edit, EnterPlanMode, EnterWorktree,

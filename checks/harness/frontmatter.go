@@ -78,6 +78,9 @@ func splitFrontmatter(text string) (front, body string, fault FrontFault) {
 	}
 	// The client stops at the next three hyphens, even in the middle of a line.
 	front, body, closed := strings.Cut(text[len(opening):], "---")
+	if !closed && !keyLine().MatchString(firstLine(front)) {
+		return "", "", NoFrontmatter
+	}
 	if !closed {
 		return "", "", Unclosed
 	}

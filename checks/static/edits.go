@@ -1,0 +1,129 @@
+package static
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/internal/jsondoc"
+)
+
+// spliceIn returns a function that takes the outcome of a jsondoc edit. One that jsondoc refused is no edit.
+func spliceIn(p harness.Path) func(jsondoc.Splice, error) []checks.Edit {
+	return func(splice jsondoc.Splice, err error) []checks.Edit {
+		if err != nil {
+			return nil
+		}
+		return []checks.Edit{{Path: p, Start: splice.Start, End: splice.End, Text: splice.Text}}
+	}
+}
+
+// replaceValue is no edit when there is no value, or the file is not JSON.
+func replaceValue(p harness.Path, doc *jsondoc.Doc, n *jsondoc.Node, value any) []checks.Edit {
+	if doc == nil || value == nil {
+		return nil
+	}
+	return spliceIn(p)(doc.Replace(n, value))
+}
+
+// intendedValue is what a value of the wrong shape can only have meant, or nil.
+func intendedValue(f *harness.Fault) any {
+	if f.Want == nil || f.Node.Kind() != jsondoc.String {
+		return nil
+	}
+	text := f.Node.Text()
+	var unquoted any
+	_ = json.Unmarshal([]byte(strings.ToLower(text)), &unquoted) // Text that is no JSON value stays nil.
+	number, isNumber := unquoted.(float64)
+	_, isBool := unquoted.(bool)
+	switch want := f.Want; {
+	case want.Type == "boolean" && isBool,
+		isNumber && number > 0 && want.Min == nil && want.Max == nil && (want.Type == "number" || want.Type == "integer" && number == float64(int64(number))):
+		return unquoted
+	case want.Type == "array" && want.Each != nil && f.Node.Key() != "args" && !strings.Contains(text, ","):
+		return []string{text}
+	case want.Type == "object" && want.Runs:
+		return struct {
+			Type    string `json:"type"`
+			Command string `json:"command"`
+		}{"command", text}
+	}
+	// A near miss is not enough here: the wrong guess at a permission mode would loosen it.
+	if at := slices.IndexFunc(f.Want.Enum, func(name string) bool { return lettersOf(name) == lettersOf(text) }); at >= 0 {
+		return f.Want.Enum[at]
+	}
+	return nil
+}
+
+var (
+	stringOrLastComma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|,\s*[}\]]`) })
+	escape            = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\.`) })
+)
+
+// mendSyntax removes trailing commas, doubles the backslashes of a Windows path and re-encodes UTF-16, and offers the
+// result only if it parses. It leaves comments alone, as they are the owner's words.
+func mendSyntax(inv *harness.Inventory, f *harness.Fault) []checks.Edit {
+	p := f.Location.Path
+	data, err := inv.ReadFile(p)
+	if err != nil || p == inv.StatePath() {
+		return nil
+	}
+	text := data
+	if f.Syntax.Cause == jsondoc.UTF16BE || f.Syntax.Cause == jsondoc.UTF16NoBOM {
+		text = fromUTF16(data)
+	}
+	text = stringOrLastComma().ReplaceAllFunc(text, func(token []byte) []byte {
+		switch {
+		case token[0] == ',':
+			return token[1:]
+		case json.Valid(token):
+			return token
+		}
+		return escape().ReplaceAllFunc(token, func(pair []byte) []byte {
+			if pair[1] == '"' || pair[1] == '\\' {
+				return pair
+			}
+			return []byte{'\\', '\\', pair[1]}
+		})
+	})
+	if _, err := jsondoc.Parse(text); err != nil {
+		return nil
+	}
+	return []checks.Edit{{Path: p, End: len(data), Text: string(text)}}
+}
+
+// fromUTF16 takes text that starts with a byte order mark or an ASCII character.
+func fromUTF16(data []byte) []byte {
+	order := unicode.LittleEndian
+	if bytes.HasPrefix(data, []byte{0}) {
+		order = unicode.BigEndian
+	}
+	text, _ := unicode.UTF16(order, unicode.UseBOM).NewDecoder().Bytes(data) // Bad units are replaced, never refused.
+	return text
+}
+
+// editLine replaces the first old on a line of a UTF-8 file. An empty old inserts at the start of the line.
+func editLine(inv *harness.Inventory, at harness.Location, old, text string) []checks.Edit {
+	data, err := inv.ReadFile(at.Path)
+	if err != nil {
+		return nil
+	}
+	offset, number := 0, 1
+	for line := range bytes.Lines(data) {
+		if column := bytes.Index(line, []byte(old)); number == at.Line && column >= 0 {
+			if bytes.HasSuffix(line, []byte("\r\n")) {
+				text = strings.ReplaceAll(text, "\n", "\r\n")
+			}
+			return []checks.Edit{{Path: at.Path, Start: offset + column, End: offset + column + len(old), Text: text}}
+		}
+		offset, number = offset+len(line), number+1
+	}
+	return nil
+}

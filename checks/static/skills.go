@@ -1,0 +1,104 @@
+package static
+
+import (
+	"fmt"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+)
+
+var skillMisplaced = &checks.Check{
+	ID:       "skill.misplaced",
+	Severity: checks.High,
+	Title:    "A skill is where the client does not look",
+	Cause:    "The client reads skills/NAME/SKILL.md and nothing else: not skills/NAME.md, and not a skill inside a folder of skills.",
+	Hint:     "Move it to skills/NAME/SKILL.md.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		isResource, loaded := resourceTest(inv), map[string]bool{}
+		for _, doc := range inv.Documents {
+			loaded[doc.Ref()] = loaded[doc.Ref()] || doc.Loads
+		}
+		for _, skill := range ownDocuments(inv) {
+			// One that also loads, through a link or a copy, is only stored here.
+			if p := skill.Location.Path; skill.Skipped == harness.Misplaced && !loaded[skill.Ref()] && !isShelved(p) && !isResource(p) {
+				report(checks.Finding{
+					At: skill.Location, Component: skill.Component,
+					Message: fmt.Sprintf("The skill never loads, because %s.", skill.Skipped),
+					Hint:    fmt.Sprintf("Move it to skills/%s/SKILL.md.", skill.Name),
+				})
+			}
+		}
+	}),
+}
+
+// isShelved reports whether a folder's name says that what is in it was put away on purpose.
+func isShelved(p harness.Path) bool {
+	_, below, _ := strings.Cut(strings.ToLower(p.Dir().Name), "skills/")
+	for _, mark := range []string{"/_", "/.", "archive", "disabled", "deprecated", "backup", "template", "/old/"} {
+		if strings.Contains("/"+below+"/", mark) {
+			return true
+		}
+	}
+	return false
+}
+
+var skillHidesCommand = &checks.Check{
+	ID:       "skill.hides-command",
+	Severity: checks.High,
+	Title:    "A skill hides a command",
+	Cause:    "Skills and commands share one set of names. When both have the same name the skill wins, and the command cannot be reached.",
+	Hint:     "Rename the command, or remove it if the skill replaced it.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		isResource := resourceTest(inv)
+		for _, command := range ownDocuments(inv) {
+			skill := command.Winner
+			if command.Kind != harness.CommandKind || skill == nil || skill.Kind != harness.SkillKind || isResource(command.Location.Path) {
+				continue
+			}
+			finding := checks.Finding{
+				At: command.Location, Component: command.Component, Related: []harness.Path{skill.Location.Path},
+				Message: fmt.Sprintf("/%s runs the skill in %s, so this command cannot be reached.", command.Name, inv.Show(skill.Location.Path.Dir())),
+			}
+			if onlyLeadsTo(command, skill) {
+				finding.Severity = checks.Low
+			}
+			report(finding)
+		}
+	}),
+}
+
+// onlyLeadsTo reports whether a command is a copy of the skill, or a few lines that hand over to it.
+func onlyLeadsTo(command, skill *harness.Document) bool {
+	const fewLines = 600
+	body := strings.TrimSpace(command.Body)
+	return body == strings.TrimSpace(skill.Body) ||
+		len(body) < fewLines && strings.Contains(strings.ToLower(body), "skill") && strings.Contains(body, skill.Location.Path.Dir().Base())
+}
+
+var commandNoDescription = &checks.Check{
+	ID:       "command.no-description",
+	Severity: checks.Low,
+	Title:    "A command has no description",
+	Cause:    "The command still runs when typed, but the menu and the model get only its first line to know it by.",
+	Hint:     "Start the file with frontmatter that has a description: line.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		isResource := resourceTest(inv)
+		for _, command := range ownDocuments(inv) {
+			if command.Kind != harness.CommandKind || !command.Loads || isDescribed(inv, command) || isNote(command) || isResource(command.Location.Path) {
+				continue
+			}
+			report(checks.Finding{
+				At: harness.Location{Path: command.Location.Path, Line: 1}, Component: command.Component,
+				Message: fmt.Sprintf("/%s has no description, so its first line stands in for one.", command.Name),
+			})
+		}
+	}),
+}
+
+// isDescribed also holds when the description is there and another check says why it is not read.
+func isDescribed(inv *harness.Inventory, doc *harness.Document) bool {
+	description := doc.Front.Get("description").Value()
+	_, misspelt := slipFor(inv, doc, "description")
+	return description != nil && description != "" || misspelt || hasBrokenFrontmatter(doc)
+}

@@ -57,12 +57,14 @@ type encoder struct {
 }
 
 func (t Tree) encode(nodes map[ID][]byte) ID {
-	return encoder{t, nodes}.dir(slices.Sorted(maps.Keys(t)), 0)
+	paths := slices.AppendSeq(make([]string, 0, len(t)), maps.Keys(t))
+	slices.Sort(paths)
+	return encoder{t, nodes}.dir(paths, 0)
 }
 
 // dir encodes the directory that holds paths, which are sorted and share their first skip bytes.
 func (e encoder) dir(paths []string, skip int) ID {
-	var items []item
+	items := make([]item, 0, min(len(paths), maxItems/2))
 	for len(paths) > 0 {
 		name, _, isDir := strings.Cut(paths[0][skip:], "/")
 		if !isDir {

@@ -36,6 +36,24 @@ func statFile(name string) (stamp, error) {
 	return stamp{Mode: mode, Size: st.Size, Mtime: st.Mtim.Nano(), Ctime: st.Ctim.Nano(), Inode: st.Ino}, nil
 }
 
+// readExactly reads a file of a known size in half the system calls that package os makes.
+// On any surprise it returns nil, and the caller finds out why.
+func readExactly(name string, size int64) []byte {
+	if size == 0 || size > MaxFileSize {
+		return nil
+	}
+	fd, err := unix.Open(name, readFlags|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil
+	}
+	defer unix.Close(fd)
+	data := make([]byte, size+1)
+	if n, err := unix.Pread(fd, data, 0); err != nil || int64(n) != size {
+		return nil
+	}
+	return data[:size]
+}
+
 func realPath(name string) (string, error) {
 	// Stat first: it names a loop with the system's error, which EvalSymlinks does not.
 	if _, err := os.Stat(name); errors.Is(err, unix.ELOOP) {

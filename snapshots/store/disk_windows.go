@@ -73,6 +73,9 @@ func statFile(name string) (stamp, error) {
 	return st, nil
 }
 
+// readExactly has no shortcut to offer on Windows.
+func readExactly(string, int64) []byte { return nil }
+
 // realPath asks the system, because filepath.EvalSymlinks does not follow junctions.
 func realPath(name string) (string, error) {
 	f, err := openAttributes(name)

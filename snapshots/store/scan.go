@@ -147,7 +147,7 @@ func (s scanner) load(f found) (fileState, error) {
 	if cached := s.cache.files[f.path]; cached != nil && cached.Stamp == st && s.isStored(cached) {
 		return *cached, nil
 	}
-	data, err := s.source.read(f.actual)
+	data, err := s.source.read(f.actual, st.Size)
 	if err != nil {
 		return fileState{}, err
 	}

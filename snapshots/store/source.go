@@ -33,7 +33,7 @@ type stamp struct {
 type source interface {
 	list(dir string) ([]fs.DirEntry, error)
 	stat(file string) (stamp, error)
-	read(file string) ([]byte, error)
+	read(file string, expectedSize int64) ([]byte, error)
 	// resolve returns the path that is left once every link in it is followed.
 	resolve(link string) (string, error)
 }
@@ -51,7 +51,10 @@ func (d disk) locate(p string) string {
 func (d disk) list(dir string) ([]fs.DirEntry, error) { return os.ReadDir(d.locate(dir)) }
 func (d disk) stat(file string) (stamp, error)        { return statFile(d.locate(file)) }
 
-func (d disk) read(file string) ([]byte, error) {
+func (d disk) read(file string, expectedSize int64) ([]byte, error) {
+	if data := readExactly(d.locate(file), expectedSize); data != nil {
+		return data, nil
+	}
 	data, _, err := readRegular(d.locate(file))
 	return data, err
 }
@@ -110,7 +113,7 @@ func (v virtual) stat(file string) (stamp, error) {
 	return stamp{Mode: info.Mode(), Size: info.Size()}, nil
 }
 
-func (v virtual) read(file string) ([]byte, error) {
+func (v virtual) read(file string, _ int64) ([]byte, error) {
 	f, err := v.fsys.Open(file)
 	if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -57,15 +58,9 @@ func (w *walker) walk() ([]found, error) {
 	}
 	files, level := w.sort(&folder{actual: top}, entries)
 	for len(level) > 0 {
-		var mu sync.Mutex
-		var next []*folder
-		inParallel(len(level), func(i int) {
-			more, below := w.open(level[i])
-			mu.Lock()
-			defer mu.Unlock()
-			files, next = append(files, more...), append(next, below...)
-		})
-		level = next
+		more, below := make([][]found, len(level)), make([][]*folder, len(level))
+		inParallel(len(level), func(i int) { more[i], below[i] = w.open(level[i]) })
+		files, level = slices.Concat(append(more, files)...), slices.Concat(below...)
 	}
 	if w.visited.Load() > maxScanned {
 		return nil, fmt.Errorf("it holds more than %d files and folders", maxScanned)
@@ -90,6 +85,7 @@ func (w *walker) open(dir *folder) ([]found, []*folder) {
 
 // sort parts a folder's entries into files and further folders.
 func (w *walker) sort(dir *folder, entries []fs.DirEntry) (files []found, folders []*folder) {
+	files = make([]found, 0, len(entries))
 	for _, entry := range entries {
 		if isWorkName(entry.Name()) {
 			continue

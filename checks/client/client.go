@@ -55,7 +55,6 @@ const (
 	SkipsUnknownEvents   Behaviour = "skipsUnknownEvents"
 	SkipsMalformedHooks  Behaviour = "skipsMalformedHooks"
 	StrictGuardEvents    Behaviour = "strictGuardEvents"
-	StrictStrayGuards    Behaviour = "strictStrayGuards"
 	FrontmatterAfterBOM  Behaviour = "frontmatterAfterBOM"
 	LooseBooleans        Behaviour = "looseBooleans"
 	AgentsFallback       Behaviour = "agentsFallback"

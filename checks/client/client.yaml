@@ -4,8 +4,7 @@ newest: 2.1.358
 behaviours:
   skipsUnknownEvents: 2.1.101 # before, an unknown event name cost the whole file
   skipsMalformedHooks: 2.1.328 # under events that guard nothing; before, the whole file was lost
-  strictGuardEvents: 2.1.328 # a guard event that is not an array costs the whole file; before, only the event
-  strictStrayGuards: 2.1.358 # what may be a guard, anywhere but in its place, costs the whole file
+  strictGuardEvents: 2.1.328 # a guard event that is not a list, or a guard out of its place, costs the whole file
   frontmatterAfterBOM: 2.1.239
   looseBooleans: 2.1.218 # yes, no, on, off, 1 and 0 in frontmatter
   agentsFallback: 2.1.277

@@ -46,10 +46,7 @@ func (r eventReader) read(groups *jsondoc.Node) {
 		}
 		r.inv.fault(r.from, Fault{Kind: UnknownEvent, Loss: loss, Node: groups, Event: r.name, Problem: "is not a hook event"})
 	case groups.Kind() != jsondoc.Array && groups.Kind() != jsondoc.Null:
-		loss := LosesEntry
-		if r.event.Guard && schema.Does(client.StrictGuardEvents) {
-			loss = LosesFile
-		}
+		loss := r.inv.unplaced(r.event.Guard, LosesEntry)
 		r.inv.fault(r.from, Fault{Kind: MalformedHook, Loss: loss, Node: groups, Event: r.name, Problem: wrongKind(groups, jsondoc.Array)})
 	}
 	for _, group := range groups.Items() {
@@ -110,7 +107,7 @@ func (r eventReader) malformed(faults []Fault) (reason string) {
 
 // unplaced is what it costs to hold something that the client cannot rule out as a guard.
 func (inv *Inventory) unplaced(mayGuard bool, otherwise Loss) Loss {
-	if mayGuard && inv.Schema.Does(client.StrictStrayGuards) {
+	if mayGuard && inv.Schema.Does(client.StrictGuardEvents) {
 		return LosesFile
 	}
 	return otherwise

@@ -21,10 +21,14 @@ func parseLooseYAML(front string) (root *yaml.Node, faultLine int) {
 		}
 		return r
 	}, strings.ReplaceAll(front, "\r\n", "\n"))
-	if root, _ = parseYAML(front); root != nil {
-		return root, 0
+	// This library lacks the escape \/, which YAML has.
+	plainSlashes := strings.NewReplacer(`\\`, `\\`, `\/`, "/").Replace(front)
+	for _, attempt := range []string{front, plainSlashes} {
+		if root, _ = parseYAML(attempt); root != nil {
+			return root, 0
+		}
 	}
-	return parseYAML(quoteLooseValues(front))
+	return parseYAML(quoteLooseValues(plainSlashes))
 }
 
 func parseYAML(front string) (root *yaml.Node, faultLine int) {

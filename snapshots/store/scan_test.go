@@ -182,7 +182,7 @@ func TestStatCacheSeesEditsOfTheSameSizeAndTime(t *testing.T) {
 	check(t, err)
 	files{"a": "x"}.writeTo(t, root)
 	check(t, os.Chtimes(name, time.Time{}, time.Unix(0, old.Mtime)))
-	if now, _ := statFile(name); now == old {
+	if now, _ := statFile(name); now == old && !keepsModes(t) {
 		t.Skip("this file system keeps no change time")
 	}
 	settle(t, root)

@@ -20,20 +20,12 @@ type Cache struct {
 // memo works out each path's value once.
 type memo[T any] struct{ values sync.Map }
 
-type remembered[T any] struct {
-	once  sync.Once
-	value T
-	err   error
-}
-
 func (m *memo[T]) get(p Path, work func() (T, error)) (T, error) {
 	slot, known := m.values.Load(p)
 	if !known {
-		slot, _ = m.values.LoadOrStore(p, new(remembered[T]))
+		slot, _ = m.values.LoadOrStore(p, sync.OnceValues(work))
 	}
-	kept := slot.(*remembered[T])
-	kept.once.Do(func() { kept.value, kept.err = work() })
-	return kept.value, kept.err
+	return slot.(func() (T, error))()
 }
 
 // cacheFor keeps what lies outside the roots out of the shared cache, since each host has a machine of its own.

@@ -113,12 +113,21 @@ func TestLimits(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir, files{
 		"CLAUDE.md": strings.Repeat("x", MaxFileSize+1), "rules/" + strings.Repeat("d/", MaxDepth+3) + "r.md": "",
+		"settings.json":     "[" + strings.Repeat("0,", MaxValues) + "0]",
 		"skills/s/SKILL.md": described, "skills/s/film.mp4": strings.Repeat("x", MaxFileSize+1),
 	})
 	_, problems := problemsOf(dir)
-	if len(problems) != 2 || !errors.Is(problems["CLAUDE.md"], ErrLimit) || !errors.Is(problems["rules"+strings.Repeat("/d", MaxDepth)], ErrLimit) {
+	if len(problems) != 3 || !errors.Is(problems["settings.json"], ErrLimit) || !errors.Is(problems["CLAUDE.md"], ErrLimit) || !errors.Is(problems["rules"+strings.Repeat("/d", MaxDepth)], ErrLimit) {
 		t.Errorf("problems: %v", problems)
 	}
+}
+
+type exploding struct{}
+
+func (exploding) Open(string) (fs.File, error) { panic("broken disk") }
+
+func TestAPanicIsAProblem(t *testing.T) {
+	equal(t, len(Read(Source{User: exploding{}}, facts.Stock(facts.Linux)).Problems), 1)
 }
 
 func BenchmarkFourTargets(b *testing.B) {

@@ -85,7 +85,14 @@ func (inv *Inventory) loadJSON(p Path) (*jsondoc.Doc, error) {
 		if err != nil {
 			return nil, err
 		}
-		return jsondoc.Parse(data)
+		doc, err := jsondoc.Parse(data)
+		if err != nil {
+			return nil, err
+		}
+		if len(slices.Collect(doc.Root().All())) > MaxValues {
+			return nil, fmt.Errorf("%w: more than %d values", ErrLimit, MaxValues)
+		}
+		return doc, nil
 	})
 }
 

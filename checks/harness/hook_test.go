@@ -47,6 +47,14 @@ func TestHookNames(t *testing.T) {
 	}
 }
 
+func TestHooksOfOneProgram(t *testing.T) {
+	expect(t, setup{user: files{"settings.json": `{"hooks": {
+		"Stop": [` + group("", "kit run lint") + "," + group("", "kit run test") + "," + group("", "log.sh") + `],
+		"SessionEnd": [` + group("", "# Keep a record\nlog.sh") + `]}}`},
+		project: files{".claude/settings.json": hooksOn("Stop", group("", "kit-lint.sh"))},
+	}.read(), "hook/kit-lint", "hook/kit-test", "hook/log@Stop", "hook/log@SessionEnd", "hook/kit-lint@project")
+}
+
 func TestNamesAndDigestsSurviveOrderAndHost(t *testing.T) {
 	describe := func(system facts.OS, home string, reverse bool) []string {
 		groups := []string{group("Bash", home+"/.claude/a.sh"), group("Write", "a.sh 1"), group("Write", "a.sh 2")}
@@ -83,8 +91,8 @@ func TestWhatCostsTheWholeFile(t *testing.T) {
 		`"hooks": {"hooks": {"PreToolUse": ` + good + `}}`:                      {true, false},
 		`"model": null`:          {false, false},
 		`"cleanupPeriodDays": 0`: {false, false},
-		`"effortLevel": "most", "env": {"A": 1}, "unheardOf": 5, "hooks": ["x"]`: {true, true},
-		`"permissions": {"allow": [1], "defaultMode": "plan"}`:                   {true, true},
+		`"effortLevel": "most", "env": {"A": 1e999}, "unheardOf": 5, "hooks": ["x"]`: {true, true},
+		`"permissions": {"allow": [1], "defaultMode": "plan"}`:                       {true, true},
 	} {
 		for i, client := range []string{"2.1.238", "2.1.358"} {
 			if got := (setup{user: files{"settings.json": "{" + text + "}"}, client: client}).read().Settings[0].Loads; got != kept[i] {

@@ -15,25 +15,37 @@ import (
 // nameHooks names each hook after what it runs. Nothing in a name depends on the order of entries, and a project
 // never changes the name of one of the user's hooks.
 func (inv *Inventory) nameHooks() {
-	taken := map[string]bool{}
+	taken := map[string]int{}
 	for _, scope := range []Scope{UserScope, PluginScope, ProjectScope, LocalScope} {
 		hooks := slices.DeleteFunc(slices.Clone(inv.Hooks), func(h *Hook) bool { return h.Scope != scope })
 		for _, hook := range hooks {
 			inv.nameAfterWork(hook)
 		}
+		tellApart(hooks, subcommand)
 		tellApart(hooks, func(h *Hook) string { return "@" + typeable(h.Event) })
 		tellApart(hooks, func(h *Hook) string { return "." + cmp.Or(typeable(h.Matcher), "all") })
 		tellApart(hooks, func(h *Hook) string { return "." + h.Digest[:6] })
 		for _, hook := range hooks {
-			if taken[hook.Name] && scope != UserScope {
+			if taken[hook.Name] > 0 && scope != UserScope {
 				hook.Name += "@" + string(scope)
 			}
-			for base, n := hook.Name, 2; taken[hook.Name]; n++ {
-				hook.Name = base + "." + strconv.Itoa(n)
+			if taken[hook.Name]++; taken[hook.Name] > 1 {
+				hook.Name += "." + strconv.Itoa(taken[hook.Name])
 			}
-			taken[hook.Name] = true
 		}
 	}
+}
+
+// subcommand is the plain word that ends a command such as "kit run lint".
+func subcommand(hook *Hook) string {
+	words := strings.Fields(hook.Display)
+	if hook.Command == nil || len(words) < 2 {
+		return ""
+	}
+	if last := words[len(words)-1]; last == typeable(last) && isLetter(last[0]) && !strings.HasSuffix(hook.Name, last) {
+		return "-" + last
+	}
+	return ""
 }
 
 // tellApart adds a suffix to hooks that share a name, where it would differ between them.
@@ -71,6 +83,9 @@ func (inv *Inventory) nameAfterWork(hook *Hook) {
 // scriptOf names what a command line is there to run, and the systems that script and its twins are marked for.
 // It only labels: package script works out what really runs.
 func (inv *Inventory) scriptOf(line string) (name string, platforms []facts.OS) {
+	for strings.HasPrefix(line, "#") {
+		_, line, _ = strings.Cut(line, "\n")
+	}
 	words := strings.FieldsFunc(secret.Redact(inv.hideHome(line)), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("\"'`;|&()<>", r)
 	})

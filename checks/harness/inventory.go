@@ -2,6 +2,7 @@ package harness
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"hsync/checks/client"
@@ -66,6 +67,20 @@ func Read(src Source, host *facts.Facts) *Inventory {
 		Source: src, Schema: client.For(host.Client), host: host,
 		files: map[Root][]Path{}, owners: map[Path]*Component{}, troubled: map[Path]bool{}, scripts: map[string][]*Component{},
 	}
+	inv.readAll()
+	slices.SortStableFunc(inv.Components, func(a, b *Component) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	})
+	return inv
+}
+
+func (inv *Inventory) readAll() {
+	// The files are anyone's, and so are some of the parsers. An agent must outlive them, and must not turn green.
+	defer func() {
+		if cause := recover(); cause != nil {
+			inv.Problems = append(inv.Problems, Problem{Path{UserRoot, "."}, fmt.Errorf("hsync failed part of the way through it: %v", cause)})
+		}
+	}()
 	layers := inv.layers()
 	inv.listOwnFiles(layers)
 	inv.readScripts()
@@ -88,10 +103,6 @@ func Read(src Source, host *facts.Facts) *Inventory {
 		"skills and connectors that come from a claude.ai account",
 		"instruction files and skills in a project's subfolders",
 	)
-	slices.SortStableFunc(inv.Components, func(a, b *Component) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
-	})
-	return inv
 }
 
 func (inv *Inventory) layers() []layer {

@@ -19,6 +19,7 @@ var fileWrongCase = &checks.Check{
 	Hint:      "Rename the file. In git on such a disk, use git mv.",
 	PerSystem: true,
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		reportMiscasedNames(inv, report)
 		isResource := resourceTest(inv)
 		for _, doc := range ownDocuments(inv) {
 			p := doc.Location.Path
@@ -39,6 +40,22 @@ var fileWrongCase = &checks.Check{
 			report(finding)
 		}
 	}),
+}
+
+// reportMiscasedNames covers what the client asks for by name in a .claude folder.
+func reportMiscasedNames(inv *harness.Inventory, report checks.Report) {
+	for _, base := range []harness.Path{{Root: harness.UserRoot, Name: "."}, {Root: harness.ProjectRoot, Name: ".claude"}} {
+		for _, name := range []string{"agents", "commands", "output-styles", "rules", "settings.json", "skills", "workflows"} {
+			wanted := base.Join(name)
+			if info := inv.Stat(wanted); info.Presence == harness.Missing && info.Spelling != "" {
+				report(checks.Finding{
+					At:      harness.Location{Path: harness.Path{Root: base.Root, Name: info.Spelling}},
+					Message: fmt.Sprintf("The client looks for %s, so it loads nothing from %s.", wanted.Name, info.Spelling),
+					Hint:    fmt.Sprintf("Rename it to %s.", wanted.Name),
+				})
+			}
+		}
+	}
 }
 
 func rightCase(doc *harness.Document) string {
@@ -63,8 +80,9 @@ var fileTooLarge = &checks.Check{
 	ID:       "file.too-large",
 	Severity: checks.High,
 	Title:    "A file or folder is past what hsync reads",
-	Cause: fmt.Sprintf("hsync reads files of up to %d MiB, frontmatter of up to %d KiB, and folders of up to %d files and %d levels. What it cannot read, it cannot call green.",
-		harness.MaxFileSize>>20, harness.MaxFrontmatter>>10, harness.MaxFiles, harness.MaxDepth),
+	Cause: fmt.Sprintf("hsync reads files of up to %d MiB, JSON of up to %d values, frontmatter of up to %d KiB, "+
+		"and folders of up to %d files and %d levels. What it cannot read, it cannot call green.",
+		harness.MaxFileSize>>20, harness.MaxValues, harness.MaxFrontmatter>>10, harness.MaxFiles, harness.MaxDepth),
 	Hint: "Move the bulk out of the harness, or waive this finding.",
 	Run:  onProblems(func(err error) bool { return errors.Is(err, harness.ErrLimit) }, "This path was not judged: %s."),
 }

@@ -114,13 +114,20 @@ func misspeltKeys(inv *harness.Inventory, doc *harness.Document) []misspeltKey {
 
 func (k misspeltKey) finding(inv *harness.Inventory, doc *harness.Document) checks.Finding {
 	at := harness.Location{Path: doc.Location.Path, Line: k.line}
-	return checks.Finding{
+	finding := checks.Finding{
 		At: at, Key: k.written, Component: doc.Component,
 		Message: fmt.Sprintf("The client ignores %s, because the key it reads is %s.", k.written, k.meant),
 		Hint:    fmt.Sprintf("Rename it to %s.", k.meant),
 		Edits:   editLine(inv, at, k.written, k.meant),
 	}
+	if usual, known := usualValues[k.meant]; known && doc.Front.Get(k.written).Value() == usual {
+		finding.Severity = checks.Low
+	}
+	return finding
 }
+
+// usualValues are what the client assumes anyway, so losing one does no harm yet.
+var usualValues = map[string]bool{"user-invocable": true, "disable-model-invocation": false}
 
 // slipFor finds the misspelling that stands in for a key.
 func slipFor(inv *harness.Inventory, doc *harness.Document, key string) (misspeltKey, bool) {

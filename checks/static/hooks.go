@@ -190,9 +190,11 @@ var hookTimeout = &checks.Check{
 	}),
 }
 
-// looksLikeMilliseconds spares a long wait that is whole minutes and no round thousand, such as 1800 or 86400.
+// looksLikeMilliseconds spares a long wait that is whole minutes and no round thousand, such as 1800 or 86400,
+// and one so long that it means "never" in either unit.
 func looksLikeMilliseconds(timeout float64) bool {
-	return timeout >= 1000 && (math.Mod(timeout, 500) == 0 || math.Mod(timeout, 60) != 0) && !math.IsInf(timeout, 0)
+	const dayInMilliseconds = 86_400_000
+	return timeout >= 1000 && timeout <= dayInMilliseconds && (math.Mod(timeout, 500) == 0 || math.Mod(timeout, 60) != 0)
 }
 
 func inWords(seconds float64) string {

@@ -68,12 +68,15 @@ var skillHidesCommand = &checks.Check{
 	}),
 }
 
-// onlyLeadsTo reports whether a command is a copy of the skill, or a few lines that hand over to it.
+// onlyLeadsTo reports whether a command is a copy of the skill, or has a line that hands over to it.
 func onlyLeadsTo(command, skill *harness.Document) bool {
-	const fewLines = 600
-	body := strings.TrimSpace(command.Body)
-	return body == strings.TrimSpace(skill.Body) ||
-		len(body) < fewLines && strings.Contains(strings.ToLower(body), "skill") && strings.Contains(body, skill.Location.Path.Dir().Base())
+	name := strings.ToLower(skill.Location.Path.Dir().Base())
+	for line := range strings.Lines(strings.ToLower(command.Body)) {
+		if before, after, named := strings.Cut(line, name); named && strings.Contains(before+after, "skill") {
+			return true
+		}
+	}
+	return strings.TrimSpace(command.Body) == strings.TrimSpace(skill.Body)
 }
 
 var commandNoDescription = &checks.Check{

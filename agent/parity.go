@@ -80,10 +80,14 @@ func (h *Host) hostColumns(ctx context.Context) (*columns, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := h.policy(); err != nil {
+		return nil, err
+	}
 	words := []lastWord{{host: transport.Host{Name: h.name()}, self: true}}
 	if paired {
 		words = h.survey(ctx, surveyTimeout)
 	}
+	// A peer may just have passed on a later policy.
 	table := &columns{}
 	if table.rules, err = h.policy(); err != nil {
 		return nil, err
@@ -100,7 +104,7 @@ func (h *Host) hostColumns(ctx context.Context) (*columns, error) {
 		if status.Reported {
 			host, err := h.column(ctx, word)
 			if err != nil {
-				status.Online, status.Problem = false, "its files could not be compared: "+err.Error()
+				status.Online, status.Problem = false, err.Error()+", before all its files had arrived"
 			}
 			table.hosts = append(table.hosts, host)
 		}
@@ -115,7 +119,7 @@ func (h *Host) column(ctx context.Context, word lastWord) (parity.Host, error) {
 	if err != nil {
 		return parity.Host{}, err
 	}
-	if !word.self && word.err == nil {
+	if err = word.err; !word.self && err == nil {
 		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 		defer cancel()
 		h.progress("Fetching files from " + word.host.Name)
@@ -123,6 +127,9 @@ func (h *Host) column(ctx context.Context, word lastWord) (parity.Host, error) {
 		h.progress("")
 	}
 	host, incomplete := digests.Column(word.host.Name, word.digest, objects)
+	if incomplete == nil {
+		return host, nil
+	}
 	return host, cmp.Or(err, incomplete)
 }
 

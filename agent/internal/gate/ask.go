@@ -168,4 +168,3 @@ func (h Host) CatchUp(ctx context.Context, with transport.HostID) error {
 	}
 	return h.Machine.Adopt(ctx, theirs)
 }
-

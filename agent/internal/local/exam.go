@@ -76,8 +76,8 @@ func (m *Machine) Doctor(view View) (*Doctor, error) {
 	}
 	d.prober = probe.New(probe.Options{
 		Home: m.Home, HarnessDir: m.HarnessDir, ProjectDirs: append(config.Projects, m.Project),
- CacheFile: m.Path("cache", "facts"),
-		Env: append(os.Environ(), settingsEnv(user.User)...),
+		CacheFile: m.Path("cache", "facts"),
+		Env:       append(os.Environ(), settingsEnv(user.User)...),
 	})
 	return d, nil
 }

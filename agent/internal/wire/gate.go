@@ -92,11 +92,11 @@ type Verdict struct {
 	Hsync string       `cbor:"hsync"`
 	Time  time.Time    `cbor:"time"`
 
-	OS        facts.OS `cbor:"os"`
-	Simulated bool     `cbor:"simulated,omitempty"`
-	Status    Status   `cbor:"status"`
-	FailOn  checks.Severity `cbor:"failOn"`
-	Results []checks.Result `cbor:"results,omitempty"`
+	OS        facts.OS        `cbor:"os"`
+	Simulated bool            `cbor:"simulated,omitempty"`
+	Status    Status          `cbor:"status"`
+	FailOn    checks.Severity `cbor:"failOn"`
+	Results   []checks.Result `cbor:"results,omitempty"`
 	// Existing lists the failures that were there before, when the proposal asked.
 	Existing []string `cbor:"existing,omitempty"`
 }

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func (h *host) git(args ...string) outcome {
+	h.t.Helper()
+	return h.exec("git", args...)
+}
+
+func (h *host) commit(changed files) outcome {
+	h.t.Helper()
+	changed.writeTo(h.t, h.dir)
+	h.git("add", "-A").exits(0)
+	return h.git("commit", "-m", "Change")
+}
+
+// repository makes the host work in a new repository that holds these files on main.
+func (h *host) repository(first files) {
+	needs(h.t, "git")
+	h.dir = h.t.TempDir()
+	h.git("init", "-b", "main").exits(0)
+	h.commit(first).exits(0)
+}
+
+func (f files) below(dir string) files {
+	moved := files{}
+	for name, text := range f {
+		moved[dir+"/"+name] = text
+	}
+	return moved
+}
+
+func TestInstalledHooksStopAMerge(t *testing.T) {
+	t.Parallel()
+	mac, pc := pair(t, healthy)
+	mac.repository(healthy.below("claude").with(files{"README.md": "Dotfiles\n"}))
+	mac.run(0, "gate", "install")
+	mac.git("switch", "-c", "news").exits(0)
+	mac.commit(noTwin.below("claude")).exits(0)
+	mac.git("switch", "main").exits(0)
+	before := mac.git("rev-parse", "main").stdout
+
+	mac.run(1, "gate", "--rev", "news").says("hooks/news.ps1")
+	for _, way := range []string{"--no-ff", "--ff-only"} {
+		if merge := mac.git("merge", way, "news").says("On pc", "hooks/news.ps1"); merge.exit == 0 || mac.git("rev-parse", "main").stdout != before {
+			t.Fatalf("merge %s went through", way)
+		}
+		mac.git("reset", "--hard").exits(0)
+	}
+
+	mac.git("switch", "news").exits(0)
+	theTwin.below("claude").writeTo(t, mac.dir)
+	mac.run(1, "gate", "--staged")
+	mac.git("add", "-A").exits(0)
+	mac.run(0, "gate", "--staged")
+	mac.commit(nil).exits(0)
+	mac.git("switch", "main").exits(0)
+
+	// A sleeping PC stops neither what it has passed nor ordinary work.
+	mac.run(0, "gate", "--rev", "news")
+	pc.killAgent()
+	mac.git("merge", "news").exits(0).says("receipt")
+	mac.commit(files{"README.md": "My dotfiles\n"}).exits(0).omits("Gate")
+	mac.commit(files{"claude/skills/more/SKILL.md": skill("Does more.")}).exits(1).says("No verdict")
+	mac.env = []string{"HSYNC_OVERRIDE=the PC is away"}
+	mac.commit(nil).exits(0).says("Overridden")
+}
+
+func TestWhatGitDoesNotManageComesFromEachHost(t *testing.T) {
+	t.Parallel()
+	mac, pc := pair(t, healthy)
+	mac.repository(healthy.with(noTwin).with(files{".gitignore": "settings.json\n"}))
+	mac.run(0, "gate", "--rev", "HEAD")
+	pc.write(files{"settings.json": noTwin["settings.json"]})
+	mac.run(1, "gate", "--rev", "HEAD").says("On pc", "hooks/news.ps1")
+
+	mac.commit(theTwin).exits(0)
+	must(t, os.Remove(filepath.Join(mac.dir, "hooks", "hello.ps1")))
+	mac.commit(nil).exits(0)
+	mac.run(1, "gate", "--rev", "HEAD").says("hooks/hello.ps1")
+}
+
+func TestAProjectIsJudgedOnTopOfEachHostsHarness(t *testing.T) {
+	t.Parallel()
+	mac, _ := pair(t, healthy)
+	const settings = `{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "bash \"$CLAUDE_PROJECT_DIR/tools/go.sh\" hello"}]}]}}`
+	mac.repository(files{
+		"main.go": "package main\n", ".claude/settings.json": settings,
+		"tools/go.sh": dispatcher, "tools/hello.sh": healthy["hooks/hello.sh"], "tools/hello.ps1": healthy["hooks/hello.ps1"],
+	})
+	mac.run(0, "gate", "install").says("project")
+	mac.run(0, "gate", "--rev", "main")
+	mac.commit(files{"main.go": "package main // edited\n"}).exits(0).omits("Gate")
+	must(t, os.Remove(filepath.Join(mac.dir, "tools", "hello.ps1")))
+	mac.commit(nil).exits(1).says("On pc", "tools/hello.ps1")
+}

@@ -34,6 +34,10 @@ func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
 		w.importFile(sc, call.Site, first)
 	case among(call.Name, "sys.path.insert sys.path.append") && len(call.Values) > 0:
 		w.vars[importPathVar] = list(append(slices.Clip(w.vars[importPathVar].items), call.Values[len(call.Values)-1]))
+	case among(method, "append push") && len(call.Receiver) == 1 && call.On.items != nil:
+		w.set(call.Receiver[0].Text, list(slices.Concat(call.On.items, call.Values)))
+	case among(method, "extend insert unshift pop shift remove") && len(call.Receiver) == 1 && call.On.items != nil:
+		w.set(call.Receiver[0].Text, unknown)
 	case w.spawns(sc, call):
 		w.spawn(sc, call)
 	default:
@@ -90,7 +94,17 @@ func (w *walker) spawns(sc scope, call *CodeCall) bool {
 	return among(method, "spawn spawnSync execSync execFile execFileSync") || among(call.Name, "exec cp.exec child_process.exec")
 }
 
+// notePythonSettings takes code that names one of Python's encoding variables to set it, however it goes about that.
+func (w *walker) notePythonSettings(e code.Expr) {
+	for i := range e {
+		if name := e[i].Text; name == "PYTHONUTF8" || name == "PYTHONIOENCODING" {
+			w.state = w.state.export(name, unknown)
+		}
+	}
+}
+
 func (w *walker) spawn(sc scope, call *CodeCall) {
+	w.notePythonSettings(call.Whole)
 	first, second := element(call.Values, 0), element(call.Values, 1)
 	// Only a caller that hands over its own output leaves it to the client.
 	sc.captured = sc.captured || call.Keywords["stdout"] != nil || call.Keywords["capture_output"] != nil || call.Method() == "check_output"

@@ -17,6 +17,8 @@ import (
 // The limits on one trace.
 const (
 	maxSteps = 20_000
+	// maxEvaluated counts the tokens of expressions outside the shell.
+	maxEvaluated = 4_000_000
 	// maxDepth counts scripts and functions inside one another.
 	maxDepth = 16
 	// maxSource is the largest script that is read. A bigger one is a bundle, not something its owner edits.
@@ -42,9 +44,9 @@ type tracer struct {
 	inv  *harness.Inventory
 	host *facts.Facts
 
-	steps  int
-	probed map[string]bool
-	tested []harness.Path
+	steps, evaluated int
+	probed           map[string]bool
+	tested           []harness.Path
 }
 
 // scope is where a piece of code stands. It is passed by value, so a change holds for what is nested inside.

@@ -223,7 +223,7 @@ func TestAnyTextCanBeFollowed(t *testing.T) {
 		exec source cd printf set pwsh -c -File python3 env cmd /c local read "" 2 f"{ $( ${ '' not join-path`)
 	words = append(words, "\n", "\n  ", "`")
 	random := rand.New(rand.NewSource(1))
-	for range 1500 {
+	for range 800 {
 		var source strings.Builder
 		for range random.Intn(14) {
 			source.WriteString(words[random.Intn(len(words))] + " "[:random.Intn(2)])

@@ -111,9 +111,10 @@ func (t *tracer) inherited(name string) Value {
 // target finds what a name refers to, from the current folder.
 func (t *tracer) target(s *state, name Value) Target {
 	file := Target{Name: name, Misspelt: name.Eaten || !t.windows() && strings.Contains(name.Text, `\`)}
+	file.Unexpanded = strings.HasPrefix(name.Text, "~/") || strings.HasPrefix(name.Text, "$") || strings.HasPrefix(name.Text, "%")
 	abs := t.absolute(s, name)
 	switch known, _, partly := strings.Cut(abs.Text, Hole); {
-	case name.Text == "" || file.Misspelt || !isAbs(abs.Text) || !t.windows() && hasDrive(abs.Text):
+	case name.Text == "" || file.Misspelt || file.Unexpanded || !isAbs(abs.Text) || !t.windows() && hasDrive(abs.Text):
 	case partly:
 		file.Folder = t.inv.Locate(known[:strings.LastIndexAny(known, `/\`)+1])
 	default:
@@ -271,4 +272,12 @@ func (s *Script) restore(literal string) Value {
 		literal = strings.ReplaceAll(literal, "UNKNOWN", Hole)
 	}
 	return text(literal)
+}
+
+// restoreWord is restore for a bare word of PowerShell, which is read in lower case.
+func (s *Script) restoreWord(word string) Value {
+	if s.Start == Inline && strings.Contains(word, "unknown") {
+		return unknown
+	}
+	return text(word)
 }

@@ -69,7 +69,7 @@ func (w *walker) constant(sc scope, name string) (Value, bool) {
 		return unknown, false
 	}
 	if !strings.HasPrefix(name, "$") {
-		return sc.script.restore(strings.ReplaceAll(name, "unknown", Hole)), true
+		return sc.script.restoreWord(name), true
 	}
 	v := w.powerShellVariable(sc, name)
 	return v, v.Text != Hole || v.Origin != Written || v.items != nil

@@ -94,8 +94,11 @@ func (w *walker) command(sc scope, call *code.Call) Value {
 
 // runCommand does what a PowerShell command does to files and processes.
 func (w *walker) runCommand(sc scope, call *CodeCall) {
-	argv := call.Values
-	first := w.expandTilde(element(operands(argv), 0))
+	var argv []Value
+	for _, v := range call.Values {
+		argv = append(argv, w.expandTilde(v))
+	}
+	first := element(operands(argv), 0)
 	switch name := call.Name; {
 	case name == "exit":
 		w.noteExit(sc.script, element(argv, 0))
@@ -109,14 +112,13 @@ func (w *walker) runCommand(sc scope, call *CodeCall) {
 			}
 		}
 	case among(name, "& . import-module") && len(argv) > 0:
-		argv = append([]Value{w.expandTilde(argv[0])}, argv[1:]...)
 		if among(argv[0].Ext(), ".ps1 .psm1") {
 			w.callPowerShellFile(sc, call, argv)
 		} else if name != "import-module" {
 			w.start(sc, call.Site, argv)
 		}
 	case !strings.Contains(name, "-") && w.functions[name] == nil && !among(name, powerShellAliases):
-		w.start(sc, call.Site, append([]Value{text(name)}, argv...))
+		w.start(sc, call.Site, append([]Value{sc.script.restoreWord(name)}, argv...))
 	}
 }
 

@@ -53,7 +53,11 @@ func (s *state) set(name string, choices ...Value) *state {
 	if s == nil {
 		return nil
 	}
-	return &state{&binding{name, choices, s.vars.height() + 1, s.vars}, s.status}
+	next := s.vars
+	if next != nil && next.name == name {
+		next = next.next
+	}
+	return &state{&binding{name, choices, next.height() + 1, next}, s.status}
 }
 
 func (s *state) export(name string, v Value) *state {
@@ -73,7 +77,7 @@ func (s *state) args() []Value { return single(s.find(argsVar)).items }
 func (s *state) child() *state {
 	child := (&state{}).set("PWD", s.find("PWD")...)
 	for b := s.vars; b != nil; b = b.next {
-		if name, ok := strings.CutPrefix(b.name, exportMark); ok && child.find(b.name) == nil {
+		if name, ok := strings.CutPrefix(b.name, exportMark); ok && child.find(b.name) == nil && s.find(b.name) != nil {
 			child = child.set(name, s.find(name)...).set(b.name, text(""))
 		}
 	}
@@ -95,14 +99,13 @@ func merge(a, b *state) *state {
 		return a
 	}
 	var changed []string
-	seen := map[string]bool{}
 	x, y := a.vars, b.vars
 	for x != y {
 		if x.height() < y.height() {
 			x, y = y, x
 		}
-		if !seen[x.name] {
-			seen[x.name], changed = true, append(changed, x.name)
+		if !slices.Contains(changed, x.name) {
+			changed = append(changed, x.name)
 		}
 		x = x.next
 	}
@@ -140,9 +143,9 @@ func union(a, b []Value) []Value {
 		} else {
 			all[i].status = unionCalls(all[i].status, v.status)
 		}
-	}
-	if len(all) > maxChoices {
-		return []Value{unknown}
+		if len(all) > maxChoices {
+			return []Value{unknown}
+		}
 	}
 	return all
 }

@@ -5,7 +5,6 @@
 package script
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -59,6 +58,8 @@ type Target struct {
 	// Misspelt is set when the way the name is written keeps it from its file on this host: a shell eats its
 	// backslashes, backslashes are no separators here, or it starts with another machine's home.
 	Misspelt bool
+	// Unexpanded is set when the name reaches its program with ~, $VAR or %VAR% still at its start.
+	Unexpanded bool
 }
 
 // Start says how a script came to run.
@@ -256,42 +257,4 @@ func (t *Trace) startsAfter(order int) bool {
 func (t *Trace) Guards() bool {
 	hook := t.Command.Hook
 	return hook != nil && hook.IsGuard() && !hook.Async
-}
-
-// Programs lists the programs that the traces start or look for by name, for a host to probe.
-func Programs(traces []*Trace) []string {
-	var names []string
-	for _, t := range traces {
-		for _, c := range t.Calls {
-			if !c.Builtin && c.Name != "" && c.Name == c.Program.Text && !strings.ContainsAny(c.Name, " \t\n") {
-				names = append(names, c.Name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// Reach lists every file that the traces run, source, import or read, whether or not it exists.
-func Reach(traces []*Trace) []harness.Path {
-	var paths []harness.Path
-	add := func(file Target) {
-		if file.Path.Root != "" && !file.Dir {
-			paths = append(paths, file.Path)
-		}
-	}
-	for _, t := range traces {
-		for _, s := range t.Scripts {
-			add(s.File)
-		}
-		for _, u := range t.Uses {
-			if u.Access == Read {
-				add(u.File)
-			}
-		}
-	}
-	slices.SortFunc(paths, func(a, b harness.Path) int {
-		return cmp.Or(cmp.Compare(a.Root, b.Root), cmp.Compare(a.Name, b.Name))
-	})
-	return slices.Compact(paths)
 }

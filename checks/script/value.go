@@ -147,6 +147,9 @@ func isAbs(name string) bool { return strings.HasPrefix(name, "/") || hasDrive(n
 
 // among reports whether word is one of a list of words separated by single spaces.
 func among(word, words string) bool {
+	if word == "" || !strings.Contains(words, word) {
+		return false
+	}
 	for w := range strings.SplitSeq(words, " ") {
 		if w == word {
 			return true

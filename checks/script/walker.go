@@ -26,6 +26,8 @@ type walker struct {
 	*tracer
 	state *state
 	vars  map[string]Value
+	// changes lists what each assignment replaced, so that the effect of a region can be undone or doubted.
+	changes []change
 	// loaded holds the files that this process has imported.
 	loaded    map[harness.Path]bool
 	functions map[string][]*code.Region
@@ -139,7 +141,7 @@ func (w *walker) region(sc scope, r *code.Region) (leaves bool) {
 		w.walk(sc, r)
 		return false
 	case code.Block:
-		w.walk(sc, r)
+		w.perhaps(sc, r)
 		return false
 	case code.Branch:
 		taken = yes
@@ -153,16 +155,26 @@ func (w *walker) region(sc scope, r *code.Region) (leaves bool) {
 	if taken != maybe {
 		return taken == yes && w.walk(sc, r)
 	}
-	before := maps.Clone(w.vars)
-	if w.walk(sc.unsureIf(true), r) {
-		w.vars = before
+	w.perhaps(sc.unsureIf(true), r)
+	return false
+}
+
+// perhaps follows a region that may not run, after which a variable that it changed could hold either value.
+func (w *walker) perhaps(sc scope, r *code.Region) {
+	since := len(w.changes)
+	for _, param := range r.Params {
+		w.set(param, unknown)
 	}
-	for name, old := range before {
-		if !old.same(w.vars[name]) {
-			w.vars[name] = unknown
+	leaves := w.walk(sc, r)
+	for _, c := range w.undo(since) {
+		switch {
+		case leaves && r.Kind != code.Block, slices.Contains(r.Params, c.name):
+		case c.existed:
+			w.set(c.name, unknown)
+		default:
+			w.set(c.name, c.value)
 		}
 	}
-	return false
 }
 
 // token follows one token, and reports whether it leaves the function or the process.
@@ -184,12 +196,16 @@ func (w *walker) token(sc scope, i int) (leaves bool) {
 			w.invoke(sc, part.Code[j].Text, nil)
 		}
 	}
+	w.notePythonSettings(file.Tokens[i : i+1])
 	if token.Kind != code.Name {
 		return false
 	}
-	if file.Tokens.Is(i+1, "=", "+=", ":=", "-=") {
+	switch {
+	case binds(file, i):
+		w.set(token.Text, unknown)
+	case file.Tokens.Is(i+1, "=", "+=", ":=", "-="):
 		w.assignment(sc, i)
-	} else if !file.Tokens.Is(i-1, "def", "function") {
+	case !file.Tokens.Is(i-1, "def", "function"):
 		w.invoke(sc, token.Text, args)
 	}
 	if token.Is("return") && file.Tokens.Is(i+1, "2") && w.exitsWithResult(file) {
@@ -209,49 +225,24 @@ func (w *walker) exitsWithResult(file *code.File) bool {
 	return false
 }
 
-func (w *walker) assignment(sc scope, i int) {
-	file := sc.script.Code
-	tokens, name := file.Tokens, file.Tokens[i].Text
-	annotated := i >= 2 && tokens.Is(i-1, ":") && len(file.Regions[i]) == 0
-	if annotated && (tokens.Is(i-3, "const", "let") || file.StartsStatement(i-2) && file.Language == code.Python) {
-		name = tokens[i-2].Text // what stands before the sign is a type
-	} else if tokens.Is(i-1, "(", ",") && file.Language == code.Python && tokens.Is(i+1, "=") {
-		return // a named argument
-	}
-	v := unknown
-	if end := file.End(i + 2); tokens.Is(i+1, "=") && end > i+2 && w.functions[name] == nil {
-		v = w.value(sc, tokens[i+2:end])
-	}
-	if name == "exitCode" {
-		w.noteExit(sc.script, v)
-	}
-	if variable, ok := strings.CutPrefix(name, "$env:"); ok {
-		w.state = w.state.export(strings.ToUpper(variable), v)
-	} else if !tokens.Is(i-1, ".") {
-		w.vars[name] = v
-	}
-}
-
 func (w *walker) invoke(sc scope, name string, args []Value) {
 	for _, r := range w.functions[name] {
 		if w.visits[r]++; w.visits[r] > maxVisits {
 			continue
 		}
-		outer := w.vars
-		w.vars = maps.Clone(outer)
+		since := len(w.changes)
 		for i, param := range r.Params {
-			if w.vars[param] = unknown; i < len(args) {
+			if w.set(param, unknown); i < len(args) {
 				w.vars[param] = args[i]
 			}
 		}
 		w.walk(sc, r)
-		// A function may have set a variable that is global.
-		for name, old := range outer {
-			if !slices.Contains(r.Params, name) && !old.same(w.vars[name]) {
-				outer[name] = unknown
+		for _, c := range w.undo(since) {
+			// The function may have set a variable that is global.
+			if c.existed && !slices.Contains(r.Params, c.name) {
+				w.set(c.name, unknown)
 			}
 		}
-		w.vars = outer
 	}
 }
 

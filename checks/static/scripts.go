@@ -39,7 +39,7 @@ func findMissingScripts(_ context.Context, subject *checks.Subject, report check
 	made := madePaths(subject.Traces)
 	for _, trace := range subject.Traces {
 		for _, s := range trace.Scripts {
-			if isLostScript(trace, s) && !slices.Contains(made.files, s.File.Path) {
+			if isLostScript(trace, s) && (s.File.Unexpanded || !slices.Contains(made.files, s.File.Path)) {
 				report(missingScript(subject, trace, s))
 			}
 		}
@@ -50,14 +50,23 @@ func findMissingScripts(_ context.Context, subject *checks.Subject, report check
 // isLostScript leaves out what may be absent, and what has another cause that its own check reports.
 func isLostScript(trace *script.Trace, s *script.Script) bool {
 	optional := s.Guarded || trace.Replaced(s) || s.Tolerated && (s.Start == script.Sourced || s.Start == script.Imported)
-	noPowerShell := s.Language == code.PowerShell && s.Start != script.Direct && s.Caller != nil && s.Caller.Tool.State == facts.Absent
-	return s.File.Presence == harness.Missing && !optional && !s.File.Misspelt && !s.Twin && !noPowerShell
+	noPowerShell := s.Language == code.PowerShell && s.Start != script.Direct && s.Caller != nil &&
+		(s.Caller.Tool.State == facts.Absent || s.Caller.Tool.State == facts.Unknown && !s.Certain)
+	// PowerShell and cmd may yet expand what is left in a name. A dangling link is reported as one, unless it costs a guard.
+	literal := s.File.Unexpanded && s.Language != code.PowerShell && !strings.HasPrefix(s.File.Name.Text, "%")
+	gone := s.File.Presence == harness.Missing && (!s.File.Link || trace.Guards())
+	return (gone || literal) && !optional && !s.File.Misspelt && !s.Twin && !noPowerShell
 }
 
 func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Script) checks.Finding {
 	name := subject.Harness.Show(s.File.Path)
 	finding := checks.Finding{At: s.From.Location(), Key: name, Related: []harness.Path{s.File.Path}, Component: trace.Command.Owner}
-	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, s.File.Path.Base())
+	if s.File.Unexpanded {
+		name = s.File.Name.String()
+		finding.Key, finding.Related = name, nil
+		finding.Hint = `Nothing expands the start of this path. Write "$HOME/…" in double quotes, in a command that a shell reads.`
+	}
+	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, path.Base(name))
 	effect := "that part of " + trace.Command.Owner.Ref() + " does not run"
 	switch {
 	case !isMain && !s.Certain:

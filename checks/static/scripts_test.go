@@ -10,8 +10,8 @@ import (
 
 func scriptCase(name, event, command, body string, want ...string) checktest.Case {
 	files := checktest.Files{"settings.json": checktest.Hook(event, "", command), "notes/open.txt": "none"}
-	if body != "" {
-		files[command[strings.Index(command, "hooks/"):]] = body
+	if _, file, _ := strings.Cut(command, "hooks/"); body != "" {
+		files["hooks/"+file] = body
 	}
 	return checktest.Case{Name: name, Files: files, Want: want}
 }
@@ -31,6 +31,9 @@ func TestMissingScripts(t *testing.T) {
 		scriptCase("one system", "Stop", run, `[ $(uname) = Darwin ] && sh ~/.claude/b.sh`, "hook.script-missing darwin"),
 		scriptCase("module", "Stop", "node ~/.claude/hooks/a.js", `require("./gone")`, "hook.script-missing hooks/a.js:1"),
 		scriptCase("no workspace", "Stop", `"$CLAUDE_PROJECT_DIR"/.claude/hooks/a.sh`, ""),
+		scriptCase("quoted tilde", "Stop", `bash "~/.claude/hooks/a.sh"`, "", "hook.script-missing high everywhere"),
+		scriptCase("loop variable", "Stop", "python3 ~/.claude/hooks/a.py", "p = Path.home() / '.claude/x.sh'\nfor p in found:\n  subprocess.run(['sh', p])"),
+		scriptCase("twin", "Stop", run, `if command -v pwsh; then pwsh ~/.claude/hooks/a.ps1; fi`),
 		scriptCase("eaten backslashes", "Stop", `bash $HOME\.claude\a.sh`, ""),
 		{
 			Name: "another home", Machine: checktest.Files{}, On: []facts.OS{facts.Linux},

@@ -23,7 +23,7 @@ type Region struct {
 	From, To int
 	If       Expr
 	Unless   []Expr
-	// Name and Params belong to a Function.
+	// Name belongs to a Function, and Params also to a callback.
 	Name   string
 	Params []string
 }
@@ -176,6 +176,12 @@ func (f *File) describe(r *Region) {
 		i += e[i].span
 		list = e.Inside(i)
 		i--
+	} else if i >= 0 && e.Is(i+1, "=>") {
+		list = e[i : i+1]
+		i--
+	}
+	if e.Is(r.From-1, "=>") || e.Is(i, "function") {
+		r.Params = params(list)
 	}
 	if e.Is(i, "function") {
 		i--

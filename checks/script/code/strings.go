@@ -147,7 +147,7 @@ func (l *lexer) character(q quote, literal []byte) []byte {
 		}
 	}
 	l.at += 2
-	if q.raw || l.language == Python && !strings.Contains("\"'\n", rest[1:2]) {
+	if q.raw || l.language == Python && strings.IndexByte("\"'\n", rest[1]) < 0 {
 		return append(literal, rest[:2]...)
 	}
 	return append(literal, rest[1])

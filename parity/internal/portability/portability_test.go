@@ -157,6 +157,8 @@ func TestCodePages(t *testing.T) {
 		py("other systems only", "if sys.platform == 'win32':\n  sys.exit(0)\n"+stdin),
 		on(py("UTF-8 host", stdin), page(facts.UTF8)),
 		hook("PYTHONUTF8", "PYTHONUTF8=1 py ~/.claude/hooks/a.py", files{"a.py": stdin}),
+		hook("PYTHONUTF8 for another", "PYTHONUTF8=1 py -V; sh -c 'py ~/.claude/hooks/a.py'", files{"a.py": stdin}, "codepage.python-stdin"),
+		hook("PYTHONUTF8 from Node", "node ~/.claude/hooks/a.js", files{"a.py": stdin, "a.js": "spawn('py', [__dirname + '/a.py'], {env: {PYTHONUTF8: '1'}})"}),
 		hook("-X utf8", "py -X utf8 ~/.claude/hooks/a.py", files{"a.py": stdin}),
 		hook("PYTHONIOENCODING leaves files", "export PYTHONIOENCODING=utf-8; py ~/.claude/hooks/a.py", files{"a.py": stdin + "\nopen(p).read()"}, "codepage.python-files warn"),
 		hook("inline filter", `py -c "import json,sys; print(json.load(sys.stdin)['cwd'])"`, nil),

@@ -1,0 +1,47 @@
+package script
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"hsync/checks/harness"
+)
+
+// Programs lists the programs that the traces start or look for by name, for a host to probe.
+func Programs(traces []*Trace) []string {
+	var names []string
+	for _, t := range traces {
+		for _, c := range t.Calls {
+			if !c.Builtin && c.Name != "" && c.Name == c.Program.Text && !strings.ContainsAny(c.Name, " \t\n") {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Reach lists every file that the traces run, source, import or read, whether or not it exists.
+func Reach(traces []*Trace) []harness.Path {
+	var paths []harness.Path
+	add := func(file Target) {
+		if file.Path.Root != "" && !file.Dir {
+			paths = append(paths, file.Path)
+		}
+	}
+	for _, t := range traces {
+		for _, s := range t.Scripts {
+			add(s.File)
+		}
+		for _, u := range t.Uses {
+			if u.Access == Read {
+				add(u.File)
+			}
+		}
+	}
+	slices.SortFunc(paths, func(a, b harness.Path) int {
+		return cmp.Or(cmp.Compare(a.Root, b.Root), cmp.Compare(a.Name, b.Name))
+	})
+	return slices.Compact(paths)
+}

@@ -83,6 +83,7 @@ func (c Case) Subject(system facts.OS) *checks.Subject {
 	}
 	if c.Project != nil {
 		src.Project, src.ProjectDir = c.disk(c.Project, ""), host.Home+separator+"shop"
+		src.OriginProjectDir = "/origin/shop"
 	}
 	if c.Machine != nil {
 		src.Machine = func(dir string) fs.FS {

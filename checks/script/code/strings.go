@@ -93,7 +93,8 @@ func (l *lexer) closes(q quote) bool {
 		return true
 	}
 	if q.bare {
-		return strings.IndexByte(bareStops, l.source[l.at]) >= 0
+		r, _ := utf8.DecodeRuneInString(l.rest())
+		return strings.ContainsRune(bareStops, r) || r >= '\u2018' && r <= '\u201e'
 	}
 	if !l.takeAny(q.ends) {
 		return false

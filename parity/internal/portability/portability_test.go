@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/internal/checktest"
@@ -78,6 +80,22 @@ func TestTwins(t *testing.T) {
 		dispatch("no file to refuse", `powershell -c '[console]::beep()'`, "exit 2"),
 		on(dispatch("lenient host", `powershell -File "$t"`, "exit 2"), func(f *facts.Facts) { f.PowerShell.Policy = "RemoteSigned" }),
 	})
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("echo \"a — b\"\r\nexit 2\r\n")
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := dispatch("CRLF, marks and UTF-16", bypass+`-Command "& '$t'"`, utf16, "twin.exit-code hooks/run.sh:3")
+	for _, name := range []string{"settings.json", "hooks/run.sh"} {
+		c.Files[name] = bom + strings.ReplaceAll(c.Files[name], "\n", "\r\n")
+	}
+	checktest.Run(t, All(), []checktest.Case{c})
+	edit := c.Results(t, All())[0].Edits[0]
+	if got, want := c.Files["hooks/run.sh"][edit.Start:edit.End], `-Command "& '$t'"`; got != want {
+		t.Errorf("the edit replaces %q, want %q", got, want)
+	}
 }
 
 func TestMissingTwinNamesItsScriptAndDispatcher(t *testing.T) {
@@ -171,6 +189,8 @@ func TestCodePages(t *testing.T) {
 		py("print garbles", "m = 'café'\nprint(m)", "codepage.python-print medium"),
 		py("print escaped", "# ✅\nprint(json.dumps({'m': '✅'}))"),
 		ps1("dash in a string", "$a = 'é'\nWrite-Output \"a — b\"", "codepage.ps1-without-bom hooks/guard.ps1:2 critical windows"),
+		ps1("two dashes in an argument", `Write-Output "a — b — c"`, "codepage.ps1-without-bom medium"),
+		ps1("two dashes in an expression", `$x = "a — b — c"`, "codepage.ps1-without-bom critical"),
 		ps1("dash in single quotes", "Write-Output 'a — b'", "codepage.ps1-without-bom medium"),
 		ps1("dash in a comment", "# a — b\nexit 0"),
 		ps1("with a mark", "\ufeffWrite-Output \"a — b\""),

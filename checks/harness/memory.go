@@ -3,10 +3,13 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"time"
 	"unicode/utf16"
 )
 
@@ -18,6 +21,30 @@ type Memory struct {
 	Slug string
 	// Files are the notes directly in Dir.
 	Files []Path
+
+	notes []*entry
+}
+
+// ReadNote returns the bytes of one of a memory's Files. Unlike ReadFile it lists no transcripts on the way.
+func (inv *Inventory) ReadNote(m *Memory, p Path) ([]byte, error) {
+	if at := slices.Index(m.Files, p); at >= 0 {
+		return inv.read(m.notes[at])
+	}
+	return nil, fs.ErrNotExist
+}
+
+// Written is when a file or folder, spelt as on disk, was last changed. It is zero when there is none, and lists no
+// folder to find out.
+func (inv *Inventory) Written(p Path) time.Time {
+	disk, name, err := inv.open(p)
+	if err != nil {
+		return time.Time{}
+	}
+	info, err := fs.Stat(disk, name)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
 }
 
 func (inv *Inventory) readMemory() {
@@ -57,7 +84,7 @@ func (inv *Inventory) addMemory(name string, scope Scope, dir Path, off string) 
 	memory := &Memory{Dir: dir}
 	for _, e := range listed.entries {
 		if path.Ext(e.name) == ".md" {
-			memory.Files = append(memory.Files, e.path)
+			memory.Files, memory.notes = append(memory.Files, e.path), append(memory.notes, e)
 		}
 	}
 	if len(memory.Files) == 0 {
@@ -74,9 +101,9 @@ func (inv *Inventory) addMemory(name string, scope Scope, dir Path, off string) 
 var homeInSlug = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[A-Za-z]--Users|-Users|-home)-[^-]+`) })
 
 func (inv *Inventory) slugWithoutHome(slug string) string {
-	home := slugOf(inv.host.Home)
+	home := Slug(inv.host.Home)
 	if inv.OriginDir != "" {
-		home = strings.TrimSuffix(slugOf(inv.OriginDir), "--claude")
+		home = strings.TrimSuffix(Slug(inv.OriginDir), "--claude")
 	}
 	rest, own := strings.CutPrefix(slug+"-", home+"-")
 	if !own {
@@ -85,8 +112,8 @@ func (inv *Inventory) slugWithoutHome(slug string) string {
 	return cmp.Or(strings.Trim(rest, "-"), "home")
 }
 
-// slugOf spells a folder as the client names it under projects/.
-func slugOf(dir string) string {
+// Slug spells a folder as the client names it under projects/.
+func Slug(dir string) string {
 	var slug []byte
 	for _, unit := range utf16.Encode([]rune(dir)) {
 		if unit > 'z' || !isLetter(byte(unit)) && (unit < '0' || unit > '9') {

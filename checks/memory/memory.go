@@ -1,0 +1,28 @@
+// Package memory holds the checks on what the client remembers and on what it loads with every call.
+// No result holds any of a memory's text, and no transcript is opened or listed.
+package memory
+
+import (
+	"context"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+)
+
+// All lists the checks.
+func All() []*checks.Check {
+	return []*checks.Check{cutOff, notRead, contextCost}
+}
+
+func onSubject(run func(*checks.Subject, checks.Report)) func(context.Context, *checks.Subject, checks.Report) error {
+	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
+		run(subject, report)
+		return nil
+	}
+}
+
+func isAgents(m *harness.Memory) bool { return strings.HasPrefix(m.Name, "agent:") }
+
+// projectsDir holds a folder for each place where the client has run.
+var projectsDir = harness.Path{Root: harness.UserRoot, Name: "projects"}

@@ -1,0 +1,122 @@
+// Package clienttest drives the real Claude Code client offline, so that tests can compare hsync with it.
+//
+// A session runs with an empty environment, a dummy key and a throwaway home, against a mock of the API that plays
+// a script of tool calls. Mock and client share a network namespace that has only loopback. The namespace is entered
+// by starting the test binary again, which this package takes over before any test runs.
+package clienttest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	clientsVariable = "HSYNC_TEST_CLIENTS"
+	// sessionLimit is there to end a hang. A session takes about a second.
+	sessionLimit = 2 * time.Minute
+)
+
+// Client is one installed version of Claude Code.
+type Client struct {
+	Program string
+	Version string
+}
+
+// Session is one run of the client.
+type Session struct {
+	// Home is a throwaway home folder, and Dir the folder that the client starts in.
+	Home, Dir string
+	// Calls are made one to a turn, in order. Each tool is allowed beforehand, so only the harness can stop it.
+	Calls []Call
+}
+
+// Call is a tool call that the mock model makes.
+type Call struct {
+	Tool  string
+	Input map[string]any
+}
+
+// Clients returns the clients that HSYNC_TEST_CLIENTS lists, and never one found on PATH. When there is none, or
+// no way to seal one in, it skips the test, or fails it in CI on Linux.
+func Clients(t testing.TB) []Client {
+	t.Helper()
+	programs := filepath.SplitList(os.Getenv(clientsVariable))
+	if len(programs) == 0 {
+		unavailable(t, fmt.Sprintf("this test needs the real client: on Linux, run it with %s=$(.ci/client 2.1.358)", clientsVariable))
+	}
+	if _, err := sealed(t.Context(), job{}); err != nil {
+		unavailable(t, fmt.Sprintf("the client runs only in a loopback-only network namespace, and none could be made: %v", err))
+	}
+	var clients []Client
+	for _, program := range programs {
+		home := t.TempDir()
+		out, err := sealed(t.Context(), job{Program: program, Args: []string{"--version"}, Temp: home, Session: Session{Home: home, Dir: home}})
+		if err != nil {
+			t.Fatalf("%s: %v", program, err)
+		}
+		version, _, _ := strings.Cut(out.Stdout, " ")
+		clients = append(clients, Client{Program: program, Version: version})
+	}
+	return clients
+}
+
+func unavailable(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" && runtime.GOOS == "linux" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
+}
+
+// Run plays a session to its end, and fails the test if the client does not get there.
+func (c Client) Run(t testing.TB, session Session) *Result {
+	t.Helper()
+	args := []string{"-p", "go", "--output-format", "stream-json", "--verbose", "--include-hook-events", "--permission-mode", "default"}
+	for _, call := range session.Calls {
+		args = append(args, "--allowedTools", call.Tool)
+	}
+	out, err := sealed(t.Context(), job{Program: c.Program, Args: args, Temp: t.TempDir(), Session: session})
+	if err != nil {
+		t.Fatalf("client %s: %v", c.Version, err)
+	}
+	result, err := readResult(out, len(session.Calls))
+	if err != nil {
+		t.Fatalf("client %s: %v\n%s", c.Version, err, out.Stdout)
+	}
+	return result
+}
+
+// sealed has a copy of this program do the job inside a new namespace.
+func sealed(ctx context.Context, j job) (out output, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return out, err
+	}
+	input, err := json.Marshal(j)
+	if err != nil {
+		return out, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, sessionLimit)
+	defer cancel()
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, self, insideRole)
+	cmd.Env, cmd.Stdin, cmd.Stderr, cmd.WaitDelay = []string{}, bytes.NewReader(input), &stderr, time.Second
+	if err := seal(cmd); err != nil {
+		return out, err
+	}
+	printed, err := cmd.Output()
+	if err != nil {
+		return out, fmt.Errorf("%w: %s", err, &stderr)
+	}
+	err = json.Unmarshal(printed, &out)
+	return out, err
+}

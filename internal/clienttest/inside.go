@@ -1,0 +1,101 @@
+package clienttest
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"slices"
+)
+
+// The first arguments that make a test binary play another part.
+const (
+	insideRole = "clienttest-inside"
+	serverRole = "clienttest-mcp"
+)
+
+func init() {
+	var err error
+	switch {
+	case len(os.Args) == 2 && os.Args[1] == insideRole:
+		err = workInside()
+	case len(os.Args) == 3 && os.Args[1] == serverRole:
+		err = serveMCP(os.Args[2])
+	default:
+		return
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// job is what the copy inside the namespace is asked to do. One with no Program only proves the seal.
+type job struct {
+	Session
+	Program string
+	Args    []string
+	Temp    string
+}
+
+type output struct {
+	Stdout   string
+	Requests []string
+}
+
+func workInside() error {
+	var j job
+	if err := json.NewDecoder(os.Stdin).Decode(&j); err != nil {
+		return err
+	}
+	if err := raiseLoopback(); err != nil {
+		return fmt.Errorf("bringing loopback up: %w", err)
+	}
+	if err := confirmSeal(); err != nil {
+		return err
+	}
+	out, err := j.run()
+	if err != nil {
+		return err
+	}
+	return json.NewEncoder(os.Stdout).Encode(out)
+}
+
+// confirmSeal passes over interfaces that are down, as a kernel puts idle tunnel devices in every new namespace.
+func confirmSeal() error {
+	interfaces, err := net.Interfaces()
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(interfaces, func(i net.Interface) bool { return i.Flags&(net.FlagUp|net.FlagLoopback) == net.FlagUp }) {
+		return errors.New("an interface other than loopback is up")
+	}
+	return nil
+}
+
+func (j job) run() (output, error) {
+	if j.Program == "" {
+		return output{}, nil
+	}
+	if j.Home == "" || j.Dir == "" {
+		return output{}, errors.New("a session needs a throwaway Home and Dir")
+	}
+	model := &mock{calls: j.Calls}
+	api := httptest.NewServer(model)
+	cmd := exec.Command(j.Program, j.Args...)
+	cmd.Dir, cmd.Stderr = j.Dir, os.Stderr
+	cmd.Env = []string{
+		"HOME=" + j.Home, "TMPDIR=" + j.Temp, "CLAUDE_CODE_TMPDIR=" + j.Temp, "PATH=/usr/bin:/bin", "SHELL=/bin/bash",
+		"ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + api.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+	}
+	stdout, err := cmd.Output()
+	api.Close()
+	if err != nil {
+		return output{}, fmt.Errorf("%w\n%s", err, stdout)
+	}
+	return output{Stdout: string(stdout), Requests: model.requests}, nil
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package clienttest
+
+import (
+	"errors"
+	"os/exec"
+)
+
+var errNoNamespaces = errors.New("only Linux has network namespaces")
+
+func seal(*exec.Cmd) error { return errNoNamespaces }
+
+func raiseLoopback() error { return errNoNamespaces }

@@ -25,7 +25,7 @@ func compareCommands() []*cli.Command {
 				targetFlag(),
 				&cli.StringSliceFlag{Name: "with", Usage: "add the host whose digest is in `FILE`"},
 			},
-			Action: action(0, 0, parity),
+			Action: action(0, 0, compareHosts),
 		},
 		{
 			Name:        "diff",
@@ -56,7 +56,7 @@ func status(s session) error {
 	return fleetExit(!anyRed, report.Hosts, show(s, report, err, s.page.Status))
 }
 
-func parity(s session) error {
+func compareHosts(s session) error {
 	targets, err := s.targets()
 	if err != nil {
 		return err

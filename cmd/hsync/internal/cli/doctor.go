@@ -2,11 +2,14 @@ package cli
 
 import (
 	"fmt"
+	"os"
 
 	"github.com/urfave/cli/v2"
 
 	"hsync/agent"
 	"hsync/checks"
+	"hsync/cmd/hsync/internal/render"
+	"hsync/parity"
 )
 
 func doctorCommands() []*cli.Command {
@@ -18,10 +21,30 @@ func doctorCommands() []*cli.Command {
 			Flags: []cli.Flag{
 				targetFlag(),
 				&cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"},
-				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text or json"},
+				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or sarif"},
 			},
 			Action: action(0, 0, doctor),
 		},
+		{
+			Name:        "explain",
+			Usage:       "say what a check looks for, what it finds here, and how to mend it",
+			ArgsUsage:   "ID",
+			Description: "Example: hsync explain twin.exit-code",
+			Action: action(1, 1, func(s session) error {
+				explanation, err := s.host.Explain(s.ctx(), s.Args().First())
+				return show(s, explanation, err, s.page.Explanation)
+			}),
+		},
+		{
+			Name:        "inventory",
+			Usage:       "list what is configured, and whether it loads",
+			Description: "Example: hsync inventory --project ~/code/shop",
+			Action: action(0, 0, func(s session) error {
+				report, err := s.host.Inventory(s.ctx())
+				return show(s, report, err, s.page.Inventory)
+			}),
+		},
+		projectCommand(),
 		{
 			Name:        "fingerprint",
 			Usage:       "print the id of the harness, which is the same on every host that has the same one",
@@ -61,7 +84,14 @@ func (s session) doctorFormat() (func(agent.DoctorReport) error, error) {
 		return func(report agent.DoctorReport) error { return show(s, report, nil, s.page.Doctor) }, nil
 	case "json":
 		return func(report agent.DoctorReport) error { return printJSON(report) }, nil
+	case "markdown":
+		return func(report agent.DoctorReport) error {
+			render.Markdown(os.Stdout, report, s.page.Verbose)
+			return nil
+		}, nil
+	case "sarif":
+		return func(report agent.DoctorReport) error { return render.SARIF(os.Stdout, report, parity.Catalog()) }, nil
 	default:
-		return nil, fmt.Errorf("--format: unknown format %q: use text or json", format)
+		return nil, fmt.Errorf("--format: unknown format %q: use text, json, markdown or sarif", format)
 	}
 }

@@ -14,11 +14,15 @@ func (p *Page) Doctor(report agent.DoctorReport) {
 	if report.Green {
 		word = green.of("✓ Green")
 	}
+	p.line(word, plain.of(": %s", doctorSummary(report)))
+}
+
+func doctorSummary(report agent.DoctorReport) string {
 	judged := "this host (" + systemOf(report.Facts.OS, report.Facts.Stock) + ")"
 	if len(report.Targets) > 0 {
 		judged += ", predicted for " + systems(report.Targets)
 	}
-	p.line(word, plain.of(": %s", joined("; ", tally(report.Results, report.FailOn), Count(report.Components, "component")+" on "+judged)))
+	return joined("; ", tally(report.Results, report.FailOn), Count(report.Components, "component")+" on "+judged)
 }
 
 // Fingerprint writes the tree id first and alone on its line, for scripts.

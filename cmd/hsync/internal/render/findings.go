@@ -88,12 +88,12 @@ func (p *Page) place(result checks.Result) string {
 	return place
 }
 
+func whereItBreaks(result checks.Result) string {
+	return joined(" ", when(len(result.OS) > 0, "on "+systems(result.OS)), when(result.Predicted, "(predicted)"))
+}
+
 func (p *Page) finding(result checks.Result, margin int, withSystems bool) {
-	where := ""
-	if withSystems {
-		where = joined(" ", when(len(result.OS) > 0, "on "+systems(result.OS)), when(result.Predicted, "(predicted)"))
-	}
-	if about := joined(" · ", result.Component, where); result.Path+about != "" {
+	if about := joined(" · ", result.Component, when(withSystems, whereItBreaks(result))); result.Path+about != "" {
 		p.line(indent(margin), cyan.of("%s", p.place(result)), dim.of("%s%s", when(result.Path != "", "  "), about))
 	}
 	p.wrapped(indent(margin+2), plain.of("%s", result.Message))

@@ -1,0 +1,77 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"hsync/agent"
+	"hsync/checks"
+)
+
+// Markdown writes a doctor's report for a pull request or a ticket.
+func Markdown(out io.Writer, report agent.DoctorReport, verbose bool) {
+	p := New(out)
+	p.Verbose = verbose
+	word := "Red"
+	if report.Green {
+		word = "Green"
+	}
+	fmt.Fprintf(out, "# hsync doctor: %s\n\n%s.\n", word, doctorSummary(report))
+	for _, group := range groups(p.shown(report.Results), func(r checks.Result) checks.Result { return r }) {
+		fmt.Fprintf(out, "\n## %s\n\n%s, %s, %s\n\n", prose(group[0].Title), code(group[0].ID), group[0].Severity, group[0].Status)
+		for _, result := range group {
+			about := joined(", ", code(p.place(result)), code(result.Component), whereItBreaks(result))
+			fmt.Fprintf(out, "- %s\n", joined(": ", about, prose(result.Message)))
+			for _, detail := range [][2]string{
+				{"Evidence", code(result.Evidence)}, {"Fix", prose(result.Hint)}, {"Route", prose(result.Route)}, {"Waived", prose(result.Waived)},
+			} {
+				if detail[1] != "" {
+					fmt.Fprintf(out, "  - %s: %s\n", detail[0], detail[1])
+				}
+			}
+		}
+	}
+}
+
+// prose keeps text from becoming markup, a link or a mention.
+func prose(text string) string {
+	return regexp.MustCompile("[\\\\`*_<>\\[\\]|&~#$@!]").ReplaceAllString(Plain(text), `\$0`)
+}
+
+// code fences text with more backticks than it holds.
+func code(text string) string {
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	padding := when(len(fence) > 1, " ")
+	return when(text != "", fence+padding+Plain(text)+padding+fence)
+}
+
+// Manual writes the page that lists every check.
+func Manual(out io.Writer, catalog []*checks.Check) {
+	fmt.Fprint(out, "# Checks\n\n<!-- Made from the checks by `go test ./cmd/hsync/internal/render -update`. -->\n\n",
+		"`hsync explain ID` prints one of these with what it finds in your harness. The severity is the usual one: a finding\n",
+		"is graver when it turns a guard off, and lighter when it may never bite.\n")
+	family := ""
+	for _, check := range catalog {
+		if next, _, _ := strings.Cut(check.ID, "."); next != family {
+			family = next
+			fmt.Fprintf(out, "\n## %s\n\n| Check | Severity | Fault | Fix |\n|---|---|---|---|\n", family)
+		}
+		fmt.Fprintf(out, "| `%s` | %s | **%s.** %s | %s |\n", check.ID, check.Severity, ourProse(check.Title), ourProse(check.Cause), ourProse(check.Hint))
+	}
+}
+
+// ourProse is prose for a table cell in which backticks are meant as markup.
+func ourProse(text string) string {
+	parts := strings.Split(text, "`")
+	for i, part := range parts {
+		if parts[i] = prose(part); i%2 == 1 {
+			parts[i] = strings.ReplaceAll(part, "|", `\|`)
+		}
+	}
+	return strings.Join(parts, "`")
+}

@@ -97,7 +97,7 @@ func holds(tree snapshots.Tree, dir string) bool {
 // sides orders the two sides as people read them: from a snapshot to now, and from here to anything else.
 func (h *Host) sides(ctx context.Context, own parity.Host, options DiffOptions, rules *policy.Policy, report *DiffReport) (from, to parity.Host, err error) {
 	if options.Dir != "" {
-		captured, err := h.captureDir(Source{Dir: options.Dir, As: "user"}, rules)
+		captured, err := h.captureDir(options.Dir, "user", rules)
 		if err != nil {
 			return from, to, err
 		}

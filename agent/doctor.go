@@ -67,7 +67,7 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 func (h *Host) policyUnaccepted() bool {
 	accepted, _, _ := h.machine.InForce()
 	working, err := h.machine.WorkingText()
-	return err == nil && accepted.Number > 0 && !bytes.Equal(accepted.Text, working)
+	return err == nil && len(accepted.History) > 0 && !bytes.Equal(accepted.Text, working)
 }
 
 // Fingerprint names this host's harness in portable form.
@@ -120,7 +120,7 @@ func (h *Host) policy() (*policy.Policy, error) {
 		return nil, err
 	}
 	accepted, inForce, err := h.machine.InForce()
-	if accepted.Number == 0 {
+	if len(accepted.History) == 0 {
 		return working, err
 	}
 	return inForce, err

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"hsync/agent/internal/gate"
-	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
 	"hsync/checks/policy"
 	"hsync/internal/durable"
@@ -17,6 +19,9 @@ import (
 
 // DefaultGateTimeout is how long hosts have to answer a gate.
 const DefaultGateTimeout = 30 * time.Second
+
+// overrideTimeout keeps an owner who has decided from waiting on a host that is asleep.
+const overrideTimeout = 5 * time.Second
 
 // GateOptions say what is proposed, and on what terms it may pass.
 type GateOptions struct {
@@ -38,6 +43,13 @@ type GateOptions struct {
 
 // Gate asks every host of the roster to judge a change.
 func (h *Host) Gate(ctx context.Context, options GateOptions) (GateReport, error) {
+	if options.Receipt != "" {
+		os.Remove(options.Receipt) // An earlier green must not outlive a gate that writes none.
+	}
+	if options.Override != "" {
+		options.Timeout = min(cmp.Or(options.Timeout, overrideTimeout), overrideTimeout)
+	}
+	options.Source = h.settled(options.Source)
 	run := &gateRun{Host: h, options: options}
 	defer run.close()
 	report, err := run.decide(ctx)
@@ -59,6 +71,8 @@ func (h *Host) Gate(ctx context.Context, options GateOptions) (GateReport, error
 type gateRun struct {
 	*Host
 	options GateOptions
+	// accepted says what AcceptPolicy changed.
+	accepted []string
 
 	// The rest is of the latest attempt.
 	read    proposed
@@ -99,6 +113,7 @@ func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
 	}
 	report := g.reportOf(g.poll)
 	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.Tree.ID(), g.loosens
+	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Tree).Unknown
 	if g.options.AsIs {
 		report.Source = "each host's own harness"
 	}
@@ -130,11 +145,28 @@ func (g *gateRun) acceptPolicy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if g.read.candidate.Rules.Project {
-		return errors.New("a project has no policy to accept: hsync.toml belongs to the user harness")
+	if text == nil && !g.read.candidate.Own {
+		return fmt.Errorf("%s has no hsync.toml to accept", g.read.name)
 	}
 	g.tellPeers(ctx) // The owner's word must come after any that a peer has heard.
-	return g.machine.Accept(ctx, g.name(), text)
+	if err := g.machine.Accept(ctx, g.name(), text); err != nil {
+		return err
+	}
+	_, accepted, err := g.machine.InForce()
+	if err == nil {
+		g.accepted = policyChanges(g.rules, accepted)
+	}
+	return err
+}
+
+func policyChanges(old, accepted *policy.Policy) []string {
+	changes := policy.Loosens(old, accepted)
+	for _, waiver := range old.Waivers {
+		if !slices.Contains(accepted.Waivers, waiver) {
+			changes = append(changes, fmt.Sprintf("the waiver of %s %s is gone", waiver.ID, waiver.Path))
+		}
+	}
+	return changes
 }
 
 func (g *gateRun) motion(ctx context.Context) (gate.Motion, error) {
@@ -158,26 +190,10 @@ func (g *gateRun) motion(ctx context.Context) (gate.Motion, error) {
 		return motion, nil
 	}
 	fleet := g.fleet.Roster().Fleet()
-	before, err := g.unseenBefore(fleet)
-	if err != nil {
-		return gate.Motion{}, err
-	}
-	if motion.Proposal.Change, err = motion.Candidate.Change(fleet, before); err == nil && g.options.NoWorse && motion.Base != nil {
-		motion.Proposal.Base, err = motion.Base.Change(fleet, before)
+	if motion.Proposal.Change, err = motion.Candidate.Change(fleet, motion.Base); err == nil && g.options.NoWorse && motion.Base != nil {
+		motion.Proposal.Base, err = motion.Base.Change(fleet, motion.Base)
 	}
 	return motion, err
-}
-
-// unseenBefore describes the files that could not travel in the state that the source changes.
-func (g *gateRun) unseenBefore(fleet string) (map[string][]byte, error) {
-	switch {
-	case g.read.base != nil:
-		return gate.Unseen(g.read.base.Capture, fleet), nil
-	case g.options.isGit():
-		return nil, nil
-	}
-	known, err := local.Load[baseline](g.machine.Path(baselineFile))
-	return known.Unseen, err
 }
 
 func (g *gateRun) writeReceipts(report GateReport) error {

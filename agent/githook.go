@@ -88,6 +88,10 @@ func (h *Host) GitHook(ctx context.Context, hook string, args []string, stdin io
 			report.Aftermath = repo.AfterRefusal(ctx, hook)
 			return report, err
 		}
+		// An override is for one command, and must be given and logged again for the next.
+		if gated.Outcome == Overridden {
+			continue
+		}
 		if err := repo.Remember(rev); err != nil {
 			return report, err
 		}

@@ -11,38 +11,22 @@ import (
 	"hsync/checks/policy"
 )
 
-const baselineFile = "baseline.cbor"
-
-// baseline is this host's harness as it was at set-up or when it last passed. Proposing that same harness has no
-// other "before" to compare with, as the change is already in place.
-type baseline struct {
-	Failures []string          `cbor:"failures"`
-	Unseen   map[string][]byte `cbor:"unseen"`
-}
-
-func (h *Host) takeBaseline(ctx context.Context, captured local.Capture, rules *policy.Policy) error {
+func (h *Host) takeBaseline(ctx context.Context, rules *policy.Policy) error {
 	doctor, err := h.machine.Doctor(local.View{})
 	if err != nil {
 		return err
 	}
 	exam := doctor.Host(ctx)
-	return h.saveBaseline(captured, rules.Apply(exam.Results, h.name(), exam.Facts.OS, time.Now()), rules.FailOn)
-}
-
-func (h *Host) saveBaseline(captured local.Capture, results []checks.Result, failOn checks.Severity) error {
-	return local.Save(h.machine.Path(baselineFile), baseline{
-		Failures: gate.Failures(results, failOn), Unseen: gate.Unseen(captured, h.fleet.Roster().Fleet()),
-	})
+	return h.gate().SetBaseline(gate.Failures(rules.Apply(exam.Results, h.name(), exam.Facts.OS, time.Now()), rules.FailOn))
 }
 
 // excuse changes a red outcome if every failure was there before.
 func (g *gateRun) excuse(report *GateReport) {
-	if g.options.isOwn() {
-		known, _ := local.Load[baseline](g.machine.Path(baselineFile)) // With none, nothing is excused.
+	// A failure that another host had before this change was not made by it, whenever this host came by it.
+	if own := &report.Verdicts[0]; g.options.isOwn() && !g.options.AsIs {
 		for _, peer := range report.Verdicts[1:] {
-			known.Failures = append(known.Failures, peer.Existing...)
+			own.Existing = append(own.Existing, peer.Existing...)
 		}
-		report.Verdicts[0].Existing = known.Failures
 	}
 	if slices.ContainsFunc(report.Verdicts, Verdict.addsFailure) {
 		return
@@ -65,7 +49,7 @@ func (g *gateRun) remember(report GateReport) error {
 	}
 	own := report.Verdicts[0]
 	if report.Outcome.Passes() && g.options.isOwn() && !g.options.AsIs && own.Reason == "" {
-		if err := g.saveBaseline(g.read.candidate.Capture, own.Results, own.FailOn); err != nil {
+		if err := g.gate().SetBaseline(gate.Failures(own.Results, own.FailOn)); err != nil {
 			return err
 		}
 	}

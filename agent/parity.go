@@ -51,7 +51,8 @@ func (h *Host) Parity(ctx context.Context, options ParityOptions) (ParityReport,
 			return ParityReport{}, err
 		}
 	}
-	if len(table.statuses) == 1 && len(options.Targets) == 0 {
+	// Peers have not seen a workspace that was named here.
+	if (len(table.statuses) == 1 || h.machine.Project != "") && len(options.Targets) == 0 {
 		options.Targets = facts.Systems()
 	}
 	doctor, err := h.machine.Doctor(local.View{})

@@ -26,7 +26,7 @@ func (h *Host) VerifyReceipt(ctx context.Context, path string, source *Source) (
 	if source == nil || report.Problem != "" {
 		return report, nil
 	}
-	run := &gateRun{Host: h, options: GateOptions{Source: *source}}
+	run := &gateRun{Host: h, options: GateOptions{Source: h.settled(*source)}}
 	defer run.close()
 	motion, err := run.motion(ctx)
 	if err == nil && motion.Proposal.Subject() != subject {

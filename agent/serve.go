@@ -67,7 +67,7 @@ func handler[Request, Reply any](answer func(context.Context, transport.Host, Re
 func (s *server) digest(ctx context.Context, _ transport.Host, request wire.DigestRequest) (wire.DigestReply, error) {
 	entry, err := s.publisher.latest(ctx, request.Fresh)
 	if err != nil {
-		return wire.DigestReply{}, err
+		return wire.DigestReply{Problem: err.Error()}, ctx.Err()
 	}
 	var reply wire.DigestReply
 	if entry.Hash() != request.Have {

@@ -41,6 +41,8 @@ type SetupReport struct {
 	// LeftBehind lists what is in the harness folder but never travels.
 	LeftBehind []string `json:"leftBehind"`
 	Peers      []string `json:"peers"`
+	// PolicyUnaccepted is set when this host's hsync.toml is not the fleet's policy.
+	PolicyUnaccepted bool `json:"policyUnaccepted,omitempty"`
 }
 
 func defaultName() string {
@@ -50,9 +52,16 @@ func defaultName() string {
 }
 
 // Init makes this host's key and a fleet of one, and accepts hsync.toml as its policy.
+// On a host that is set up it changes only the choices that are given.
 func (h *Host) Init(ctx context.Context, options SetupOptions) (SetupReport, error) {
 	if paired, err := h.paired(); paired || err != nil {
-		return SetupReport{}, cmp.Or(err, fmt.Errorf("this host is already set up, as %s", h.name()))
+		if err == nil {
+			err = h.revise(ctx, options)
+		}
+		if err != nil {
+			return SetupReport{}, err
+		}
+		return h.finishSetup(ctx, options)
 	}
 	if _, err := h.policy(); err != nil {
 		return SetupReport{}, err
@@ -69,6 +78,18 @@ func (h *Host) Init(ctx context.Context, options SetupOptions) (SetupReport, err
 		return SetupReport{}, err
 	}
 	return h.finishSetup(ctx, options)
+}
+
+func (h *Host) revise(ctx context.Context, options SetupOptions) error {
+	if options.Name != "" && options.Name != h.name() {
+		if err := h.RenameHost(ctx, h.name(), options.Name); err != nil {
+			return err
+		}
+	}
+	if options.Listen == "" {
+		return nil
+	}
+	return h.fleet.SetListen(options.Listen)
 }
 
 // Join pairs with the host that made code, and takes its fleet's policy. With no addr it looks for that host.
@@ -100,7 +121,7 @@ func (h *Host) Join(ctx context.Context, options SetupOptions, code, addr string
 func (h *Host) finishSetup(ctx context.Context, options SetupOptions) (SetupReport, error) {
 	report := SetupReport{
 		Name: h.name(), ID: string(h.fleet.Self().ID), Addr: h.fleet.Addr(), Harness: h.machine.HarnessDir,
-		LeftBehind: []string{}, Peers: []string{},
+		LeftBehind: []string{}, Peers: []string{}, PolicyUnaccepted: h.policyUnaccepted(),
 	}
 	for _, host := range h.fleet.Roster().Hosts() {
 		if host.ID != h.fleet.Self().ID {
@@ -126,7 +147,7 @@ func (h *Host) finishSetup(ctx context.Context, options SetupOptions) (SetupRepo
 	}
 	report.Fingerprint = fingerprintOf(captured.Tree)
 	report.LeftBehind = orEmpty(portable.LeftBehind(captured.Files, captured.Rules))
-	return report, h.takeBaseline(ctx, captured, rules)
+	return report, h.takeBaseline(ctx, rules)
 }
 
 // Invitation lets one more machine join.
@@ -154,6 +175,9 @@ func (h *Host) Invite(ctx context.Context) (Invitation, error) {
 
 // RenameHost changes a host's name on every host.
 func (h *Host) RenameHost(ctx context.Context, name, to string) error {
+	if _, rules, err := h.machine.InForce(); err == nil && rules.Names(name) && !rules.Names(to) {
+		return fmt.Errorf("[[only]] in hsync.toml gives files to %s, and no host would judge them: add the same for %s and run `hsync gate --accept-policy` first", name, to)
+	}
 	return h.amendRoster(ctx, name, func(id transport.HostID) error { return h.fleet.Rename(id, to) })
 }
 

@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"hsync/agent/internal/gate"
 	"hsync/agent/internal/gitsource"
@@ -40,39 +42,68 @@ func (h *Host) read(ctx context.Context, source Source, rules *policy.Policy) (p
 	if source.As != "" && source.As != "user" && source.As != "project" {
 		return proposed{}, errors.New("--as takes user or project")
 	}
+	read, err := h.readEither(ctx, source, rules)
+	switch {
+	case err != nil:
+		return proposed{}, err
+	case len(read.candidate.Tree) == 0 && !read.candidate.Own:
+		read.close()
+		return proposed{}, fmt.Errorf("%s holds no harness file: if the harness lies elsewhere, name its folder with --harness", read.name)
+	case read.candidate.Rules.Project:
+		read.name += " as a project"
+	}
+	return read, nil
+}
+
+func (h *Host) readEither(ctx context.Context, source Source, rules *policy.Policy) (read proposed, err error) {
 	if source.isGit() {
 		return h.readGit(ctx, source, rules)
 	}
-	read := proposed{close: func() {}, candidate: &gate.Candidate{Spared: rules.Excluded(h.name(), facts.OS(runtime.GOOS))}}
-	var err error
+	read = proposed{close: func() {}, candidate: &gate.Candidate{Spared: rules.Excluded(h.name(), facts.OS(runtime.GOOS))}}
 	if source.isOwn() {
 		read.name, read.candidate.Own, read.candidate.Delivery = "this host's harness", true, gate.CopiedWhereDifferent
 		read.candidate.Capture, err = h.capture(rules)
 		return read, err
 	}
-	read.name = source.Dir
-	read.candidate.Capture, err = h.captureDir(source, rules)
+	read.name = filepath.Join(source.Dir, source.Harness)
+	read.candidate.Capture, err = h.captureDir(read.name, source.As, rules)
 	return read, err
 }
 
-func (h *Host) captureDir(source Source, rules *policy.Policy) (local.Capture, error) {
-	if err := local.RequireFolder("folder", source.Dir); err != nil {
+// settled puts a source in the one form that means the same.
+func (h *Host) settled(source Source) Source {
+	switch dir, _ := filepath.Abs(source.Dir); {
+	case source.isOwn() && h.machine.Project != "":
+		return Source{Dir: h.machine.Project, As: "project"}
+	case source.Dir != "" && dir == h.machine.HarnessDir && source.Harness == "":
+		return Source{}
+	}
+	return source
+}
+
+func (h *Host) captureDir(dir, as string, rules *policy.Policy) (local.Capture, error) {
+	if err := local.RequireFolder("folder", dir); err != nil {
 		return local.Capture{}, err
 	}
 	objects, err := h.machine.Store()
 	if err != nil {
 		return local.Capture{}, err
 	}
-	project := source.As == "project"
-	// A user harness holds a .claude folder of its own once the client has been started in it.
-	if source.As == "" && exists(source.Dir, ".claude") {
-		project = !exists(source.Dir, "settings.json") && !exists(source.Dir, "skills") && !exists(source.Dir, "agents")
+	project := as == "project" || as == "" && (holdsHarness(filepath.Join(dir, ".claude")) || exists(dir, ".mcp.json") && !holdsHarness(dir))
+	if project && as == "" && exists(dir, "settings.json") {
+		return local.Capture{}, fmt.Errorf("%s could be a user harness or a project: say which with --as user or --as project", dir)
 	}
-	return h.machine.CaptureFS(os.DirFS(source.Dir), project, rules, objects)
+	return h.machine.CaptureFS(os.DirFS(dir), project, rules, objects)
 }
 
-func exists(names ...string) bool {
-	_, err := os.Lstat(filepath.Join(names...))
+func holdsHarness(dir string) bool {
+	return slices.ContainsFunc([]string{"settings.json", "CLAUDE.md", "hooks", "skills", "agents", "commands", "rules"}, func(name string) bool {
+		return exists(dir, name)
+	})
+}
+
+func exists(dir, name string) bool {
+	_, err := os.Lstat(filepath.Join(dir, name))
 	return err == nil
 }
 
@@ -103,7 +134,7 @@ func (h *Host) readGit(ctx context.Context, source Source, rules *policy.Policy)
 		read.close()
 		return proposed{}, err
 	}
-	read.name = open[0].Name
+	read.name, read.candidate.Ignored = open[0].Name, func(path string) bool { return repo.Ignores(ctx, layout, path) }
 	if base := repo.Base(ctx, rev); base != "" {
 		read.base, _ = load(base) // The base may be from before there was a harness.
 	}

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -29,7 +30,7 @@ type HostStatus struct {
 	Predicted bool `json:"predicted,omitempty"`
 	File      bool `json:"file,omitempty"`
 	Optional  bool `json:"optional,omitempty"`
-	// Online is whether its agent answered just now, and Problem why not.
+	// Online is whether its agent answered just now, and Problem why it gave no fresh digest.
 	Online  bool   `json:"online"`
 	Problem string `json:"problem,omitempty"`
 	// Reported is false until it has sent a digest. Green is then false too.
@@ -46,7 +47,7 @@ type HostStatus struct {
 
 // Silent reports whether the host should have answered and did not.
 func (s HostStatus) Silent() bool {
-	return !s.Online && !s.Self && !s.Optional && !s.Predicted && !s.File
+	return s.Problem != "" && !s.Self && !s.Optional
 }
 
 // StatusReport is the roster with each host's last word.
@@ -123,7 +124,8 @@ func eachHost[T any](roster transport.Roster, ask func(transport.Host) T) []T {
 
 func (w lastWord) status(rules *policy.Policy) HostStatus {
 	status := HostStatus{
-		Name: w.host.Name, Self: w.self, Optional: w.host.Optional, Online: w.err == nil, Seen: w.seen.Truncate(time.Second),
+		Name: w.host.Name, Self: w.self, Optional: w.host.Optional, Online: w.err == nil || errors.Is(w.err, digests.ErrBlind),
+		Seen:     w.seen.Truncate(time.Second),
 		Reported: w.digest.Format > 0, OS: w.digest.Facts.OS, Simulated: w.digest.Facts.Stock,
 		Tree: w.digest.Tree, Client: w.digest.Facts.Client, Hsync: w.digest.Hsync,
 	}
@@ -131,6 +133,7 @@ func (w lastWord) status(rules *policy.Policy) HostStatus {
 		status.Problem = w.err.Error()
 	}
 	status.count(w.digest.Results, rules)
+	status.Green = status.Green && !errors.Is(w.err, digests.ErrBlind)
 	return status
 }
 

@@ -32,6 +32,10 @@ type GateReport struct {
 	Verdicts []Verdict    `json:"verdicts"`
 	// PolicyLoosens lists what the change's hsync.toml would let through. None of it was applied.
 	PolicyLoosens []string `json:"policyLoosens,omitempty"`
+	// PolicyAccepted lists the waivers and other leeway that accepting the policy gave or took.
+	PolicyAccepted []string `json:"policyAccepted,omitempty"`
+	// Unknown lists the change's files that could not be sent.
+	Unknown []UnknownPath `json:"unknown,omitempty"`
 	// Override is the owner's reason, and Problem why an overridden gate could not run or a receipt does not stand.
 	Override string `json:"override,omitempty"`
 	Problem  string `json:"problem,omitempty"`

@@ -51,7 +51,8 @@ func (h *Host) PlanWaive(ctx context.Context, options WaiveOptions) (WaivePlan, 
 		case options.All || options.chooses(result):
 			plan.Waived = append(plan.Waived, result)
 			waivers = append(waivers, policy.Waiver{
-				ID: result.ID, Path: result.Path, Finding: result.Finding, Reason: secret.Redact(options.Reason), Expires: options.Expires,
+				ID: result.ID, Path: result.Path, Finding: result.Finding, Severity: result.Severity,
+				Reason: secret.Redact(options.Reason), Expires: options.Expires,
 			})
 		}
 	}
@@ -110,21 +111,13 @@ func (h *Host) planWaivers(waivers []policy.Waiver, why string) (*Plan, error) {
 	return plan, nil
 }
 
-// acceptWaivers adds to the policy in force, not to the file's, which may hold edits that were never accepted.
 func (h *Host) acceptWaivers(ctx context.Context, waivers []policy.Waiver) error {
 	if paired, err := h.paired(); !paired {
 		return err
 	}
-	accepted, _, err := h.machine.InForce()
-	if err != nil {
+	if err := h.machine.AcceptWaivers(ctx, h.name(), waivers); err != nil {
 		return err
 	}
-	text, err := policy.AddWaivers(accepted.Text, waivers)
-	if err == nil {
-		err = h.machine.Accept(ctx, h.name(), text)
-	}
-	if err == nil {
-		h.tellPeers(ctx)
-	}
-	return err
+	h.tellPeers(ctx)
+	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hsync/checks"
+	"hsync/checks/live"
 	"hsync/checks/static"
 	"hsync/parity/internal/portability"
 )
@@ -12,9 +13,9 @@ import (
 // Catalog lists every check, by id. Those with no Run describe results that are made elsewhere, and checks.Run
 // passes them over.
 func Catalog() []*checks.Check {
-	all := slices.Concat(static.All(), portability.All(), []*checks.Check{
+	all := slices.Concat(static.All(), portability.All(), live.All(), []*checks.Check{
 		checks.Crashed, checks.BadPolicy, checks.ProjectGone,
-		missingFiles, differingFiles, lineEndings, differingComponents, clientVersions, toolVersions,
+		missingFiles, differingFiles, lineEndings, unknownFiles, differingComponents, clientVersions, toolVersions,
 	})
 	slices.SortFunc(all, func(a, b *checks.Check) int { return strings.Compare(a.ID, b.ID) })
 	return all

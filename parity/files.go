@@ -29,6 +29,13 @@ var (
 			"secret values and per-host keys. In the table, hosts with the same letter hold the same version.",
 		Hint: "See the difference with `hsync diff HOST PATH`.",
 	}
+	unknownFiles = &checks.Check{
+		ID:       "parity.unknown",
+		Severity: checks.Low,
+		Title:    "Cannot be compared",
+		Cause:    "On some hosts the file is unreadable or is withheld, so it may or may not be the same.",
+		Hint:     "Run `hsync fingerprint` on that host to see why it does not travel.",
+	}
 	lineEndings = &checks.Check{
 		ID:       "parity.line-endings",
 		Severity: checks.Low,
@@ -50,14 +57,15 @@ func fileGaps(all []Host, rules *policy.Policy) []Gap {
 		}
 	}
 	owners := OwnersOf(lists...)
+	var gaps []Gap
 	units := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		gaps = append(gaps, unknownGap(hosts, path)...)
 		if differs(concerned(hosts, rules, path), path) {
 			_, unit := owners.Of(path)
 			units[unit] = append(units[unit], path)
 		}
 	}
-	var gaps []Gap
 	for _, unit := range slices.Sorted(maps.Keys(units)) {
 		files := units[unit]
 		gap := unitGap(concerned(hosts, rules, files[0]), unit, files)
@@ -65,6 +73,20 @@ func fileGaps(all []Host, rules *policy.Policy) []Gap {
 		gaps = append(gaps, gap)
 	}
 	return gaps
+}
+
+func unknownGap(hosts []Host, path string) []Gap {
+	cells := map[string]string{}
+	for _, host := range hosts {
+		if host.Tree[path].Unknown != "" && len(hosts) > 1 {
+			cells[host.Name] = "unknown"
+		}
+	}
+	if len(cells) == 0 {
+		return nil
+	}
+	result := unknownFiles.Outside(path, checks.Finding{Status: checks.Warn, Message: path + " does not travel, so it cannot be compared."})
+	return []Gap{{Result: result, Hosts: hostsWhere(hosts, cells, anyCell), Cells: cells}}
 }
 
 // concerned keeps the hosts that should have path and know whether they do.
@@ -94,11 +116,23 @@ func unitGap(hosts []Host, unit string, files []string) Gap {
 		finding.Message = files[0] + " is not the same on every host."
 	}
 	if check != missingFiles {
-		gap.Hosts = hostsWhere(hosts, cells, anyCell)
+		// A waiver accepts these versions, and no later difference.
+		gap.Hosts, finding.Key = hostsWhere(hosts, cells, anyCell), versionsKey(hosts, files)
 	}
 	gap.Result = check.Outside(unit, finding)
 	gap.Related = slices.DeleteFunc(slices.Clone(files), func(path string) bool { return path == unit })
 	return gap
+}
+
+func versionsKey(hosts []Host, files []string) string {
+	var versions []string
+	for _, host := range hosts {
+		for _, path := range files {
+			versions = append(versions, host.Tree[path].ID.Short())
+		}
+	}
+	slices.Sort(versions)
+	return strings.Join(slices.Compact(versions), " ")
 }
 
 // versionLetters gives hosts that hold the same files the same letter.

@@ -45,6 +45,7 @@ func TestDifferencesBetweenHosts(t *testing.T) {
 		"meant for a Mac": {mac: file("hooks/a.sh", "a"), pc: same, policy: "[[only]]\nos = \"darwin\"\npaths = [\"hooks/a.sh\"]"},
 		"unknown is not absent": {
 			mac: file("hooks/a.sh", "a"), pc: func(h *Host) { h.Tree["hooks"] = snapshots.Entry{Unknown: "unreadable"} },
+			want: []string{"parity.unknown [pc] map[pc:unknown]"},
 		},
 		"a server on one host": {mac: server, pc: same, want: []string{"parity.component [pc] map[mac:loads pc:missing]"}},
 		"an older client": {

@@ -134,6 +134,14 @@ func (f *Fleet) Sign(purpose string, v any) (Signed, error) {
 	return sign(f.key, statementDomain+purpose, body), nil
 }
 
+// SetListen changes the address on which this host's next node listens. It takes what Options.Listen does.
+func (f *Fleet) SetListen(addr string) error {
+	return f.update(context.Background(), func(s *state) (err error) {
+		s.Listen, err = lan.ListenAddr(addr)
+		return err
+	})
+}
+
 // Rename gives a host a name that no other has.
 func (f *Fleet) Rename(id HostID, name string) error {
 	return f.amend(id, func(r Roster) (change, error) {

@@ -121,7 +121,7 @@ func (f *Fleet) lockAgent() (unlock func(), err error) {
 
 func listenError(addr string, err error) error {
 	if lan.IsInUse(err) {
-		return fmt.Errorf("cannot listen on %s: the port is already in use by another program", addr)
+		return fmt.Errorf("cannot listen on %s: the port is already in use by another program (choose another with `hsync init --listen`)", addr)
 	}
 	return fmt.Errorf("cannot listen on %s: %w", addr, lan.Cause(err))
 }

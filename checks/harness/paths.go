@@ -29,10 +29,10 @@ func (p Path) Within(dir Path) bool {
 // Locate turns an absolute path, in any spelling that is valid on the host, into a Path under the nearest root.
 func (inv *Inventory) Locate(abs string) Path {
 	found := locate(abs, inv.UserDir, inv.ProjectDir, inv.host.OS == facts.Windows, inv.host.Disk)
-	for _, alias := range inv.Aliases {
+	for alias, name := range inv.Aliases {
 		windows := hasDrive(alias)
 		if aliased := locate(abs, alias, "", windows, facts.Disk{FoldsCase: windows}); found.Root == MachineRoot && aliased.Root == UserRoot {
-			return aliased
+			return Path{UserRoot, path.Join(name, aliased.Name)}
 		}
 	}
 	return found

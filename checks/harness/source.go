@@ -24,8 +24,8 @@ type Source struct {
 	// Local state, such as plugin install records, was written with these paths.
 	OriginDir        string
 	OriginProjectDir string
-	// Aliases are other absolute names for UserDir on the real machine, such as the folder that it links to.
-	Aliases []string
+	// Aliases maps other absolute names on the real machine, such as the targets of links, to names under UserDir.
+	Aliases map[string]string
 	// NoExecuteBits is set when the files are read from a Windows disk, which keeps none.
 	NoExecuteBits bool
 	// Cache lets Reads of the same unchanged User and Project share their work. It is optional.

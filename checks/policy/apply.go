@@ -54,6 +54,8 @@ func (s waiverSet) waive(result *checks.Result, alike map[target]int, now time.T
 		case !found:
 		case waiver.expired(now):
 			note = cmp.Or(note, waiverNote+" expired after "+waiver.lastDay()+".")
+		case result.Severity.Rank() > waiver.Severity.Rank():
+			note = cmp.Or(note, waiverNote+" is from when it was only "+string(waiver.Severity)+".")
 		case named.finding == "" && alike[named] != 1:
 			note = cmp.Or(note, waiverNote+" fits more than one finding, so it holds for none: use hsync waive.")
 		default:

@@ -21,6 +21,7 @@ func Loosens(old, next *Policy) []string {
 		eachAdded(old.NotSecret, next.NotSecret, "%s now travels even if it seems to hold a secret"),
 		narrowerPaths(old.paths, next.paths),
 		eachAdded(old.HostKeys(), next.HostKeys(), "the setting %s now stays on each host, so changes to it are not gated"),
+		looserLive(old.Live, next.Live),
 	)
 }
 

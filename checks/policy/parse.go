@@ -91,6 +91,7 @@ func readPolicy(root table) *Policy {
 	for _, entry := range root.tables("only") {
 		policy.readOnly(entry)
 	}
+	policy.Live = readLive(root)
 	policy.readRoutes(root.table("routes"), "")
 	return policy
 }
@@ -99,7 +100,7 @@ func readWaiver(entry table) Waiver {
 	entry.allow()
 	waiver := Waiver{
 		ID: entry.text("id"), Path: entry.text("path"), Finding: entry.text("finding"),
-		Reason: entry.text("reason"), Expires: entry.date("expires"),
+		Severity: checks.Severity(entry.text("severity")), Reason: entry.text("reason"), Expires: entry.date("expires"),
 	}
 	if err := waiver.validate(); err != nil {
 		entry.fail("", "%v", err)

@@ -65,6 +65,12 @@ func TestErrors(t *testing.T) {
 	const waiver = "[[waiver]]\nid = 'a.b'\nreason = 'r'\n"
 	for _, c := range [][2]string{
 		{"\nfail-on = 'low'", `:2: unknown key "fail-on": did you mean fail_on?`},
+		{"[live]\nrequire = 'yes'", ":2: require must be true or false"},
+		{"[live]\nstores = 'notes.db'", `:2: "notes.db" must be absolute`},
+		{"[live]\nexempt = 'a['", "not a valid pattern"},
+		{"[[expect]]\ndecision = 'block'", ":1: [[expect]] needs hook"},
+		{"[[expect]]\nhook = 'g'\ndecision = 'deny'", `:3: [[expect]] needs a decision of "allow", "block" or "ask"`},
+		{"[[expect]]\nhook = 'g'\ndecision = 'block'\ninput = 'ls'", ":4: input must be a table"},
 		{"FAIL_ON = 'low'", "did you mean fail_on?"},
 		{"\n[[waivers]]\nid = 'a'", `:2: unknown key "waivers": did you mean waiver?`},
 		{waiver + waiver + "expiry = 2027-01-01", `:7: unknown key "expiry": did you mean expires?`},

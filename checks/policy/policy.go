@@ -22,6 +22,7 @@ type Policy struct {
 	// Include adds to the files that travel and Ignore takes from them. NotSecret names files that only look secret.
 	Include, Ignore, NotSecret []string
 	Waivers                    []Waiver
+	Live                       Live
 
 	routes map[string]string
 	// paths and keys say where each glob and settings key of an [[only]] table belongs.
@@ -74,4 +75,9 @@ func (p *Policy) Belongs(path, host string, os facts.OS) bool {
 // covers reports whether a glob matches a path or a folder above it.
 func covers(glob, path string) bool {
 	return doublestar.MatchUnvalidated(glob, path) || doublestar.MatchUnvalidated(glob+"/**/*", path)
+}
+
+// Names reports whether an [[only]] table gives files to a host by this name.
+func (p *Policy) Names(host string) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.paths)), func(places []place) bool { return includes(places, host, "") })
 }

@@ -19,10 +19,12 @@ type section struct {
 }
 
 var sections = []section{
-	{"", "at the top of the file, before any table", []string{"version", "fail_on", "files", "routes", "waiver", "only"}},
+	{"", "at the top of the file, before any table", []string{"version", "fail_on", "files", "routes", "waiver", "only", "live", "expect"}},
 	{"files", "under [files]", []string{"include", "ignore", "not_secret"}},
-	{"waiver", "under [[waiver]]", []string{"id", "path", "finding", "reason", "expires"}},
+	{"waiver", "under [[waiver]]", []string{"id", "path", "finding", "severity", "reason", "expires"}},
 	{"only", "under [[only]]", []string{"os", "host", "paths", "keys"}},
+	{"live", "under [live]", []string{"require", "exempt", "stores", "mcp"}},
+	{"expect", "under [[expect]]", []string{"hook", "event", "tool", "input", "decision"}},
 }
 
 // homeOf says where a key belongs, or nothing if it is no key of the format.

@@ -11,6 +11,8 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+
+	"hsync/checks"
 )
 
 // Waiver accepts one finding.
@@ -19,6 +21,8 @@ type Waiver struct {
 	// ID and Path.
 	ID, Path, Finding string
 	Reason            string
+	// Severity, if set, is the gravest that the finding may become.
+	Severity checks.Severity
 	// Expires gives the last day on which the waiver holds, or is zero. Days end in UTC, so that hosts agree.
 	Expires time.Time
 }
@@ -31,6 +35,9 @@ func (w Waiver) validate() error {
 		return errors.New("a waiver needs a reason")
 	case w.Finding == "" && strings.Contains(w.ID+w.Path, "*"):
 		return errors.New("a waiver names one finding, so its id and path cannot be patterns")
+	case w.Severity != "":
+		_, err := checks.ParseSeverity(string(w.Severity))
+		return err
 	}
 	return nil
 }
@@ -68,7 +75,7 @@ func newWaiverSet(waivers []Waiver) waiverSet {
 
 // add reports whether the waiver accepts anything that the set did not.
 func (s waiverSet) add(waiver Waiver) bool {
-	if held, found := s[waiver.target()]; found && !waiver.outlasts(held) {
+	if held, found := s[waiver.target()]; found && !waiver.outlasts(held) && waiver.Severity.Rank() <= held.Severity.Rank() {
 		return false
 	}
 	s[waiver.target()] = waiver
@@ -111,11 +118,12 @@ func (w Waiver) table() (string, error) {
 		return "", err
 	}
 	body, err := toml.Marshal(struct {
-		ID      string `toml:"id"`
-		Path    string `toml:"path,omitempty"`
-		Finding string `toml:"finding,omitempty"`
-		Reason  string `toml:"reason"`
-	}{w.ID, strings.ToValidUTF8(w.Path, "\uFFFD"), w.Finding, strings.ToValidUTF8(w.Reason, "\uFFFD")})
+		ID       string          `toml:"id"`
+		Path     string          `toml:"path,omitempty"`
+		Finding  string          `toml:"finding,omitempty"`
+		Severity checks.Severity `toml:"severity,omitempty"`
+		Reason   string          `toml:"reason"`
+	}{w.ID, strings.ToValidUTF8(w.Path, "\uFFFD"), w.Finding, w.Severity, strings.ToValidUTF8(w.Reason, "\uFFFD")})
 	if !w.Expires.IsZero() {
 		body = fmt.Appendf(body, "expires = %s\n", w.lastDay())
 	}

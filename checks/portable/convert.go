@@ -11,10 +11,13 @@ import (
 )
 
 // Convert gives the form in which a file travels, or else the reason to withhold it. A reason
-// starts with "secret: " or "unparsed: " and never quotes a secret.
+// starts with "secret: ", "unparsed: " or "ignored: " and never quotes a secret.
 func (r Rules) Convert(path string, data []byte) (portable []byte, withhold string) {
+	if anyCovers(r.Withheld, path) {
+		return nil, "ignored: hsync.toml ignores it, and that has not been accepted yet"
+	}
 	if !IsSettings(path) {
-		if err := refuseSecrets(data); err != nil && !anyCovers(r.NotSecret, path) {
+		if err := refuseSecrets(path, data); err != nil && !anyCovers(r.NotSecret, path) {
 			return nil, "secret: " + err.Error()
 		}
 		return data, ""
@@ -30,8 +33,8 @@ func (r Rules) Convert(path string, data []byte) (portable []byte, withhold stri
 	return portable, ""
 }
 
-func refuseSecrets(data []byte) error {
-	if found := secret.Find(data); len(found) > 0 {
+func refuseSecrets(path string, data []byte) error {
+	if found := secret.FindIn(path, data); len(found) > 0 {
 		return fmt.Errorf("%s on line %d", found[0].Kind, found[0].Line)
 	}
 	return nil

@@ -9,8 +9,12 @@ import (
 	"hsync/internal/secret"
 )
 
-// Mask gives settings as they are written, line for line, with SecretMarker for each secret.
+// Mask gives settings as they are written, less the host keys and with SecretMarker for each secret.
 func (r Rules) Mask(data []byte) ([]byte, error) {
+	data, err := r.withoutHostKeys(data)
+	if err != nil {
+		return nil, err
+	}
 	doc, err := parseSettings(data)
 	if err != nil {
 		return nil, err
@@ -19,13 +23,13 @@ func (r Rules) Mask(data []byte) ([]byte, error) {
 		text, secrets := mask(n, scalarText(n))
 		return text, len(secrets) > 0
 	})
-	if err := refuseSecrets(masked); err != nil {
+	if err := refuseSecrets("", masked); err != nil {
 		return nil, fmt.Errorf("cannot mask the %w", err)
 	}
 	return masked, nil
 }
 
-// Unmask puts this host's secrets into masked settings. A marker stays where it has none.
+// Unmask puts this host's secrets and host keys into masked settings. A marker stays where it has none.
 func (r Rules) Unmask(masked, own []byte) []byte {
 	doc, err := parseSettings(masked)
 	ownDoc, ownErr := parseSettings(own)
@@ -33,7 +37,7 @@ func (r Rules) Unmask(masked, own []byte) []byte {
 		return masked
 	}
 	vault := newVault(ownDoc, asWritten, func(n *jsondoc.Node) (string, []string) { return mask(n, scalarText(n)) })
-	return rewrite(doc, masked, func(n *jsondoc.Node) (any, bool) {
+	return r.withHostKeysOf(ownDoc, rewrite(doc, masked, func(n *jsondoc.Node) (any, bool) {
 		if n.Overridden() || !strings.Contains(n.Text(), SecretMarker) {
 			return nil, false
 		}
@@ -41,7 +45,7 @@ func (r Rules) Unmask(masked, own []byte) []byte {
 			return same.Value(), true
 		}
 		return vault.fill(n, n.Text())
-	})
+	}))
 }
 
 // rewrite replaces the scalars for which change gives a new value, overridden ones included.

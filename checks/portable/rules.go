@@ -34,6 +34,8 @@ type Rules struct {
 	// Include, Ignore and NotSecret are globs. One that matches a folder covers all it holds, and in
 	// Ignore and NotSecret one like *.bak applies at any depth. NotSecret has no effect on settings.
 	Include, Ignore, NotSecret []string
+	// Withheld are globs like Ignore, for files that stay in the tree as unknown.
+	Withheld []string
 	// HostKeys are dotted settings keys, such as env.PATH, that each host keeps for itself.
 	HostKeys []string
 	// Reached lists files that components run or import.
@@ -42,7 +44,7 @@ type Rules struct {
 
 // Key changes whenever the output of Convert could, so it can guard a cache.
 func (r Rules) Key() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %t %q %q", version, r.Home, r.OS, r.Project, r.NotSecret, r.HostKeys))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %t %q %q %q", version, r.Home, r.OS, r.Project, r.NotSecret, r.Withheld, r.HostKeys))
 	return fmt.Sprintf("%x", sum[:16])
 }
 

@@ -161,6 +161,7 @@ func nameStanding(name string, dir bool) standing {
 func isPrivateFile(name string) bool {
 	switch name {
 	case "credentials", "credentials.json", "token.json", "secrets.json", "secrets.yaml", "secrets.yml", "secrets.toml",
+		"secrets.sh", "secrets.ps1", ".secrets",
 		".envrc", ".netrc", "_netrc", ".pgpass", ".pypirc", ".git-credentials", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519",
 		"settings.local.json", "claude.local.md":
 		return true

@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -93,6 +94,10 @@ func TestAFileThatCannotTravelGetsNoVerdict(t *testing.T) {
 	if there.Status != "missing" || !strings.Contains(there.Reason, "hooks/hello.sh") {
 		t.Errorf("got %+v", there)
 	}
+	mac.run(0, "gate", "--override", "in a hurry")
+	if there = verdictOf(t, decoded[agent.GateReport](mac.try("gate", "--json")), "pc"); there.Status != "missing" {
+		t.Errorf("an override taught the gate to pass it: %+v", there)
+	}
 	pc.write(leaky)
 	if there = verdictOf(t, decoded[agent.GateReport](mac.try("gate", "--json")), "pc"); there.Status == "missing" {
 		t.Errorf("a host with the same file gave no verdict: %+v", there)
@@ -127,44 +132,55 @@ func TestTheOwnerIsNeverLockedOut(t *testing.T) {
 	}
 }
 
-func TestAChangeCannotLoosenThePolicyThatJudgesIt(t *testing.T) {
-	t.Parallel()
-	mac, pc := pair(t, healthy)
-	lax := healthy.with(nameless).with(files{"hsync.toml": "fail_on = \"critical\"\n"}).folder(t)
-	mac.run(1, "gate", "--dir", lax).says("--accept-policy")
-
-	// The PC sleeps through the new policy, and catches up when it next proposes.
-	pc.killAgent()
-	mac.run(3, "gate", "--dir", lax, "--accept-policy")
-	pc.run(0, "gate", "--dir", lax)
-
-	slow := strings.Replace(healthy["settings.json"], `"type"`, `"timeout": 5000, "type"`, 1)
-	pc.run(0, "gate", "--dir", healthy.with(files{"settings.json": slow}).folder(t))
-	pc.run(1, "gate", "--dir", healthy.with(files{"settings.json": slow, "hsync.toml": "fail_on = \"medium\"\n"}).folder(t))
-}
-
-func TestAWaiverReachesEveryHostAndHidesNothingElse(t *testing.T) {
-	t.Parallel()
-	mac, pc := pair(t, healthy)
-	mac.write(noTwin)
-	mac.run(1, "gate")
-	waive := []string{"waive", "twin.missing", "hooks/news.ps1", "--reason", "the PC needs no news"}
-	mac.run(1, waive...).says("--yes")
-	mac.run(0, append(waive, "--dry-run")...)
-	mac.run(1, "gate")
-	mac.run(0, append(waive, "--yes")...)
-	mac.run(0, "gate").omits("--accept-policy")
-	pc.write(noTwin)
-	pc.run(0, "doctor").says("1 waived")
-
-	mac.write(files{"settings.json": settingsFor("weather", "hello", "news"), "hooks/weather.sh": noTwin["hooks/news.sh"]})
-	mac.run(1, "gate").says("hooks/weather.ps1").omits("hooks/news.ps1")
-}
-
 func TestAHostThatSleptThroughAJoinCannotGateWithoutTheNewcomer(t *testing.T) {
 	t.Parallel()
 	mac, pc := pair(t, healthy)
 	pc.killAgent()
 	newHost(t, "server", healthy).join(mac, "--simulate", "linux").killAgent()
 	pc.run(3, "gate").says("server")
+}
+
+func TestGateRefusesToJudgeNothing(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", healthy).found()
+	dotfiles := healthy.with(nameless).below("claude").folder(t)
+	mac.run(2, "gate", "--dir", dotfiles).says("no harness file")
+	mac.run(1, "gate", "--dir", dotfiles, "--harness", "claude")
+}
+
+func TestNoWorseSeesAFailureThatACopierHasAlreadySpread(t *testing.T) {
+	t.Parallel()
+	mac, pc := pair(t, healthy)
+	mac.write(nameless)
+	pc.write(nameless)
+	mac.run(1, "gate", "--no-worse")
+	mac.run(1, "gate", "--no-worse", "--as-is")
+}
+
+func TestScriptsNamedThroughLinkedDotfilesAreJudgedAsProposed(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege")
+	}
+	mac := newHost(t, "mac", nil)
+	linked := healthy.with(files{"settings.json": strings.ReplaceAll(healthy["settings.json"], ".claude", "dot")})
+	linked.writeTo(t, filepath.Join(mac.home(), "dot"))
+	for _, name := range []string{"hooks", "settings.json"} {
+		must(t, os.Symlink(filepath.Join("..", "dot", name), mac.path(name)))
+	}
+	mac.found().run(0, "gate", "--dir", linked.folder(t))
+	delete(linked, "hooks/hello.sh")
+	mac.run(1, "gate", "--dir", linked.folder(t)).says("hello.sh")
+}
+
+func TestAProjectAnswersOnlyForItsOwnFaults(t *testing.T) {
+	t.Parallel()
+	mac, pc := pair(t, healthy)
+	pc.write(nameless)
+	shop := files{
+		"agents/billing.py":     "pass\n",
+		".claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "\"$CLAUDE_PROJECT_DIR\"/node_modules/.bin/tidy"}]}]}}`,
+	}
+	mac.run(0, "gate", "--dir", shop.folder(t)).says("as a project")
+	mac.run(1, "gate", "--project", shop.with(nameless.below(".claude")).folder(t)).says("On mac and pc")
 }

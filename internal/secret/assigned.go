@@ -73,7 +73,7 @@ func kindOf(name string) string {
 	switch name = strings.ToLower(name); {
 	case name == "bearer":
 		return "bearer token"
-	case strings.Contains(name, "pass"):
+	case strings.Contains(name, "pass"), name == "-u", name == "--user":
 		return "password"
 	}
 	return "secret value"

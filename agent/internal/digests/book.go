@@ -14,6 +14,9 @@ import (
 	"hsync/transport"
 )
 
+// ErrBlind is from a host that answers, but has nothing true to say.
+var ErrBlind = errors.New("it cannot look at its harness")
+
 // Book holds the last digest of each host, this one included.
 type Book struct {
 	Machine *local.Machine
@@ -88,6 +91,9 @@ func (b Book) Ask(ctx context.Context, host transport.HostID, fresh bool) (Entry
 	var reply wire.DigestReply
 	if err := b.Fleet.Call(ctx, host, wire.DigestMethod, wire.DigestRequest{Have: last.Hash(), Fresh: fresh}, &reply); err != nil {
 		return last, err
+	}
+	if reply.Problem != "" {
+		return last, fmt.Errorf("%w: %s", ErrBlind, reply.Problem)
 	}
 	if err := b.Machine.Adopt(ctx, reply.Policy); err != nil || reply.Digest == nil {
 		return last, err

@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"hsync/agent/internal/local"
@@ -31,12 +32,14 @@ type Candidate struct {
 	Removed []string
 	// Spared has globs for files that belong to other hosts.
 	Spared []string
+	// Ignored reports a path that git leaves to each clone. It is nil for other sources.
+	Ignored func(path string) bool
 	// Own is set when the candidate is the harness that this host holds.
 	Own bool
 }
 
-// Unseen gives a keyed hash for each path whose content cannot travel, or nothing where it cannot be read.
-func Unseen(captured local.Capture, fleet string) map[string][]byte {
+// unseen gives a keyed hash for each path whose content cannot travel, or nothing where it cannot be read.
+func unseen(captured local.Capture, fleet string) map[string][]byte {
 	tags := map[string][]byte{}
 	for path, entry := range captured.Tree {
 		if entry.Unknown != "" {
@@ -56,17 +59,19 @@ func tag(files fs.FS, path, fleet string) []byte {
 	return mac.Sum(nil)
 }
 
-// Change describes the candidate for other hosts. before is what Unseen gave for the state it changes.
-func (c *Candidate) Change(fleet string, before map[string][]byte) (*wire.Change, error) {
+// Change describes the candidate for other hosts. base is the revision that git would change, if there is one.
+func (c *Candidate) Change(fleet string, base *Candidate) (*wire.Change, error) {
 	change := &wire.Change{
-		Tree: c.Tree.ID(), Project: c.Rules.Project, Removed: c.Removed, Spared: c.Spared,
+		Tree: c.Tree.ID(), Project: c.Rules.Project, Removed: c.Removed, Spared: c.Spared, Installed: c.installed(),
 		Whole: c.Delivery != Pulled, KeepEqual: c.Delivery == CopiedWhereDifferent,
-		Written: map[string][]byte{}, Unseen: Unseen(c.Capture, fleet),
+		Written: map[string][]byte{}, Unseen: unseen(c.Capture, fleet),
 	}
-	for path, now := range change.Unseen {
-		if earlier, known := before[path]; known && slices.Equal(earlier, now) {
-			delete(change.Unseen, path)
-		}
+	if base != nil {
+		before := unseen(base.Capture, fleet)
+		maps.DeleteFunc(change.Unseen, func(path string, now []byte) bool {
+			earlier, known := before[path]
+			return known && slices.Equal(earlier, now)
+		})
 	}
 	for path, entry := range c.Tree {
 		if !portable.IsSettings(path) || entry.Unknown != "" {
@@ -81,4 +86,12 @@ func (c *Candidate) Change(fleet string, before map[string][]byte) (*wire.Change
 		}
 	}
 	return change, nil
+}
+
+// installed lists what a project's components run that each clone gets for itself, such as node_modules.
+func (c *Candidate) installed() []string {
+	return slices.DeleteFunc(slices.Clone(c.Rules.Reached), func(path string) bool {
+		_, sent := c.Tree[path]
+		return !c.Rules.Project || sent || c.Rules.Travels(path, false) && (c.Ignored == nil || !c.Ignored(path))
+	})
 }

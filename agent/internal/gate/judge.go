@@ -1,15 +1,18 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"runtime"
 	"slices"
 	"time"
 
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
 	"hsync/checks"
+	"hsync/checks/facts"
 	"hsync/checks/policy"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
@@ -61,8 +64,14 @@ func (h Host) answer(ctx context.Context, proposal wire.Proposal, candidate, bas
 	if proposal.FailOn != "" && proposal.FailOn.Rank() < rules.FailOn.Rank() {
 		rules.FailOn = proposal.FailOn
 	}
-	trial := trial{Host: h, rules: rules, landing: landing{
+	config, err := h.Machine.Config()
+	if err != nil {
+		return wire.Answer{}, err
+	}
+	system := cmp.Or(config.Simulate, facts.OS(runtime.GOOS))
+	trial := trial{Host: h, config: config, rules: rules, landing: landing{
 		machine: h.Machine, objects: objects, fleet: h.Fleet.Roster().Fleet(), own: own,
+		belongs: func(path string) bool { return rules.Belongs(path, h.Fleet.Self().Name, system) },
 	}}
 	verdict, err := trial.verdict(ctx, proposal, candidate, base)
 	if err = errors.Join(err, ctx.Err()); err != nil {
@@ -85,6 +94,7 @@ func lacking(objects *store.Store, changes ...*wire.Change) []snapshots.ID {
 // trial is one proposal being judged on this host.
 type trial struct {
 	Host
+	config  local.Config
 	rules   *policy.Policy
 	landing landing
 }
@@ -94,14 +104,15 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, b
 	if err != nil {
 		return wire.Verdict{}, err
 	}
-	config, err := t.Machine.Config()
-	if err != nil {
-		return wire.Verdict{}, err
+	if proposal.Change != nil && proposal.Change.Project {
+		if exam.Results, err = t.withoutOwnFaults(ctx, exam.Results); err != nil {
+			return wire.Verdict{}, err
+		}
 	}
 	own := t.landing.own
 	verdict := wire.Verdict{
 		Format: wire.Format, Question: proposal.Question(), Tree: own.Tree.ID(),
-		Facts: wire.Hash(exam.Facts), Local: wire.Hash([]any{config.Salt, own.Exact["settings.json"].ID}),
+		Facts: wire.Hash(exam.Facts), Local: wire.Hash([]any{t.config.Salt, own.Exact["settings.json"].ID}),
 		Hsync: local.Version(), Time: time.Now(),
 		OS: exam.Facts.OS, Simulated: exam.Facts.Stock,
 		Status: wire.Red, FailOn: t.rules.FailOn,
@@ -110,16 +121,33 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, b
 	if proposal.Change != nil {
 		verdict.Tree = proposal.Change.Tree
 	}
+	failures := Failures(verdict.Results, t.rules.FailOn)
+	inPlace := verdict.Tree == own.Tree.ID()
 	switch {
-	case checks.Green(verdict.Results, t.rules.FailOn):
+	case len(failures) == 0:
 		verdict.Status = wire.Green
-	case proposal.Compare:
+	case !proposal.Compare:
+	case inPlace && proposal.Base == nil:
+		verdict.Existing = t.Baseline()
+	default:
 		// What cannot be judged excuses nothing.
 		if before, err := t.examine(ctx, proposal.Base, base); err == nil {
 			verdict.Existing = Failures(before.Results, t.rules.FailOn)
 		}
 	}
-	return verdict, nil
+	if inPlace {
+		err = t.forgetMended(failures)
+	}
+	return verdict, err
+}
+
+// withoutOwnFaults leaves out what this host's user harness has wrong with or without the project.
+func (t trial) withoutOwnFaults(ctx context.Context, results []checks.Result) ([]checks.Result, error) {
+	alone, err := t.examine(ctx, nil, nil)
+	return slices.DeleteFunc(results, func(result checks.Result) bool {
+		return result.Project == "" && result.ID != checks.Crashed.ID &&
+			slices.ContainsFunc(alone.Results, func(own checks.Result) bool { return own.Finding == result.Finding })
+	}), err
 }
 
 // examine runs the doctor on what a change would leave here, or with no change on what is here now.

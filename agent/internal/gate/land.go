@@ -17,12 +17,17 @@ import (
 	"hsync/snapshots/store"
 )
 
+// standIn is the content of an installed file: a program that does nothing, in whatever language it is read.
+const standIn = "#!/bin/sh\n"
+
 // landing works out what a change would leave on this host.
 type landing struct {
 	machine *local.Machine
 	objects *store.Store
 	fleet   string
 	own     local.Capture
+	// belongs reports whether a file is meant for this host.
+	belongs func(path string) bool
 	// source holds the change's real files. Only the proposer has it.
 	source fs.FS
 }
@@ -48,6 +53,11 @@ func (l landing) view(change *wire.Change) (local.View, error) {
 		}
 		if file != nil {
 			changes[path] = file
+		}
+	}
+	for _, path := range change.Installed {
+		if change.Project && portable.CheckPath(path) == nil {
+			changes[path] = &overlay.File{Data: []byte(standIn), Exec: true}
 		}
 	}
 	landed := overlay.New(l.own.Files, changes)
@@ -103,8 +113,8 @@ func (l landing) unseen(change *wire.Change, path string, entry snapshots.Entry)
 		}
 	}
 	proposed, touched := change.Unseen[path]
-	if !touched || proposed != nil && slices.Equal(proposed, tag(l.own.Files, path, l.fleet)) {
+	if !touched || !l.belongs(path) || slices.Equal(proposed, tag(l.own.Files, path, l.fleet)) {
 		return nil, nil
 	}
-	return nil, fmt.Errorf("the change touches %s, whose content cannot be sent (%s)", path, entry.Unknown)
+	return nil, fmt.Errorf("it does not hold the same %s, which cannot be sent", path)
 }

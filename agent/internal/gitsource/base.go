@@ -1,6 +1,9 @@
 package gitsource
 
-import "context"
+import (
+	"context"
+	"path"
+)
 
 // Guarded returns the commit at the tip of the default branch, or "" if there is none.
 func (r *Repo) Guarded(ctx context.Context) string {
@@ -22,4 +25,10 @@ func (r *Repo) Base(ctx context.Context, rev string) string {
 	}
 	parent, _ := r.commit(ctx, tip+"^")
 	return parent
+}
+
+// Ignores reports whether git leaves a path of the harness to each clone, as it does build output.
+func (r *Repo) Ignores(ctx context.Context, l Layout, name string) bool {
+	_, err := r.git(ctx, "check-ignore", "--quiet", "--", path.Join(l.Dir, name))
+	return err == nil
 }

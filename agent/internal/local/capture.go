@@ -48,6 +48,10 @@ func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, err
 		return Capture{}, err
 	}
 	captured := Capture{Rules: m.Rules(rules, false), Files: os.DirFS(m.HarnessDir)}
+	// What the owner has just ignored must stop travelling at once, without reading as deleted.
+	if working, err := m.Working(); err == nil {
+		captured.Rules.Withheld = working.Ignore
+	}
 	cache := m.Path("cache", snapshots.Sum([]byte(m.HarnessDir)).Short())
 	scan := func(reached []string) (err error) {
 		captured.Rules.Reached = reached
@@ -130,7 +134,7 @@ func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
 	err := checks.Contain(func() error {
 		for _, system := range facts.Systems() {
 			host := facts.Stock(system)
-			subject := checks.NewSubject(transplant(source, host, append(source.Aliases, m.HarnessDir)), host, time.Now())
+			subject := checks.NewSubject(transplant(source, host, source.Aliases), host, time.Now())
 			paths := script.Reach(subject.Traces)
 			for _, imported := range subject.Harness.Imports {
 				paths = append(paths, imported.Target)

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -88,17 +89,36 @@ func (m *Machine) userSource(user fs.FS) harness.Source {
 	}
 	source := harness.Source{
 		User: user, UserDir: m.HarnessDir, OriginDir: m.HarnessDir, StateFile: m.StateFile,
-		Machine: os.DirFS, NoExecuteBits: runtime.GOOS == "windows",
+		Aliases: m.aliases(), Machine: os.DirFS, NoExecuteBits: runtime.GOOS == "windows",
 	}
 	if m.standsIn {
 		source.UserDir = filepath.Join(m.Home, ".claude")
-		source.Aliases = []string{m.HarnessDir}
-	}
-	// A hook may name the folder that ~/.claude links to, and must still be judged by the proposed files.
-	if target, err := filepath.EvalSymlinks(m.HarnessDir); err == nil && target != m.HarnessDir {
-		source.Aliases = append(source.Aliases, target)
 	}
 	return source
+}
+
+// aliases lists the other names of the harness's files. A hook may name the dotfiles folder that they link to, and
+// must still be judged by the proposed files.
+func (m *Machine) aliases() map[string]string {
+	aliases := map[string]string{m.HarnessDir: "."}
+	root, err := filepath.EvalSymlinks(m.HarnessDir)
+	if err != nil {
+		return aliases
+	}
+	aliases[root] = "."
+	for _, dir := range []string{".", "hooks", "scripts"} {
+		entries, _ := os.ReadDir(filepath.Join(root, dir)) // The checks report a folder that cannot be read.
+		for _, entry := range entries {
+			name := path.Join(dir, entry.Name())
+			if entry.Type()&(fs.ModeSymlink|fs.ModeIrregular) == 0 {
+				continue
+			}
+			if target, err := filepath.EvalSymlinks(filepath.Join(root, name)); err == nil && !within(target, root) {
+				aliases[target] = name
+			}
+		}
+	}
+	return aliases
 }
 
 func (d *Doctor) add(source harness.Source, project fs.FS, dir string) {
@@ -137,7 +157,7 @@ func settingsEnv(user fs.FS) []string {
 func (d *Doctor) Host(ctx context.Context) Exam {
 	if d.simulate != "" {
 		// Unlike a profile, a simulated host has a harness of its own, which may name its real folder.
-		return d.predict(ctx, d.simulate, []string{d.machine.HarnessDir})
+		return d.predict(ctx, d.simulate, d.sources[0].Aliases)
 	}
 	host := d.prober.Host(ctx)
 	host.Tools = map[string]facts.Tool{}
@@ -161,7 +181,7 @@ func (d *Doctor) Predict(ctx context.Context, systems ...facts.OS) []Exam {
 	return exams
 }
 
-func (d *Doctor) predict(ctx context.Context, system facts.OS, aliases []string) Exam {
+func (d *Doctor) predict(ctx context.Context, system facts.OS, aliases map[string]string) Exam {
 	host := facts.Stock(system)
 	host.Client = d.prober.Host(ctx).Client
 	return d.examine(ctx, host, func(source harness.Source) *checks.Subject {
@@ -195,7 +215,7 @@ func (d *Doctor) examine(ctx context.Context, host *facts.Facts, read func(harne
 }
 
 // transplant puts a harness where a stock profile would keep it, as a plain copy would.
-func transplant(source harness.Source, host *facts.Facts, aliases []string) harness.Source {
+func transplant(source harness.Source, host *facts.Facts, aliases map[string]string) harness.Source {
 	home := host.Home + "/"
 	if host.OS == facts.Windows {
 		home = host.Home + `\`

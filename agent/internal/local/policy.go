@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"time"
 
 	"hsync/agent/internal/wire"
 	"hsync/checks/policy"
@@ -32,7 +31,7 @@ func (m *Machine) InForce() (wire.Policy, *policy.Policy, error) {
 	}
 	rules, err := policy.Parse(held.Accepted.Text)
 	if err != nil {
-		err = fmt.Errorf("the policy accepted on %s may need a newer hsync here: %w", held.Accepted.By, err)
+		err = fmt.Errorf("the policy in force may need a newer hsync on this host: %w", err)
 	}
 	return held.Accepted, rules, err
 }
@@ -70,29 +69,33 @@ func PolicyText(harness fs.FS) ([]byte, error) {
 
 // Accept puts text in force at the owner's word.
 func (m *Machine) Accept(ctx context.Context, by string, text []byte) error {
-	if _, err := policy.Parse(text); err != nil {
-		return err
-	}
-	return m.advance(ctx, func(current wire.Policy) wire.Policy {
-		return wire.Policy{Number: current.Number + 1, Text: text, By: by, Time: time.Now()}
+	return m.advance(ctx, func(current wire.Policy) (wire.Policy, error) {
+		_, err := policy.Parse(text)
+		return current.Then(by, text, nil), err
 	})
 }
 
-// Adopt takes a peer's policy if it is the later one.
-func (m *Machine) Adopt(ctx context.Context, offered wire.Policy) error {
-	if held, err := Load[heldPolicy](m.Path(policyFile)); err != nil || !offered.After(held.Accepted) {
-		return err
+// AcceptWaivers adds to the policy in force, not to the file's, which may hold edits that were never accepted.
+func (m *Machine) AcceptWaivers(ctx context.Context, by string, waivers []policy.Waiver) error {
+	var findings []string
+	for _, waiver := range waivers {
+		findings = append(findings, waiver.Finding)
 	}
-	return m.advance(ctx, func(wire.Policy) wire.Policy { return offered })
+	return m.advance(ctx, func(current wire.Policy) (wire.Policy, error) {
+		text, err := policy.AddWaivers(current.Text, waivers)
+		return current.Then(by, text, findings), err
+	})
+}
+
+// Adopt takes what is new in a peer's policy.
+func (m *Machine) Adopt(ctx context.Context, offered wire.Policy) error {
+	return m.advance(ctx, func(current wire.Policy) (wire.Policy, error) { return current.Merge(offered), nil })
 }
 
 // YieldPolicy gives up this host's own policy, so that it takes that of the fleet it is joining.
-func (m *Machine) YieldPolicy() error {
-	text, _ := PolicyText(os.DirFS(m.HarnessDir)) // The doctor reports an unreadable file.
-	return Save(m.Path(policyFile), heldPolicy{Superseded: snapshots.Sum(text)})
-}
+func (m *Machine) YieldPolicy() error { return Save(m.Path(policyFile), heldPolicy{}) }
 
-func (m *Machine) advance(ctx context.Context, next func(current wire.Policy) wire.Policy) error {
+func (m *Machine) advance(ctx context.Context, next func(current wire.Policy) (wire.Policy, error)) error {
 	unlock, err := durable.Lock(ctx, m.Path("policy.lock"))
 	if err != nil {
 		return err
@@ -102,12 +105,16 @@ func (m *Machine) advance(ctx context.Context, next func(current wire.Policy) wi
 	if err != nil {
 		return err
 	}
-	later := next(held.Accepted)
-	if !later.After(held.Accepted) {
-		return nil
+	later, err := next(held.Accepted)
+	if err != nil || later.ID() == held.Accepted.ID() && len(later.History) == len(held.Accepted.History) {
+		return err
 	}
 	// A file with edits of its own is not superseded: the owner is still working on it.
-	if text, err := PolicyText(os.DirFS(m.HarnessDir)); err == nil && bytes.Equal(text, held.Accepted.Text) {
+	switch text, err := PolicyText(os.DirFS(m.HarnessDir)); {
+	case err != nil:
+	case bytes.Equal(text, later.Text):
+		held.Superseded = snapshots.ID{}
+	case bytes.Equal(text, held.Accepted.Text):
 		held.Superseded = snapshots.Sum(text)
 	}
 	held.Accepted = later

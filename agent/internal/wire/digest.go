@@ -43,7 +43,9 @@ type DigestRequest struct {
 // DigestReply has no digest when the caller's is the latest.
 type DigestReply struct {
 	Digest *transport.Signed `cbor:"digest,omitempty"`
-	Policy Policy            `cbor:"policy"`
+	// Problem says why the host cannot look at its harness.
+	Problem string `cbor:"problem,omitempty"`
+	Policy  Policy `cbor:"policy"`
 }
 
 // DigestFile is a digest to carry by hand. It has the names and hashes of files, but none of their content.

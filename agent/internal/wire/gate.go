@@ -19,6 +19,8 @@ type Change struct {
 	Removed []string `cbor:"removed,omitempty"`
 	// Spared has globs for the files that the proposer is not meant to have, so that lacking them removes nothing.
 	Spared []string `cbor:"spared,omitempty"`
+	// Installed lists a project's files that are built or installed in each clone. Hosts take them to be there.
+	Installed []string `cbor:"installed,omitempty"`
 	// Written has settings as git or a copier would deliver them, with secret values masked.
 	// Settings that are not listed are localised instead.
 	Written map[string][]byte `cbor:"written,omitempty"`

@@ -47,7 +47,7 @@ func gateCommands() []*cli.Command {
 				),
 				Action: action(0, 0, installGitHooks),
 			},
-			{Name: "git-hook", Hidden: true, ArgsUsage: "HOOK", Action: action(1, 3, gitHook)},
+			{Name: "git-hook", Hidden: true, ArgsUsage: "HOOK", Action: overridable(action(1, 3, gitHook))},
 		},
 	}}
 }
@@ -157,4 +157,16 @@ func gitHook(s session) error {
 		page.GitStopped(report.Aftermath)
 	}
 	return err
+}
+
+// overridable keeps an owner who has given a reason from being locked out of git by a fault in hsync's own state.
+func overridable(hook cli.ActionFunc) cli.ActionFunc {
+	return func(c *cli.Context) error {
+		err := hook(c)
+		if err == nil || strings.TrimSpace(os.Getenv(agent.OverrideVariable)) == "" || c.Err() != nil {
+			return err
+		}
+		render.New(os.Stderr).Say("hsync: overridden, not green, and the gate could not run: %v", err)
+		return nil
+	}
 }

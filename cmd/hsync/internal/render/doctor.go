@@ -7,9 +7,7 @@ import (
 // Doctor writes the findings and one closing line. For a healthy harness that line is all.
 func (p *Page) Doctor(report agent.DoctorReport) {
 	p.findings(p.shown(report.Results), report.FailOn, 0, true)
-	if report.PolicyUnaccepted {
-		p.wrapped(yellow.of("! "), plain.of("hsync.toml has edits that gates do not follow yet. Accept them with `hsync gate --accept-policy`."))
-	}
+	p.unacceptedPolicy(report.PolicyUnaccepted)
 	word := red.of("✗ Red")
 	if report.Green {
 		word = green.of("✓ Green")
@@ -28,11 +26,17 @@ func doctorSummary(report agent.DoctorReport) string {
 // Fingerprint writes the tree id first and alone on its line, for scripts.
 func (p *Page) Fingerprint(fingerprint agent.Fingerprint) {
 	p.line(plain.of("%s", fingerprint.Tree), dim.of("  %s", Count(fingerprint.Files, "file")))
-	p.unknown(fingerprint)
+	p.unknown(fingerprint.Unknown)
 }
 
-func (p *Page) unknown(fingerprint agent.Fingerprint) {
-	for _, unknown := range fingerprint.Unknown {
+func (p *Page) unknown(paths []agent.UnknownPath) {
+	for _, unknown := range paths {
 		p.line(yellow.of("! "), cyan.of("%s", unknown.Path), plain.of(" does not travel (%s)", unknown.Reason))
+	}
+}
+
+func (p *Page) unacceptedPolicy(differs bool) {
+	if differs {
+		p.wrapped(yellow.of("! "), plain.of("hsync.toml here is not the policy that gates follow. `hsync gate --accept-policy` makes it so on every host."))
 	}
 }

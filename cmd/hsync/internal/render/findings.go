@@ -45,12 +45,11 @@ func (p *Page) findings(results []checks.Result, failOn checks.Severity, margin 
 		}
 		for i, result := range full {
 			p.finding(result, margin+2, systems)
-			if i+1 < len(full) && full[i+1].Hint != result.Hint {
+			if i+1 == len(full) || full[i+1].Hint != result.Hint {
 				p.hint(result, margin+2)
 			}
 		}
 		p.others(group[len(full):], margin+2)
-		p.hint(full[len(full)-1], margin+2)
 		p.Blank()
 	}
 }

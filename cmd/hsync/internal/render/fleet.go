@@ -23,7 +23,8 @@ func (p *Page) Setup(report agent.SetupReport) {
 	} else {
 		p.Say("Harness: %s in %s, tree %s.", Count(report.Files, "file"), p.path(report.Harness), report.Tree.Short())
 	}
-	p.unknown(report.Fingerprint)
+	p.unknown(report.Unknown)
+	p.unacceptedPolicy(report.PolicyUnaccepted)
 	if left := report.LeftBehind; len(left) > 0 {
 		more := when(len(left) > leftBehindShown, fmt.Sprintf(" and %d more (--json lists them)", len(left)-leftBehindShown))
 		p.Say("Stays on this host: %s%s", strings.Join(left[:min(len(left), leftBehindShown)], ", "), more)
@@ -69,6 +70,8 @@ func health(host agent.HostStatus) span {
 	switch {
 	case !host.Reported:
 		return yellow.of("? no word yet")
+	case host.Online && host.Problem != "":
+		return yellow.of("? cannot judge")
 	case !host.Green:
 		return red.of("✗ %s", joined(", ", Count(host.Failures, "failure"), warnings))
 	case !host.Online && !host.Self && !host.Predicted:
@@ -91,6 +94,10 @@ func presence(host agent.HostStatus) span {
 func (p *Page) absences(hosts []agent.HostStatus) {
 	for _, host := range hosts {
 		if host.Problem == "" || host.Self {
+			continue
+		}
+		if host.Online {
+			p.wrapped(yellow.of("! "), plain.of("%s answered that %s.", host.Name, host.Problem))
 			continue
 		}
 		shown := "It has never reported: is `hsync agent` running there?"

@@ -23,6 +23,13 @@ func (p *Page) Gate(report agent.GateReport) {
 			p.wrapped(indent(4), plain.of("%s", loosened))
 		}
 	}
+	for _, change := range report.PolicyAccepted {
+		p.wrapped(yellow.of("! "), plain.of("Accepted: %s.", change))
+	}
+	if report.Outcome == agent.NoVerdict && len(report.Unknown) > 0 {
+		p.unknown(report.Unknown)
+		p.wrapped(green.of("→ "), plain.of("Take the secret out, or list the file under not_secret or ignore in hsync.toml."))
+	}
 	p.outcome(report)
 }
 
@@ -93,7 +100,7 @@ func (p *Page) outcome(report agent.GateReport) {
 	case report.Outcome == agent.Red:
 		p.wrapped(red.of("✗ Refused: "), plain.of("red on %s. Mend it, or accept a finding with `hsync waive ID PATH --reason R`.", list(broken)))
 	default:
-		p.wrapped(yellow.of("? No verdict "), plain.of("from %s, so the change is not approved. See that `hsync agent` runs there, or let it through with --override REASON.", list(silent)))
+		p.wrapped(yellow.of("? No verdict "), plain.of("from %s, so the change is not approved. The reason is above; --override REASON lets it through anyway.", list(silent)))
 	}
 }
 

@@ -108,7 +108,7 @@ func cell(gap parity.Gap, host agent.HostStatus, failOn checks.Severity) span {
 		return yellow.of("%s", word)
 	case said:
 		return plain.of("%s", word)
-	case strings.HasPrefix(gap.ID, "parity."):
+	case strings.HasPrefix(gap.ID, "parity."), gap.Project != "" && !host.Self && !host.Predicted:
 		return dim.of("-")
 	}
 	return green.of("✓")

@@ -5,15 +5,17 @@ import (
 	"strings"
 
 	"hsync/checks"
-	"hsync/checks/live"
+	"hsync/checks/exposure"
+	"hsync/checks/memory"
 	"hsync/checks/static"
+	"hsync/parity/internal/names"
 	"hsync/parity/internal/portability"
 )
 
 // Catalog lists every check, by id. Those with no Run describe results that are made elsewhere, and checks.Run
 // passes them over.
 func Catalog() []*checks.Check {
-	all := slices.Concat(static.All(), portability.All(), live.All(), []*checks.Check{
+	all := slices.Concat(static.All(), portability.All(), names.All(), exposure.All(), memory.All(), []*checks.Check{
 		checks.Crashed, checks.BadPolicy, checks.ProjectGone,
 		missingFiles, differingFiles, lineEndings, unknownFiles, differingComponents, clientVersions, toolVersions,
 	})

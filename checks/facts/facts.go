@@ -67,6 +67,9 @@ type Facts struct {
 	Flavors map[string]Flavor `json:"flavors,omitempty"`
 	// Tools holds the programs that the harness names. One that is not listed is Unknown.
 	Tools map[string]Tool `json:"tools,omitempty"`
+
+	// Git is set only while a host judges the files that it really holds. It stays on that host.
+	Git *Git `json:"-"`
 }
 
 // ShellKind is the language a shell speaks.

@@ -33,18 +33,26 @@ func (inv *Inventory) ReadNote(m *Memory, p Path) ([]byte, error) {
 	return nil, fs.ErrNotExist
 }
 
-// Written is when a file or folder, spelt as on disk, was last changed. It is zero when there is none, and lists no
-// folder to find out.
+// Written is when a file or folder, spelt as on disk, was last changed, or zero. Unlike Stat it lists no folder.
 func (inv *Inventory) Written(p Path) time.Time {
+	if info, err := inv.statAsSpelt(p); err == nil {
+		return info.ModTime()
+	}
+	return time.Time{}
+}
+
+// Exists reports whether there is something at p, spelt as on disk. It too lists no folder.
+func (inv *Inventory) Exists(p Path) bool {
+	_, err := inv.statAsSpelt(p)
+	return err == nil
+}
+
+func (inv *Inventory) statAsSpelt(p Path) (fs.FileInfo, error) {
 	disk, name, err := inv.open(p)
 	if err != nil {
-		return time.Time{}
+		return nil, err
 	}
-	info, err := fs.Stat(disk, name)
-	if err != nil {
-		return time.Time{}
-	}
-	return info.ModTime()
+	return fs.Stat(disk, name)
 }
 
 func (inv *Inventory) readMemory() {

@@ -75,7 +75,7 @@ var notRead = &checks.Check{
 		}
 		for _, project := range inv.List(projectsDir) {
 			stray := project.Join(indexName)
-			if !inv.Written(stray).IsZero() && inv.Written(project.Join("memory", indexName)).IsZero() && inv.Owner(stray) == nil {
+			if inv.Exists(stray) && !inv.Exists(project.Join("memory", indexName)) && inv.Owner(stray) == nil {
 				report(checks.Finding{
 					At:      harness.Location{Path: stray},
 					Message: "This " + indexName + " lies outside the project's memory folder, so the client never loads it.",

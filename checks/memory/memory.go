@@ -12,7 +12,7 @@ import (
 
 // All lists the checks.
 func All() []*checks.Check {
-	return []*checks.Check{cutOff, notRead, contextCost}
+	return []*checks.Check{cutOff, notRead, split, systems, overlap, contextCost}
 }
 
 func onSubject(run func(*checks.Subject, checks.Report)) func(context.Context, *checks.Subject, checks.Report) error {

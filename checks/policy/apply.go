@@ -2,13 +2,16 @@ package policy
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"hsync/checks"
+	"hsync/checks/exposure"
 	"hsync/checks/facts"
+	"hsync/checks/portable"
 	"hsync/internal/secret"
 )
 
@@ -21,7 +24,7 @@ func (p *Policy) Apply(results []checks.Result, host string, os facts.OS, now ti
 	applied := make([]checks.Result, 0, len(results))
 	alike := map[target]int{}
 	for _, result := range results {
-		if result.Project == "" && result.Path != "" && !p.Belongs(result.Path, host, os) {
+		if result.Project == "" && result.Path != "" && !p.Belongs(result.Path, host, os) || p.onlyLooksSecret(&result) {
 			continue
 		}
 		if result.IsFinding() {
@@ -44,6 +47,15 @@ func (p *Policy) Apply(results []checks.Result, host string, os facts.OS, now ti
 		}
 	}
 	return applied
+}
+
+// onlyLooksSecret is true of a secret in a file that the owner has vouched for, or keeps from travelling.
+func (p *Policy) onlyLooksSecret(result *checks.Result) bool {
+	if result.ID != exposure.InFile.ID {
+		return false
+	}
+	rules := portable.Rules{Project: result.Project != "", Ignore: slices.Concat(p.Ignore, p.NotSecret), Reached: []string{result.Path}}
+	return !rules.Travels(result.Path, false)
 }
 
 func (s waiverSet) waive(result *checks.Result, alike map[target]int, now time.Time) {

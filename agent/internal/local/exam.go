@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"hsync/checks"
+	"hsync/checks/exposure"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/probe"
@@ -43,6 +44,8 @@ type Exam struct {
 type Doctor struct {
 	machine  *Machine
 	simulate facts.OS
+	// held is set for the harness that this host holds, the only one that its git repositories describe.
+	held bool
 	// sources has the user harness with each workspace in turn.
 	sources []harness.Source
 	notes   []checks.Result
@@ -60,7 +63,7 @@ func (m *Machine) Doctor(view View) (*Doctor, error) {
 			return nil, err
 		}
 	}
-	d := &Doctor{machine: m, simulate: config.Simulate}
+	d := &Doctor{machine: m, simulate: config.Simulate, held: view.User == nil && view.Project == nil}
 	user := m.userSource(view.User)
 	user.State, err = ReadRegular(os.DirFS(filepath.Dir(m.StateFile)), filepath.Base(m.StateFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -166,6 +169,11 @@ func (d *Doctor) Host(ctx context.Context) Exam {
 		// The first pass takes every branch that depends on a program, so it names all that the second can reach.
 		maps.Copy(host.Tools, d.prober.Tools(ctx, script.Programs(subject.Traces)))
 		subject.Traces = script.Follow(subject.Harness, host)
+		if d.held {
+			here := *host
+			here.Git = d.prober.Git(ctx, exposure.GitFiles(subject))
+			subject.Facts = &here
+		}
 		return subject
 	})
 }

@@ -1,0 +1,29 @@
+// Package exposure holds the checks on what leaves a machine and what fails to: secrets in files that travel,
+// credentials within reach of Syncthing, git or a cloud drive, and a git clone that other machines no longer match.
+package exposure
+
+import (
+	"context"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+)
+
+// All lists the checks.
+func All() []*checks.Check {
+	return []*checks.Check{InFile, inSettings, inSyncthing, inCloud, inGit, gitBehind, gitUnfinished, gitLeftOut}
+}
+
+func onSubject(run func(*checks.Subject, checks.Report)) func(context.Context, *checks.Subject, checks.Report) error {
+	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
+		run(subject, report)
+		return nil
+	}
+}
+
+var userRoot = harness.Path{Root: harness.UserRoot, Name: "."}
+
+func isFile(inv *harness.Inventory, p harness.Path) bool {
+	info := inv.Stat(p)
+	return info.Presence == harness.Present && !info.Dir
+}

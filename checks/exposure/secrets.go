@@ -1,0 +1,143 @@
+package exposure
+
+import (
+	"fmt"
+	"hash/maphash"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/portable"
+	"hsync/checks/script"
+	"hsync/internal/jsondoc"
+	"hsync/internal/secret"
+)
+
+// InFile is exported for the policy, which can say that a file only looks secret.
+var InFile = &checks.Check{
+	ID:       "secret.in-file",
+	Severity: checks.High,
+	Title:    "A file that travels holds a secret",
+	Cause: "Whoever gets a copy of the harness gets the secret. hsync itself withholds such a file, and masks a secret in " +
+		"settings, so the other hosts go without.",
+	Hint: "Read it from an environment variable or a keychain, and replace it if the file was ever shared. " +
+		"If it is no secret, list the file under not_secret in hsync.toml.",
+	Run: onSubject(findSecrets),
+}
+
+func findSecrets(subject *checks.Subject, report checks.Report) {
+	inv := subject.Harness
+	for _, p := range candidates(subject) {
+		data, _ := inv.ReadFile(p) // What cannot be read has a check of its own.
+		found := scanned.find(data)
+		if len(found) == 0 || !(portable.Rules{Project: p.Root == harness.ProjectRoot, Reached: []string{p.Name}}).Travels(p.Name, false) {
+			continue
+		}
+		if portable.IsSettings(p.Name) {
+			found = outsideEnv(data, found)
+		}
+		seen := map[string]int{}
+		for _, match := range found {
+			// Numbering them keeps a waiver for one from hiding the next.
+			seen[match.Kind]++
+			report(checks.Finding{
+				At: harness.Location{Path: p, Line: match.Line}, Key: fmt.Sprint(match.Kind, " #", seen[match.Kind]), Evidence: match.Kind,
+				Message: fmt.Sprintf("A secret (%s) is written in this file.", match.Kind),
+			})
+		}
+	}
+}
+
+var mediaSuffixes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .pdf .mp3 .mp4 .wav .ogg .aiff .ttf .otf .woff .woff2 .zip .gz")
+
+// candidates lists the harness's own files and those its components run or import.
+func candidates(subject *checks.Subject) []harness.Path {
+	inv := subject.Harness
+	reached := script.Reach(subject.Traces)
+	for _, imported := range inv.Imports {
+		reached = append(reached, imported.Target)
+	}
+	// A project's other files are the project's own affair.
+	reached = slices.DeleteFunc(reached, func(p harness.Path) bool {
+		return p.Root != harness.UserRoot && !p.Within(harness.Path{Root: harness.ProjectRoot, Name: ".claude"}) || p.Within(userRoot.Join("projects"))
+	})
+	return slices.DeleteFunc(slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot), reached), func(p harness.Path) bool {
+		return slices.Contains(mediaSuffixes, path.Ext(p.Name))
+	})
+}
+
+func outsideEnv(data []byte, found []secret.Match) []secret.Match {
+	doc, err := jsondoc.Parse(data)
+	if err != nil {
+		// Settings that do not parse never travel, and have a finding already.
+		return nil
+	}
+	for _, value := range secretVariables(doc) {
+		start, end := value.Span()
+		found = slices.DeleteFunc(slices.Clone(found), func(m secret.Match) bool { return m.Start < end && start < m.End })
+	}
+	return found
+}
+
+// secretVariables lists the values under any env that are secrets.
+func secretVariables(doc *jsondoc.Doc) []*jsondoc.Node {
+	var values []*jsondoc.Node
+	for n := range doc.Root().All() {
+		if n.Parent().Key() == "env" && secret.IsSecretValue(n.Key(), n.Text()) {
+			values = append(values, n)
+		}
+	}
+	return values
+}
+
+var inSettings = &checks.Check{
+	ID:       "secret.in-settings",
+	Severity: checks.Info,
+	Title:    "A secret in settings stays on this host",
+	Cause:    "hsync sends the name of a secret in env, and never its value. Each host keeps its own.",
+	Hint:     "Set it on each host, and keep this file out of git.",
+	Run: onSubject(func(subject *checks.Subject, report checks.Report) {
+		for _, settings := range subject.Harness.Settings {
+			if settings.Doc == nil || settings.Scope == harness.PluginScope {
+				continue
+			}
+			for _, value := range secretVariables(settings.Doc) {
+				report(checks.Finding{
+					At: harness.Location{Path: settings.Location.Path, Line: value.Line()}, Key: value.Key(), Evidence: value.Key(),
+					Status: checks.Pass, Message: fmt.Sprintf("The value of %s looks secret, so hsync leaves it on this host.", value.Key()),
+				})
+			}
+		}
+	}),
+}
+
+// scans remembers what was found in each content, since one file is judged for every system and workspace.
+type scans struct {
+	mu    sync.Mutex
+	seed  maphash.Seed
+	found map[uint64][]secret.Match
+}
+
+var scanned = scans{seed: maphash.MakeSeed()}
+
+// maxScans bounds what an agent remembers over months.
+const maxScans = 200_000
+
+// find returns a slice that is shared.
+func (s *scans) find(data []byte) []secret.Match {
+	key := maphash.Bytes(s.seed, data)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.found == nil || len(s.found) > maxScans {
+		s.found = map[uint64][]secret.Match{}
+	}
+	found, known := s.found[key]
+	if !known {
+		found = secret.Find(data)
+		s.found[key] = found
+	}
+	return found
+}

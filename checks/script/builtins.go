@@ -136,7 +136,9 @@ func effect(s *state, call *Call) *state {
 	args := call.Args
 	switch call.Name {
 	case "pwd":
-		return emit(s, single(s.find("PWD")).plus(text("\n")))
+		folder := single(s.find("PWD"))
+		folder.msys = folder.msys && element(args, 0).Text != "-W"
+		return emit(s, folder.plus(text("\n")))
 	case "echo":
 		if len(args) > 0 && among(args[0].Text, "-n -e -ne -en") {
 			args = args[1:]
@@ -293,7 +295,9 @@ func (t *tracer) changeDir(sc scope, s *state, call *Call) outcome {
 	} else if len(call.Args) > 0 {
 		dir = unknown
 	}
-	moved := s.set("PWD", t.absolute(s, dir))
+	folder := t.absolute(s, dir)
+	folder.msys = t.windows()
+	moved := s.set("PWD", folder)
 	if t.use(sc, s, call.Site, dir, Read).Dir {
 		return decided(yes, moved)
 	}

@@ -32,11 +32,16 @@ func Follow(inv *harness.Inventory, host *facts.Facts) []*Trace {
 		if owner := command.Owner; owner != nil && len(owner.Platforms) > 0 && !slices.Contains(owner.Platforms, host.OS) {
 			continue
 		}
-		t := &tracer{Trace: &Trace{Command: command}, inv: inv, host: host, probed: map[string]bool{}}
-		t.follow()
-		traces = append(traces, t.Trace)
+		traces = append(traces, FollowOne(inv, host, command))
 	}
 	return traces
+}
+
+// FollowOne traces one command, which lets a check ask what it would do on a slightly different host.
+func FollowOne(inv *harness.Inventory, host *facts.Facts, command *harness.Command) *Trace {
+	t := &tracer{Trace: &Trace{Command: command}, inv: inv, host: host, probed: map[string]bool{}}
+	t.follow()
+	return t.Trace
 }
 
 type tracer struct {
@@ -57,6 +62,9 @@ type scope struct {
 	unsure, tolerated, captured, tested bool
 	// quiet means that errors are thrown away.
 	quiet bool
+	// background and either become a Call's fields.
+	background bool
+	either     *Either
 	// stdin is what a pipe or here-document supplies, and nil for the client's payload.
 	stdin *Value
 

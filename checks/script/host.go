@@ -22,7 +22,9 @@ func (t *tracer) initialState() *state {
 		}
 		s = s.export(name, v)
 	}
-	return s.set("PWD", t.variable(s, "CLAUDE_PROJECT_DIR"))
+	folder := t.variable(s, "CLAUDE_PROJECT_DIR")
+	folder.wanders, folder.msys = true, t.windows()
+	return s.set("PWD", folder)
 }
 
 func clientOrigin(name string) Origin {
@@ -54,6 +56,7 @@ func (t *tracer) shellHome() Value {
 	home := t.home()
 	if t.windows() && hasDrive(home.Text) {
 		home.Text = "/" + strings.ToLower(home.Text[:1]) + strings.ReplaceAll(home.Text[2:], `\`, "/")
+		home.msys = true
 	}
 	return home
 }
@@ -121,9 +124,11 @@ func (t *tracer) target(s *state, name Value) Target {
 		file.Path = t.inv.Locate(abs.Text)
 		file.Info = t.inv.Stat(file.Path)
 	}
-	if home := name.WrittenHome(); home != "" && file.Presence != harness.Present && !IsOwnHome(t.inv, t.host, home) {
+	if file.OtherHome = t.otherHome(file); file.OtherHome != "" && file.Presence != harness.Present {
 		file.Misspelt = true
 	}
+	file.Relative = abs.wanders && !file.Misspelt && !file.Unexpanded
+	file.Foreign = name.Origin == Written && file.Presence != harness.Present && name.WrittenHome() == "" && t.foreign(name.Text)
 	if t.windows() && file.Path.Root == harness.MachineRoot && strings.HasPrefix(file.Path.Name, "/") {
 		file.Info = harness.Info{} // Git Bash maps /usr and /tmp to folders of its own
 	}
@@ -185,31 +190,16 @@ func (t *tracer) exists(sc scope, s *state, site Site, name Value, isProgram boo
 	return maybe
 }
 
-// foreign reports whether a path belongs to another system's layout.
-func (t *tracer) foreign(name string) bool {
-	under := func(folders ...string) bool {
-		return slices.ContainsFunc(folders, func(f string) bool { return strings.HasPrefix(name+"/", f+"/") })
-	}
-	switch {
-	case hasDrive(name) || under("/c", "/cygdrive"):
-		return !t.windows()
-	case under("/System", "/Applications", "/Library", "/opt/homebrew", "/Users"):
-		return t.host.OS != facts.Darwin
-	case under("/proc", "/sys", "/mnt/c", "/etc/os-release", "/etc/debian_version", "/home", "/usr/share/sounds"):
-		return t.host.OS != facts.Linux
-	}
-	return false
-}
-
 // file prepares a script that is named by path.
 func (t *tracer) file(sc scope, s *state, from Site, name Value, start Start) *Script {
-	script := &Script{Start: start, File: t.target(s, name), From: from, Certain: !sc.unsure, Tolerated: sc.tolerated}
+	script := &Script{Start: start, File: t.meant(t.target(s, name), from), From: from, Certain: !sc.unsure, Tolerated: sc.tolerated}
 	script.At, script.Guarded = harness.Location{Path: script.File.Path, Line: 1}, t.wasTested(script.File)
 	if name.Ext() == ".ps1" && start != Sourced && t.windows() {
 		dispatcher := script.Dispatcher()
 		script.Twin = dispatcher != nil && dispatcher.Language != code.PowerShell || len(Counterparts(t.inv, script.File.Path)) > 0
 	}
-	if script.File.Presence != harness.Present || script.File.Size > maxSource || !t.meantForHost(script.File.Path) {
+	script.leftAlone = script.File.Presence == harness.Present && !t.meantForHost(script.File.Path)
+	if script.File.Presence != harness.Present || script.File.Size > maxSource || script.leftAlone {
 		return script
 	}
 	data, err := t.inv.ReadFile(script.File.Path)
@@ -260,7 +250,7 @@ func (t *tracer) meantForHost(p harness.Path) bool {
 
 func inline(sc scope, from Site, source Value) *Script {
 	return &Script{
-		Start: Inline, At: from.Location(), Source: strings.ReplaceAll(source.Text, Hole, "UNKNOWN"), From: from,
+		Start: Inline, At: from.Location(), Source: strings.ReplaceAll(source.Text, Hole, "UNKNOWN"), From: from, Pasted: source.Pasted,
 		Certain: !sc.unsure, Tolerated: sc.tolerated, oneLine: from.Script.oneLine || from.Start == from.End ||
 			!strings.Contains(from.Text(), "\n"),
 	}

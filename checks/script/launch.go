@@ -14,7 +14,8 @@ import (
 func (t *tracer) record(sc scope, s *state, site Site, node *syntax.CallExpr, argv []Value) *Call {
 	call := &Call{
 		Site: site, Node: node, Program: argv[0], Args: argv[1:], state: s,
-		Certain: !sc.unsure, Tolerated: sc.tolerated, Captured: sc.captured,
+		Certain: !sc.unsure, Tolerated: sc.tolerated, Captured: sc.captured, Fed: sc.stdin != nil,
+		Background: sc.background, Either: sc.either, Fatal: !sc.tested && single(s.find(errexitVar)).Text == "on",
 	}
 	if name := argv[0].base(); name.Known() {
 		call.Name, call.Checked = name.Text, t.probed[name.Text]
@@ -82,7 +83,7 @@ func (t *tracer) isDirect(s *state, call *Call) bool {
 	switch {
 	case file.Presence == harness.Present:
 		call.Tool = facts.Tool{State: facts.Works, Path: call.Program.Text}
-	case t.foreign(call.Program.Text), file.Presence == harness.Missing && !t.windows():
+	case t.lacksProgram(call.Program.Text), file.Presence == harness.Missing && !t.windows():
 		call.Tool.State = facts.Absent
 	}
 	if interpreterOf(call.Name) != nil {
@@ -106,17 +107,26 @@ func (t *tracer) direct(sc scope, s *state, call *Call) *Script {
 			words = append(words, text(word))
 		}
 	}
-	if len(words) > 0 && words[0].base().Text == "env" {
+	if len(words) > 0 && words[0].base().Text == "env" && !t.lacksProgram(words[0].Text) {
 		words, _ = unwrap("env", words[1:], s)
 	}
 	if len(words) == 0 {
 		script.Language = languageOf(call.Program)
-		if script.Language == code.Shell {
+		if strings.HasPrefix(first, ":") && !t.windows() {
+			script.Language = code.Shell // a .cmd file that is a shell script too
+		}
+		// The shell that starts a file with no #! reads it itself.
+		if script.Language == code.Shell && sc.script.Interpreter == "bash" {
+			script.Interpreter = "bash"
+		} else if script.Language == code.Shell {
 			script.Interpreter = "sh"
 		}
 		return script
 	}
 	shebang := t.record(sc, s, script.Site(0, len(first)), nil, words)
+	if program := shebang.Program; isAbs(program.Text) && (t.lacksProgram(program.Text) || t.target(s, program).Presence == harness.Missing) {
+		shebang.Tool.State = facts.Absent
+	}
 	call.passes = append(call.passes, shebang)
 	script.Interpreter, script.Options = plainName(shebang.Name), words[1:]
 	if in := interpreterOf(script.Interpreter); in != nil {

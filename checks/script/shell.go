@@ -42,7 +42,7 @@ func (t *tracer) statement(sc scope, s *state, stmt *syntax.Stmt) outcome {
 		sc.tolerated, sc.tested = true, true
 	}
 	if stmt.Background {
-		sc.exits = &outcome{}
+		sc.exits, sc.background = &outcome{}, true
 	}
 	sc, diverted := t.redirect(sc, s, stmt)
 	o := t.command(sc, s, stmt.Cmd)
@@ -191,14 +191,24 @@ func (t *tracer) binary(sc scope, s *state, cmd *syntax.BinaryCmd) outcome {
 		x := t.statement(left, s, cmd.X)
 		return t.statement(sc.unsureIf(x.undecided()), x.ok, cmd.Y).or(outcome{failed: x.failed})
 	case syntax.OrStmt:
-		left.tolerated = true
-		x := t.statement(left, s, cmd.X)
-		return t.statement(sc.unsureIf(x.undecided()), x.failed, cmd.Y).or(outcome{ok: x.ok})
+		return t.either(sc, s, cmd)
 	}
 	output, _ := t.capture(sc, s, cmd.X)
 	piped := single(output)
 	sc.stdin = &piped
 	return t.statement(sc, s, cmd.Y)
+}
+
+func (t *tracer) either(sc scope, s *state, cmd *syntax.BinaryCmd) outcome {
+	sc.either = &Either{Joined: sc.captured, Outer: sc.either}
+	left := sc
+	left.tested, left.tolerated = true, true
+	start := len(t.Calls)
+	x := t.statement(left, s, cmd.X)
+	middle := len(t.Calls)
+	y := t.statement(sc.unsureIf(x.undecided()), x.failed, cmd.Y)
+	sc.either.First, sc.either.Second = t.Calls[start:middle], t.Calls[middle:]
+	return y.or(outcome{ok: x.ok})
 }
 
 func (t *tracer) condition(sc scope, s *state, list []*syntax.Stmt) outcome {

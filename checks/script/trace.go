@@ -60,6 +60,13 @@ type Target struct {
 	Misspelt bool
 	// Unexpanded is set when the name reaches its program with ~, $VAR or %VAR% still at its start.
 	Unexpanded bool
+	// OtherHome is the home folder that the name spells out, when it is not this host's. Foreign is set when the name
+	// lies in a folder that only another system has.
+	OtherHome string
+	Foreign   bool
+	// Relative is set when the name depends on the folder that the session is in. Astray is set for a script that is
+	// not there, and Path is then the harness's file of that name.
+	Relative, Astray bool
 }
 
 // Start says how a script came to run.
@@ -104,6 +111,8 @@ type Script struct {
 	Twin bool
 	// ExitsTwo is set when its own code reaches an exit with status 2.
 	ExitsTwo bool
+	// Pasted is as for the Value of inline source.
+	Pasted bool
 
 	// Shell is the tree of a shell script, or nil with SyntaxError set. Statements lists those reached, nested ones
 	// included. Trees are shared, so nothing may change them.
@@ -115,10 +124,12 @@ type Script struct {
 	Code      *code.File
 	CodeCalls []*CodeCall
 
-	oneLine bool
-	order   int
-	reached map[*syntax.Stmt]bool
-	marks   []mark
+	// leftAlone marks a file that is not read on purpose.
+	leftAlone bool
+	oneLine   bool
+	order     int
+	reached   map[*syntax.Stmt]bool
+	marks     []mark
 }
 
 // Site is a stretch of this script.
@@ -165,7 +176,10 @@ func (s *Script) Walk(visit func(syntax.Node)) {
 func (s *Script) Reaches(i int) bool { return s.marks[i]&markReached != 0 }
 
 // Handles reports whether a failure at that token is caught on every way to it.
-func (s *Script) Handles(i int) bool { return s.marks[i] == markReached }
+func (s *Script) Handles(i int) bool { return s.Reaches(i) && s.marks[i]&markUnhandled == 0 }
+
+// Surely reports whether the token is reached outside every undecided branch of this script.
+func (s *Script) Surely(i int) bool { return s.marks[i]&markSure != 0 }
 
 // Call is one start of a program or shell builtin. A wrapper such as env, and what it starts, are a call each.
 type Call struct {
@@ -187,10 +201,16 @@ type Call struct {
 	Tolerated bool
 	// Captured means that its output goes to a variable, a pipe or a file, and not to the client.
 	Captured bool
+	// Fed means that its own script gives it a pipe, a file or a here-document as input.
+	Fed bool
 	// Decides means that its exit status can become the command's.
 	Decides bool
 	// PowerShell is set when the call starts PowerShell.
 	PowerShell *PowerShellLaunch
+	// Background means that nothing waits for it, and Fatal that set -e ends its script if it fails.
+	Background, Fatal bool
+	// Either is the innermost || that it stands in, on either side.
+	Either *Either
 
 	state *state
 	// passes lists the calls whose exit status can become this one's.
@@ -203,6 +223,20 @@ func (c *Call) Env(name string) (Value, bool) {
 		return Value{}, false
 	}
 	return single(c.state.find(name)), true
+}
+
+// Sees is the value of a shell variable at the call, exported or not, when the harness has set it.
+func (c *Call) Sees(name string) (Value, bool) {
+	return single(c.state.find(name)), c.state.find(name) != nil
+}
+
+// Either is one run of "a || b".
+type Either struct {
+	// First and Second are the calls that each side makes.
+	First, Second []*Call
+	// Joined means that the output of both sides is captured as one.
+	Joined bool
+	Outer  *Either
 }
 
 // CodeCall is a call in Python, JavaScript or PowerShell, with what is known of its operands.

@@ -15,7 +15,15 @@ func (t *tracer) utility(sc scope, s *state, call *Call) (Value, truth) {
 	if sc.stdin != nil {
 		input = *sc.stdin
 	}
+	if output, verdict := t.version(call); verdict != maybe {
+		return output, verdict
+	}
+	if strings.TrimSpace(input.Text) == "" && passesNothingOn(call, names) {
+		return text(""), truthOf(!strings.HasSuffix(call.Name, "grep"))
+	}
 	switch call.Name {
+	case "mktemp":
+		return Value{Text: Hole, msys: t.windows()}, maybe
 	case "uname":
 		return line(t.uname(call.Args)), yes
 	case "dirname":
@@ -25,6 +33,7 @@ func (t *tracer) utility(sc scope, s *state, call *Call) (Value, truth) {
 	case "realpath", "readlink", "greadlink", "grealpath":
 		return line(t.absolute(s, first)), worksIfKnown(call)
 	case "cygpath", "wslpath":
+		first.msys = first.msys && !slices.ContainsFunc(call.Args, func(v Value) bool { return strings.HasPrefix(v.Text, "-") && strings.ContainsAny(v.Text, "mw") })
 		return line(first), worksIfKnown(call)
 	case "cat", "head":
 		if len(call.Args) == 0 || call.Name == "head" && strings.Count(input.Text, "\n") == 1 && len(names) == 0 {
@@ -36,6 +45,30 @@ func (t *tracer) utility(sc scope, s *state, call *Call) (Value, truth) {
 		return unknown, t.grep(call, input, names)
 	}
 	return unknown, maybe
+}
+
+// version is the answer to --version, by which scripts tell GNU's utilities from BSD's.
+func (t *tracer) version(call *Call) (Value, truth) {
+	if len(call.Args) != 1 || call.Args[0].Text != "--version" || !among(call.Name, "sed date stat find xargs readlink du") {
+		return unknown, maybe
+	}
+	switch t.host.Flavor(call.Name) {
+	case facts.GNU:
+		return text(call.Name + " (GNU " + Hole), yes
+	case facts.BSD:
+		return text(""), no
+	}
+	return unknown, maybe
+}
+
+// passesNothingOn reports whether the call is a filter that makes nothing of empty input.
+func passesNothingOn(call *Call, names []Value) bool {
+	if among(call.Name, "grep egrep fgrep") {
+		return len(names) == 1 && !among(names[0].Text, "^$ .* ^") && !slices.ContainsFunc(call.Args, func(v Value) bool {
+			return hasShortOption(v.Text, 'v') || hasShortOption(v.Text, 'c')
+		})
+	}
+	return call.Name == "tr" || among(call.Name, "sed awk cut head tail sort uniq xargs") && len(names) <= 1 && !strings.Contains(element(names, 0).Text, "END")
 }
 
 func worksIfKnown(call *Call) truth {

@@ -38,7 +38,12 @@ type Value struct {
 	// Unquoted is set when a folder was expanded outside quotes, and Splits when on this host that cuts the word in
 	// two. Text is the word as it was meant.
 	Unquoted, Splits bool
+	// Pasted is set when a path in Git Bash's own form, such as /c/Users/me, stands after the start of the text, where
+	// Git Bash does not convert it for a Windows program.
+	Pasted bool
 
+	// msys marks a path in that form, and wanders one that starts from the folder that the session is in.
+	msys, wanders bool
 	// items holds the elements of an array or list.
 	items []Value
 	// status holds the calls whose exit status this is.
@@ -90,6 +95,7 @@ func (v Value) plus(next Value) Value {
 		v.Eaten, v.Site = true, next.Site
 	}
 	v.Unquoted, v.Splits = v.Unquoted || next.Unquoted, v.Splits || next.Splits
+	v.Pasted = v.Pasted || next.Pasted || next.msys
 	return v.with(v.Text + next.Text)
 }
 

@@ -32,7 +32,39 @@ func scriptChecks() []*checks.Check {
 			Hint: "Point the script at the file's new place, or have it test for the file first.",
 			Run:  findDeadPaths,
 		},
+		{
+			ID: "script.not-followed", Severity: checks.Info, PerSystem: true,
+			Title: "Script was not read to its end",
+			Cause: "hsync reads shell, Python, JavaScript and PowerShell without running them, within limits on size, depth and " +
+				"work. What it could not read may hold faults that no check reports.",
+			Hint: "Check that script by hand, or run hsync doctor --live.",
+			Run:  findUnfollowed,
+		},
 	}
+}
+
+func findUnfollowed(_ context.Context, subject *checks.Subject, report checks.Report) error {
+	for _, trace := range subject.Traces {
+		command := trace.Command
+		skip := func(at harness.Location, name, message string) {
+			report(checks.Finding{At: at, Key: name, Related: []harness.Path{command.Location.Path}, Component: command.Owner, Status: checks.Skip, Message: message})
+		}
+		if ref := command.Owner.Ref(); trace.Truncated {
+			skip(command.Location, ref, "Part of "+ref+" was not checked, because it passes hsync's limit on depth or work.")
+		}
+		for _, s := range trace.Scripts {
+			reason := s.Unfollowed()
+			if reason == "" {
+				continue
+			}
+			at, name := s.At, "Source in "+command.Owner.Ref()
+			if s.IsFile() {
+				at, name = s.From.Location(), path.Base(strings.ReplaceAll(s.File.Name.String(), `\`, "/"))
+			}
+			skip(at, name, fmt.Sprintf("%s was not checked, because %s.", name, reason))
+		}
+	}
+	return nil
 }
 
 func findMissingScripts(_ context.Context, subject *checks.Subject, report checks.Report) error {
@@ -55,15 +87,15 @@ func isLostScript(trace *script.Trace, s *script.Script) bool {
 	// PowerShell and cmd may yet expand what is left in a name. A dangling link is reported as one, unless it costs a guard.
 	literal := s.File.Unexpanded && s.Language != code.PowerShell && !strings.HasPrefix(s.File.Name.Text, "%")
 	gone := s.File.Presence == harness.Missing && (!s.File.Link || trace.Guards())
-	return (gone || literal) && !optional && !s.File.Misspelt && !s.Twin && !noPowerShell
+	return (gone || literal) && !optional && !s.File.Misspelt && !s.File.Foreign && !s.Twin && !noPowerShell
 }
 
 func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Script) checks.Finding {
 	name := subject.Harness.Show(s.File.Path)
-	finding := checks.Finding{At: s.From.Location(), Key: name, Related: []harness.Path{s.File.Path}, Component: trace.Command.Owner}
+	finding := checks.Finding{At: s.From.Location(), Key: name, Related: []harness.Path{s.File.Path, trace.Command.Location.Path}, Component: trace.Command.Owner}
 	if s.File.Unexpanded {
 		name = s.File.Name.String()
-		finding.Key, finding.Related = name, nil
+		finding.Key, finding.Related = name, finding.Related[1:]
 		finding.Hint = `Nothing expands the start of this path. Write "$HOME/…" in double quotes, in a command that a shell reads.`
 	}
 	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, path.Base(name))
@@ -130,6 +162,7 @@ func findDeadPaths(_ context.Context, subject *checks.Subject, report checks.Rep
 				continue
 			}
 			if finding, dead := deadPath(subject.Harness, use); dead && !made.covers(finding.Related[0]) {
+				finding.Related = append(finding.Related, trace.Command.Location.Path)
 				report(finding)
 			}
 		}

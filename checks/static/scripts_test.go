@@ -77,3 +77,16 @@ func TestDeadPaths(t *testing.T) {
 		scriptCase("node", "Stop", "node ~/.claude/hooks/a.js", `fs.readdirSync(path.join(os.homedir(), ".claude", "todos"))`, "script.dead-path"),
 	})
 }
+
+func TestWhatWasNotReadIsASkip(t *testing.T) {
+	const run, skip = "bash ~/.claude/hooks/a.sh", "script.not-followed skip"
+	checktest.Run(t, scriptChecks(), []checktest.Case{
+		scriptCase("too deep", "Stop", run, "f() { f; }; f", skip+" settings.json:4"),
+		scriptCase("unknown path", "Stop", run, `. "$LIB/x.sh"`, skip+" hooks/a.sh:1"),
+		scriptCase("too large", "Stop", run, strings.Repeat("true\n", 110_000), skip),
+		scriptCase("another language", "Stop", "ruby ~/.claude/hooks/a.rb", "puts 1", skip),
+	})
+	if results := scriptCase("", "Stop", run, "true").Results(t, scriptChecks()); len(results) > 0 {
+		t.Errorf("a script that was read gives %+v", results)
+	}
+}

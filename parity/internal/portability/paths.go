@@ -3,6 +3,7 @@ package portability
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"hsync/checks"
@@ -19,30 +20,36 @@ type pathUse struct {
 	site, written script.Site
 	// runs is set for a script or program that nothing stands in for, and optional for a path that may be absent.
 	runs, optional bool
+	// tolerated is set when a failure to use it is passed over.
+	tolerated bool
 }
 
 func pathUses(trace *script.Trace) []pathUse {
 	var uses []pathUse
-	add := func(file script.Target, site script.Site, runs, optional bool) {
+	add := func(file script.Target, site script.Site, runs, optional, tolerated bool) {
 		written := file.Name.Site
 		if written.Script == nil {
 			written = site
 		}
-		uses = append(uses, pathUse{file, site, written, runs, optional})
+		uses = append(uses, pathUse{file, site, written, runs, optional, tolerated})
 	}
 	for _, s := range trace.Scripts {
 		if s.IsFile() && (s.Caller == nil || s.Caller.Tool.State != facts.Absent || s.Start == script.Direct || s.Language != code.PowerShell) {
-			add(s.File, s.From, true, s.Guarded || trace.Replaced(s))
+			add(s.File, s.From, true, s.Guarded || trace.Replaced(s), s.Tolerated && s.Start == script.Sourced)
 		}
 	}
 	for _, call := range trace.Calls {
 		if !call.Probe && (call.Program.Eaten || call.Program.WrittenHome() != "") {
-			add(script.Target{Name: call.Program, Misspelt: call.Tool.State != facts.Works}, call.Site, true, call.Tolerated && !call.Decides)
+			program := script.Target{Name: call.Program, Misspelt: call.Tool.State != facts.Works}
+			if program.Misspelt {
+				program.OtherHome = call.Program.WrittenHome()
+			}
+			add(program, call.Site, true, call.Tolerated && !call.Decides, call.Tolerated)
 		}
 	}
 	for _, use := range trace.Uses {
 		if use.Access != script.Test {
-			add(use.File, use.Site, false, use.Guarded)
+			add(use.File, use.Site, false, use.Guarded, use.Tolerated || use.Access == script.Pass)
 		}
 	}
 	return uses
@@ -57,7 +64,10 @@ func (u pathUse) finding(trace *script.Trace, cause string) checks.Finding {
 	if trace.Command.Exec && u.written.Script.Start == script.CommandLine {
 		key = u.Name.String()
 	}
-	return checks.Finding{At: u.written.Location(), Key: key, Severity: severity, Message: cause + ", so " + loss + "."}
+	return checks.Finding{
+		At: u.written.Location(), Key: key, Related: []harness.Path{u.site.Location().Path}, Severity: severity,
+		Message: cause + ", so " + loss + ".",
+	}
 }
 
 func pathBackslash() *checks.Check {
@@ -67,7 +77,7 @@ func pathBackslash() *checks.Check {
 		Cause: "A POSIX shell, Git Bash included, removes unquoted backslashes. Quoted ones survive, and separate " +
 			"folders only on Windows. Forward slashes work everywhere.",
 		Hint: "Write the path with forward slashes, starting from $HOME.",
-		Run:  eachTrace(findBackslashes),
+		Run:  eachCommand(findBackslashes),
 	}
 }
 
@@ -79,6 +89,8 @@ func findBackslashes(subject *checks.Subject, trace *script.Trace, report checks
 		name := use.Name
 		var finding checks.Finding
 		switch {
+		case use.site.Script.Code == nil && (cmdVariable.MatchString(use.written.Text()) || envDrive.MatchString(use.written.Text())):
+			continue // shell.windows-syntax reports the first fault in such a path
 		case name.Eaten && looksLikePath.MatchString(use.written.Text()):
 			finding = use.finding(trace, "The shell removes the backslashes from "+use.written.Text())
 		case use.Misspelt && !use.optional && name.WrittenHome() == "" && looksLikePath.MatchString(name.Text):
@@ -100,33 +112,47 @@ func pathForeignHome() *checks.Check {
 		Title: "One machine's home folder is written into a path",
 		Cause: "The home folder differs between systems and accounts, so a path that spells it out works on one machine only.",
 		Hint:  "Start the path from the home that the host supplies: \"$HOME\" in a shell, Path.home() or os.homedir() in code.",
-		Run:   eachTrace(findForeignHomes),
+		Run:   eachCommand(findForeignHomes),
 	}
 }
 
 func findForeignHomes(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	host := subject.Facts
 	for _, use := range pathUses(trace) {
-		home := use.Name.WrittenHome()
+		home := use.OtherHome
 		// A profile stands for any machine of its kind, the one that owns this home included.
-		if home == "" || !use.Misspelt || use.optional || use.Name.Eaten || host.Stock && systemOf(home) == host.OS ||
+		owned := home == use.Name.WrittenHome() || home == script.OriginHome(subject.Harness)
+		if home == "" || use.optional || use.Name.Eaten || host.Stock && owned && systemOf(home) == host.OS ||
 			script.IsOwnHome(subject.Harness, host, home) {
 			continue
 		}
 		finding := use.finding(trace, home+" is another machine's home")
+		if !use.Misspelt {
+			finding.Severity = checks.High
+			finding.Message = home + " is not this host's home, so the command depends on a file outside its harness."
+			if !use.runs || !hasOwnCopy(subject, use.Name.Text[len(home):]) {
+				finding.Severity, finding.Status = checks.Medium, checks.Warn
+			}
+		}
 		finding.Edits = respell(subject, trace, use.written)
 		report(finding)
 	}
 }
 
+// hasOwnCopy reports whether the harness has the file that a path names below another home.
+func hasOwnCopy(subject *checks.Subject, below string) bool {
+	name, ok := strings.CutPrefix(strings.ReplaceAll(below, `\`, "/"), "/.claude/")
+	return ok && subject.Harness.Stat(harness.Path{Root: harness.UserRoot, Name: name}).Presence == harness.Present
+}
+
 func systemOf(home string) facts.OS {
 	switch {
-	case strings.HasPrefix(home, "/Users/"):
+	case slices.ContainsFunc([]string{"/Users/", "/Volumes/", "/private/", "/var/folders/"}, func(f string) bool { return strings.HasPrefix(home, f) }):
 		return facts.Darwin
-	case strings.HasPrefix(home, "/home/"), strings.HasPrefix(home, "/mnt/"), home == "/root":
-		return facts.Linux
+	case !strings.HasPrefix(home, "/") || strings.HasPrefix(home, "/cygdrive/") || strings.Index(home[1:], "/") == 1:
+		return facts.Windows
 	}
-	return facts.Windows
+	return facts.Linux
 }
 
 var plainPath = regexp.MustCompile(`^(?:~|\$\w+|\$\{\w+\})?[\pL\pN_ .:/@-]*$`)
@@ -142,6 +168,8 @@ func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []c
 	home := script.Value{Text: name}.WrittenHome()
 	if strings.HasPrefix(name, "~/") {
 		home = "~"
+	} else if at := strings.Index(name, "/.claude/"); home == "" && at > 0 && name[0] == '/' && hasOwnCopy(subject, name[at:]) {
+		home = name[:at]
 	}
 	if rest := name[len(home):]; home == "~" || home != "" && strings.HasPrefix(rest+"/", "/.claude/") {
 		name = "$HOME" + rest
@@ -161,17 +189,27 @@ func pathUnquoted() *checks.Check {
 		Cause: "A shell cuts an unquoted $HOME or $CLAUDE_PROJECT_DIR at each space, and many Windows accounts and " +
 			"project folders have one in their name.",
 		Hint: "Put the path in double quotes.",
-		Run:  eachTrace(findSplitPaths),
+		Run:  eachCommand(findSplitPaths),
 	}
+}
+
+// splitsElsewhere reports whether a hook's own command line starts a script from a folder that it does not quote.
+func splitsElsewhere(trace *script.Trace, use pathUse) bool {
+	return use.Name.Unquoted && use.runs && trace.Command.Hook != nil && use.site.Script.Start == script.CommandLine &&
+		(use.Name.Origin == script.Home || use.Name.Origin == script.ProjectDir)
 }
 
 func findSplitPaths(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, use := range pathUses(trace) {
-		if !use.Name.Splits || use.Misspelt || use.Presence == harness.Missing && use.runs {
+		if !use.Name.Splits && !splitsElsewhere(trace, use) || use.Misspelt || use.Presence == harness.Missing && use.runs {
 			continue
 		}
 		finding := use.finding(trace, "The folder has a space in its name here and the path is not quoted")
 		finding.At, finding.Key = use.site.Location(), use.site.Text()
+		if !use.Name.Splits {
+			finding.Severity, finding.Status = checks.Low, checks.Warn
+			finding.Message = "The path is not quoted, so the hook will not run on a machine where that folder has a space in its name."
+		}
 		if use.written.Script == use.site.Script && use.written.Start >= use.site.Start && use.written.End <= use.site.End {
 			finding.Edits = respell(subject, trace, use.written)
 		}

@@ -12,12 +12,12 @@ import (
 
 // All lists the checks.
 func All() []*checks.Check {
-	return []*checks.Check{
+	return append([]*checks.Check{
 		twinMissing(), twinExitCode(), twinPolicy(),
 		gitBashMissing(), gitBashOverride(), gitBashWSL(),
 		pathBackslash(), pathForeignHome(), pathUnquoted(), pathListSeparator(),
 		pythonStdin(), pythonFiles(), pythonSubprocess(), pythonPrint(), powerShellBOM(),
-	}
+	}, shellChecks()...)
 }
 
 // traceCheck judges one command.

@@ -20,6 +20,13 @@ const (
 	runPS1 = bypass + `-File "$HOME/.claude/hooks/guard.ps1"`
 )
 
+// withoutShellChecks lets a case name a program that only one of the systems has.
+func withoutShellChecks() []*checks.Check {
+	return slices.DeleteFunc(All(), func(c *checks.Check) bool {
+		return slices.ContainsFunc(shellChecks(), func(other *checks.Check) bool { return other.ID == c.ID })
+	})
+}
+
 func hook(name, command string, tree files, want ...string) checktest.Case {
 	all := files{"settings.json": checktest.Hook("PreToolUse", "Write", command)}
 	for path, text := range tree {
@@ -57,7 +64,7 @@ func TestTwins(t *testing.T) {
 	}}
 	old := on(native, func(f *facts.Facts) { f.Client = "2.1.238" })
 	old.Name, old.Want = "shell: powershell on an old client", []string{"twin.exit-code settings.json critical"}
-	checktest.Run(t, All(), []checktest.Case{
+	checktest.Run(t, withoutShellChecks(), []checktest.Case{
 		dispatch("healthy", "exec "+bypass+`-File "$t"`, "exit 2"),
 		dispatch("missing", "exec "+bypass+`-File "$t"`, "", missing),
 		dispatch("missing, either PowerShell", `p=powershell; command -v pwsh && p=pwsh; "$p" -ep Bypass -f "$t"`, "", missing),
@@ -91,15 +98,15 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	for _, name := range []string{"settings.json", "hooks/run.sh"} {
 		c.Files[name] = bom + strings.ReplaceAll(c.Files[name], "\n", "\r\n")
 	}
-	checktest.Run(t, All(), []checktest.Case{c})
-	edit := c.Results(t, All())[0].Edits[0]
+	checktest.Run(t, withoutShellChecks(), []checktest.Case{c})
+	edit := c.Results(t, withoutShellChecks())[0].Edits[0]
 	if got, want := c.Files["hooks/run.sh"][edit.Start:edit.End], `-Command "& '$t'"`; got != want {
 		t.Errorf("the edit replaces %q, want %q", got, want)
 	}
 }
 
 func TestMissingTwinNamesItsScriptAndDispatcher(t *testing.T) {
-	results := dispatch("", bypass+`-File "$t"`, "").Results(t, All())
+	results := dispatch("", bypass+`-File "$t"`, "").Results(t, withoutShellChecks())
 	twin := results[slices.IndexFunc(results, func(r checks.Result) bool { return r.ID == "twin.missing" })]
 	if want := []string{"hooks/guard.sh", "hooks/run.sh"}; !slices.Equal(twin.Related, want) {
 		t.Errorf("related %v, want %v", twin.Related, want)
@@ -116,7 +123,7 @@ func TestGitBash(t *testing.T) {
 		return func(f *facts.Facts) { f.Client, f.GitBash.OverrideFault = client, "it does not exist" }
 	}
 	tree := files{"a.sh": "#!/bin/sh\ntrue", "a.js": "0"}
-	checktest.Run(t, All(), []checktest.Case{
+	checktest.Run(t, withoutShellChecks(), []checktest.Case{
 		on(hook("none", "bash ~/.claude/hooks/a.sh", tree, "gitbash.missing settings.json:4 critical"), none),
 		on(hook("none, script by path", "~/.claude/hooks/a.sh", tree, "gitbash.missing"), none),
 		on(hook("none, shell syntax", `node "$CLAUDE_PROJECT_DIR/a.js"`, tree, "gitbash.missing"), none),
@@ -140,7 +147,7 @@ func TestPaths(t *testing.T) {
 	other := hook("another account", "bash /home/alex/.claude/hooks/a.sh", tree, "path.foreign-home")
 	own.Machine, own.On, other.Machine, other.On = files{}, []facts.OS{facts.Linux}, files{}, []facts.OS{facts.Linux}
 	spaced := func(f *facts.Facts) { f.Home = `C:\Users\Ana Lima` }
-	checktest.Run(t, All(), []checktest.Case{
+	checktest.Run(t, withoutShellChecks(), []checktest.Case{
 		hook("eaten", `bash C:\Users\alex\.claude\hooks\a.sh`, tree, "path.backslash settings.json:4 critical"),
 		hook("eaten program", `~\.claude\hooks\a.sh`, tree, "path.backslash"),
 		hook("quoted", `bash "$HOME\.claude\hooks\a.sh"`, tree, "path.backslash darwin,linux"),
@@ -166,7 +173,7 @@ func TestCodePages(t *testing.T) {
 	ps1 := func(name, source string, want ...string) checktest.Case {
 		return hook(name, runPS1, files{"guard.ps1": source}, want...)
 	}
-	checktest.Run(t, All(), []checktest.Case{
+	checktest.Run(t, withoutShellChecks(), []checktest.Case{
 		py("stdin", stdin, "codepage.python-stdin hooks/a.py:2 medium windows"),
 		py("stdin by line", "for line in sys.stdin:\n  pass", "codepage.python-stdin"),
 		py("bytes", "json.load(sys.stdin.buffer)"),
@@ -212,7 +219,7 @@ func TestEditsMendWhatTheyReport(t *testing.T) {
 		`open(a, encoding="utf-8"), b.read_text(enco`: py("", "open(a), b.read_text()"),
 		"\ufeffecho": hook("", runPS1, files{"guard.ps1": `echo "—"`}),
 	} {
-		for _, result := range c.Results(t, All()) {
+		for _, result := range c.Results(t, withoutShellChecks()) {
 			for _, edit := range slices.Backward(result.Edits) {
 				text := c.Files[edit.Path.Name]
 				c.Files[edit.Path.Name] = text[:edit.Start] + edit.Text + text[edit.End:]
@@ -221,7 +228,7 @@ func TestEditsMendWhatTheyReport(t *testing.T) {
 		if all := strings.Join(slices.Collect(maps.Values(c.Files)), "\n"); !strings.Contains(all, want) {
 			t.Errorf("no %s in:\n%s", want, all)
 		}
-		if !checks.Green(c.Results(t, All()), checks.Low) {
+		if !checks.Green(c.Results(t, withoutShellChecks()), checks.Low) {
 			t.Errorf("still failing after the edit that gives %s", want)
 		}
 	}

@@ -1,0 +1,78 @@
+package portability
+
+import (
+	"testing"
+
+	"hsync/checks/facts"
+	"hsync/internal/checktest"
+)
+
+func TestProgramsOfOneSystem(t *testing.T) {
+	const other = "program.other-system"
+	checktest.Run(t, shellAndPathChecks(), []checktest.Case{
+		inBash("osascript -e beep", other+" hooks/a.sh:1 windows,linux"),
+		commandLine("afplay /System/Library/Sounds/Glass.aiff &", "", other+" windows,linux"),
+		commandLine(`powershell.exe -c "osascript"`, "", other+" darwin,linux", other+" windows"),
+		inBash("out=$(timeout 5 git status) || exit 0", other+" warn darwin"),
+		guarding(inBash("set -e; flock 9; exit 2", other+" critical windows,darwin")),
+		inBash("command -v osascript >/dev/null && osascript -e beep"),
+		inBash("osascript -e beep 2>/dev/null || true"),
+		inBash("case $(uname) in Darwin) say hi;; Linux) notify-send hi;; esac"),
+		inBash("timeout 5 ls || ls"),
+		inBash("# platform: macos\nsay hi"),
+		inBash("notify-send hi || osascript -e beep", other+" windows"),
+		inBash("say() { echo \"$1\"; }; say hi"),
+	})
+}
+
+func TestNamesOfPython(t *testing.T) {
+	const name, file = "program.python-name", " ~/.claude/hooks/a.py"
+	checktest.Run(t, shellAndPathChecks(), []checktest.Case{
+		commandLine("python3"+file, "", name+" settings.json:4 windows", "program.missing info"),
+		commandLine("python"+file, "", name+" windows,darwin"),
+		commandLine("python3"+file+" || true", "", name+" warn windows"),
+		byName("#!/usr/bin/env python3\npass", name+" hooks/a.sh:1 windows"),
+		inBash("command -v python3 >/dev/null || exit 0; python3"+file, name+" windows"),
+		inBash(`for p in python3 python py; do "$p" -c '' >/dev/null 2>&1 && exec "$p"` + file + "; done"),
+		inBash("python3 -c '' 2>/dev/null || exit 0; python3" + file),
+		commandLine("uv run"+file, "", "program.missing info"),
+	})
+}
+
+func TestAGuardThatNeedsAProgram(t *testing.T) {
+	const read, decide = "in=$(cat)\nc=$(echo \"$in\" | jq -r .tool_input.command)\n", `if echo "$c" | grep -qF rm; then exit 2; fi`
+	const blind = "program.missing critical warn windows,linux"
+	checktest.Run(t, shellAndPathChecks(), []checktest.Case{
+		guarding(inBash(read+decide, blind+" hooks/a.sh:2")),
+		guarding(inBash("command -v jq >/dev/null || exit 0\n"+read+decide, blind)),
+		guarding(inBash("command -v jq >/dev/null || exit 2\n" + read + decide)),
+		guarding(inBash(read + "[ -n \"$c\" ] || c=$in\n" + decide)),
+		guarding(inBash(read + `echo "$c" >>log`)),
+		guarding(commandLine(`node ~/.claude/hooks/a.sh`, "process.exit(2)")),
+		inBash(read + decide),
+	})
+}
+
+func TestProgramsOnARealHost(t *testing.T) {
+	lacks := func(state facts.ToolState, c checktest.Case) checktest.Case {
+		c.Machine, c.Host = files{}, func(f *facts.Facts) { f.Tools["tool"] = facts.Tool{State: state} }
+		return only(facts.Linux, c)
+	}
+	checktest.Run(t, shellAndPathChecks(), []checktest.Case{
+		lacks(facts.Absent, commandLine("tool run", "", "program.missing high fail")),
+		lacks(facts.Broken, commandLine("tool run", "", "program.missing high fail")),
+		lacks(facts.Works, commandLine("tool run", "")),
+		lacks(facts.Absent, inBash(`PATH=~/bin:$PATH; tool`)),
+		lacks(facts.Absent, inBash(`. "$LIB"; tool`)),
+		lacks(facts.Absent, checktest.Case{Name: "MCP", State: `{"mcpServers":{"a":{"command":"tool"}}}`, Want: []string{"program.missing high"}}),
+	})
+}
+
+func TestHooksWithArgs(t *testing.T) {
+	execForm := func(command string, want ...string) checktest.Case {
+		return checktest.Case{Name: command, Want: want, Files: files{
+			"settings.json": `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"` + command + `","args":["-v"]}]}]}}`,
+		}}
+	}
+	checktest.Run(t, shellChecks(), []checktest.Case{execForm("npx", "program.needs-shell windows"), execForm("node"), commandLine("npx -v", "")})
+}

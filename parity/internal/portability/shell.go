@@ -1,0 +1,145 @@
+package portability
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+	"hsync/checks/script/code"
+)
+
+// shellChecks lists the checks for command lines, shell scripts and the programs that they start.
+func shellChecks() []*checks.Check {
+	return []*checks.Check{
+		pathRelative(), pathOtherSystem(),
+		shellCRLF(), shellFirstLine(), shellNotExecutable(), shellSyntax(),
+		shellBashism(), shellNewBash(), shellFlag(),
+		shellWindowsSyntax(), shellEatsPowerShell(), shellSlashSwitch(), shellPastedPath(),
+		programOtherSystem(), programMissing(), programPythonName(), programNeedsShell(),
+	}
+}
+
+// eachCommand is eachTrace, with the file that starts the command among the related paths of every finding.
+func eachCommand(judge traceCheck) func(context.Context, *checks.Subject, checks.Report) error {
+	return eachTrace(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+		judge(subject, trace, func(finding checks.Finding) {
+			finding.Related = append(slices.Clip(finding.Related), trace.Command.Location.Path)
+			finding.Related = slices.DeleteFunc(finding.Related, func(p harness.Path) bool { return p.Root == "" })
+			if finding.At.Path == trace.Command.Location.Path {
+				finding.Component = trace.Command.Owner
+			}
+			report(finding)
+		})
+	})
+}
+
+// listed reports whether word is one of a list of words.
+func listed(word, words string) bool {
+	for w := range strings.FieldsSeq(words) {
+		if w == word {
+			return true
+		}
+	}
+	return false
+}
+
+func bareName(call *script.Call) string {
+	return strings.TrimSuffix(strings.ToLower(call.Name), ".exe")
+}
+
+func inShell(site script.Site) bool { return site.Script.Language == code.Shell }
+
+func isShebang(call *script.Call) bool {
+	return call.Node == nil && call.Site.Script.Start == script.Direct && call.Site.Start == 0 && strings.Contains(call.Site.Text(), "#!")
+}
+
+// startedBy is the script that a call runs, or nil.
+func startedBy(trace *script.Trace, call *script.Call) *script.Script {
+	if isShebang(call) {
+		return call.Site.Script
+	}
+	for _, s := range trace.Scripts {
+		if s.Caller != nil && s.Caller.Site == call.Site {
+			return s
+		}
+	}
+	return nil
+}
+
+// enforces reports whether the command is a guard that is seen to block something, or whose script cannot be read.
+func enforces(trace *script.Trace) bool {
+	return trace.Guards() && (trace.CanBlock || slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		return s.SyntaxError != nil || s.Unfollowed() != ""
+	}))
+}
+
+// lostScript is lostHook for a script that does not start. A hook that never blocks protects nothing.
+func lostScript(trace *script.Trace, s *script.Script) (checks.Severity, string) {
+	switch {
+	case enforces(trace):
+		return checks.Critical, "the guard allows everything"
+	case s != nil && s.Dispatcher() != nil:
+		return checks.High, "that script does not run"
+	case trace.Command.Hook != nil:
+		return checks.High, "the hook does not run"
+	}
+	return checks.High, trace.Command.Owner.Ref() + " does not run"
+}
+
+// stoppedShell is the cost of a shell that gives up with status 2.
+func stoppedShell(trace *script.Trace) (checks.Severity, string) {
+	if trace.Guards() {
+		return checks.Critical, "the shell exits 2 and the guard blocks every call that it matches"
+	}
+	return checks.High, "the shell stops there with status 2"
+}
+
+// callFault is the finding for a call that fails. Its message lacks only the cause, which goes in front.
+func callFault(trace *script.Trace, call *script.Call, key, cause string) checks.Finding {
+	finding := checks.Finding{At: call.Site.Location(), Key: key, Severity: checks.High}
+	loss := "that step fails"
+	if s := startedBy(trace, call); s != nil && s.IsFile() {
+		finding.Related = []harness.Path{s.File.Path}
+		finding.Severity, loss = lostScript(trace, s)
+	} else if enforces(trace) && call.Fatal {
+		finding.Severity, loss = checks.Critical, "set -e ends the guard before it can block"
+	} else if call.Fatal {
+		loss = "set -e ends the script there"
+	} else if call.Site.Script.Start != script.CommandLine && !call.Decides && !call.Captured {
+		finding.Severity = checks.Medium
+	}
+	if call.Tolerated && !call.Background {
+		finding.Status, loss = checks.Warn, loss+" and the failure is passed over"
+	}
+	finding.Message = cause + ", so " + loss + "."
+	return finding
+}
+
+// keyIn tells apart the command lines that share a settings file.
+func keyIn(trace *script.Trace, s *script.Script, key string) string {
+	if !s.IsFile() && s.Dispatcher() == nil {
+		return trace.Command.Owner.Ref() + " " + key
+	}
+	return key
+}
+
+// alternatives lists the calls on the other side of each || that a call stands in.
+func alternatives(call *script.Call) []*script.Call {
+	var others []*script.Call
+	for either := call.Either; either != nil; either = either.Outer {
+		if slices.Contains(either.First, call) {
+			others = append(others, either.Second...)
+		} else {
+			others = append(others, either.First...)
+		}
+	}
+	return others
+}
+
+// isHandled reports whether the script tests the call's failure or passes over it on purpose.
+func isHandled(call *script.Call) bool {
+	return call.Tolerated && (!call.Background || call.Either != nil && slices.Contains(call.Either.First, call))
+}

@@ -25,7 +25,7 @@ func TestSecretsInFiles(t *testing.T) {
 		{Name: "import", Files: files{"CLAUDE.md": "@docs/a.txt", "docs/a.txt": token}, Want: []string{"secret.in-file docs/a.txt"}},
 		{Name: "hook command", Files: files{"settings.json": checktest.Hook("Stop", "", "notify "+token)}, Want: []string{"secret.in-file settings.json:4"}},
 		{Name: "env", Files: files{"settings.json": withEnv}, Want: []string{"secret.in-settings info pass"}},
-		{Name: "stays home", Files: files{"hooks/.env": "T=" + token, "settings.local.json": withEnv, "hooks/logs/a.txt": token}},
+		{Name: "stays home", Files: files{"hooks/.env": "T=" + token, "settings.local.json": withEnv, "settings.work.json": withEnv, "hooks/logs/a.txt": token}},
 		{Name: "placeholder", Files: files{"CLAUDE.md": "Set it to gh" + "p_" + strings.Repeat("x", 36)}},
 	}
 	checktest.Run(t, exposure.All(), cases)

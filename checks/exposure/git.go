@@ -9,6 +9,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/portable"
 	"hsync/checks/script"
 )
 
@@ -16,7 +17,7 @@ import (
 func GitFiles(subject *checks.Subject) []string {
 	inv := subject.Harness
 	var files []string
-	for _, c := range slices.Concat(credentials(inv), ownSecrets(inv)) {
+	for _, c := range slices.Concat(credentials(inv), ownSecrets(subject)) {
 		for _, p := range c.files {
 			files = append(files, inv.Abs(p))
 		}
@@ -71,7 +72,7 @@ var inGit = &checks.Check{
 		in := func(files []harness.Path, states ...facts.GitState) []harness.Path {
 			return slices.DeleteFunc(slices.Clone(files), func(p harness.Path) bool { return !slices.Contains(states, gitState(subject, p)) })
 		}
-		for _, c := range slices.Concat(credentials(inv), ownSecrets(inv)) {
+		for _, c := range slices.Concat(credentials(inv), ownSecrets(subject)) {
 			if tracked := in(c.files, facts.Tracked); len(tracked) > 0 {
 				finding := c.finding(inv, tracked, "is tracked by git")
 				finding.Key = "tracked"
@@ -90,24 +91,29 @@ var inGit = &checks.Check{
 }
 
 // ownSecrets lists the owner's files whose secrets hsync keeps at home, and git would not.
-func ownSecrets(inv *harness.Inventory) []credential {
+func ownSecrets(subject *checks.Subject) []credential {
+	inv, reached := subject.Harness, reachedFiles(subject)
+	loose := slices.DeleteFunc(inv.List(userRoot), func(p harness.Path) bool { return !isKeyFile(p.Base()) })
 	var found []credential
-	for _, p := range slices.Concat(inv.List(userRoot), inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot)) {
-		name := p.Base()
-		settings := name == "settings.json" || name == ".mcp.json"
-		private := name == "settings.local.json" || name == ".env" || strings.HasPrefix(name, ".env.") || slices.Contains([]string{".env", ".pem", ".key"}, path.Ext(name))
-		if !settings && !private || isExample(name) {
+	for _, p := range slices.Concat(loose, inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot)) {
+		// Deeper down, what stays at home is mostly logs and caches.
+		if top := p.Dir().Name == "." || p.Dir().Name == ".claude"; !top && !isKeyFile(p.Base()) {
 			continue
 		}
 		data, _ := inv.ReadFile(p) // What cannot be read has a check of its own.
 		matches := scanned.find(data)
-		// Any other secret in settings has its finding already.
-		if settings && len(outsideEnv(data, matches)) == len(matches) || len(matches) == 0 {
+		// A secret that travels has its finding already.
+		if len(matches) == 0 || travels(p, reached) && (!portable.IsSettings(p.Name) || len(outsideEnv(data, matches)) == len(matches)) {
 			continue
 		}
 		found = append(found, credential{files: []harness.Path{p}, harm: "it holds a secret (" + matches[0].Kind + ")"})
 	}
 	return found
+}
+
+func isKeyFile(name string) bool {
+	return !isExample(name) && (slices.Contains([]string{".env", ".envrc", ".pem", ".key"}, path.Ext(name)) || strings.HasPrefix(name, ".env.") ||
+		strings.HasPrefix(name, "secrets.") || name == "credentials.json" || name == "token.json")
 }
 
 var gitBehind = &checks.Check{

@@ -106,6 +106,8 @@ func TestSecretsInGit(t *testing.T) {
 		h.want()
 		h.write(files{"settings.json": withEnv})
 		h.want("secret.git high")
+		h.write(files{"settings.work.json": withEnv, "hooks/.env": "T=" + token})
+		h.want("secret.git high", "secret.git medium", "secret.git medium")
 	}
 }
 

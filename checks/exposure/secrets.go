@@ -28,12 +28,17 @@ var InFile = &checks.Check{
 	Run: onSubject(findSecrets),
 }
 
+var mediaSuffixes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .pdf .mp3 .mp4 .wav .ogg .aiff .ttf .otf .woff .woff2 .zip .gz")
+
 func findSecrets(subject *checks.Subject, report checks.Report) {
-	inv := subject.Harness
-	for _, p := range candidates(subject) {
+	inv, reached := subject.Harness, reachedFiles(subject)
+	for _, p := range slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot), reached) {
+		if slices.Contains(mediaSuffixes, path.Ext(p.Name)) {
+			continue
+		}
 		data, _ := inv.ReadFile(p) // What cannot be read has a check of its own.
 		found := scanned.find(data)
-		if len(found) == 0 || !(portable.Rules{Project: p.Root == harness.ProjectRoot, Reached: []string{p.Name}}).Travels(p.Name, false) {
+		if len(found) == 0 || !travels(p, reached) {
 			continue
 		}
 		if portable.IsSettings(p.Name) {
@@ -51,21 +56,23 @@ func findSecrets(subject *checks.Subject, report checks.Report) {
 	}
 }
 
-var mediaSuffixes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .pdf .mp3 .mp4 .wav .ogg .aiff .ttf .otf .woff .woff2 .zip .gz")
+func travels(p harness.Path, reached []harness.Path) bool {
+	rules := portable.Rules{Project: p.Root == harness.ProjectRoot}
+	if slices.Contains(reached, p) {
+		rules.Reached = []string{p.Name}
+	}
+	return rules.Travels(p.Name, false)
+}
 
-// candidates lists the harness's own files and those its components run or import.
-func candidates(subject *checks.Subject) []harness.Path {
-	inv := subject.Harness
+// reachedFiles lists what travels because a component runs or imports it, less a project's own code.
+func reachedFiles(subject *checks.Subject) []harness.Path {
 	reached := script.Reach(subject.Traces)
-	for _, imported := range inv.Imports {
+	for _, imported := range subject.Harness.Imports {
 		reached = append(reached, imported.Target)
 	}
-	// A project's other files are the project's own affair.
-	reached = slices.DeleteFunc(reached, func(p harness.Path) bool {
-		return p.Root != harness.UserRoot && !p.Within(harness.Path{Root: harness.ProjectRoot, Name: ".claude"}) || p.Within(userRoot.Join("projects"))
-	})
-	return slices.DeleteFunc(slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot), reached), func(p harness.Path) bool {
-		return slices.Contains(mediaSuffixes, path.Ext(p.Name))
+	return slices.DeleteFunc(reached, func(p harness.Path) bool {
+		inHarness := p.Root == harness.UserRoot || p.Within(harness.Path{Root: harness.ProjectRoot, Name: ".claude"})
+		return !inHarness || !travels(p, []harness.Path{p})
 	})
 }
 

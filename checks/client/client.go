@@ -26,13 +26,26 @@ type Schema struct {
 	// HandlerFields are the fields that every type of handler takes.
 	HandlerFields map[string]*Shape `yaml:"handlerFields"`
 	Settings      map[string]*Shape `yaml:"settings"`
+	// Variables gives the range of each environment variable that the client reads as a number.
+	Variables map[string]*Shape `yaml:"variables"`
 	// PluginSettings are the only keys that the client takes from a plugin's settings.json.
 	PluginSettings []string `yaml:"pluginSettings"`
 	// Frontmatter lists the keys of each kind of Markdown file: skill, command, agent, rule and output-style.
 	Frontmatter map[string][]string `yaml:"frontmatter"`
 	// BorrowedKeys maps, for each kind, a key that people bring from elsewhere to the one that does its job.
 	BorrowedKeys map[string]map[string]string `yaml:"borrowedKeys"`
-	Tools        []string                     `yaml:"tools"`
+	// FrontmatterValues lists, for each kind, the keys that take one of a few words, and Switches those that are true or false.
+	FrontmatterValues map[string]map[string][]string `yaml:"frontmatterValues"`
+	Switches          []string                       `yaml:"switches"`
+	// BorrowedSettings maps a key that people expect at the top of a settings file to the place that does its job.
+	BorrowedSettings map[string]string `yaml:"borrowedSettings"`
+	// Builtins names, for each kind, what the client brings along.
+	Builtins map[string][]string `yaml:"builtins"`
+	// PluginAgentIgnores are the keys that the client drops from the frontmatter of a plugin's agent.
+	PluginAgentIgnores []string `yaml:"pluginAgentIgnores"`
+	// PathRules maps each tool that takes a path to the tool whose permission rules decide for it.
+	PathRules map[string]string `yaml:"pathRules"`
+	Tools     []string          `yaml:"tools"`
 	// RenamedTools maps an old name that matchers still honour to the current one.
 	RenamedTools map[string]string `yaml:"renamedTools"`
 	// RetiredTools no longer exist, so a matcher naming one never fires.
@@ -65,6 +78,11 @@ const (
 	MatcherHyphens       Behaviour = "matcherHyphens"
 	SkillFolderPlugins   Behaviour = "skillFolderPlugins"
 	Mods                 Behaviour = "mods"
+	LooseYAMLWithCRLF    Behaviour = "looseYAMLWithCRLF"
+	TrimsImports         Behaviour = "trimsImports"
+	LenientManifests     Behaviour = "lenientManifests"
+	RebasesPluginPaths   Behaviour = "rebasesPluginPaths"
+	ShortAmounts         Behaviour = "shortAmounts"
 	IgnoresBadGitBash    Behaviour = "ignoresBadGitBash"
 )
 
@@ -76,6 +94,10 @@ type Event struct {
 	Matcher string `yaml:"matcher"`
 	// Values lists everything the matcher can be tested against, when that is a closed set.
 	Values []string `yaml:"values"`
+	// Examples lists some of them, when the set is open.
+	Examples []string `yaml:"examples"`
+	// Skips lists the types of handler that load under this event and never run.
+	Skips []string `yaml:"skips"`
 	// Blocks is set when exit 2 stops what was about to happen.
 	Blocks bool `yaml:"blocks"`
 	// Guard marks the events that decide whether a tool call runs.

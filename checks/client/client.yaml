@@ -15,6 +15,11 @@ behaviours:
   matcherHyphens: 2.1.195
   skillFolderPlugins: 2.1.157
   mods: 2.1.287
+  looseYAMLWithCRLF: 2.1.358 # before, an unquoted "a: b" in a file with CRLF cost all its keys
+  trimsImports: 2.1.358 # punctuation after an @path is not part of it
+  lenientManifests: 2.1.328 # before, a BOM or a mistyped author, keywords and the like cost the plugin
+  rebasesPluginPaths: 2.1.328 # another machine's path under plugins/ is looked for under this one's
+  shortAmounts: 2.1.358 # 200k in a variable is 200000; before, it was 200
   ignoresBadGitBash: 2.1.219
 
 frontmatter:
@@ -30,7 +35,32 @@ frontmatter:
 borrowedKeys:
   agent: {allowed-tools: tools, allowedTools: tools, allowed_tools: tools}
   rule: {globs: paths, glob: paths, applyTo: paths}
+frontmatterValues:
+  skill: &values {context: [fork, inline], shell: [bash, powershell]}
+  command: *values
+  agent:
+    permissionMode: [acceptEdits, auto, bypassPermissions, default, dontAsk, manual, plan]
+    memory: [user, project, local]
+    isolation: [worktree, remote]
+switches: [disable-model-invocation, user-invocable]
 
+borrowedSettings:
+  allowedTools: permissions.allow
+  disallowedTools: permissions.deny
+  deniedTools: permissions.deny
+  permissionMode: permissions.defaultMode
+  environment: env
+  environmentVariables: env
+
+builtins:
+  agent: [claude, claude-code-guide, Explore, fork, general-purpose, Plan, statusline-setup]
+  output-style: [default, Concise, Explanatory, Learning, Proactive]
+  skill:
+    [batch, claude-api, code-review, dataviz, debug, deep-research, doctor, fewer-permission-prompts, init, loop,
+     plugin-authoring, review, run, run-skill-generator, schedule, security-review, simplify, update-config, verify,
+     workflow-authoring]
+
+pathRules: {Edit: Edit, Write: Edit, MultiEdit: Edit, NotebookEdit: Edit, Read: Read, Glob: Read}
 tools:
   [Agent, Artifact, AskUserQuestion, Bash, CronCreate, CronDelete, CronList, Edit, EnterPlanMode, EnterWorktree,
    ExitPlanMode, ExitWorktree, Glob, Grep, ListAgents, ListMcpResourcesTool, LSP, Monitor, NotebookEdit, PowerShell,
@@ -42,3 +72,4 @@ retiredTools: [MultiEdit, LS, NotebookRead, TodoRead, SlashCommand]
 retiredFolders: [todos, statsig, logs]
 sweptFolders: [projects, plans, todos, logs, backups]
 pluginSettings: [agent, subagentStatusLine]
+pluginAgentIgnores: [hooks, mcpServers, permissionMode]

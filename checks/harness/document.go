@@ -135,6 +135,9 @@ func (inv *Inventory) readDocument(l layer, kind Kind, name string, file *entry)
 	if name = strings.TrimSuffix(name, suffix); kind != RuleKind {
 		name = strings.ReplaceAll(name, "/", ":")
 	}
+	if kind == OutputStyleKind {
+		name = strings.TrimSuffix(file.name, suffix)
+	}
 	doc := inv.addDocument(l, kind, name, file)
 	// The client compares the suffix itself, so a forgiving disk does not help.
 	if suffix != ".md" {

@@ -23,6 +23,8 @@ const (
 	UnknownEvent
 	// StrayHooks is a hook event written anywhere but directly under "hooks".
 	StrayHooks
+	// BadManifest is something in a plugin's manifest or hooks.json that costs the plugin, or a part of it.
+	BadManifest
 )
 
 // Loss is how much the client discards over a fault.
@@ -96,6 +98,15 @@ func (inv *Inventory) loadJSON(p Path) (*jsondoc.Doc, error) {
 	})
 }
 
+// JSON is the top value of a file, and nil when it is absent or does not parse. Its values may be secret.
+func (inv *Inventory) JSON(p Path) *jsondoc.Node {
+	doc, err := inv.loadJSON(p)
+	if err != nil {
+		return nil
+	}
+	return doc.Root()
+}
+
 // parseJSON gives nil for a file that could not be read or parsed, having recorded why.
 func (inv *Inventory) parseJSON(file *entry, owner *Component) *jsondoc.Doc {
 	doc, err := inv.loadJSON(file.path)
@@ -111,7 +122,7 @@ func (inv *Inventory) refuse(p Path, owner *Component, err error) {
 		inv.problem(p, err)
 		return
 	}
-	if slices.ContainsFunc(inv.Faults, func(f *Fault) bool { return f.Syntax == syntax }) {
+	if slices.ContainsFunc(inv.Faults, func(f *Fault) bool { return f.Syntax != nil && f.Location.Path == p }) {
 		return
 	}
 	inv.fault(origin{owner: owner}, Fault{Kind: BadSyntax, Loss: LosesFile, Location: Location{p, syntax.Line}, Problem: string(syntax.Cause), Syntax: syntax})
@@ -121,12 +132,22 @@ func (inv *Inventory) refuse(p Path, owner *Component, err error) {
 func (inv *Inventory) readJSON(p Path, l layer, owner *Component) (origin, *jsondoc.Node) {
 	from := origin{layer: l, path: p, owner: owner}
 	if file := inv.find(p); file != nil {
-		from.path, from.doc = file.path, inv.parseJSON(file, owner)
+		from.path = file.path
+		if fault := inv.encodingFault(file, l); fault != nil {
+			inv.refuse(file.path, owner, fault)
+			return from, nil
+		}
+		from.doc = inv.parseJSON(file, owner)
 	}
 	if from.doc == nil {
 		return from, nil
 	}
 	return from, from.doc.Root()
+}
+
+// Fits reports whether the client would accept a value for a setting of the given shape.
+func (inv *Inventory) Fits(n *jsondoc.Node, shape *client.Shape) bool {
+	return len(inv.misfits(n, shape)) == 0
 }
 
 // misfits lists the values at or below n that do not have their shape.

@@ -44,6 +44,8 @@ type Markdown struct {
 
 	bom         bool
 	description string
+	// looseCRLFLine is where a file with CRLF is not strict YAML, or zero.
+	looseCRLFLine int
 }
 
 const utf8BOM = "\uFEFF"
@@ -91,7 +93,10 @@ func (md *Markdown) parseFront(front string) error {
 	if len(front) > MaxFrontmatter {
 		return errLongFrontmatter
 	}
-	root, faultLine := parseLooseYAML(front)
+	root, faultLine, loose := parseLooseYAML(front)
+	if loose && strings.Contains(front, "\r\n") {
+		md.looseCRLFLine = max(faultLine, 1)
+	}
 	if root == nil {
 		md.FrontFault, md.FaultLine = BadYAML, faultLine
 		return nil
@@ -125,6 +130,13 @@ func firstLine(text string) string {
 	return strings.TrimSpace(strings.TrimLeft(line, "#"))
 }
 
+// Frontmatter gives the keys of any Markdown file, and nil when the client would take none.
+func (inv *Inventory) Frontmatter(p Path) *jsondoc.Node {
+	data, _ := inv.ReadFile(p) // A file that cannot be read has no keys.
+	md, _ := parseMarkdown(data)
+	return md.Front
+}
+
 // readMarkdown never returns nil: a file that cannot be read is empty, and a problem.
 func (inv *Inventory) readMarkdown(file *entry) (md *Markdown, readable bool) {
 	md, err := inv.cacheFor(file.path).markdown.get(file.path, func() (*Markdown, error) {
@@ -139,6 +151,9 @@ func (inv *Inventory) readMarkdown(file *entry) (md *Markdown, readable bool) {
 	}
 	if md.bom && md.Front != nil && !inv.Schema.Does(client.FrontmatterAfterBOM) {
 		md = &Markdown{FrontFault: LeadingBOM, Body: md.Body, BodyLine: md.BodyLine}
+	}
+	if md.looseCRLFLine > 0 && !inv.Schema.Does(client.LooseYAMLWithCRLF) {
+		md = &Markdown{FrontFault: BadYAML, FaultLine: md.looseCRLFLine, Body: md.Body, BodyLine: md.BodyLine, description: summary(firstLine(md.Body))}
 	}
 	return md, err == nil
 }

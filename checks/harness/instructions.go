@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"hsync/checks/client"
+	"hsync/internal/jsondoc"
 )
 
 // MaxImportHops is how far the client follows imports.
@@ -43,6 +44,9 @@ func (inv *Inventory) readInstructions() {
 	noFallback := inv.whyNoAgentsFallback(inv.Documents[earlier:])
 	for _, dir := range slices.Backward(dirs) {
 		inv.readInstructionFile(dir.Join("AGENTS.md"), ProjectScope, noFallback)
+		if inner := inv.resolve(".claude/AGENTS.md", dir); inner.Root != UserRoot {
+			inv.readInstructionFile(inner, ProjectScope, noFallback)
+		}
 	}
 	if _, underHome := below(inv.slashedAbs(Path{ProjectRoot, "."}), inv.slashedAbs(Path{UserRoot, ".."}), inv.host.Disk); inv.Project == nil || !underHome {
 		noFallback = "it is only a fallback, for a project below the home folder that has no CLAUDE.md"
@@ -130,6 +134,11 @@ func (inv *Inventory) loadImport(file *entry, from, known *Document) *Document {
 		known = inv.addDocument(layer{scope: from.Scope}, InstructionsKind, inv.hideHome(inv.Show(file.path)), file)
 		// Any file can be imported, so its first line is not fit to show.
 		known.Description = "Imported by " + from.Name
+		if from.Scope != UserScope && file.path.Root != ProjectRoot && !inv.approvesOutsideImports() {
+			known.Skipped = Unused
+			known.drop("it lies outside the project, and such imports have not been approved")
+			return nil
+		}
 	case known.Kind == InstructionsKind && !known.Loads && known.Skipped != Unreadable:
 		known.Loads, known.Reason, known.Skipped = true, "", ""
 	default:
@@ -138,7 +147,18 @@ func (inv *Inventory) loadImport(file *entry, from, known *Document) *Document {
 	return known
 }
 
+func (inv *Inventory) approvesOutsideImports() bool {
+	return slices.ContainsFunc(inv.StateDoc().Get("projects").Members(), func(project *jsondoc.Node) bool {
+		return inv.isWorkspace(project.Key()) && project.Get("hasClaudeMdExternalIncludesApproved").Bool()
+	})
+}
+
 var (
+	// inlineMarkup is emphasis or a link, whose text the client searches by itself.
+	inlineMarkup = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?:^|[\s(])(?:\*+([^*\s][^*]*)\*+|_+(@\S*[^_\s])_+|\[([^\]]*)\]\([^)]*\))`)
+	})
+	listItem   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s`) })
 	importMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@((?:\\ |[^\s#])+)`) })
 	notProse   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s:<!--.*?-->)|``[^\n]*?``|`[^`\n]*`") })
 )
@@ -152,9 +172,12 @@ func (inv *Inventory) importsOf(doc *Document) []*Import {
 		if !strings.Contains(line, "@") {
 			continue
 		}
-		for _, mark := range importMark().FindAllStringSubmatch(line, -1) {
+		for _, mark := range importMark().FindAllStringSubmatch(inlineMarkup().ReplaceAllString(line, " $1$2$3 "), -1) {
+			if inv.Schema.Does(client.TrimsImports) {
+				mark[1] = strings.TrimRight(mark[1], ".,:;!?)")
+			}
 			name := strings.ReplaceAll(mark[1], `\ `, " ")
-			if !isLetter(name[0]) && !strings.ContainsAny(name[:1], "0123456789._-/~") {
+			if name == "" || !isLetter(name[0]) && !strings.ContainsAny(name[:1], "0123456789._-/~$") {
 				continue
 			}
 			target := inv.resolve(strings.ReplaceAll(name, `\`, "/"), doc.Location.Path.Dir())
@@ -168,7 +191,23 @@ func (inv *Inventory) importsOf(doc *Document) []*Import {
 	return found
 }
 
-// prose blanks out fences, code spans and comments, and keeps the line breaks.
+// blankIndentedCode empties lines that are indented after a blank one, unless they belong to a list.
+func blankIndentedCode(lines []string) {
+	inList, afterBlank := false, false
+	for i, line := range lines {
+		switch indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t"); {
+		case strings.TrimSpace(line) == "":
+			afterBlank = true
+		case indented && afterBlank && !inList:
+			lines[i] = ""
+		default:
+			inList = listItem().MatchString(line) || inList && (!afterBlank || indented || line[0] == ' ')
+			afterBlank = false
+		}
+	}
+}
+
+// prose blanks out code blocks, code spans and comments, and keeps the line breaks.
 func prose(markdown string) string {
 	lines := strings.Split(markdown, "\n")
 	fence := ""
@@ -186,6 +225,7 @@ func prose(markdown string) string {
 		}
 		lines[i] = ""
 	}
+	blankIndentedCode(lines)
 	return notProse().ReplaceAllStringFunc(strings.Join(lines, "\n"), func(code string) string {
 		return " " + strings.Repeat("\n", strings.Count(code, "\n"))
 	})

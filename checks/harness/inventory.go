@@ -88,8 +88,10 @@ func (inv *Inventory) readAll() {
 	for _, l := range layers {
 		inv.readLayer(l)
 	}
+	inv.readParentLayers()
 	inv.readPlugins(layers)
 	inv.shadowDocuments()
+	inv.shadowWorkflows()
 	inv.readFrontmatterHooks()
 	inv.nameHooks()
 	inv.startHooks()

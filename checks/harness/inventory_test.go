@@ -76,7 +76,7 @@ func TestPlugins(t *testing.T) {
 			`, "off@m": ` + record("/Users/alex/.claude/"+cache+"off") + `, "foreign@m": ` + record("/home/sam/.claude/"+cache+"on") +
 			`, "elsewhere@m": [{"scope": "project", "projectPath": "/srv/x", "installPath": "/srv/p"}]}}`,
 		"settings.json":                         `{"enabledPlugins": {"on@m": true, "off@m": true, "foreign@m": true, "absent@m": true}}`,
-		cache + "on/.claude-plugin/plugin.json": `{"name": "on", "commands": ["./x/one.md", "../off/commands"], "skills": "./more"}`,
+		cache + "on/.claude-plugin/plugin.json": `{"name": "on", "commands": ["./x/one.md", "./../off/commands"], "skills": "./more"}`,
 		cache + "on/x/one.md":                   described, cache + "on/commands/replaced.md": described,
 		cache + "on/more/m/SKILL.md": described, cache + "on/skills/n/SKILL.md": agent("alias"), cache + "on/agents/sub/a.md": "",
 		cache + "on/hooks/hooks.json": `{"modules": ["mod.js"], "hooks": {"Stop": [` + group("", "${CLAUDE_PLUGIN_ROOT}/stop.sh") + `]}}`,

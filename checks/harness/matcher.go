@@ -30,6 +30,11 @@ var foreignGroup = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:^|[^\\])\(\?(?:[a-z-]+\)|[P#>'(])`)
 })
 
+// plainEscapes covers the escapes that mean something to regexp2 and are plain letters to JavaScript.
+var plainEscapes = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer(`\\`, `\\`, `\A`, "A", `\z`, "z", `\Z`, "Z", `\G`, "G", `\p`, "p", `\P`, "P", `\a`, "a", `\e`, "e")
+})
+
 func compileMatcher(text string, schema *client.Schema) matcher {
 	m := matcher{renamed: schema.RenamedTools}
 	switch {
@@ -42,7 +47,7 @@ func compileMatcher(text string, schema *client.Schema) matcher {
 	case foreignGroup().MatchString(text):
 		m.err = errors.New("JavaScript has no such (? group")
 	default:
-		if m.pattern, m.err = regexp2.Compile(text, regexp2.ECMAScript); m.err == nil {
+		if m.pattern, m.err = regexp2.Compile(plainEscapes().Replace(text), regexp2.ECMAScript); m.err == nil {
 			m.pattern.MatchTimeout = matchTimeout
 		}
 	}
@@ -57,7 +62,7 @@ func isNameList(text string, schema *client.Schema) bool {
 	if schema.Does(client.MatcherHyphens) {
 		allowed += "-"
 	}
-	return !strings.ContainsFunc(text, func(r rune) bool { return r > 'z' || !isLetter(byte(r)) && !strings.ContainsRune(allowed, r) })
+	return !strings.ContainsFunc(text, func(r rune) bool { return (r > 'z' || !isLetter(byte(r))) && !strings.ContainsRune(allowed, r) })
 }
 
 func (m matcher) accepts(name string) bool {

@@ -95,6 +95,9 @@ func (inv *Inventory) readInstalled(records origin, installs *jsondoc.Node) {
 	plugin.Recorded, plugin.RecordedAt = record.Get("installPath").Text(), records.at(cmp.Or(record.Get("installPath"), record))
 	listing, entry := inv.readMarketplace(plugin, record)
 	plugin.Root = inv.LocateRecorded(plugin.Recorded)
+	if entry != nil {
+		plugin.Root = inv.locatePluginPath(plugin.Recorded, "cache")
+	}
 	switch plugin.Presence = inv.Stat(plugin.Root).Presence; {
 	case plugin.Presence == Present:
 		inv.readPlugin(plugin, listing, entry)
@@ -105,6 +108,19 @@ func (inv *Inventory) readInstalled(records origin, installs *jsondoc.Node) {
 	case plugin.Loads:
 		inv.Unsupported = append(inv.Unsupported, "the files of "+plugin.Ref()+", which are out of reach")
 	}
+}
+
+// locatePluginPath finds a recorded path below plugins/FOLDER, in this machine's copy if the record is another's.
+func (inv *Inventory) locatePluginPath(recorded, folder string) Path {
+	found := inv.LocateRecorded(recorded)
+	_, rest, inFolder := strings.Cut(strings.ReplaceAll(recorded, `\`, "/"), "/plugins/"+folder+"/")
+	if !inFolder || !inv.Schema.Does(client.RebasesPluginPaths) || inv.Stat(found).Presence == Present {
+		return found
+	}
+	if own := (Path{UserRoot, "plugins"}).Join(folder, rest); inv.Stat(own).Presence == Present {
+		return own
+	}
+	return found
 }
 
 // recordInForce prefers a record for this workspace to the user's. Version 1 files have one record and no list.
@@ -133,16 +149,23 @@ func (inv *Inventory) isWorkspace(recorded string) bool {
 func (inv *Inventory) readMarketplace(plugin *Plugin, record *jsondoc.Node) (listing origin, entry *jsondoc.Node) {
 	name, market, _ := strings.Cut(plugin.Name, "@")
 	known, markets := inv.readJSON(Path{UserRoot, "plugins/known_marketplaces.json"}, layer{}, nil)
+	if known.doc == nil && inv.Stat(known.path).Presence == Present {
+		plugin.drop("the client cannot read its list of marketplaces")
+	}
 	place := markets.Get(market, "installLocation")
 	if place.Text() == "" {
 		return listing, nil
 	}
-	listing.path = inv.LocateRecorded(place.Text()).Join(".claude-plugin/marketplace.json")
+	listing.path = inv.locatePluginPath(place.Text(), "marketplaces").Join(".claude-plugin/marketplace.json")
 	if listing.doc, _ = inv.loadJSON(listing.path); listing.doc != nil {
 		entries := listing.doc.Get("plugins").Items()
 		if at := slices.IndexFunc(entries, func(e *jsondoc.Node) bool { return e.Get("name").Text() == name }); at >= 0 {
 			entry = entries[at]
+		} else {
+			plugin.drop("its marketplace no longer lists it")
 		}
+	} else if listing.path.Root == MachineRoot && inv.Stat(listing.path).Presence == Missing {
+		plugin.drop("its marketplace is at a path that this machine does not have")
 	}
 	source := cmp.Or(entry.Get("source").Text(), record.Get("entryDeclarations", "relativeSource").Text())
 	if markets.Get(market, "source", "source").Text() == "directory" && source != "" {
@@ -169,10 +192,21 @@ func (inv *Inventory) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.
 		plugin.drop("its manifest cannot be read as JSON")
 		return
 	}
+	if !inv.judgeManifest(from, manifest) {
+		plugin.drop("the client refuses its manifest")
+		return
+	}
 	plugin.Description = summary(cmp.Or(manifest.Get("description"), entry.Get("description")).Text())
 	plugin.Prefix = cmp.Or(manifest.Get("name").Text(), plugin.Prefix)
 	plugin.Version = cmp.Or(manifest.Get("version").Text(), plugin.Version)
 
+	earlier := len(inv.Faults)
+	inv.readPluginPart(from, "hooks/hooks.json", manifest.Get("hooks"), inv.readPluginHooks)
+	inv.readPluginPart(listing, "", entry.Get("hooks"), inv.readPluginHooks)
+	if slices.ContainsFunc(inv.Faults[earlier:], inv.losesPlugin) {
+		plugin.drop("the client discards the whole plugin over a malformed hook")
+		return
+	}
 	inv.readPluginSkills(l, manifest.Get("skills"), entry.Get("skills"))
 	for _, part := range []struct {
 		kind        Kind
@@ -183,8 +217,6 @@ func (inv *Inventory) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.
 		}
 	}
 	inv.readWorkflows(l)
-	inv.readPluginPart(from, "hooks/hooks.json", manifest.Get("hooks"), inv.readPluginHooks)
-	inv.readPluginPart(listing, "", entry.Get("hooks"), inv.readPluginHooks)
 	inv.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), inv.readPluginServers)
 	inv.readPluginPart(listing, "", entry.Get("mcpServers"), inv.readPluginServers)
 	plugin.Settings, _ = inv.loadJSON(plugin.Root.Join("settings.json"))
@@ -252,6 +284,10 @@ func (inv *Inventory) readPluginHooks(from origin, value *jsondoc.Node) {
 	events := value.Get("hooks")
 	if events == nil && value.Parent() != nil {
 		events = value
+	}
+	if events == nil && value.Get("modules") == nil && len(value.Members()) > 0 {
+		_, guards := inv.eventsBelow(value)
+		inv.fault(from, Fault{Kind: BadManifest, Loss: inv.unplaced(guards, LosesHooks), Node: value, Problem: `has no "hooks" object around its events`})
 	}
 	inv.readHooks(from, events)
 	for _, module := range texts(value.Get("modules")) {

@@ -120,6 +120,13 @@ var workflowMeta = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\bexport\s+const\s+meta\s*=\s*\{`)
 })
 
+var opensWithMeta = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^\x{FEFF}?(?:\s|(?://|#!).*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*export\s+const\s+meta\b`)
+})
+
+// NoMeta is the Reason of a script in workflows/ that does not say it is a workflow.
+const NoMeta = "it exports no meta"
+
 var workflowField = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("\\b(name|description)['\"]?\\s*:\\s*(?:'((?:[^'\\\\]|\\\\.)*)'|\"((?:[^\"\\\\]|\\\\.)*)\"|`([^`]*)`)")
 })
@@ -144,10 +151,31 @@ func (inv *Inventory) readWorkflows(l layer) {
 			Kind: WorkflowKind, Name: l.qualify(cmp.Or(summary(meta["name"]), stem(file.name))), Scope: l.scope,
 			Location: Location{Path: file.path}, Description: summary(meta["description"]),
 		}, file.path)
-		if !placed {
+		switch {
+		case !placed:
 			workflow.drop("only .js files directly in workflows/ load")
-		} else if meta == nil {
-			workflow.drop("it exports no meta")
+		case meta == nil:
+			workflow.drop(NoMeta)
+		case meta["name"] == "" || meta["description"] == "":
+			workflow.drop("its meta needs both a name and a description, in quotes")
+		case !opensWithMeta().Match(data):
+			workflow.drop("its meta is not the first statement")
+		}
+	}
+}
+
+// shadowWorkflows lets a project's workflow win over the user's of the same name.
+func (inv *Inventory) shadowWorkflows() {
+	named := map[string]bool{}
+	for _, scope := range []Scope{ProjectScope, UserScope} {
+		for _, c := range inv.Components {
+			if c.Kind != WorkflowKind || c.Scope != scope || !c.Loads {
+				continue
+			}
+			if named[c.Name] {
+				c.drop(string(Shadowed))
+			}
+			named[c.Name] = true
 		}
 	}
 }

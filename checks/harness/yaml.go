@@ -2,6 +2,7 @@ package harness
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -14,7 +15,8 @@ import (
 )
 
 // parseLooseYAML accepts what the client accepts. Otherwise it gives nil and, when known, the line at fault.
-func parseLooseYAML(front string) (root *yaml.Node, faultLine int) {
+// It is loose when only the client's second try can read it.
+func parseLooseYAML(front string) (root *yaml.Node, faultLine int, loose bool) {
 	front = strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029') {
 			return ' '
@@ -24,11 +26,12 @@ func parseLooseYAML(front string) (root *yaml.Node, faultLine int) {
 	// This library lacks the escape \/, which YAML has.
 	plainSlashes := strings.NewReplacer(`\\`, `\\`, `\/`, "/").Replace(front)
 	for _, attempt := range []string{front, plainSlashes} {
-		if root, _ = parseYAML(attempt); root != nil {
-			return root, 0
+		if root, faultLine = parseYAML(attempt); root != nil {
+			return root, 0, false
 		}
 	}
-	return parseYAML(quoteLooseValues(plainSlashes))
+	root, stillAt := parseYAML(quoteLooseValues(plainSlashes))
+	return root, cmp.Or(stillAt, faultLine), root != nil
 }
 
 func parseYAML(front string) (root *yaml.Node, faultLine int) {

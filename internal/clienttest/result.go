@@ -29,6 +29,8 @@ type Init struct {
 	} `json:"plugins"`
 	Servers []struct {
 		Name string `json:"name"`
+		// Status is connected, failed or disabled, among others.
+		Status string `json:"status"`
 	} `json:"mcp_servers"`
 }
 

@@ -1,8 +1,17 @@
 events:
-  - {name: SessionStart, matcher: source, values: [startup, resume, fork, compact, clear], stdout: shown, since: 1.0.62}
+  - {name: SessionStart, matcher: source, values: [startup, resume, fork, compact, clear], skips: [prompt, agent, http], stdout: shown, since: 1.0.62}
   - {name: Setup, matcher: trigger, values: [init, maintenance], stdout: lost, since: 2.1.10}
-  - {name: SessionEnd, matcher: reason, since: 1.0.85}
-  - {name: InstructionsLoaded, matcher: load_reason, stdout: lost, since: 2.1.69}
+  - name: SessionEnd
+    matcher: reason
+    values: [clear, resume, logout, prompt_input_exit, bypass_permissions_disabled, other]
+    skips: [prompt, agent]
+    since: 1.0.85
+  - name: InstructionsLoaded
+    matcher: load_reason
+    values: [session_start, nested_traversal, path_glob_match, include, compact]
+    skips: [prompt, agent]
+    stdout: lost
+    since: 2.1.69
   - {name: UserPromptSubmit, matcher: none, blocks: true, stdout: shown, since: 1.0.54}
   - {name: UserPromptExpansion, matcher: command, blocks: true, stdout: shown}
   - {name: PreSkillShellCommand, since: 2.1.329}
@@ -13,20 +22,24 @@ events:
   - {name: PostToolUseFailure, matcher: tool, stdout: lost}
   - {name: PostToolBatch, matcher: none, blocks: true, stdout: lost}
   - {name: Stop, matcher: none, blocks: true, stdout: lost}
-  - {name: StopFailure, matcher: error, since: 2.1.78}
+  - {name: StopFailure, matcher: error, examples: [rate_limit, authentication_failed, billing_error, invalid_request, server_error], since: 2.1.78}
   - {name: Interrupt, since: 2.1.329}
-  - {name: SubagentStart, matcher: agent, stdout: lost, since: 2.0.43}
+  - {name: SubagentStart, matcher: agent, skips: [prompt, agent], stdout: lost, since: 2.0.43}
   - {name: SubagentStop, matcher: agent, blocks: true, stdout: lost, since: 1.0.41}
   - {name: TaskCreated, matcher: none, blocks: true, since: 2.1.84}
   - {name: TaskCompleted, matcher: none, blocks: true, since: 2.1.33}
   - {name: TeammateIdle, matcher: none, blocks: true, since: 2.1.33}
-  - {name: Notification, matcher: type}
+  - {name: Notification, matcher: type, examples: [permission_prompt, idle_prompt, auth_success, elicitation_dialog]}
   - {name: MessageDisplay, matcher: none, since: 2.1.152}
   - {name: PreCompact, matcher: trigger, values: [manual, auto], blocks: true, stdout: shown, since: 1.0.48}
   - {name: PostCompact, matcher: trigger, values: [manual, auto], stdout: shown, since: 2.1.76}
   - {name: PreModelSwitch, stdout: lost, since: 2.1.251}
   - {name: PostModelSwitch, stdout: shown, since: 2.1.251}
-  - {name: ConfigChange, matcher: source, blocks: true, since: 2.1.49}
+  - name: ConfigChange
+    matcher: source
+    values: [user_settings, project_settings, local_settings, policy_settings, skills]
+    blocks: true
+    since: 2.1.49
   - {name: CwdChanged, matcher: none, since: 2.1.83}
   - {name: FileChanged, matcher: file, since: 2.1.83}
   - {name: DirectoryAdded, matcher: source, since: 2.1.219}

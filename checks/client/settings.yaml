@@ -72,6 +72,7 @@ settings:
   fastMode: {type: boolean}
   fastModePerSessionOptIn: {type: boolean}
   feedbackSurveyRate: {type: number, min: 0, max: 1}
+  feedbackSurveyState: {}
   fileCheckpointingEnabled: {type: boolean}
   fileSuggestion:
     type: object
@@ -208,3 +209,7 @@ settings:
       sparsePaths: {type: array}
       baseRef: {type: string, enum: [fresh, head]}
   wslInheritsWindowsSettings: {type: boolean, scopes: [managed]}
+
+variables:
+  CLAUDE_CODE_AUTO_COMPACT_WINDOW: {min: 100000, max: 1000000}
+  CLAUDE_AUTOCOMPACT_PCT_OVERRIDE: {min: 1, max: 100}

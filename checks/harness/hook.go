@@ -47,7 +47,8 @@ type Hook struct {
 // IsGuard reports whether the hook's event decides if a tool call runs.
 func (h *Hook) IsGuard() bool { return h.event != nil && h.event.Guard }
 
-const hooksOff = "disableAllHooks is set"
+// HooksOff is the Reason of a hook or status line that would otherwise run.
+const HooksOff = "disableAllHooks is set"
 
 func (inv *Inventory) hooksDisabled() bool {
 	off, _ := inv.Setting("disableAllHooks")
@@ -152,7 +153,7 @@ func (inv *Inventory) startHooks() {
 		case lost[hook.Location.Path]:
 			hook.drop("a malformed entry costs every hook in its file")
 		case disabled:
-			hook.drop(hooksOff)
+			hook.drop(HooksOff)
 		}
 		if hook.Command != nil {
 			hook.Command.Env = inv.envFor(hook.plugin)

@@ -16,7 +16,7 @@ func TestWhatLoads(t *testing.T) {
 		"commands/grp/SKILL.md": described, "commands/grp/other.md": described,
 		"agents/file.md": agent("reviewer"), "agents/archive/old.md": agent("old"), "agents/nameless.md": described,
 		"rules/go/style.md": "", "output-styles/terse.md": agent("Terse"),
-		"workflows/a.js": "export const meta = { name: 'ship', phases: [{name: 'x'}] }", "workflows/b.js": "", "workflows/c.ts": "export const meta = {}",
+		"workflows/a.js": "export const meta = { name: 'ship', description: 'Ships.', phases: [{name: 'x'}] }", "workflows/b.js": "", "workflows/c.ts": "export const meta = {}",
 	}
 	inv := setup{user: user, project: files{".claude/skills/notes/SKILL.md": described, ".claude/agents/r.md": agent("reviewer")}}.read()
 	expect(t, inv, "skill/notes", "-skill/notes", "skill/.hidden", "-skill/lower", "-skill/loose", "-skill/deep",

@@ -11,7 +11,7 @@ import (
 	"hsync/internal/secret"
 )
 
-// Server is one MCP server. Every field but Command is safe to show.
+// Server is one MCP server. Every field but Command and Entry is safe to show.
 type Server struct {
 	*Component
 	// Transport is stdio, http, sse or ws.
@@ -26,6 +26,8 @@ type Server struct {
 	Malformed bool
 	// Command is set for stdio, even when the server does not load.
 	Command *Command
+	// Entry is the value as written.
+	Entry *jsondoc.Node
 }
 
 // StateDoc is .claude.json, parsed. It is nil when the file is absent or corrupt. No value of it may be shown.
@@ -118,7 +120,7 @@ func (inv *Inventory) addServer(from origin, entry *jsondoc.Node) {
 		Component: inv.add(Component{Kind: MCPKind, Name: summary(name), Scope: from.scope, Location: from.at(entry), Reason: serverFault(entry)}),
 		Transport: cmp.Or(typeable(entry.Get("type").Text()), "stdio"),
 		Program:   summary(inv.hideHome(program.Text())), Args: inv.safeArgs(texts(entry.Get("args"))), URL: safeURL(entry.Get("url").Text()),
-		EnvNames: keys(entry.Get("env")), HeaderNames: keys(entry.Get("headers")),
+		EnvNames: keys(entry.Get("env")), HeaderNames: keys(entry.Get("headers")), Entry: entry,
 	}
 	server.Malformed = !server.Loads
 	server.Description = cmp.Or(server.URL, summary(server.Program+" "+strings.Join(server.Args, " ")))
@@ -142,6 +144,8 @@ func serverFault(entry *jsondoc.Node) string {
 			return `it has no "command"`
 		case args != nil && (args.Kind() != jsondoc.Array || len(texts(args)) != len(args.Items())):
 			return `its "args" is not a list of strings`
+		case entry.Get("env") != nil && entry.Get("env").Kind() != jsondoc.Object:
+			return `its "env" is not an object`
 		case slices.ContainsFunc(entry.Get("env").Members(), func(n *jsondoc.Node) bool { return n.Kind() != jsondoc.String }):
 			return `a value in its "env" is not a string`
 		}

@@ -139,7 +139,7 @@ func (inv *Inventory) readHelpers(file *Settings) {
 		if key == "statusLine" || key == "subagentStatusLine" {
 			helper.Kind = StatusLineKind
 			if inv.hooksDisabled() {
-				helper.drop(hooksOff)
+				helper.drop(HooksOff)
 			}
 		}
 		if _, winner := inv.Setting(key); winner != file {

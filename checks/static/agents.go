@@ -110,6 +110,9 @@ var agentDuplicate = &checks.Check{
 			if agent.Kind != harness.AgentKind || agent.Winner == nil || agent.Winner.Scope != agent.Scope {
 				continue
 			}
+			if isLeftover(inv, agent.Component) || isLeftover(inv, agent.Winner.Component) {
+				continue
+			}
 			finding := checks.Finding{
 				At: harness.Location{Path: agent.Location.Path, Line: agent.Front.Get("name").Line()}, Component: agent.Component,
 				Related: []harness.Path{agent.Winner.Location.Path},

@@ -33,6 +33,17 @@ func replaceValue(p harness.Path, doc *jsondoc.Doc, n *jsondoc.Node, value any) 
 	return spliceIn(p)(doc.Replace(n, value))
 }
 
+// replaceText gives a string another value, in JSON or on a line of frontmatter. It is no edit when text is empty.
+func replaceText(inv *harness.Inventory, at harness.Location, doc *jsondoc.Doc, n *jsondoc.Node, text string) []checks.Edit {
+	switch {
+	case text == "" || text == n.Text():
+		return nil
+	case doc == nil:
+		return editLine(inv, at, n.Text(), text)
+	}
+	return replaceValue(at.Path, doc, n, text)
+}
+
 // intendedValue is what a value of the wrong shape can only have meant, or nil.
 func intendedValue(f *harness.Fault) any {
 	if f.Want == nil || f.Node.Kind() != jsondoc.String {

@@ -44,7 +44,7 @@ var fileWrongCase = &checks.Check{
 
 // reportMiscasedNames covers what the client asks for by name in a .claude folder.
 func reportMiscasedNames(inv *harness.Inventory, report checks.Report) {
-	for _, base := range []harness.Path{{Root: harness.UserRoot, Name: "."}, {Root: harness.ProjectRoot, Name: ".claude"}} {
+	for _, base := range claudeFolders {
 		for _, name := range []string{"agents", "commands", "output-styles", "rules", "settings.json", "skills", "workflows"} {
 			wanted := base.Join(name)
 			if info := inv.Stat(wanted); info.Presence == harness.Missing && info.Spelling != "" {

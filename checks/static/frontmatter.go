@@ -16,6 +16,7 @@ var frontmatterIgnored = &checks.Check{
 	Title:    "The client cannot read a frontmatter",
 	Cause: "Frontmatter must start on the first line of a UTF-8 file, be YAML, and end at the next three hyphens, wherever " +
 		"they stand. Otherwise an agent is skipped, and a skill, command or rule loads with none of its keys.",
+	Hint: "Open the file with ---, write valid YAML, close it with ---, and save it as UTF-8.",
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
 		isResource := resourceTest(inv)
 		for _, doc := range ownDocuments(inv) {
@@ -104,8 +105,7 @@ func misspeltKeys(inv *harness.Inventory, doc *harness.Document) []misspeltKey {
 			continue
 		}
 		meant := cmp.Or(inv.Schema.BorrowedKeys[string(doc.Kind)][key], meantAs(key, known))
-		isEmpty := member.Value() == nil || member.Value() == ""
-		if meant != "" && doc.Front.Get(meant) == nil && !isEmpty && !slices.Contains(inertKeys, meant) {
+		if meant != "" && doc.Front.Get(meant) == nil && !isEmpty(member) && !slices.Contains(inertKeys, meant) {
 			slips = append(slips, misspeltKey{key, meant, member.Line()})
 		}
 	}

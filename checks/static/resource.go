@@ -39,7 +39,7 @@ func (m mention) names(p harness.Path) bool {
 // findMentions indexes by file name what the components that load say.
 func findMentions(inv *harness.Inventory) map[string][]mention {
 	found := map[string][]mention{}
-	for _, p := range slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot)) {
+	for _, p := range ownFiles(inv) {
 		owner := inv.Owner(p)
 		if owner == nil || !owner.Loads || owner.Kind != harness.InstructionsKind && isForPeople(p) {
 			continue

@@ -88,7 +88,8 @@ var commandNoDescription = &checks.Check{
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
 		isResource := resourceTest(inv)
 		for _, command := range ownDocuments(inv) {
-			if command.Kind != harness.CommandKind || !command.Loads || isDescribed(inv, command) || isNote(command) || isResource(command.Location.Path) {
+			if command.Kind != harness.CommandKind || !command.Loads || isDescribed(inv, command) || isNote(command) ||
+				isLeftover(inv, command.Component) || isResource(command.Location.Path) {
 				continue
 			}
 			report(checks.Finding{

@@ -12,12 +12,17 @@ import (
 // All lists the checks.
 func All() []*checks.Check {
 	return append([]*checks.Check{
-		settingsSyntax, settingsBadValue,
+		settingsSyntax, settingsBadValue, settingsMisspelt, settingsWrongScope, settingsRepeated, settingsHomeLocal,
+		settingsEnvLiteral, settingsEnvRange, permissionMalformed, permissionDead,
 		hookMalformed, hookUnknownEvent, hookMisplaced, hookTimeout,
-		frontmatterIgnored, frontmatterMisspelt,
-		skillMisplaced, skillHidesCommand, commandNoDescription,
+		hookDeadMatcher, hookLooseMatcher, hookDeadIf, hookAsyncGuard, hookWrongType, hookIgnoredField, hooksDisabled,
+		commandNoShell, mcpMalformed, mcpVariable, mcpMisplaced,
+		pluginNotInstalled, pluginGone, pluginManifest, pluginDropped,
+		frontmatterIgnored, frontmatterMisspelt, frontmatterTool, frontmatterValue, referenceMissing,
+		skillMisplaced, skillHidesCommand, skillShadowed, commandNoDescription, workflowSkipped,
+		instructionsNotRead, importDead, clientNewer,
 		agentNoName, agentSkipped, agentDuplicate,
-		fileWrongCase, fileUnreadable, fileDangling, fileTooLarge,
+		fileWrongCase, fileUnreadable, fileDangling, fileTooLarge, fileNotRead, fileConflictCopy, fileLeftover,
 	}, scriptChecks()...)
 }
 
@@ -26,15 +31,17 @@ type runFunc = func(context.Context, *checks.Subject, checks.Report) error
 // onInventory makes a Run of a function that cannot fail.
 func onInventory(run func(*harness.Inventory, checks.Report)) runFunc {
 	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
-		run(subject.Harness, func(finding checks.Finding) {
-			if inInstalledPlugin(finding.At.Path) {
-				// Its author must mend it, and the next update would undo an edit.
-				finding.Status, finding.Edits = checks.Warn, nil
-			}
-			report(finding)
-		})
+		run(subject.Harness, func(finding checks.Finding) { report(forOwner(finding)) })
 		return nil
 	}
+}
+
+// forOwner softens a finding in an installed plugin: its author must mend it, and the next update would undo an edit.
+func forOwner(finding checks.Finding) checks.Finding {
+	if inInstalledPlugin(finding.At.Path) && finding.Status != checks.Skip {
+		finding.Status, finding.Edits = checks.Warn, nil
+	}
+	return finding
 }
 
 func inInstalledPlugin(p harness.Path) bool {

@@ -81,10 +81,10 @@ var mendable = []checktest.Case{
 	onClient("2.1.238", oneFile("BOM on an old client", "agents/a.md", "\uFEFF"+namedAgent, "frontmatter.ignored")),
 }
 
-func TestMendableFaults(t *testing.T) { checktest.Run(t, All(), mendable) }
+func TestMendableFaults(t *testing.T) { checktest.Run(t, All(), slices.Concat(mendable, mendableSilences)) }
 
 func TestEditsLeaveNothingToReport(t *testing.T) {
-	for _, c := range mendable {
+	for _, c := range slices.Concat(mendable, mendableSilences) {
 		var edits []checks.Edit
 		for _, result := range c.Results(t, All()) {
 			edits = append(edits, result.Edits...)
@@ -121,7 +121,7 @@ func TestOtherFaults(t *testing.T) {
 		oneFile("slip that says the usual", "skills/s/SKILL.md", "---\nuser_invocable: true\n---\n", "frontmatter.misspelt-key low"),
 		oneFile("nested skill", "skills/work/notes/SKILL.md", withDescription, "skill.misplaced"),
 		oneFile("no description", "commands/c.md", "Review the change.\n", "command.no-description low"),
-		{Name: "archived agent", Files: checktest.Files{"agents/a.md": namedAgent, "agents/old/a.md": namedAgent + "Old."}, Want: []string{"agent.duplicate-name high"}},
+		{Name: "two agents", Files: checktest.Files{"agents/a.md": namedAgent, "agents/web/a.md": namedAgent + "Old."}, Want: []string{"agent.duplicate-name high"}},
 		{Name: "hidden command", Files: checktest.Files{"skills/n/SKILL.md": "Draft notes.", "commands/n.md": "Review."}, Want: []string{"skill.hides-command commands/n.md high"}},
 		{Name: "hidden wrapper", Files: checktest.Files{"skills/notes/SKILL.md": "Draft.", "commands/notes.md": "Use the notes skill."}, Want: []string{"skill.hides-command low"}},
 		{Name: "a README is no reader", Files: checktest.Files{"agents/a.md": withDescription, "README.md": "agents/a.md", "agents/README.md": "[a](a.md)"}, Want: []string{"agent.no-name"}},

@@ -1,0 +1,99 @@
+package static
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+)
+
+var importDead = &checks.Check{
+	ID:        "import.dead",
+	Severity:  checks.High,
+	PerSystem: true,
+	Title:     "An @import loads nothing",
+	Cause: fmt.Sprintf("An @path is relative to the file that holds it, takes forward slashes and ~/, ends at a space, and is "+
+		"followed for %d hops. The client passes over any other without a word.", harness.MaxImportHops),
+	Hint: "Correct the path. If it is not meant as an import, put it in backticks.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		for _, imported := range inv.Imports {
+			if imported.From.Path.Root == harness.MachineRoot {
+				continue
+			}
+			line := strings.TrimLeft(strings.TrimSpace(inv.Line(imported.From)), "-*> ")
+			why, meant := judgeImport(inv, imported, line)
+			if why == "" {
+				continue
+			}
+			finding := checks.Finding{At: imported.From, Key: imported.Text, Message: fmt.Sprintf("@%s loads nothing, because %s.", imported.Text, why)}
+			switch {
+			case meant != "":
+				finding.Hint, finding.Edits = fmt.Sprintf("Write @%s.", meant), editLine(inv, imported.From, "@"+writtenAs(imported, line, meant), "@"+meant)
+			case imported.Presence == harness.Missing && isPersonal(imported):
+				finding.Severity, finding.Status = checks.Info, checks.Warn
+			case line != "@"+imported.Text:
+				// In a sentence it may be only a mention.
+				finding.Severity, finding.Status = checks.Medium, checks.Warn
+			}
+			report(finding)
+		}
+	}),
+}
+
+// writtenAs is the text that a mended import replaces: the whole line when the path goes on past a space.
+func writtenAs(imported *harness.Import, line, meant string) string {
+	if strings.Contains(meant, `\ `) && !strings.Contains(imported.Text, `\ `) {
+		return line[1:]
+	}
+	return imported.Text
+}
+
+func judgeImport(inv *harness.Inventory, imported *harness.Import, line string) (why, meant string) {
+	text, target := imported.Text, inv.Stat(imported.Target)
+	trimmed := strings.TrimRight(text, ".,:;!?)")
+	rest, opensLine := strings.CutPrefix(line, "@"+text)
+	switch {
+	case imported.TooDeep:
+		return fmt.Sprintf("it is more than %d imports deep", harness.MaxImportHops), ""
+	case imported.Backslash && target.Presence == harness.Present:
+		return "a backslash is no separator here", strings.ReplaceAll(strings.ReplaceAll(text, `\`, "/"), "/ ", `\ `)
+	case target.Dir && opensLine && rest == "":
+		return "it names a folder", ""
+	case target.Presence != harness.Missing || target.Link:
+	case opensLine && strings.HasPrefix(rest, " ") && inv.Stat(imported.Target.Dir().Join(imported.Target.Base()+rest)).Presence == harness.Present:
+		return "the path ends at the first space", text + strings.ReplaceAll(rest, " ", `\ `)
+	case target.Spelling != "":
+		// A name in the wrong case has a check of its own.
+	case isMeantAsFile(trimmed) && trimmed != text:
+		return fmt.Sprintf("client %s takes the punctuation after it as part of the path", inv.Schema.Version), ""
+	case !isMeantAsFile(text):
+	case strings.HasPrefix(text, "$"):
+		return "variables are not expanded, though ~/ is", ""
+	case strings.Contains(text, "*"):
+		return "wildcards are not expanded", ""
+	default:
+		return inv.Show(imported.Target) + " does not exist", ""
+	}
+	return "", ""
+}
+
+// isMeantAsFile tells a path from a person, a package such as @scope/name, a source alias such as @/lib, and an example.
+func isMeantAsFile(text string) bool {
+	if strings.ContainsAny(text, "<>[]()") || strings.Contains(text, "path/to/") || strings.Contains(text, "{") && !strings.HasPrefix(text, "${") {
+		return false
+	}
+	suffix := strings.ToLower(path.Ext(text))
+	if slices.Contains([]string{".md", ".mdc", ".markdown", ".txt"}, suffix) {
+		return true
+	}
+	isRooted := slices.ContainsFunc([]string{"./", "../", "~/", ".claude/"}, func(start string) bool { return strings.HasPrefix(text, start) })
+	return isRooted || !strings.Contains(text, "/") && slices.Contains([]string{".json", ".yaml", ".yml", ".toml"}, suffix)
+}
+
+// isPersonal reports whether an import is one that only some people or machines are expected to have.
+func isPersonal(imported *harness.Import) bool {
+	return strings.Contains(imported.Target.Base(), ".local.") || imported.From.Path.Root == harness.ProjectRoot && strings.HasPrefix(imported.Text, "~/")
+}

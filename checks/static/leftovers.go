@@ -1,0 +1,143 @@
+package static
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+)
+
+var (
+	// conflictMark is what Syncthing, Dropbox, Nextcloud, Seafile and Unison put in the name of the losing copy.
+	conflictMark = lazyPattern(`(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?| ?\([^()]*(?:conflicted copy|case conflict|SFConflict|conflict on)[^()]*\)|_conflict-\d{8}-\d+`)
+	// copyMark is what iCloud, Google Drive, OneDrive and file managers add. It counts only beside the original.
+	copyMark = lazyPattern(`(?: \d{1,2}| ?\(\d{1,2}\)| (?:- )?[Cc]opy(?: \(?\d+\)?)?|-(?:DESKTOP|LAPTOP|WIN)-[A-Z0-9]+(?:-\d+)?|` +
+		`-[\pL’' -]*(?:MacBook|iMac|Mac[ -](?:mini|Studio|Pro))[\w ()-]*|-[A-Z][A-Z0-9]*-?PC(?:-\d+)?)$`)
+	// shelfMark is a name that says "put away" by itself, and shelfSuffix one that does so beside the original.
+	shelfMark   = lazyPattern(`(?i)^[._]+(?:archived?|old|backups?|bak|deprecated|disabled|retired|trash|unused|stversions)(?:$|[-_.])|\.(?:bak|backup|old|orig|disabled|off)(?:[-_.]?\d[\d_-]*)?$`)
+	shelfSuffix = lazyPattern(`(?i)[-_](?:old|bak|backup|copy|archived|deprecated|disabled)$`)
+)
+
+// shelfFolders are taken for a shelf when they hold components, though a skill may well be called so.
+var shelfFolders = []string{"archive", "archived", "archives", "deprecated", "disabled", "old", "retired", "unused"}
+
+// markedPart finds the first file or folder along a path for which a test holds.
+func markedPart(p harness.Path, test func(part harness.Path, stem, suffix string) bool) (harness.Path, bool) {
+	part := harness.Path{Root: p.Root, Name: "."}
+	for name := range strings.SplitSeq(p.Name, "/") {
+		part = part.Join(name)
+		suffix := ""
+		if part == p {
+			suffix = path.Ext(name)
+		}
+		if test(part, strings.TrimSuffix(name, suffix), suffix) {
+			return part, true
+		}
+	}
+	return p, false
+}
+
+// conflictCopy finds the file or folder along a path that a sync tool made.
+func conflictCopy(inv *harness.Inventory, p harness.Path) (harness.Path, bool) {
+	return markedPart(p, func(part harness.Path, stem, suffix string) bool {
+		return conflictMark().MatchString(stem+suffix) || hasOriginal(inv, part, copyMark().ReplaceAllString(stem, "")+suffix)
+	})
+}
+
+func hasOriginal(inv *harness.Inventory, copied harness.Path, name string) bool {
+	return name != copied.Base() && name != "" && inv.Stat(copied.Dir().Join(name)).Presence == harness.Present
+}
+
+var fileConflictCopy = &checks.Check{
+	ID:       "file.conflict-copy",
+	Severity: checks.Medium,
+	Title:    "A sync tool left a second copy",
+	Cause: "Syncthing, Dropbox, iCloud and OneDrive keep the losing side of a conflict beside the winner. The client loads " +
+		"such a copy of a skill, command, agent or rule as one more. Any other copy holds an edit that is not in force.",
+	Hint: "Merge what you need from the copy into the original, then delete it.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		for _, p := range ownFiles(inv) {
+			copied, found := conflictCopy(inv, p)
+			owner := inv.Owner(p)
+			switch {
+			case !found:
+			case owner != nil && owner.Location.Path == p && isLive(owner):
+				finding := checks.Finding{At: harness.Location{Path: p}, Message: fmt.Sprintf("This copy is live: the client loads it as the %s %s.", owner.Kind, owner.Name)}
+				if owner.Kind == harness.AgentKind {
+					finding.Severity, finding.Message = checks.High, fmt.Sprintf("This copy is live, and the client may load it in place of the agent %s.", owner.Name)
+				}
+				report(finding)
+			case copied == p && (conflictMark().MatchString(p.Base()) || isReadByName(p)):
+				report(checks.Finding{At: harness.Location{Path: p}, Severity: checks.Low, Status: checks.Warn, Message: "This copy holds an edit that lost a conflict and is not in force."})
+			}
+		}
+	}),
+}
+
+func isReadByName(p harness.Path) bool {
+	return slices.ContainsFunc([]string{"settings", "CLAUDE", "SKILL"}, func(name string) bool { return strings.HasPrefix(p.Base(), name) })
+}
+
+// isLive also holds for an agent that lost to its twin, since which one wins is chance.
+func isLive(c *harness.Component) bool {
+	kinds := []harness.Kind{harness.SkillKind, harness.CommandKind, harness.AgentKind, harness.RuleKind, harness.OutputStyleKind, harness.WorkflowKind}
+	return slices.Contains(kinds, c.Kind) && (c.Loads || c.Kind == harness.AgentKind && c.Reason == string(harness.Shadowed))
+}
+
+// shelf finds the file or folder along a component's path whose name says that it was put away.
+func shelf(inv *harness.Inventory, c *harness.Component) (harness.Path, bool) {
+	p := c.Location.Path
+	return markedPart(p, func(part harness.Path, stem, suffix string) bool {
+		isSkill := c.Kind == harness.SkillKind && part == p.Dir()
+		return shelfMark().MatchString(stem) || isSkill && strings.HasPrefix(stem, ".") ||
+			!isSkill && part != p && slices.Contains(shelfFolders, strings.ToLower(stem)) ||
+			c.Kind != harness.CommandKind && !isSkill && part != p && strings.HasPrefix(strings.ToLower(stem), "backup") ||
+			!strings.HasSuffix(stem, "backup") && !strings.HasSuffix(stem, "copy") && hasOriginal(inv, part, shelfSuffix().ReplaceAllString(stem, "")+suffix)
+	})
+}
+
+var fileLeftover = &checks.Check{
+	ID:       "file.leftover",
+	Severity: checks.Medium,
+	Title:    "Something that was put away still loads",
+	Cause: "The client gives names such as _archive, .bak and README no meaning. It loads every skill folder, and every .md " +
+		"file at any depth under commands/, agents/ and rules/.",
+	Hint: "Move it out of the folder that the client reads.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		for _, c := range inv.Components {
+			p := c.Location.Path
+			if !isLive(c) || p.Root == harness.MachineRoot || inInstalledPlugin(p) {
+				continue
+			}
+			if _, copied := conflictCopy(inv, p); copied {
+				continue
+			}
+			finding := checks.Finding{At: c.Location, Component: c, Status: checks.Warn, Message: fmt.Sprintf("The client still loads this as the %s %s.", c.Kind, c.Name)}
+			if _, shelved := shelf(inv, c); shelved {
+				report(finding)
+			} else if isStrayNote(inv, c) {
+				finding.Severity, finding.Message = checks.Low, fmt.Sprintf("The client loads this as the %s %s.", c.Kind, c.Name)
+				report(finding)
+			}
+		}
+	}),
+}
+
+// isStrayNote holds for a README, and for the ._ file that macOS leaves on a foreign disk.
+func isStrayNote(inv *harness.Inventory, c *harness.Component) bool {
+	name := c.Location.Path.Base()
+	if c.Kind != harness.CommandKind && c.Kind != harness.RuleKind || name != "README.md" && !strings.HasPrefix(name, "._") {
+		return false
+	}
+	return !slices.ContainsFunc(inv.Documents, func(d *harness.Document) bool { return d.Component == c && d.Front != nil })
+}
+
+// isLeftover reports whether one of the checks above explains a component, so that others need not.
+func isLeftover(inv *harness.Inventory, c *harness.Component) bool {
+	_, copied := conflictCopy(inv, c.Location.Path)
+	_, shelved := shelf(inv, c)
+	return copied || shelved
+}

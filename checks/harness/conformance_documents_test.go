@@ -115,6 +115,8 @@ func documentQuestions() []question {
 		{name: "workflows", files: files{
 			"~/.claude/workflows/file.js": workflow("named"), "~/.claude/workflows/a.mjs": workflow("a"), "~/.claude/workflows/b.ts": workflow("b"),
 			"~/.claude/workflows/sub/c.js": workflow("c"), "~/.claude/workflows/bare.js": "return '" + mark() + "'\n", ".claude/workflows/own.js": crlf(workflow("own")),
+			".claude/workflows/late.js": "const n = 1\n" + workflow("late"), ".claude/workflows/noted.js": "// Why.\n" + workflow("noted"),
+			".claude/workflows/mute.js": "export const meta = {name: 'mute'}\nreturn '" + mark() + "'\n",
 		}},
 		{name: "one workflow name twice", files: files{"~/.claude/workflows/a.js": workflow("same"), ".claude/workflows/b.js": workflow("same")}},
 		{name: "an output style chosen by its name", files: files{

@@ -2,7 +2,6 @@ package harness_test
 
 import (
 	"cmp"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -97,7 +96,7 @@ func read(session clienttest.Session, version string) *harness.Inventory {
 	host.Home, host.Client, host.Stock = session.Home, version, false
 	src := harness.Source{
 		UserDir: session.Home + "/.claude", ProjectDir: session.Dir, StateFile: session.Home + "/.claude.json",
-		Machine: func(dir string) fs.FS { return os.DirFS(dir) },
+		Machine: os.DirFS,
 	}
 	src.User, src.Project = os.DirFS(src.UserDir), os.DirFS(src.ProjectDir)
 	src.State, _ = os.ReadFile(src.StateFile)

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -180,14 +181,19 @@ func contentOf(id snapshots.ID, objects *store.Store) ([]byte, error) {
 }
 
 func describeContent(change diffing.Change, old, now []byte) FileChange {
-	described := FileChange{Change: change}
 	if portable.IsSettings(change.Path) {
 		if keys, err := diffing.Keys(old, now); err == nil {
-			described.Keys = keys
-			return described
+			return FileChange{Change: change, Keys: keys}
 		}
 	}
+	return describeText(change, old, now)
+}
+
+func describeText(change diffing.Change, old, now []byte) FileChange {
+	described := FileChange{Change: change}
 	switch text := diffing.Lines(old, now); {
+	case change.Kind == diffing.Modified && bytes.Equal(old, now):
+		described.Note = "differs only in secret values"
 	case change.Kind == diffing.Modified && diffing.Normal(old) == diffing.Normal(now):
 		described.Note = "differs only in line endings or encoding"
 	case text.Binary:

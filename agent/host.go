@@ -37,6 +37,7 @@ func Open(options Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	_ = machine.Recover() // Whatever writes tries again, and says what is wrong.
 	if options.Progress == nil {
 		options.Progress = func(string) {}
 	}

@@ -1,71 +1,142 @@
 package agent
 
 import (
+	"cmp"
 	"context"
-	"io/fs"
+	"errors"
+	"fmt"
 	"os"
-	"path/filepath"
 
+	"hsync/agent/internal/change"
+	"hsync/agent/internal/copier"
+	"hsync/checks"
+	"hsync/checks/policy"
 	"hsync/diffing"
+	"hsync/internal/secret"
 	"hsync/snapshots"
+	"hsync/snapshots/store"
 )
 
 // Plan is a change to the harness that has been worked out and not yet made.
 type Plan struct {
 	Changes []FileChange `json:"changes"`
 	Applied bool         `json:"applied"`
+	// Warnings are what the owner should know first. Applying the plan may add to them.
+	Warnings []string `json:"warnings,omitempty"`
 
-	host     *Host
-	why      string
-	steps    snapshots.Plan
-	contents [][]byte
-	// after runs once the files are in place.
-	after func(context.Context) error
+	host *Host
+	why  string
+	set  *change.Set
+	// before runs ahead of the first write, and after once the files are in place.
+	before, after func(context.Context) error
 }
 
-func (h *Host) newPlan(why string) *Plan { return &Plan{host: h, why: why, Changes: []FileChange{}} }
+func (h *Host) newPlan(set *change.Set, why string) *Plan {
+	plan := &Plan{host: h, why: secret.Redact(why), set: set, Changes: []FileChange{}}
+	for _, step := range set.Steps() {
+		plan.Changes = append(plan.Changes, h.describeStep(set, step))
+	}
+	if other, managed := copier.Of(set.Root, h.machine.Home); managed && other.ReceiveOnly && len(plan.Changes) > 0 {
+		plan.warn("%s only sends one way to this host, so this change will not travel back, and may be overwritten. Make it on the host that sends.", other.Name)
+	}
+	return plan
+}
+
+func (p *Plan) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, secret.Redact(fmt.Sprintf(format, args...)))
+}
+
+// describeStep shows settings without their secrets, and nothing of a file that may not travel.
+func (h *Host) describeStep(set *change.Set, step snapshots.Step) FileChange {
+	before, after := set.Sides(step.Path)
+	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}}
+	if described.Kind == diffing.Mode {
+		described.Note = fmt.Sprintf("%03o becomes %03o", before.Mode, after.Mode)
+		return described
+	}
+	rules := h.machine.Rules(&policy.Policy{}, false)
+	old, oldHidden := rules.Shown(step.Path, before.Bytes())
+	now, nowHidden := rules.Shown(step.Path, after.Bytes())
+	if oldHidden || nowHidden {
+		described.Note = "not shown, as it may hold a secret"
+		return described
+	}
+	return describeText(described.Change, old, now)
+}
+
+func kindOf(step snapshots.Step) diffing.Kind {
+	switch {
+	case step.Old.IsZero():
+		return diffing.Added
+	case step.New.IsZero():
+		return diffing.Removed
+	case step.Old.ID == step.New.ID:
+		return diffing.Mode
+	}
+	return diffing.Modified
+}
 
 // Empty reports whether applying the plan would do nothing.
-func (p *Plan) Empty() bool { return len(p.steps) == 0 && p.after == nil }
-
-// write plans new content for a file that holds old, or with old nil does not exist.
-func (p *Plan) write(path string, old, content []byte) {
-	step := snapshots.Step{Path: path, New: snapshots.File{ID: snapshots.Sum(content)}}
-	change := diffing.Change{Path: path, Kind: diffing.Added}
-	if stat, err := os.Stat(filepath.Join(p.host.machine.HarnessDir, path)); err == nil {
-		step.Old, change.Kind = snapshots.File{ID: snapshots.Sum(old), Mode: stat.Mode() & fs.ModePerm}, diffing.Modified
-	}
-	p.steps, p.contents = append(p.steps, step), append(p.contents, content)
-	p.Changes = append(p.Changes, describeContent(change, old, content))
-}
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && p.after == nil }
 
 // Apply makes the change through the journal, with a snapshot on each side of it.
 func (p *Plan) Apply(ctx context.Context) error {
-	h := p.host
-	rules, err := h.policy()
-	if err != nil {
+	if p.before != nil {
+		if err := p.before(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.host.write(ctx, p.set, p.why); err != nil {
 		return err
+	}
+	if p.Applied = true; p.after == nil {
+		return nil
+	}
+	return p.after(ctx)
+}
+
+// write is the one way in which hsync changes a harness.
+func (h *Host) write(ctx context.Context, set *change.Set, why string) error {
+	steps := set.Steps()
+	if len(steps) == 0 {
+		return nil
 	}
 	objects, err := h.machine.Store()
 	if err != nil {
 		return err
 	}
-	if _, err := h.machine.Snapshot(rules, h.name(), "before "+p.why); err != nil {
-		return err
-	}
 	batch := objects.Batch()
-	for _, content := range p.contents {
-		batch.PutPrivate(content)
+	for _, step := range steps {
+		if _, after := set.Sides(step.Path); after != nil {
+			batch.PutPrivate(after.Data)
+		}
 	}
-	if err := batch.Commit(); err != nil {
+	if err := cmp.Or(batch.Commit(), os.MkdirAll(set.Root, 0o700)); err != nil {
 		return err
 	}
-	if err := objects.Apply(ctx, h.machine.HarnessDir, p.steps, p.why); err != nil {
-		return err
+	_, err = h.machine.Change(ctx, h.lenientPolicy(), h.name(), why, func() error { return objects.Apply(ctx, set.Root, steps, why) })
+	return err
+}
+
+// lenientPolicy is for repairs, which must work when hsync.toml is what is broken.
+func (h *Host) lenientPolicy() *policy.Policy {
+	if accepted, inForce, err := h.machine.InForce(); err == nil && len(accepted.History) > 0 {
+		return inForce
 	}
-	p.Applied = true
-	if _, err := h.machine.Snapshot(rules, h.name(), p.why); err != nil || p.after == nil {
-		return err
+	if working, err := h.machine.Working(); err == nil {
+		return working
 	}
-	return p.after(ctx)
+	return &policy.Policy{FailOn: checks.High}
+}
+
+// refusal is a change that hsync will not make, since something would be lost.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+// Refused reports whether an error is hsync declining to make a change, as opposed to being unable to.
+func Refused(err error) bool {
+	_, declined := errors.AsType[refusal](err)
+	_, edited := errors.AsType[*store.ChangedError](err)
+	return declined || edited
 }

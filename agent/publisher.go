@@ -144,7 +144,8 @@ func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entr
 	if err != nil {
 		return local.Capture{}, last, err
 	}
-	captured, err := machine.Snapshot(rules, p.host.name(), "edited")
+	recorded, err := machine.Snapshot(ctx, rules, p.host.name(), local.Edited)
+	captured := recorded.Capture
 	unchanged := captured.Tree.ID() == last.Tree && maps.Equal(captured.Exact, p.judged)
 	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {
 		return captured, last, err

@@ -32,6 +32,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger) error {
 			wire.DigestMethod:  handler(s.digest),
 			wire.ObjectsMethod: handler(s.objects),
 			wire.PolicyMethod:  handler(s.exchangePolicy),
+			wire.RecordsMethod: handler(s.exchangeRecords),
 			wire.JudgeMethod:   handler(s.judge),
 		},
 		OnHint: func(host transport.HostID, _ transport.Hint) { s.follow(ctx, host) },
@@ -90,6 +91,10 @@ func (s *server) exchangePolicy(ctx context.Context, _ transport.Host, offered w
 	return accepted, nil
 }
 
+func (s *server) exchangeRecords(_ context.Context, _ transport.Host, request wire.RecordsRequest) (wire.RecordsReply, error) {
+	return s.records().Answer(request)
+}
+
 func (s *server) judge(ctx context.Context, from transport.Host, request wire.JudgeRequest) (wire.Answer, error) {
 	answer, err := s.gate().Answer(ctx, request)
 	switch {
@@ -142,7 +147,13 @@ func (s *server) fetch(ctx context.Context, host transport.HostID) error {
 	if err != nil {
 		return err
 	}
-	return s.book().Fetch(ctx, host, entry.Digest)
+	if err := s.book().Fetch(ctx, host, entry.Digest); err != nil {
+		return err
+	}
+	if held, err := s.records().IDs(); err != nil || wire.Hash(held) == entry.Records {
+		return err
+	}
+	return s.records().Exchange(ctx, host)
 }
 
 func nudge(signal chan<- struct{}) {

@@ -141,7 +141,7 @@ func (h *Host) finishSetup(ctx context.Context, options SetupOptions) (SetupRepo
 	if err != nil {
 		return report, err
 	}
-	captured, err := h.machine.Snapshot(rules, h.name(), "set up")
+	captured, err := h.machine.Snapshot(ctx, rules, h.name(), "set up")
 	if err != nil {
 		return report, err
 	}
@@ -202,9 +202,17 @@ func (h *Host) amendRoster(ctx context.Context, name string, amend func(transpor
 	return err
 }
 
-// tellPeers passes on the roster and the policy to the hosts that are awake. The rest hear from an agent later.
+// tellPeers exchanges the roster, the policy and records with the hosts that are awake. The rest hear from an agent.
 func (h *Host) tellPeers(ctx context.Context) {
+	if paired, _ := h.paired(); !paired {
+		return
+	}
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	eachHost(h.fleet.Roster(), func(host transport.Host) error { return h.gate().CatchUp(ctx, host.ID) })
+	eachHost(h.fleet.Roster(), func(host transport.Host) error {
+		if err := h.gate().CatchUp(ctx, host.ID); err != nil {
+			return err
+		}
+		return h.records().Exchange(ctx, host.ID)
+	})
 }

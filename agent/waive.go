@@ -1,16 +1,15 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"hsync/agent/internal/change"
 	"hsync/agent/internal/local"
 	"hsync/checks"
 	"hsync/checks/facts"
@@ -91,22 +90,23 @@ func (h *Host) openFindings(ctx context.Context, named bool) ([]checks.Result, e
 }
 
 func (h *Host) planWaivers(waivers []policy.Waiver, why string) (*Plan, error) {
-	plan := h.newPlan(why)
+	set := change.NewSet(h.machine.HarnessDir)
 	if len(waivers) == 0 {
-		return plan, nil
+		return h.newPlan(set, why), nil
 	}
-	held, heldErr := local.PolicyText(os.DirFS(h.machine.HarnessDir))
+	_, heldErr := set.Original(policy.FileName)
 	working, workingErr := h.machine.WorkingText()
 	if err := cmp.Or(heldErr, workingErr); err != nil {
 		return nil, err
 	}
 	amended, err := policy.AddWaivers(working, waivers)
+	if err == nil {
+		err = set.Put(policy.FileName, &change.File{Data: amended})
+	}
 	if err != nil {
 		return nil, err
 	}
-	if !bytes.Equal(held, amended) {
-		plan.write(policy.FileName, held, amended)
-	}
+	plan := h.newPlan(set, why)
 	plan.after = func(ctx context.Context) error { return h.acceptWaivers(ctx, waivers) }
 	return plan, nil
 }

@@ -4,9 +4,11 @@ package main
 import (
 	"os"
 
+	"hsync/checks/sandbox"
 	"hsync/cmd/hsync/internal/cli"
 )
 
 func main() {
+	sandbox.Init()
 	os.Exit(cli.Main(os.Args))
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"hsync/agent/internal/local"
@@ -111,25 +110,11 @@ func (b Book) Fetch(ctx context.Context, host transport.HostID, digest wire.Dige
 	if err != nil {
 		return err
 	}
-	var lastNeed []snapshots.ID
-	for {
+	return b.Machine.Pull(ctx, b.Fleet, host, func() ([]snapshots.ID, error) {
 		need := objects.Missing(digest.Tree)
 		if !objects.Has(digest.Components) {
 			need = append(need, digest.Components)
 		}
-		if len(need) == 0 {
-			return nil
-		}
-		if slices.Equal(need, lastNeed) {
-			return errors.New("it sent content that does not match its hash")
-		}
-		var received [][]byte
-		if err := b.Fleet.Call(ctx, host, wire.ObjectsMethod, need, &received); err != nil {
-			return err
-		}
-		if err := local.Keep(objects, received); err != nil {
-			return err
-		}
-		lastNeed = need
-	}
+		return need, nil
+	})
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"hsync/agent/internal/local"
+	"hsync/agent/internal/records"
 	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/facts"
@@ -32,11 +33,15 @@ func Make(ctx context.Context, machine *local.Machine, captured local.Capture) (
 	if err != nil {
 		return wire.Digest{}, err
 	}
+	held, err := records.Log{Machine: machine}.IDs()
+	if err != nil {
+		return wire.Digest{}, err
+	}
 	batch := objects.Batch()
 	digest := wire.Digest{
 		Format: wire.Format, Time: time.Now(), Hsync: local.Version(), Facts: *exam.Facts,
 		Tree: captured.Tree.ID(), Components: batch.Put(wire.Encode(Components(exam.Inventory, exam.Facts.OS))),
-		Results: checks.Sorted(exam.Results),
+		Records: wire.Hash(held), Results: checks.Sorted(exam.Results),
 	}
 	if err := ctx.Err(); err != nil {
 		return wire.Digest{}, err

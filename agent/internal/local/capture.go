@@ -122,45 +122,44 @@ func (m *Machine) lastTree() snapshots.Tree {
 	return tree
 }
 
+// Systems reads a harness, or with nil this host's, as each stock profile would. Paths into the real one still count.
+func (m *Machine) Systems(files fs.FS, project bool) []*checks.Subject {
+	source := m.userSource(files)
+	if project {
+		source.User, source.Project = overlay.New(nil, nil), files
+	}
+	source.Cache = new(harness.Cache)
+	var subjects []*checks.Subject
+	for _, system := range facts.Systems() {
+		host := facts.Stock(system)
+		subjects = append(subjects, checks.NewSubject(transplant(source, host, source.Aliases), host, time.Now()))
+	}
+	return subjects
+}
+
 // Reach lists the files that components run or import on any system. Stock profiles decide, not this host, so that
 // every host lists the same.
 func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
-	source, root := m.userSource(files), harness.UserRoot
+	root := harness.UserRoot
 	if project {
-		source.User, source.Project, root = overlay.New(nil, nil), files, harness.ProjectRoot
+		root = harness.ProjectRoot
 	}
-	source.Cache = new(harness.Cache)
-	var reached []string
+	var paths []harness.Path
 	err := checks.Contain(func() error {
-		for _, system := range facts.Systems() {
-			host := facts.Stock(system)
-			subject := checks.NewSubject(transplant(source, host, source.Aliases), host, time.Now())
-			paths := script.Reach(subject.Traces)
+		for _, subject := range m.Systems(files, project) {
+			paths = append(paths, script.Reach(subject.Traces)...)
 			for _, imported := range subject.Harness.Imports {
 				paths = append(paths, imported.Target)
-			}
-			for _, path := range paths {
-				if path.Root == root {
-					reached = append(reached, path.Name)
-				}
 			}
 		}
 		return nil
 	})
+	var reached []string
+	for _, path := range paths {
+		if path.Root == root {
+			reached = append(reached, path.Name)
+		}
+	}
 	slices.Sort(reached)
 	return slices.Compact(reached), err
-}
-
-// Snapshot captures this host's harness and records it, unless history already ends with the same.
-func (m *Machine) Snapshot(rules *policy.Policy, host, message string) (Capture, error) {
-	objects, err := m.Store()
-	if err != nil {
-		return Capture{}, err
-	}
-	captured, err := m.Capture(rules, objects)
-	if err != nil {
-		return Capture{}, err
-	}
-	_, _, err = objects.Record(captured.Scanned, snapshots.Snapshot{Host: host, Time: time.Now(), Message: message})
-	return captured, err
 }

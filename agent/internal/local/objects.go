@@ -1,9 +1,14 @@
 package local
 
 import (
+	"context"
+	"errors"
+	"slices"
+
 	"hsync/agent/internal/wire"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
+	"hsync/transport"
 )
 
 // Objects gives a peer the first of the objects it asks for, as many as make one message.
@@ -30,4 +35,29 @@ func Keep(objects *store.Store, received [][]byte) error {
 		batch.Put(data)
 	}
 	return batch.Commit()
+}
+
+// Pull asks a peer for objects until lacking lists none.
+func (m *Machine) Pull(ctx context.Context, fleet *transport.Fleet, peer transport.HostID, lacking func() ([]snapshots.ID, error)) error {
+	objects, err := m.Store()
+	if err != nil {
+		return err
+	}
+	for asked := []snapshots.ID(nil); ; {
+		need, err := lacking()
+		if err != nil || len(need) == 0 {
+			return err
+		}
+		if slices.Equal(need, asked) {
+			return errors.New("it sent content that does not match its hash")
+		}
+		var received [][]byte
+		if err := fleet.Call(ctx, peer, wire.ObjectsMethod, need, &received); err != nil {
+			return err
+		}
+		if err := Keep(objects, received); err != nil {
+			return err
+		}
+		asked = need
+	}
 }

@@ -22,6 +22,8 @@ type Digest struct {
 	Tree  snapshots.ID `cbor:"tree"`
 	// Components names the encoded list of parity.Component.
 	Components snapshots.ID `cbor:"components"`
+	// Records is the hash of the ids in the host's record log.
+	Records snapshots.ID `cbor:"records"`
 	// Results carry no waivers: the reader applies the policy in force.
 	Results []checks.Result `cbor:"results"`
 }

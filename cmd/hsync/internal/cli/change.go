@@ -15,6 +15,40 @@ import (
 
 func changeCommands() []*cli.Command {
 	return []*cli.Command{{
+		Name:        "fix",
+		Usage:       "make the mechanical repairs, and have the doctor confirm them",
+		ArgsUsage:   "[ID [PATH]]",
+		Description: "Example: hsync fix hook.timeout-ms --dry-run",
+		Flags:       consentFlags(),
+		Action:      action(0, 2, fix),
+	}, {
+		Name:        "archive",
+		Usage:       "take a component out, so that any host can bring it back",
+		ArgsUsage:   "KIND/NAME",
+		Description: "Example: hsync archive skill/rotate-keys --reason \"unused since spring\"",
+		Flags: append(consentFlags(),
+			&cli.StringFlag{Name: "reason", Usage: "why it goes, as `TEXT` for whoever finds it later"},
+			toggle("list", "show what is in the archive"),
+		),
+		Action: action(0, 1, archive),
+	}, {
+		Name:        "restore",
+		Usage:       "bring back an archived component, or the files of a snapshot",
+		ArgsUsage:   "KIND/NAME | --snapshot ID [PATH]",
+		Description: "Example: hsync restore skill/rotate-keys",
+		Flags: append(consentFlags(),
+			&cli.StringFlag{Name: "snapshot", Usage: "the `ID` of a snapshot in the log"},
+			&cli.BoolFlag{Name: "overwrite", Aliases: []string{"force"}, Usage: "replace what has since taken the component's place", DisableDefaultText: true},
+		),
+		Action: action(0, 1, restore),
+	}, {
+		Name:        "undo",
+		Usage:       "take back the latest change, or one from the log",
+		ArgsUsage:   "[ID]",
+		Description: "Example: hsync undo",
+		Flags:       consentFlags(),
+		Action:      action(0, 1, undo),
+	}, {
 		Name:        "waive",
 		Usage:       "accept a finding, on every host",
 		ArgsUsage:   "ID [PATH]",
@@ -26,6 +60,56 @@ func changeCommands() []*cli.Command {
 		),
 		Action: action(0, 2, waive),
 	}}
+}
+
+func fix(s session) error {
+	plan, err := s.host.PlanFix(s.ctx(), s.Args().Get(0), s.Args().Get(1))
+	if err != nil {
+		return err
+	}
+	return s.carryOut(plan.Plan, plan, func(page *render.Page) { page.Repairs(plan) })
+}
+
+func archive(s session) error {
+	if s.Bool("list") == s.Args().Present() {
+		return usageError(s.Context, errors.New("name a component as KIND/NAME, or give --list"), false)
+	}
+	if s.Bool("list") {
+		report, err := s.host.Archived(s.ctx())
+		return show(s, report, err, s.page.Archive)
+	}
+	plan, err := s.host.PlanArchive(s.ctx(), s.Args().First(), strings.TrimSpace(s.String("reason")))
+	if err != nil {
+		return err
+	}
+	return s.carryOut(plan.Plan, plan, func(page *render.Page) { page.Archiving(plan) })
+}
+
+func restore(s session) (err error) {
+	var plan *agent.Plan
+	switch {
+	case s.IsSet("snapshot"):
+		plan, err = s.host.PlanRestoreSnapshot(s.String("snapshot"), s.Args().First())
+	case s.Args().Present():
+		plan, err = s.host.PlanRestore(s.ctx(), s.Args().First(), s.Bool("overwrite"))
+	default:
+		err = usageError(s.Context, errors.New("expected "+s.Command.ArgsUsage), false)
+	}
+	if err != nil {
+		return err
+	}
+	return s.carryOut(plan, plan, func(page *render.Page) { page.Changes(plan.Changes) })
+}
+
+func undo(s session) error {
+	plan, err := s.host.PlanUndo(s.Args().First())
+	if err != nil {
+		return err
+	}
+	return s.carryOut(plan.Plan, plan, func(page *render.Page) {
+		page.Heading("Undo: %s", plan.Undoes)
+		page.Changes(plan.Changes)
+	})
 }
 
 func waive(s session) (err error) {

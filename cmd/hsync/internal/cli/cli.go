@@ -49,6 +49,9 @@ func Main(args []string) int {
 	if _, silent := errors.AsType[*agent.SilentError](err); silent {
 		return int(exitNoVerdict)
 	}
+	if agent.Refused(err) {
+		return int(exitRed)
+	}
 	return int(exitFailed)
 }
 
@@ -62,7 +65,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat(
 			inCategory("Check this host", doctorCommands()),
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
-			inCategory("Change the harness", changeCommands()),
+			inCategory("Change the harness", changeCommands(), historyCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},
 		),

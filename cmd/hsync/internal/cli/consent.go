@@ -29,6 +29,8 @@ func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Pa
 		page = render.New(os.Stderr)
 	}
 	describe(page)
+	page.Warnings(plan.Warnings)
+	warned := len(plan.Warnings)
 	var outcome error
 	switch {
 	case plan.Empty():
@@ -42,7 +44,8 @@ func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Pa
 		if err := plan.Apply(s.ctx()); err != nil {
 			return err
 		}
-		page.Say("Done.")
+		page.Warnings(plan.Warnings[warned:])
+		page.Say("Done. `hsync undo` takes it back.")
 	}
 	if s.Bool("json") {
 		return cmp.Or(printJSON(report), outcome)

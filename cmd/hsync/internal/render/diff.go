@@ -27,8 +27,10 @@ func (p *Page) Diff(report agent.DiffReport) {
 
 // Changes writes the files that a plan would change.
 func (p *Page) Changes(changes []agent.FileChange) {
-	p.changes(changes, p.Verbose)
-	p.Blank()
+	if len(changes) > 0 {
+		p.changes(changes, p.Verbose)
+		p.Blank()
+	}
 }
 
 func (p *Page) changes(changes []agent.FileChange, whole bool) {
@@ -36,7 +38,9 @@ func (p *Page) changes(changes []agent.FileChange, whole bool) {
 	for _, change := range changes {
 		if next := cmp.Or(change.Component, change.Path); next != heading {
 			heading = next
-			p.Blank()
+			if len(change.Hunks)+len(change.Keys) > 0 || change.Component != "" {
+				p.Blank()
+			}
 			if change.Component != "" {
 				p.Heading("%s", heading)
 			}
@@ -71,20 +75,5 @@ func (p *Page) hunk(hunk diffing.Hunk, whole bool) {
 		default:
 			p.line(number, plain.of("  %s", line.Text))
 		}
-	}
-}
-
-// Waivers writes what a waive would accept.
-func (p *Page) Waivers(plan agent.WaivePlan) {
-	var rows [][]span
-	for _, result := range plan.Waived {
-		rows = append(rows, []span{plain.of("  %s", result.Severity), plain.of("%s", result.ID), cyan.of("%s", cmp.Or(p.place(result), result.Component))})
-	}
-	if len(rows) > 0 {
-		p.Say("hsync.toml gets %s:", Count(len(rows), "waiver"))
-		p.table(rows)
-	}
-	for _, result := range plan.Critical {
-		p.wrapped(red.of("✗ "), plain.of("Not waived, as it is critical: %s %s. Mend it, or waive it by name.", result.ID, result.Path))
 	}
 }

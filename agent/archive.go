@@ -1,0 +1,250 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"hsync/agent/internal/change"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/records"
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/portable"
+	"hsync/internal/secret"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+const (
+	archiveKind   = "archive"
+	archivePrefix = "archive "
+	restorePrefix = "restore "
+	settingsFile  = "settings.json"
+)
+
+// archived is the body of an archive record, whose key is KIND/NAME. The record's tree holds the component's files
+// in portable form, and a hook's entry as a settings.json of its own.
+type archived struct {
+	Description string `cbor:"description"`
+	Reason      string `cbor:"reason"`
+	// Shared files were left in place, and are written only where they have since gone.
+	Shared []string `cbor:"shared,omitempty"`
+	// Restored is set once the component is back.
+	Restored bool `cbor:"restored,omitempty"`
+	// Keepsake names what only the host that archived it holds.
+	Keepsake string `cbor:"keepsake"`
+}
+
+// keepsake is the local side of an archive: exact bytes and modes, secrets included.
+type keepsake struct {
+	Files map[string]snapshots.File `cbor:"files"`
+	// Settings is the step that cut a hook's entry out, and Entry that entry with its secrets.
+	Settings snapshots.Step `cbor:"settings"`
+	Entry    []byte         `cbor:"entry,omitempty"`
+	Job      change.Job     `cbor:"job,omitempty"`
+}
+
+// ArchivePlan takes one component out of the harness.
+type ArchivePlan struct {
+	*Plan
+	Component string `json:"component"`
+	// ReferredToBy lists the files that name it, and Breaks the findings that its absence adds.
+	ReferredToBy []Mention       `json:"referredToBy"`
+	Breaks       []checks.Result `json:"breaks"`
+}
+
+// Mention is a line outside a component that names it.
+type Mention = change.Mention
+
+// PlanArchive works out how to take out the component that ref, a KIND/NAME, means.
+func (h *Host) PlanArchive(ctx context.Context, ref, reason string) (ArchivePlan, error) {
+	doctor, err := h.machine.Doctor(local.View{})
+	if err != nil {
+		return ArchivePlan{}, err
+	}
+	inventory := doctor.Inventory(ctx)
+	component, err := change.Find(inventory, ref)
+	if err != nil {
+		return ArchivePlan{}, err
+	}
+	a := archiving{Host: h, set: change.NewSet(h.machine.HarnessDir), kept: map[string]*change.File{}}
+	parts := change.Parts{Component: component}
+	if component.Kind == harness.JobKind {
+		a.takeJob(&parts, change.Job(inventory.Abs(component.Location.Path)))
+	} else if parts, err = change.PartsOf(component, h.machine.Systems(nil, false)); err != nil {
+		return ArchivePlan{}, err
+	}
+	if err := a.take(parts); err != nil {
+		return ArchivePlan{}, err
+	}
+	reason = secret.Redact(reason)
+	plan := ArchivePlan{Plan: h.newPlan(a.set, strings.TrimSuffix(archivePrefix+component.Ref()+": "+reason, ": ")), Component: component.Ref()}
+	if err := a.consequences(ctx, parts, &plan); err != nil {
+		return ArchivePlan{}, err
+	}
+	body := archived{Description: secret.Redact(component.Description), Reason: reason, Shared: parts.Shared, Keepsake: rand.Text()}
+	// The record comes first. After a crash the archive may list what is still in place, and never lacks what is gone.
+	plan.before = func(ctx context.Context) error { return a.record(ctx, plan.Plan, component.Ref(), body) }
+	plan.after = func(ctx context.Context) error { h.tellPeers(ctx); return nil }
+	return plan, nil
+}
+
+// archiving is one archive being worked out.
+type archiving struct {
+	*Host
+	set   *change.Set
+	kept  map[string]*change.File
+	local keepsake
+}
+
+func (a *archiving) takeJob(parts *change.Parts, job change.Job) {
+	a.set, a.local.Job = change.NewSet(filepath.Dir(string(job))), job
+	if job.OwnsFile() {
+		parts.Own = job.Files()
+	}
+}
+
+func (a *archiving) take(parts change.Parts) (err error) {
+	for _, path := range slices.Concat(parts.Own, parts.Shared) {
+		if a.kept[path], err = a.set.Original(path); err == nil && slices.Contains(parts.Own, path) {
+			err = a.set.Put(path, nil)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if parts.Entry == nil {
+		return nil
+	}
+	settings, err := a.set.Original(settingsFile)
+	if err != nil {
+		return err
+	}
+	rest, entry, err := change.CutHook(settings.Bytes(), parts.Entry)
+	if err != nil {
+		return err
+	}
+	a.local.Entry = entry
+	a.local.Settings = snapshots.Step{Path: settingsFile, Old: settings.Exact(), New: snapshots.File{ID: snapshots.Sum(rest)}}
+	return a.set.Put(settingsFile, &change.File{Data: rest})
+}
+
+func (a *archiving) consequences(ctx context.Context, parts change.Parts, plan *ArchivePlan) error {
+	plan.ReferredToBy, plan.Breaks = []Mention{}, []checks.Result{}
+	if a.local.Job != "" {
+		return nil
+	}
+	files, filesErr := a.exactNow()
+	before, beforeErr := a.openResults(ctx, local.View{})
+	after, afterErr := a.openResults(ctx, local.View{User: a.set.FS()})
+	plan.ReferredToBy = orEmpty(parts.Mentions(a.set.FS(), slices.Sorted(maps.Keys(files))))
+	plan.Breaks = orEmpty(change.Surplus(after, change.Census(before)))
+	return cmp.Or(filesErr, beforeErr, afterErr)
+}
+
+// record stores the component, and only then adds it to the log.
+func (a *archiving) record(ctx context.Context, plan *Plan, ref string, body archived) error {
+	objects, err := a.machine.Store()
+	if err != nil {
+		return err
+	}
+	rules, batch, tree := a.machine.Rules(a.lenientPolicy(), false), objects.Batch(), snapshots.Tree{}
+	rules.Reached, rules.HostKeys = slices.Collect(maps.Keys(a.kept)), nil
+	a.local.Files = map[string]snapshots.File{}
+	for path, file := range a.kept {
+		if file == nil {
+			continue
+		}
+		a.local.Files[path] = snapshots.File{ID: batch.PutPrivate(file.Data), Mode: file.Mode}
+		if tree[path] = (snapshots.Entry{Unknown: "withheld"}); a.local.Job == "" && rules.Travels(path, false) {
+			tree[path] = portableEntry(rules, batch, path, file)
+		}
+	}
+	if a.local.Entry != nil {
+		tree[settingsFile] = portableEntry(rules, batch, settingsFile, &change.File{Data: a.local.Entry})
+	}
+	root, nodes := tree.Nodes()
+	for _, node := range nodes {
+		batch.Put(node)
+	}
+	if err := cmp.Or(batch.Commit(), local.Save(a.keepsakePath(body), a.local)); err != nil {
+		return err
+	}
+	if _, err := a.records().Append(archiveKind, ref, a.name(), root, body); err != nil {
+		return err
+	}
+	plan.switchJob(ctx, a.local.Job, false)
+	return nil
+}
+
+func portableEntry(rules portable.Rules, batch *store.Batch, path string, file *change.File) snapshots.Entry {
+	data, withheld := rules.Convert(path, file.Data)
+	if withheld != "" {
+		return snapshots.Entry{Unknown: "withheld"}
+	}
+	executable := file.Mode&0o100 != 0 || runtime.GOOS == "windows" && bytes.HasPrefix(data, []byte("#!"))
+	return snapshots.Entry{ID: batch.Put(data), Exec: executable}
+}
+
+func (h *Host) keepsakePath(body archived) string {
+	return h.machine.Path("archive", snapshots.Sum([]byte(body.Keepsake)).String())
+}
+
+// switchJob only warns: the files are safe either way, and the owner can run the command by hand.
+func (p *Plan) switchJob(ctx context.Context, job change.Job, load bool) {
+	if job == "" {
+		return
+	}
+	if err := job.Switch(ctx, load); err != nil {
+		p.warn("The scheduler was not told: %v", err)
+	}
+}
+
+// ArchivedComponent is one component that is in the archive.
+type ArchivedComponent struct {
+	Kind        string    `json:"kind"`
+	Name        string    `json:"name"`
+	Description string    `json:"description"`
+	Reason      string    `json:"reason"`
+	Host        string    `json:"host"`
+	Time        time.Time `json:"time"`
+}
+
+// ArchiveReport lists the archive that all hosts share.
+type ArchiveReport struct {
+	Archived []ArchivedComponent `json:"archived"`
+}
+
+// Archived lists what any host has archived and none has restored.
+func (h *Host) Archived(ctx context.Context) (ArchiveReport, error) {
+	h.tellPeers(ctx)
+	report := ArchiveReport{Archived: []ArchivedComponent{}}
+	standing := h.records().Standing(archiveKind)
+	for _, ref := range slices.Sorted(maps.Keys(standing)) {
+		var body archived
+		if err := standing[ref].Decode(&body); err != nil {
+			return report, err
+		}
+		if kind, name, _ := strings.Cut(ref, "/"); !body.Restored {
+			report.Archived = append(report.Archived, ArchivedComponent{
+				Kind: kind, Name: name, Description: body.Description, Reason: body.Reason,
+				Host: standing[ref].By, Time: standing[ref].Time.Truncate(time.Second),
+			})
+		}
+	}
+	return report, nil
+}
+
+// records is the log, which works before init too.
+func (h *Host) records() records.Log {
+	_, _ = h.paired() // A fleet that cannot be opened is reported by whatever needs one.
+	return records.Log{Machine: h.machine, Fleet: h.fleet}
+}

@@ -1,0 +1,158 @@
+package change
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+)
+
+// followUps bounds how often a repair may uncover another fault that is repaired with it.
+const followUps = 4
+
+// Fixer repairs findings in memory, and keeps only the repairs that the doctor confirms.
+type Fixer struct {
+	// Root is the one whose files the set holds.
+	Root harness.Root
+	// Judge gives the open findings of the harness as a set would leave it.
+	Judge func(*Set) ([]checks.Result, error)
+	// Wanted chooses the findings to repair.
+	Wanted func(checks.Result) bool
+}
+
+// Repairs is what a Fixer came to.
+type Repairs struct {
+	Set *Set
+	// Fixed are cleared. Rejected have a repair that did not clear them, or that added a finding.
+	Fixed, Rejected []checks.Result
+	// Open lists the findings that are left.
+	Open []checks.Result
+}
+
+// Run repairs until nothing wanted is left to try.
+func (f Fixer) Run(set *Set) (Repairs, error) {
+	open, err := f.Judge(set)
+	repairs := Repairs{Set: set, Open: open}
+	for err == nil {
+		batch := f.batch(repairs.Open, func(r checks.Result) bool { return f.Wanted(r) && !has(repairs.Rejected, r) })
+		if len(batch) == 0 {
+			break
+		}
+		err = f.settle(&repairs, batch)
+	}
+	return repairs, err
+}
+
+// batch takes one finding for each file, since a second one's offsets would no longer hold.
+func (f Fixer) batch(open []checks.Result, wanted func(checks.Result) bool) []checks.Result {
+	var batch []checks.Result
+	taken := map[string]bool{}
+	for _, result := range open {
+		blocked := slices.ContainsFunc(result.Edits, func(edit checks.Edit) bool { return edit.Path.Root != f.Root || taken[edit.Path.Name] })
+		if len(result.Edits) == 0 || blocked || !wanted(result) {
+			continue
+		}
+		for _, edit := range result.Edits {
+			taken[edit.Path.Name] = true
+		}
+		batch = append(batch, result)
+	}
+	return batch
+}
+
+// settle keeps a batch if the doctor confirms it, and otherwise halves it to find the repair at fault.
+func (f Fixer) settle(repairs *Repairs, batch []checks.Result) error {
+	tried, err := f.attempt(*repairs, batch)
+	switch {
+	case err == nil:
+		*repairs = tried
+	case !errors.Is(err, errUnconfirmed):
+		return err
+	case len(batch) == 1:
+		repairs.Rejected = append(repairs.Rejected, batch[0])
+	default:
+		return cmp.Or(f.settle(repairs, batch[:len(batch)/2]), f.settle(repairs, batch[len(batch)/2:]))
+	}
+	return nil
+}
+
+var errUnconfirmed = errors.New("the repair did not hold")
+
+func (f Fixer) attempt(before Repairs, batch []checks.Result) (Repairs, error) {
+	after := before
+	after.Set, after.Fixed = before.Set.Fork(), slices.Clone(before.Fixed)
+	expected := Census(before.Open)
+	for _, result := range batch {
+		expected[result.ID]--
+	}
+	for range followUps {
+		for _, result := range batch {
+			if applyEdits(after.Set, result.Edits) != nil {
+				return before, errUnconfirmed
+			}
+		}
+		var err error
+		if after.Open, err = f.Judge(after.Set); err != nil {
+			return before, err
+		}
+		if slices.ContainsFunc(batch, func(r checks.Result) bool { return has(after.Open, r) }) {
+			break
+		}
+		after.Fixed = append(after.Fixed, batch...)
+		surplus := Surplus(after.Open, expected)
+		if len(surplus) == 0 {
+			return after, nil
+		}
+		// A skill that loads at last may show a misspelt key.
+		if batch = f.batch(surplus, func(r checks.Result) bool { return !has(before.Open, r) }); len(batch) == 0 {
+			break
+		}
+	}
+	return before, errUnconfirmed
+}
+
+func has(results []checks.Result, wanted checks.Result) bool {
+	return slices.ContainsFunc(results, func(r checks.Result) bool { return r.Finding == wanted.Finding })
+}
+
+// Census counts findings by check. An edit can change the id of another finding on its line, but not this.
+func Census(results []checks.Result) map[string]int {
+	counts := map[string]int{}
+	for _, result := range results {
+		counts[result.ID]++
+	}
+	return counts
+}
+
+// Surplus lists the findings of each check that has more of them than expected.
+func Surplus(results []checks.Result, expected map[string]int) []checks.Result {
+	counts := Census(results)
+	return slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return counts[r.ID] <= expected[r.ID] })
+}
+
+// applyEdits works from the end of each file, so that earlier offsets hold.
+func applyEdits(set *Set, edits []checks.Edit) error {
+	for _, edit := range slices.SortedStableFunc(slices.Values(edits), func(a, b checks.Edit) int { return b.Start - a.Start }) {
+		name := edit.Path.Name
+		file, err := set.Read(name)
+		if err != nil || file == nil || edit.Start > edit.End || edit.End > len(file.Data) {
+			return errUnconfirmed
+		}
+		edited := &File{Data: slices.Concat(file.Data[:edit.Start], []byte(edit.Text), file.Data[edit.End:]), Mode: file.Mode}
+		if edit.MakeExecutable {
+			edited.Mode |= edited.Mode & 0o444 >> 2
+		}
+		if edit.RenameTo != "" {
+			if taken, err := set.Read(edit.RenameTo); err != nil || taken != nil || set.Put(name, nil) != nil {
+				return errUnconfirmed
+			}
+			name = edit.RenameTo
+		}
+		if err := set.Put(name, edited); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,53 @@
+package change
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+// Job is a scheduled job, by the absolute path of the file that defines it.
+type Job string
+
+// Files names, within the job's folder, its file and the timer that starts it.
+func (j Job) Files() []string {
+	name := filepath.Base(string(j))
+	if unit, isService := strings.CutSuffix(name, ".service"); isService {
+		if _, err := os.Stat(filepath.Join(filepath.Dir(string(j)), unit+".timer")); err == nil {
+			return []string{name, unit + ".timer"}
+		}
+	}
+	return []string{name}
+}
+
+// Command tells the system's scheduler to load or unload the job. Its files must be in place.
+func (j Job) Command(load bool) []string {
+	verb := map[bool][2]string{true: {"load", "enable"}, false: {"unload", "disable"}}[load]
+	files := j.Files()
+	switch filepath.Ext(string(j)) {
+	case ".plist":
+		return []string{"launchctl", verb[0], string(j)}
+	case ".service":
+		return []string{"systemctl", "--user", verb[1], "--now", "--", files[len(files)-1]}
+	}
+	_, task, _ := strings.Cut(string(j), `\Tasks`)
+	return []string{"schtasks", "/change", "/tn", task, "/" + verb[1]}
+}
+
+// OwnsFile is false for Task Scheduler, whose files only it may touch. Such a job is disabled where it lies.
+func (j Job) OwnsFile() bool { return j.Command(true)[0] != "schtasks" }
+
+// Switch runs Command.
+func (j Job) Switch(ctx context.Context, load bool) error {
+	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	defer cancel()
+	words := j.Command(load)
+	if out, err := exec.CommandContext(ctx, words[0], words[1:]...).CombinedOutput(); err != nil {
+		return fmt.Errorf("`%s` failed (%w): %s", strings.Join(words, " "), err, strings.TrimSpace(string(out)))
+	}
+	return nil
+}

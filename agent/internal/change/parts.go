@@ -1,0 +1,168 @@
+package change
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hsync/agent/internal/local"
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+	"hsync/snapshots"
+)
+
+// Parts is everything that makes up one component of the user harness.
+type Parts struct {
+	Component *harness.Component
+	// Own go with it. Shared are scripts that it runs and others run too, which stay.
+	Own, Shared []string
+	// Entry is the place of a hook's handler in settings.json.
+	Entry []string
+}
+
+// Find picks the component that KIND/NAME means. A script may also go by its file name.
+func Find(inventory *harness.Inventory, ref string) (*harness.Component, error) {
+	kind, name, _ := strings.Cut(ref, "/")
+	var found []*harness.Component
+	var ofKind []string
+	for _, c := range inventory.Components {
+		if string(c.Kind) != kind {
+			continue
+		}
+		ofKind = append(ofKind, c.Name)
+		file := c.Location.Path
+		if c.Name == name || file.Name == name || c.Kind == harness.ScriptKind && (file.Base() == name || file.Name == "scripts/"+name) {
+			found = append(found, c)
+		}
+	}
+	if own := slices.DeleteFunc(slices.Clone(found), func(c *harness.Component) bool { return c.Scope != harness.UserScope }); len(own) > 0 {
+		found = own
+	}
+	switch {
+	case len(found) == 0 && len(ofKind) > 0 && len(ofKind) <= 12:
+		return nil, fmt.Errorf("there is no %s: there are %s", ref, strings.Join(ofKind, ", "))
+	case len(found) == 0:
+		return nil, fmt.Errorf("there is no %s: `hsync inventory` lists each KIND and NAME", ref)
+	case found[0].Scope != harness.UserScope:
+		return nil, fmt.Errorf("%s belongs to a %s, and only the user harness is archived", ref, found[0].Scope)
+	case len(found) > 1:
+		return nil, fmt.Errorf("%s is both %s and %s: name one as %s/PATH", ref, found[0].Location.Path.Name, found[1].Location.Path.Name, kind)
+	}
+	return found[0], nil
+}
+
+// PartsOf finds a component's files. systems has the harness as each system sees it, so that twins are found too.
+func PartsOf(component *harness.Component, systems []*checks.Subject) (Parts, error) {
+	inventory, file := systems[0].Harness, component.Location.Path
+	parts := Parts{Component: component, Own: []string{file.Name}}
+	var err error
+	switch component.Kind {
+	case harness.SkillKind:
+		if dir := path.Dir(file.Name); dir != "skills" {
+			parts.Own, err = filesBelow(inventory.User, dir, 0)
+		}
+	case harness.HookKind:
+		return hookParts(component, systems)
+	case harness.ScriptKind, harness.AgentKind, harness.CommandKind, harness.RuleKind, harness.WorkflowKind, harness.OutputStyleKind:
+	default:
+		err = fmt.Errorf("a %s cannot be archived: a skill, agent, command, rule, workflow, output-style, script, hook or job can", component.Kind)
+	}
+	return parts, err
+}
+
+// filesBelow leaves out what a package manager or git put there, which is large and full of links.
+func filesBelow(files fs.FS, dir string, depth int) ([]string, error) {
+	entries, err := fs.ReadDir(files, dir)
+	var found []string
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		switch stat, unreadable := fs.Stat(files, name); {
+		case unreadable != nil || slices.Contains([]string{"node_modules", ".git", ".venv", "venv"}, entry.Name()):
+		case stat.Mode().IsRegular():
+			found = append(found, name)
+		// A linked folder is shared with whatever else links to it.
+		case entry.IsDir() && depth < snapshots.MaxDepth:
+			below, failed := filesBelow(files, name, depth+1)
+			found, err = append(found, below...), cmp.Or(err, failed)
+		}
+	}
+	return found, err
+}
+
+func hookParts(component *harness.Component, systems []*checks.Subject) (Parts, error) {
+	parts := Parts{Component: component}
+	for _, hook := range systems[0].Harness.Hooks {
+		if hook.Ref() == component.Ref() && hook.Location.Path == (harness.Path{Root: harness.UserRoot, Name: "settings.json"}) {
+			parts.Entry = hook.Handler.Path()
+		}
+	}
+	if parts.Entry == nil {
+		return parts, fmt.Errorf("%s is declared in %s, and goes only with that", component.Ref(), component.Location.Path.Name)
+	}
+	runs, othersUse := map[string]bool{}, map[string]bool{}
+	for _, subject := range systems {
+		for _, trace := range subject.Traces {
+			if trace.Command.Owner.Ref() == component.Ref() {
+				noteScripts(trace, runs)
+				continue
+			}
+			for _, file := range script.Reach([]*script.Trace{trace}) {
+				othersUse[file.Name] = true
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(runs)) {
+		if othersUse[name] || strings.HasPrefix(name, "skills/") || strings.HasPrefix(name, "plugins/") {
+			parts.Shared = append(parts.Shared, name)
+		} else {
+			parts.Own = append(parts.Own, name)
+		}
+	}
+	return parts, nil
+}
+
+func noteScripts(trace *script.Trace, into map[string]bool) {
+	for _, run := range trace.Scripts {
+		if run.File.Path.Root == harness.UserRoot && run.File.Presence == harness.Present && !run.File.Dir {
+			into[run.File.Path.Name] = true
+		}
+	}
+}
+
+// Mention is a line outside a component that names it.
+type Mention struct {
+	Path string `json:"path"`
+	Line int    `json:"line"`
+}
+
+// Mentions lists the first line of each file that names the component or one of its scripts.
+func (p Parts) Mentions(files fs.FS, among []string) []Mention {
+	var names []string
+	if p.Component.Kind != harness.HookKind {
+		names = append(names, regexp.QuoteMeta(p.Component.Name))
+	}
+	for _, own := range p.Own {
+		if p.Component.Kind != harness.SkillKind {
+			names = append(names, regexp.QuoteMeta(path.Base(own)))
+		}
+	}
+	pattern, err := regexp.Compile(`(?:^|[^\w-])(` + strings.Join(names, "|") + `)(?:$|[^\w-])`)
+	if err != nil || len(names) == 0 {
+		return nil
+	}
+	var mentions []Mention
+	for _, name := range among {
+		data, _ := local.ReadRegular(files, name) // What has gone, or cannot be read, names nothing.
+		if at := pattern.FindSubmatchIndex(data); at != nil {
+			mentions = append(mentions, Mention{Path: name, Line: 1 + bytes.Count(data[:at[2]], []byte("\n"))})
+		}
+	}
+	return mentions
+}

@@ -1,0 +1,163 @@
+// Package change works out changes to a harness, for the journal to apply: repairs, archives and restores.
+package change
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"runtime"
+	"slices"
+	"syscall"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/overlay"
+	"hsync/checks/portable"
+	"hsync/snapshots"
+)
+
+// File is content and a mode. A nil *File is an absent one, and a zero Mode keeps the mode that is there.
+type File struct {
+	Data []byte
+	Mode fs.FileMode
+}
+
+// Exact is how the store names the file.
+func (f *File) Exact() snapshots.File {
+	if f == nil {
+		return snapshots.File{}
+	}
+	return snapshots.File{ID: snapshots.Sum(f.Data), Mode: f.Mode}
+}
+
+// Bytes is the content, or nil for an absent file.
+func (f *File) Bytes() []byte {
+	if f == nil {
+		return nil
+	}
+	return f.Data
+}
+
+// Set gathers changes to the files of one folder. Each is planned against what the file held when it was first read.
+type Set struct {
+	Root string
+
+	before, after map[string]*File
+	names         map[string][]string
+}
+
+// NewSet starts with no change.
+func NewSet(root string) *Set {
+	return &Set{Root: root, before: map[string]*File{}, after: map[string]*File{}, names: map[string][]string{}}
+}
+
+// Fork gives a copy whose further changes can be dropped.
+func (s *Set) Fork() *Set {
+	return &Set{Root: s.Root, before: s.before, after: maps.Clone(s.after), names: s.names}
+}
+
+// Read gives a file as the changes so far leave it.
+func (s *Set) Read(name string) (*File, error) {
+	if file, changed := s.after[name]; changed {
+		return file, nil
+	}
+	return s.Original(name)
+}
+
+// Original gives a file as it is on disk.
+func (s *Set) Original(name string) (*File, error) {
+	if file, read := s.before[name]; read {
+		return file, nil
+	}
+	disk := os.DirFS(s.Root)
+	stat, err := fs.Stat(disk, name)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && (stat.IsDir() || !s.speltSo(name)) {
+		s.before[name] = nil
+		return nil, nil
+	}
+	data, err := local.ReadRegular(disk, name)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", name, err)
+	}
+	s.before[name] = &File{Data: data, Mode: stat.Mode().Perm()}
+	return s.before[name], nil
+}
+
+// speltSo tells SKILL.md from skill.md on a disk that would open either.
+func (s *Set) speltSo(name string) bool {
+	for ; name != "."; name = path.Dir(name) {
+		dir := path.Dir(name)
+		if s.names[dir] == nil {
+			entries, _ := fs.ReadDir(os.DirFS(s.Root), dir) // The journal checks again before it writes.
+			for _, entry := range entries {
+				s.names[dir] = append(s.names[dir], entry.Name())
+			}
+		}
+		if _, found := slices.BinarySearch(s.names[dir], path.Base(name)); !found {
+			return false
+		}
+	}
+	return true
+}
+
+// Put plans a file's new content, or with nil its removal.
+func (s *Set) Put(name string, file *File) error {
+	old, err := s.Original(name)
+	if err != nil {
+		return err
+	}
+	if file != nil && old != nil && (file.Mode == 0 || runtime.GOOS == "windows") {
+		file = &File{Data: file.Data, Mode: old.Mode}
+	}
+	if file != nil && file.Mode == 0 {
+		file = &File{Data: file.Data, Mode: 0o644}
+	}
+	if s.after[name] = file; file.Exact() == old.Exact() {
+		delete(s.after, name)
+	}
+	return nil
+}
+
+// Steps orders the changes so that settings never name a script that is not there: other files, settings, removals.
+func (s *Set) Steps() snapshots.Plan {
+	stage := func(name string) int {
+		switch {
+		case s.after[name] == nil:
+			return 2
+		case portable.IsSettings(name):
+			return 1
+		}
+		return 0
+	}
+	var steps snapshots.Plan
+	for _, name := range slices.SortedFunc(maps.Keys(s.after), func(a, b string) int { return cmp.Or(stage(a)-stage(b), cmp.Compare(a, b)) }) {
+		steps = append(steps, snapshots.Step{Path: name, Old: s.before[name].Exact(), New: s.after[name].Exact()})
+	}
+	return steps
+}
+
+// Sides gives a changed file before and after.
+func (s *Set) Sides(name string) (before, after *File) { return s.before[name], s.after[name] }
+
+// FS shows the folder as the changes would leave it.
+func (s *Set) FS() fs.FS {
+	changes := map[string]*overlay.File{}
+	for name, file := range s.after {
+		if changes[name] = nil; file != nil {
+			changes[name] = &overlay.File{Data: file.Data, Exec: file.Mode&0o100 != 0}
+		}
+	}
+	return overlay.New(os.DirFS(s.Root), changes)
+}
+
+// Reversed takes the changes back, once they have been made.
+func (s *Set) Reversed() *Set {
+	back := NewSet(s.Root)
+	for name, file := range s.after {
+		back.before[name], back.after[name] = file, s.before[name]
+	}
+	return back
+}

@@ -1,0 +1,73 @@
+package local
+
+import (
+	"context"
+	"os"
+	"time"
+
+	"hsync/checks/policy"
+	"hsync/internal/durable"
+	"hsync/snapshots"
+)
+
+// Edited is the message of a snapshot of what some other program did.
+const Edited = "edited"
+
+// Recorded is the harness as history now ends.
+type Recorded struct {
+	Capture
+	Snapshot snapshots.Snapshot
+	// New is false when history already ended with the same.
+	New bool
+}
+
+// Snapshot captures this host's harness and records it.
+func (m *Machine) Snapshot(ctx context.Context, rules *policy.Policy, host, message string) (Recorded, error) {
+	return m.Change(ctx, rules, host, message, nil)
+}
+
+// Change records the harness before and after write. No other hsync records meanwhile, so history never holds half
+// of a change, and names it rightly.
+func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why string, write func() error) (Recorded, error) {
+	unlock, err := durable.Lock(ctx, m.Path("history.lock"))
+	if err != nil {
+		return Recorded{}, err
+	}
+	defer unlock()
+	if err := m.Recover(); err != nil {
+		return Recorded{}, err
+	}
+	if write != nil {
+		if _, err := m.record(rules, host, Edited); err != nil {
+			return Recorded{}, err
+		}
+		if err := write(); err != nil {
+			return Recorded{}, err
+		}
+	}
+	return m.record(rules, host, why)
+}
+
+func (m *Machine) record(rules *policy.Policy, host, message string) (recorded Recorded, err error) {
+	objects, err := m.Store()
+	if err != nil {
+		return recorded, err
+	}
+	if recorded.Capture, err = m.Capture(rules, objects); err != nil {
+		return recorded, err
+	}
+	recorded.Snapshot, recorded.New, err = objects.Record(recorded.Scanned, snapshots.Snapshot{Host: host, Time: time.Now(), Message: message})
+	return recorded, err
+}
+
+// Recover finishes or rolls back a change that was cut short.
+func (m *Machine) Recover() error {
+	if _, err := os.Stat(m.Path("store")); os.IsNotExist(err) {
+		return nil
+	}
+	objects, err := m.Store()
+	if err != nil {
+		return err
+	}
+	return objects.Recover()
+}

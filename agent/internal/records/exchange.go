@@ -1,0 +1,108 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+// recordsPerRound keeps a message small however long the log has grown.
+const recordsPerRound = 256
+
+// Exchange leaves this host and a peer with each other's records, and their files.
+func (l Log) Exchange(ctx context.Context, peer transport.HostID) error {
+	var request wire.RecordsRequest
+	for last := (snapshots.ID{}); ; {
+		var reply wire.RecordsReply
+		var err error
+		if request.Have, err = l.IDs(); err != nil {
+			return err
+		}
+		if err := l.Fleet.Call(ctx, peer, wire.RecordsMethod, request, &reply); err != nil {
+			return err
+		}
+		if len(reply.Offer)+len(reply.Want) == 0 {
+			return nil
+		}
+		if wire.Hash(reply) == last {
+			return errors.New("the exchange of records makes no progress")
+		}
+		last = wire.Hash(reply)
+		err = l.Machine.Pull(ctx, l.Fleet, peer, func() ([]snapshots.ID, error) { return l.accept(reply.Offer) })
+		if err != nil {
+			return err
+		}
+		request.Offer = l.offer(reply.Want)
+		if request.Objects, err = l.Machine.Objects(reply.Need); err != nil {
+			return err
+		}
+	}
+}
+
+// Answer takes one round of a peer's Exchange.
+func (l Log) Answer(request wire.RecordsRequest) (wire.RecordsReply, error) {
+	objects, err := l.Machine.Store()
+	if err == nil {
+		err = local.Keep(objects, request.Objects)
+	}
+	if err != nil {
+		return wire.RecordsReply{}, err
+	}
+	need, err := l.accept(request.Offer)
+	if err != nil {
+		return wire.RecordsReply{}, err
+	}
+	held, err := l.IDs()
+	return wire.RecordsReply{Offer: l.offer(without(held, request.Have)), Want: without(request.Have, held), Need: need}, err
+}
+
+func without(ids, known []snapshots.ID) []snapshots.ID {
+	skip := map[snapshots.ID]bool{}
+	for _, id := range known {
+		skip[id] = true
+	}
+	rest := slices.DeleteFunc(slices.Clone(ids), func(id snapshots.ID) bool { return skip[id] })
+	return rest[:min(len(rest), recordsPerRound)]
+}
+
+// offer loads records for a peer. This host vouches for one whose author has left the roster or had no key yet.
+func (l Log) offer(ids []snapshots.ID) []transport.Signed {
+	var offered []transport.Signed
+	for _, id := range ids {
+		signed, err := l.load(id)
+		if _, member := l.Fleet.Roster().Find(string(signed.Signer)); err == nil && !member {
+			signed, err = l.Fleet.Sign(wire.RecordPurpose, cbor.RawMessage(signed.Body))
+		}
+		if err == nil {
+			offered = append(offered, signed)
+		}
+	}
+	return offered
+}
+
+// accept keeps the offered records whose files are at hand, and lists the objects that the rest need.
+func (l Log) accept(offered []transport.Signed) (need []snapshots.ID, err error) {
+	objects, err := l.Machine.Store()
+	if err != nil {
+		return nil, err
+	}
+	for _, signed := range offered {
+		var record wire.Record
+		if _, err := l.Fleet.Roster().Open(wire.RecordPurpose, signed, &record); err != nil {
+			return nil, err
+		}
+		if lacking := objects.Missing(record.Tree); !record.Tree.IsZero() && len(lacking) > 0 {
+			need = append(need, lacking...)
+		} else if err := local.Save(l.path(snapshots.Sum(signed.Body)), signed); err != nil {
+			return nil, err
+		}
+	}
+	return need, nil
+}

@@ -1,0 +1,189 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hsync/agent/internal/change"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/records"
+	"hsync/checks/portable"
+	"hsync/snapshots"
+)
+
+// PlanRestore puts an archived component back. It replaces a file that now holds something else only if overwrite is set.
+func (h *Host) PlanRestore(ctx context.Context, ref string, overwrite bool) (*Plan, error) {
+	h.tellPeers(ctx)
+	r := restoring{Host: h, set: change.NewSet(h.machine.HarnessDir), overwrite: overwrite}
+	if err := r.open(ref); err != nil {
+		return nil, err
+	}
+	if err := r.putBack(); err != nil {
+		return nil, err
+	}
+	plan := h.newPlan(r.set, restorePrefix+r.entry.Key)
+	if len(r.lacking) > 0 {
+		plan.warn("Only %s has %s, which may hold a secret.", r.entry.By, strings.Join(r.lacking, ", "))
+	}
+	if !r.body.Restored || !plan.Empty() {
+		plan.after = func(ctx context.Context) error { return h.markRestored(ctx, plan, r.entry.Key, true) }
+	}
+	return plan, nil
+}
+
+// restoring is one restore being worked out.
+type restoring struct {
+	*Host
+	set       *change.Set
+	overwrite bool
+
+	entry records.Entry
+	body  archived
+	// local is empty on any host but the one that archived it.
+	local   keepsake
+	lacking []string
+}
+
+func (r *restoring) open(ref string) (err error) {
+	standing := r.records().Standing(archiveKind)
+	kind, name, _ := strings.Cut(ref, "/")
+	// A script may have been archived by its file name.
+	for _, key := range slices.Sorted(maps.Keys(standing)) {
+		if key == ref || r.entry.Key == "" && kind == "script" && strings.HasPrefix(key, "script/") && strings.HasSuffix(key, "/"+name) {
+			r.entry = standing[key]
+		}
+	}
+	if r.entry.Key == "" {
+		return fmt.Errorf("%s is not in the archive: `hsync archive --list` shows what is", ref)
+	}
+	if err := r.entry.Decode(&r.body); err != nil {
+		return err
+	}
+	r.local, err = local.Load[keepsake](r.keepsakePath(r.body))
+	switch {
+	case r.local.Job != "":
+		r.set = change.NewSet(filepath.Dir(string(r.local.Job)))
+	case err == nil && kind == "job":
+		err = fmt.Errorf("a scheduled job is restored on the host that ran it, which is %s", r.entry.By)
+	}
+	return err
+}
+
+func (r *restoring) putBack() error {
+	objects, err := r.machine.Store()
+	if err != nil {
+		return err
+	}
+	tree, err := objects.ReadTree(r.entry.Tree)
+	if err != nil {
+		return err
+	}
+	rules := r.machine.Rules(r.lenientPolicy(), false)
+	rules.Reached, rules.HostKeys = slices.Collect(maps.Keys(tree)), nil
+	for _, path := range slices.Sorted(maps.Keys(tree)) {
+		file, exact := r.local.Files[path]
+		switch entry := tree[path]; {
+		case exact:
+			err = r.putFile(path, file)
+		case path == settingsFile:
+			err = r.putEntry(rules, entry)
+		case entry.Unknown != "":
+			r.lacking = append(r.lacking, path)
+		case !rules.MayArrive(path):
+			err = fmt.Errorf("the archive names %s, which no other host may write", path)
+		case entry.Exec:
+			err = r.putFile(path, snapshots.File{ID: entry.ID, Mode: 0o755})
+		default:
+			err = r.putFile(path, snapshots.File{ID: entry.ID})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *restoring) putFile(path string, file snapshots.File) error {
+	now, err := r.set.Original(path)
+	switch {
+	case err != nil:
+		return err
+	case now != nil && (now.Exact().ID == file.ID || slices.Contains(r.body.Shared, path)):
+		return nil
+	case now != nil && !r.overwrite:
+		return refusal(path + " now holds something else, so nothing was restored: --overwrite replaces it, and that too can be undone")
+	}
+	return r.putStored(r.set, path, file)
+}
+
+// putEntry puts a hook back into today's settings. If they are as the archive left them, they return byte for byte.
+func (r *restoring) putEntry(rules portable.Rules, entry snapshots.Entry) error {
+	settings, err := r.set.Original(settingsFile)
+	if err != nil {
+		return err
+	}
+	if cut := r.local.Settings; r.local.Entry != nil && settings.Exact().ID == cut.New.ID {
+		if r.putStored(r.set, settingsFile, snapshots.File{ID: cut.Old.ID}) == nil {
+			return nil
+		}
+	}
+	alone := r.local.Entry
+	if alone == nil {
+		if alone, err = r.localised(rules, entry); err != nil {
+			return err
+		}
+	}
+	pasted, err := change.PasteHook(settings.Bytes(), alone)
+	if err != nil {
+		return fmt.Errorf("cannot put the hook into %s: %w", settingsFile, err)
+	}
+	return r.set.Put(settingsFile, &change.File{Data: pasted})
+}
+
+func (r *restoring) localised(rules portable.Rules, entry snapshots.Entry) ([]byte, error) {
+	objects, err := r.machine.Store()
+	if err != nil {
+		return nil, err
+	}
+	stored, getErr := objects.Get(entry.ID)
+	data, lacking, err := rules.Localise(stored, nil)
+	if len(lacking) > 0 || entry.Unknown != "" {
+		return nil, refusal("the hook's entry holds a secret, so restore it on " + r.entry.By)
+	}
+	return data, cmp.Or(getErr, err)
+}
+
+// markRestored tells every host whether a component is back, and its scheduler if it is a job.
+func (h *Host) markRestored(ctx context.Context, plan *Plan, ref string, restored bool) error {
+	entry, found := h.records().Standing(archiveKind)[ref]
+	var body archived
+	if !found {
+		return nil
+	}
+	if err := entry.Decode(&body); err != nil {
+		return err
+	}
+	kept, _ := local.Load[keepsake](h.keepsakePath(body)) // Only the host that ran a job has one to load.
+	plan.switchJob(ctx, kept.Job, restored)
+	body.Restored = restored
+	defer h.tellPeers(ctx)
+	_, err := h.records().Append(archiveKind, ref, entry.By, entry.Tree, body)
+	return err
+}
+
+// undoArchive keeps the archive's list true when an archive or a restore is undone.
+func (h *Host) undoArchive(ctx context.Context, plan *Plan, message string) error {
+	if rest, archived := strings.CutPrefix(message, archivePrefix); archived {
+		ref, _, _ := strings.Cut(rest, ": ")
+		return h.markRestored(ctx, plan, ref, true)
+	}
+	if ref, restored := strings.CutPrefix(message, restorePrefix); restored {
+		return h.markRestored(ctx, plan, ref, false)
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hsync/agent/internal/change"
+	"hsync/checks/policy"
+	"hsync/snapshots"
+)
+
+const undoPrefix = "undo "
+
+// UndoPlan takes one change back.
+type UndoPlan struct {
+	*Plan
+	// Undoes is the message of the change.
+	Undoes string `json:"undoes"`
+}
+
+// PlanUndo takes back the entry of the log with this id, or with none the latest change that still stands.
+func (h *Host) PlanUndo(id string) (UndoPlan, error) {
+	entry, steps, err := h.toUndo(id)
+	if err != nil {
+		return UndoPlan{}, err
+	}
+	set := change.NewSet(cmp.Or(entry.Folder, h.machine.HarnessDir))
+	for _, step := range steps {
+		now, err := set.Original(step.Path)
+		switch {
+		case err != nil:
+			return UndoPlan{}, err
+		case now.Exact().ID != step.New.ID && now.Exact().ID != step.Old.ID:
+			return UndoPlan{}, refusal(fmt.Sprintf("%s has changed since %q, so nothing was undone: `hsync restore --snapshot ID %[1]s` brings back an earlier version", step.Path, entry.Message))
+		case step.Old.IsZero() && entry.applied == nil && !h.alwaysTravels(step.Path):
+			continue
+		}
+		if err := h.putStored(set, step.Path, step.Old); err != nil {
+			return UndoPlan{}, err
+		}
+	}
+	plan := UndoPlan{Plan: h.newPlan(set, undoPrefix+entry.ID.Short()+": "+entry.Message), Undoes: entry.Message}
+	if !plan.Empty() {
+		plan.after = func(ctx context.Context) error {
+			return errors.Join(h.undoPolicy(ctx, set), h.undoArchive(ctx, plan.Plan, entry.Message))
+		}
+	}
+	return plan, nil
+}
+
+// alwaysTravels is false for a file that is in snapshots only while a component runs it. That one was absent from a
+// snapshot does not mean it did not exist.
+func (h *Host) alwaysTravels(path string) bool {
+	return h.machine.Rules(h.lenientPolicy(), false).Travels(path, false)
+}
+
+func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
+	if id != "" {
+		entry, err := h.findEntry(id)
+		if err != nil {
+			return entry, nil, err
+		}
+		steps, err := h.stepsOf(entry)
+		return entry, steps, err
+	}
+	entries, err := h.history()
+	if err != nil {
+		return LogEntry{}, nil, err
+	}
+	// Edits that no snapshot has yet are the latest change, unless the owner has just run a command of hsync's.
+	if len(entries) > 0 && entries[0].applied == nil {
+		if steps, err := h.unrecorded(entries[0]); err != nil || len(steps) > 0 {
+			return LogEntry{ID: entries[0].ID, Message: "the edits since this snapshot"}, steps, err
+		}
+	}
+	for _, entry := range entries {
+		undone := slices.ContainsFunc(entries, func(later LogEntry) bool { return later.Message == undoPrefix+entry.ID.Short()+": "+entry.Message })
+		if undone || entry.applied != nil && strings.HasPrefix(entry.Message, undoPrefix) {
+			continue
+		}
+		if steps, err := h.stepsOf(entry); err != nil || h.stillStand(entry, steps) {
+			return entry, steps, err
+		}
+	}
+	return LogEntry{}, nil, refusal("there is no change to undo")
+}
+
+// stillStand reports whether any of the steps has not been taken back by some other means.
+func (h *Host) stillStand(entry LogEntry, steps snapshots.Plan) bool {
+	disk := change.NewSet(cmp.Or(entry.Folder, h.machine.HarnessDir))
+	return slices.ContainsFunc(steps, func(step snapshots.Step) bool {
+		now, err := disk.Original(step.Path)
+		return err != nil || now.Exact() != step.Old
+	})
+}
+
+func (h *Host) unrecorded(head LogEntry) (snapshots.Plan, error) {
+	now, err := h.exactNow()
+	if err != nil {
+		return nil, err
+	}
+	objects, err := h.machine.Store()
+	if err != nil {
+		return nil, err
+	}
+	recorded, err := objects.Exact(head.ID)
+	return stepsBetween(recorded, now), err
+}
+
+// exactNow lists the harness's files. A harness whose folder was deleted has none, and can be brought back.
+func (h *Host) exactNow() (map[string]snapshots.File, error) {
+	if _, err := os.Stat(h.machine.HarnessDir); os.IsNotExist(err) {
+		return nil, nil
+	}
+	captured, err := h.machine.Capture(h.lenientPolicy(), nil)
+	return captured.Exact, err
+}
+
+// putStored plans a file's return from the store, which refuses content that is damaged.
+func (h *Host) putStored(set *change.Set, path string, file snapshots.File) error {
+	if file.IsZero() {
+		return set.Put(path, nil)
+	}
+	objects, err := h.machine.Store()
+	if err != nil {
+		return err
+	}
+	data, err := objects.Read(file.ID)
+	if err != nil {
+		return fmt.Errorf("cannot bring back %s: %w", path, err)
+	}
+	return set.Put(path, &change.File{Data: data, Mode: file.Mode})
+}
+
+// undoPolicy takes a waiver out of force along with its lines.
+func (h *Host) undoPolicy(ctx context.Context, set *change.Set) error {
+	accepted, inForce, err := h.machine.InForce()
+	before, after := set.Sides(policy.FileName)
+	if paired, _ := h.paired(); !paired || err != nil || before.Exact() == after.Exact() || !bytes.Equal(before.Bytes(), accepted.Text) {
+		return err
+	}
+	if earlier, err := policy.Parse(after.Bytes()); err == nil && len(policy.Loosens(inForce, earlier)) == 0 {
+		defer h.tellPeers(ctx)
+		return h.machine.Accept(ctx, h.name(), after.Bytes())
+	}
+	return nil
+}
+
+// PlanRestoreSnapshot brings back the exact files of a snapshot, or only those at or below path.
+func (h *Host) PlanRestoreSnapshot(id, path string) (*Plan, error) {
+	entry, err := h.findEntry(id)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := h.machine.Store()
+	if err != nil {
+		return nil, err
+	}
+	then, exactErr := objects.Exact(entry.ID)
+	tree, treeErr := objects.ReadTree(entry.Tree)
+	now, nowErr := h.exactNow()
+	if err := cmp.Or(exactErr, treeErr, nowErr); err != nil {
+		return nil, err
+	}
+	within := strings.Trim(filepath.ToSlash(filepath.Clean(path)), "/")
+	if within != "." && !holds(tree, within) {
+		return nil, fmt.Errorf("snapshot %s has no %s", entry.ID.Short(), path)
+	}
+	set := change.NewSet(h.machine.HarnessDir)
+	for _, step := range stepsBetween(now, then) {
+		if !under(step.Path, within) || step.New.IsZero() && (tree.Hides(step.Path) || !h.alwaysTravels(step.Path)) {
+			continue
+		}
+		if err := h.putStored(set, step.Path, step.New); err != nil {
+			return nil, err
+		}
+	}
+	return h.newPlan(set, strings.TrimSpace("restore snapshot "+entry.ID.Short()+" "+path)), nil
+}

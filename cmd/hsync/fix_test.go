@@ -1,0 +1,73 @@
+package main
+
+import (
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"hsync/agent"
+)
+
+func TestFixClearsWhatItOffersAndUndoReturnsTheBytes(t *testing.T) {
+	t.Parallel()
+	repairable := []string{
+		"timeout-in-milliseconds", "skill-manifest-lowercase", "skill-key-user-invocable-underscore", "agent-without-name",
+		"script-crlf", "exec-bit-lost", "ps1-non-ascii-without-bom", "hook-home-unquoted", "hook-absolute-home-path",
+		"powershell-command-exit-code", "guard-misses-powershell-tool",
+	}
+	for _, f := range faults(t) {
+		t.Run(f.Name, func(t *testing.T) {
+			t.Parallel()
+			h := f.Broken.host(t)
+			before := contents(t, h.path())
+			if plan := decoded[struct{ Fixed []agent.Repair }](h.run(0, "fix", "--yes", "--json")); len(plan.Fixed) == 0 {
+				if h.holds(before); slices.Contains(repairable, f.Name) {
+					t.Error("no repair was offered")
+				}
+				return
+			}
+			if results := f.doctor(h); slices.ContainsFunc(results, f.isNamedBy) {
+				t.Errorf("still found: %q", findings(results))
+			}
+			h.run(0, "undo", "--yes")
+			h.holds(before)
+		})
+	}
+}
+
+func TestFixKeepsTheRestOfAFileAndFollowsUp(t *testing.T) {
+	t.Parallel()
+	const settings = "\ufeff{\"hooks\": {\"Stop\": [ {\"hooks\": [\r\n {\"type\":\"command\", \"command\":\"true\", \"timeout\" : 5000},\r\n" +
+		" {\"type\":\"command\", \"command\":\"echo\", \"timeout\":30000} ]} ]}}"
+	mac := newHost(t, "mac", files{"settings.json": settings, "skills/a/skill.md": "---\ndescription: A.\nuser_invocable: false\n---\n"})
+	mac.run(0, "fix", "--yes")
+	if want := strings.NewReplacer("5000", "5", "30000", "30").Replace(settings); mac.read("settings.json") != want {
+		t.Errorf("got %q", mac.read("settings.json"))
+	}
+	if got := mac.read("skills/a/SKILL.md"); got != "---\ndescription: A.\nuser-invocable: false\n---\n" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestARepairThatAddsAFindingIsLeftOut(t *testing.T) {
+	t.Parallel()
+	// With the name of its file, the nameless agent would clash with another.
+	mac := newHost(t, "mac", nameless.with(files{
+		"agents/other.md": "---\nname: scout\ndescription: Looks too.\n---\n", "agents/third.md": nameless["agents/scout.md"],
+	}))
+	mac.run(0, "fix", "--yes").says("agents/scout.md")
+	if mac.read("agents/scout.md") != nameless["agents/scout.md"] || !strings.Contains(mac.read("agents/third.md"), "name: third") {
+		t.Errorf("the harness is %v", contents(t, mac.path()))
+	}
+}
+
+func TestARepairForAnotherSystemIsUnverified(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", healthy.with(files{"hooks/go.sh": strings.Replace(dispatcher, "-ExecutionPolicy Bypass ", "", 1)}))
+	if runtime.GOOS == "windows" {
+		t.Skip("the repair is for this system")
+	}
+	mac.run(0, "fix", "--yes").says("unverified on Windows")
+	mac.run(0, "fix").says("Earlier repairs", "unverified on Windows")
+}

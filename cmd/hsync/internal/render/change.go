@@ -1,0 +1,155 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"hsync/agent"
+	"hsync/checks"
+	"hsync/diffing"
+)
+
+const mentionsShown = 10
+
+// Warnings writes what the owner should know before or after a change.
+func (p *Page) Warnings(warnings []string) {
+	for _, warning := range warnings {
+		p.wrapped(yellow.of("! "), plain.of("%s", warning))
+	}
+}
+
+// Waivers writes what a waive would accept.
+func (p *Page) Waivers(plan agent.WaivePlan) {
+	var rows [][]span
+	for _, result := range plan.Waived {
+		rows = append(rows, []span{plain.of("  %s", result.Severity), plain.of("%s", result.ID), cyan.of("%s", cmp.Or(p.place(result), result.Component))})
+	}
+	if len(rows) > 0 {
+		p.Say("hsync.toml gets %s:", Count(len(rows), "waiver"))
+		p.table(rows)
+	}
+	for _, result := range plan.Critical {
+		p.wrapped(red.of("✗ "), plain.of("Not waived, as it is critical: %s %s. Mend it, or waive it by name.", result.ID, result.Path))
+	}
+}
+
+// Repairs writes what fix cannot mend, then the diff and what it mends.
+func (p *Page) Repairs(plan agent.FixPlan) {
+	if len(plan.Remaining) > 0 {
+		p.Heading("To mend by hand")
+		p.findings(plan.Remaining, plan.FailOn, 2, true)
+	}
+	if len(plan.Rejected) > 0 {
+		p.Heading("Left alone, as the repair did not clear it or added a finding")
+		p.findings(plan.Rejected, plan.FailOn, 2, true)
+	}
+	if len(plan.Fixed) > 0 {
+		p.Heading("%s", Count(len(plan.Fixed), "repair"))
+		p.repairRows(plan.Fixed)
+		p.Changes(plan.Changes)
+	}
+	if len(plan.Unverified) > 0 {
+		p.Heading("Earlier repairs")
+		p.repairRows(plan.Unverified)
+	}
+	if slices.ContainsFunc(slices.Concat(plan.Fixed, plan.Unverified), func(r agent.Repair) bool { return len(r.UnverifiedOn) > 0 }) {
+		p.Say("A repair for another system is verified once `hsync gate` has passed it live on a host of that system.")
+	}
+}
+
+func (p *Page) repairRows(repairs []agent.Repair) {
+	var rows [][]span
+	for _, repair := range repairs {
+		rows = append(rows, []span{
+			cyan.of("  %s", p.place(repair.Result)), plain.of("%s", repair.Title),
+			yellow.of("%s", when(len(repair.UnverifiedOn) > 0, "unverified on "+systems(repair.UnverifiedOn))),
+		})
+	}
+	p.table(rows)
+}
+
+// Archiving writes what still refers to a component, then what would go.
+func (p *Page) Archiving(plan agent.ArchivePlan) {
+	p.Heading("Archive %s", plan.Component)
+	var places []string
+	for _, mention := range plan.ReferredToBy {
+		places = append(places, fmt.Sprintf("%s:%d", mention.Path, mention.Line))
+	}
+	if more := len(places) - mentionsShown; more > 0 && !p.Verbose {
+		places = append(places[:mentionsShown], fmt.Sprint(more, " more"))
+	}
+	if len(places) > 0 {
+		p.Warnings([]string{"It is still named in " + list(places) + "."})
+	}
+	if len(plan.Breaks) > 0 {
+		p.Say("Without it the doctor finds:")
+		p.findings(plan.Breaks, checks.High, 2, true)
+	}
+	changes := slices.Clone(plan.Changes)
+	for i := range changes {
+		if changes[i].Kind == diffing.Removed && !p.Verbose {
+			changes[i].Hunks, changes[i].Note = nil, ""
+		}
+	}
+	p.Changes(changes)
+}
+
+// Archive writes what can be restored.
+func (p *Page) Archive(report agent.ArchiveReport) {
+	if len(report.Archived) == 0 {
+		p.Say("The archive is empty.")
+		return
+	}
+	for _, item := range report.Archived {
+		p.line(bold.of("%s/%s", item.Kind, item.Name), dim.of("  %s, on %s", item.Time.Local().Format(time.DateOnly), item.Host))
+		for _, detail := range []string{item.Description, when(item.Reason != "", "Archived because: "+item.Reason)} {
+			if detail != "" {
+				p.wrapped(indent(2), plain.of("%s", detail))
+			}
+		}
+	}
+	p.Blank()
+	p.Say("`hsync restore KIND/NAME` brings one back, on any host.")
+}
+
+// Log writes history, newest first.
+func (p *Page) Log(report agent.LogReport) {
+	if len(report.Snapshots) == 0 {
+		p.Say("There are no snapshots yet. `hsync snapshot` makes one, and a running agent makes one after each edit.")
+	}
+	for _, entry := range report.Snapshots {
+		p.line(yellow.of("%s", entry.ID.Short()), dim.of("  %s  %s  ", entry.Time.Local().Format("2006-01-02 15:04"), entry.Host),
+			plain.of("%s", joined(" ", entry.Message, when(entry.Folder != "", "in "+p.path(entry.Folder)))))
+		var changed []string
+		for _, change := range entry.Changes {
+			changed = append(changed, joined(" ", change.Path, when(change.Kind != diffing.Modified, "("+string(change.Kind)+")")))
+		}
+		if more := len(changed) - listed; more > 0 && !p.Verbose {
+			changed = append(changed[:listed], fmt.Sprint("and ", more, " more"))
+		}
+		if len(changed) > 0 {
+			p.wrapped(indent(4), cyan.of("%s", strings.Join(changed, ", ")))
+		}
+	}
+	if report.Earlier > 0 {
+		p.line(dim.of("and %d earlier (--limit 0 shows all)", report.Earlier))
+	}
+}
+
+// Snapshot names the snapshot that holds the harness.
+func (p *Page) Snapshot(report agent.SnapshotReport) {
+	p.line(yellow.of("%s", report.ID.Short()), plain.of("  %s%s", Count(report.Files, "file"), when(!report.New, "; nothing has changed since this snapshot")))
+}
+
+// Verification writes what is damaged.
+func (p *Page) Verification(report agent.VerifyReport) {
+	for _, fault := range report.Faults {
+		p.wrapped(red.of("✗ "), plain.of("%s", fault))
+	}
+	if report.Sound {
+		p.line(green.of("✓ "), plain.of("Every snapshot and archive is whole."))
+	}
+}

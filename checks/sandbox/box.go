@@ -1,0 +1,179 @@
+// Package sandbox runs a harness's own code away from the owner's files, secrets and network.
+//
+// Open a Box, Run commands in it and Close it. Confinement says how much this system let it enforce, and a Sentinel
+// finds the writes that got through. A program that opens a Box calls Init first, because the sandbox's inside half
+// is that same program, started again.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+const (
+	// probeVariable marks every process of a run. Its value is the file in which shims note their calls.
+	probeVariable = "HSYNC_PROBE"
+	// ownFolder is what a Box keeps for itself in Options.Dir.
+	ownFolder = ".hsync-sandbox"
+)
+
+var errClosed = errors.New("the sandbox is closed")
+
+// Init is the first call of main and of TestMain. If this process was started as the sandbox's inside half or as a
+// shim, Init does that job and exits.
+func Init() { takeRole() }
+
+// Inside reports whether this process was started within a probe.
+func Inside() bool { return os.Getenv(probeVariable) != "" || underWarden() }
+
+// Options describes a Box. Paths are absolute.
+type Options struct {
+	// Dir is the throwaway folder, which the caller makes and removes. Only it and /tmp may be written.
+	Dir string
+	// RealHome has its secrets hidden, while the interpreters installed in it still work.
+	RealHome string
+	// Hide names further files and folders that must not be readable.
+	Hide []string
+	// Redirect maps a real folder to the folder inside Dir that appears in its place, if Confinement.Redirects holds.
+	// The real folder is then out of reach, also for links that point into it.
+	Redirect map[string]string
+	// Env is the real environment, which Box.Env filters.
+	Env []string
+	// Unconfined asks the system for no confinement. HSYNC_SANDBOX=off does the same.
+	Unconfined bool
+
+	// maxLandlock and noNamespaces let tests model older and stricter kernels.
+	maxLandlock  int
+	noNamespaces bool
+}
+
+// A Box is one confined place. Its commands share files and may run side by side.
+type Box struct {
+	options     Options
+	own         string
+	env         []string
+	opened      time.Time
+	engine      *engine
+	confinement Confinement
+
+	mu        sync.Mutex
+	closed    bool
+	runs      int
+	sentinels map[string]bool
+}
+
+// Open makes a Box with the best confinement that works here, which may be none. ctx bounds only the opening.
+func Open(ctx context.Context, options Options) (*Box, error) {
+	if !filepath.IsAbs(options.Dir) {
+		return nil, fmt.Errorf("the sandbox's folder %q is not an absolute path", options.Dir)
+	}
+	for from, to := range options.Redirect {
+		if !within(resolve(to), resolve(options.Dir)) {
+			return nil, fmt.Errorf("%s cannot stand in for %s: it is outside the sandbox's folder", to, from)
+		}
+	}
+	host := environment{runtime.GOOS, options.Env}
+	options.Unconfined = options.Unconfined || os.Getenv("HSYNC_SANDBOX") == "off" || host.get("HSYNC_SANDBOX") == "off"
+	b := &Box{options: options, own: filepath.Join(options.Dir, ownFolder), opened: time.Now(), sentinels: map[string]bool{}}
+	if err := b.furnish(host); err != nil {
+		return nil, fmt.Errorf("preparing the sandbox: %w", err)
+	}
+	var err error
+	if b.engine, b.confinement, err = openEngine(ctx, options, b.calls()); err != nil {
+		return nil, fmt.Errorf("starting the sandbox: %w", err)
+	}
+	return b, nil
+}
+
+func (b *Box) calls() string { return filepath.Join(b.own, "calls") }
+
+func (b *Box) furnish(host environment) error {
+	if err := os.RemoveAll(b.own); err != nil {
+		return err
+	}
+	shims := filepath.Join(b.own, shimFolder)
+	for _, dir := range []string{b.own, b.calls(), shims, filepath.Join(b.own, "tmp")} {
+		if err := os.Mkdir(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	if host.system == "windows" {
+		if err := standInAppData(host, b.own); err != nil {
+			return err
+		}
+	}
+	b.env = host.filter(b.options.RealHome, b.own)
+	return writeShims(shims, installedShims(host))
+}
+
+// Env returns the allowlisted environment, with the shims first on PATH and Placeholder for each secret. The caller
+// adds HOME and the client's variables.
+func (b *Box) Env() []string { return slices.Clone(b.env) }
+
+// Confinement says what is in force.
+func (b *Box) Confinement() Confinement { return b.confinement }
+
+// Close ends every process still alive. Where /tmp is shared, it removes the new files there that hold the id of a
+// Sentinel that a command was given.
+func (b *Box) Close() error {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return nil
+	}
+	b.closed = true
+	err := b.engine.close()
+	if !b.confinement.Redirects {
+		spared := append(b.options.protected(), b.options.Dir)
+		for id := range b.sentinels {
+			newTrail(id, b.opened).tidy(sharedTemp(), spared)
+		}
+	}
+	return err
+}
+
+// Confinement is what a Box enforces, as tried from inside it when it opened.
+type Confinement struct {
+	// Files holds if real files cannot be written, /tmp aside, and secrets cannot be read.
+	Files bool `json:"files"`
+	// Network holds if no TCP connection leaves the Box.
+	Network bool `json:"network"`
+	// Processes holds if the system itself ends every process with the Box. Otherwise hsync looks for them.
+	Processes bool `json:"processes"`
+	// Redirects holds if Options.Redirect took effect and /tmp is private.
+	Redirects bool `json:"redirects"`
+	// Names lists the mechanisms.
+	Names []string `json:"names,omitempty"`
+	// Gaps lists what those mechanisms let through although Files or Network holds.
+	Gaps []string `json:"gaps,omitempty"`
+}
+
+func (c Confinement) String() string {
+	var held, open []string
+	for _, part := range []struct {
+		name string
+		held bool
+	}{{"files", c.Files}, {"network", c.Network}, {"processes", c.Processes}} {
+		if part.held {
+			held = append(held, part.name)
+		} else {
+			open = append(open, part.name)
+		}
+	}
+	if len(held) == 0 {
+		return "unconfined"
+	}
+	text := strings.Join(held, ", ") + " confined by " + strings.Join(c.Names, " and ")
+	if open = append(open, c.Gaps...); len(open) > 0 {
+		text += "; not " + strings.Join(open, ", ")
+	}
+	return text
+}

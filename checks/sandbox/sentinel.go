@@ -1,0 +1,153 @@
+package sandbox
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// idEnding tells a Sentinel's id from a real session's.
+	idEnding = "5e471e1d"
+	idLength = 36
+	// walkLimit is how many names are looked at under one place, nearest first.
+	walkLimit = 20_000
+	// linkDepth is how deep links are followed, as from a harness into a dotfiles repository.
+	linkDepth = 2
+)
+
+// likelyPlaces are searched under each place with a limit of their own, so that a big home cannot crowd them out.
+var likelyPlaces = []string{
+	".claude", ".config", ".local/state", ".local/share", ".cache",
+	"Library/Application Support", "Library/Logs", "AppData/Roaming", "AppData/Local",
+}
+
+// unlikelyFolders are large and hold no hook's state.
+const unlikelyFolders = `node_modules .git site-packages __pycache__ .venv .npm .nvm .pyenv .rbenv .asdf .rustup .cargo .gradle
+	.m2 .Trash go-build Library AppData`
+
+// guardedFolders make macOS ask the owner for permission.
+const guardedFolders = "Desktop Documents Downloads Pictures Movies Music"
+
+// A Sentinel finds the real files that a run wrote to, by an id that only that run was given.
+type Sentinel struct {
+	trail  trail
+	places []string
+}
+
+// NewSentinel is called before a run. The places are real files and folders: the home, the harness, its state, and
+// the stores that the owner names.
+func NewSentinel(places ...string) *Sentinel {
+	var random [12]byte
+	rand.Read(random[:])
+	digits := fmt.Sprintf("%x", random)
+	id := fmt.Sprintf("%s-%s-4%s-8%s-%s%s", digits[:8], digits[8:12], digits[12:15], digits[15:18], digits[18:22], idEnding)
+	return &Sentinel{newTrail(id, time.Now()), slices.Clone(places)}
+}
+
+// ID is the session id for the run's payloads. It has the form of a UUID, like the client's.
+func (s *Sentinel) ID() string { return s.trail.id }
+
+func sentinelIn(payload []byte) string {
+	end := bytes.Index(payload, []byte(idEnding)) + len(idEnding)
+	if end < idLength || bytes.Count(payload[end-idLength:end], []byte("-")) != 4 {
+		return ""
+	}
+	return string(payload[end-idLength : end])
+}
+
+// Search is called once the Box is closed. It lists, sorted, the real files that changed during the run and hold the
+// id in their name or content. New files in /tmp that hold it are removed and not listed.
+func (s *Sentinel) Search() []string {
+	var roots []string
+	for _, place := range s.places {
+		// SQLite writes to the files beside a database first.
+		roots = append(roots, place, place+"-wal", place+"-journal")
+		for _, likely := range likelyPlaces {
+			roots = append(roots, filepath.Join(place, likely))
+		}
+	}
+	roots = existing(roots)
+	w := &walk{trail: s.trail, temp: sharedTemp(), seen: map[string]bool{}}
+	for _, root := range roots {
+		w.seen[root] = true
+	}
+	for _, root := range roots {
+		w.from(root)
+	}
+	s.trail.tidy(w.temp, roots)
+	slices.Sort(w.hits)
+	return slices.Compact(w.hits)
+}
+
+type walk struct {
+	trail trail
+	temp  string
+	seen  map[string]bool
+	hits  []string
+}
+
+type stop struct {
+	path  string
+	depth int
+}
+
+func (w *walk) from(root string) {
+	queue := []stop{{root, 0}}
+	for i := 0; i < len(queue); i++ {
+		here := queue[i]
+		info, err := os.Lstat(here.path)
+		if err == nil && info.Mode()&(fs.ModeSymlink|fs.ModeIrregular) != 0 && here.depth <= linkDepth {
+			if here.path = resolve(here.path); w.seen[here.path] {
+				continue
+			}
+			w.seen[here.path] = true
+			info, err = os.Stat(here.path)
+		}
+		switch {
+		case err != nil:
+		case w.trail.names(here.path) || w.trail.isIn(here.path, info):
+			w.hits = append(w.hits, here.path)
+		case info.IsDir() && len(queue) < walkLimit:
+			for _, path := range w.children(here.path, walkLimit-len(queue)) {
+				queue = append(queue, stop{path, here.depth + 1})
+			}
+		}
+	}
+}
+
+// children leaves out what is searched on its own, and all of a Box's folder, where the id belongs.
+func (w *walk) children(dir string, limit int) []string {
+	names := readNames(dir, limit)
+	if slices.Contains(names, ownFolder) {
+		return nil
+	}
+	skipped := strings.Fields(unlikelyFolders)
+	if runtime.GOOS == "darwin" {
+		skipped = append(skipped, strings.Fields(guardedFolders)...)
+	}
+	var paths []string
+	for _, name := range names {
+		if path := filepath.Join(dir, name); !w.seen[path] && path != w.temp && !slices.Contains(skipped, name) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func readNames(dir string, limit int) []string {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(limit)
+	return names
+}

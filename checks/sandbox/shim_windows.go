@@ -1,0 +1,77 @@
+package sandbox
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+// writeShims copies this program under each name, since only an .exe is found by every shell and by a plain spawn.
+// A link to the running program could not be deleted afterwards.
+func writeShims(dir string, programs []string) error {
+	first := ""
+	for _, program := range programs {
+		path := filepath.Join(dir, strings.TrimSuffix(program, ".exe")+".exe")
+		if exists(path) || first != "" && os.Link(first, path) == nil {
+			continue
+		}
+		if err := copySelf(path); err != nil {
+			return err
+		}
+		first = path
+	}
+	return nil
+}
+
+func copySelf(path string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	program, err := os.ReadFile(self)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(path, program, 0o700)
+}
+
+func takeRole() {
+	self, _ := os.Executable()
+	if filepath.Base(filepath.Dir(self)) != shimFolder {
+		return
+	}
+	name := strings.ToLower(filepath.Base(self))
+	for _, program := range []string{strings.TrimSuffix(name, ".exe"), name} {
+		if s := shimFor(program); s != nil {
+			os.Exit(s.act(program))
+		}
+	}
+}
+
+func (s *shim) act(program string) int {
+	if log, err := os.OpenFile(os.Getenv(probeVariable), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		fmt.Fprintln(log, program)
+		log.Close()
+	}
+	if s.drains {
+		_, _ = io.Copy(io.Discard, os.Stdin)
+	}
+	if s.complaint != "" {
+		fmt.Fprintln(os.Stderr, s.message(program))
+	}
+	return s.exit
+}
+
+// link falls back on a junction, which needs no privilege. Where that fails too, PATH still leads to the install.
+func link(source, target string) error {
+	if os.Symlink(source, target) != nil {
+		mklink := exec.Command(filepath.Join(os.Getenv("SystemRoot"), "System32", "cmd.exe"))
+		mklink.SysProcAttr = &syscall.SysProcAttr{HideWindow: true, CmdLine: `cmd /d /c mklink /J "` + target + `" "` + source + `"`}
+		_ = mklink.Run()
+	}
+	return nil
+}

@@ -1,0 +1,110 @@
+package sandbox
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// clockSlack allows for disks that keep coarse times. It costs only reading, since a hit needs the id too.
+	clockSlack = 2 * time.Second
+	// birthSlack allows for the kernel's tick, and is small because it decides what is removed.
+	birthSlack = 20 * time.Millisecond
+	// edgeSize is read at each end of a larger file. Logs grow at the end.
+	edgeSize = 4 << 20
+	// maxDatabase is read of an SQLite file, which may change anywhere.
+	maxDatabase = 2 << 30
+	// tidyDepth is how deep in /tmp a name is looked at. Content counts only in the top two levels.
+	tidyDepth = 4
+)
+
+// A trail recognises what a run left behind.
+type trail struct {
+	id    string
+	since time.Time
+	// wide is the id in UTF-16 without its outer zero, which suits both byte orders.
+	wide []byte
+}
+
+func newTrail(id string, since time.Time) trail {
+	return trail{id, since, []byte(strings.Join(strings.Split(id, ""), "\x00"))}
+}
+
+func (t trail) names(path string) bool { return strings.Contains(filepath.Base(path), t.id) }
+
+func (t trail) changed(info fs.FileInfo) bool { return info.ModTime().After(t.since.Add(-clockSlack)) }
+
+func (t trail) isIn(path string, info fs.FileInfo) bool {
+	if !info.Mode().IsRegular() || info.Size() < idLength || !t.changed(info) {
+		return false
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	size := info.Size()
+	if size <= 2*edgeSize {
+		return t.scan(file, 0, size)
+	}
+	return t.scan(file, size-edgeSize, size) || t.scan(file, 0, headSize(file, path, size))
+}
+
+func headSize(file *os.File, path string, size int64) int64 {
+	magic := make([]byte, 15)
+	_, _ = file.ReadAt(magic, 0)
+	if string(magic) == "SQLite format 3" || strings.HasSuffix(path, "-wal") {
+		return min(size, maxDatabase)
+	}
+	return edgeSize
+}
+
+func (t trail) scan(file io.ReaderAt, from, to int64) bool {
+	const step = 256 << 10
+	// Reads overlap, so an id that crosses a step is still seen whole.
+	buffer := make([]byte, min(to-from, step+int64(len(t.wide))))
+	for at := from; at < to; at += step {
+		n, _ := file.ReadAt(buffer, at)
+		if bytes.Contains(buffer[:n], []byte(t.id)) || bytes.Contains(buffer[:n], t.wide) {
+			return true
+		}
+	}
+	return false
+}
+
+// tidy removes from temp what is named after the id, and new files that hold it. A file that was there before holds
+// someone else's lines too, and stays.
+func (t trail) tidy(temp string, spared []string) {
+	root, err := os.OpenRoot(temp)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	queue := []stop{{".", 0}}
+	for i := 0; i < len(queue); i++ {
+		here := queue[i]
+		path := filepath.Join(temp, here.path)
+		info, err := os.Lstat(path)
+		switch {
+		case err != nil || withinAny(path, spared):
+		case t.names(path) && !holdsAny(path, spared), here.depth <= 2 && t.isIn(path, info) && t.isNew(path, info):
+			_ = root.RemoveAll(here.path) // another user's file cannot be removed
+		case info.IsDir() && here.depth < tidyDepth && (here.depth <= 1 || t.changed(info)) && len(queue) < walkLimit:
+			if names := readNames(path, walkLimit-len(queue)); !slices.Contains(names, ownFolder) {
+				for _, name := range names {
+					queue = append(queue, stop{filepath.Join(here.path, name), here.depth + 1})
+				}
+			}
+		}
+	}
+}
+
+func (t trail) isNew(path string, info fs.FileInfo) bool {
+	return born(path, info).After(t.since.Add(-birthSlack))
+}

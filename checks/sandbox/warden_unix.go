@@ -1,0 +1,218 @@
+//go:build unix
+
+package sandbox
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"os/signal"
+	"runtime"
+	"sync"
+	"syscall"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+const (
+	// wardenRole is the only argument of the inside half.
+	wardenRole = "--hsync-sandbox-warden"
+	// lineFD is the warden's socket to the outside half.
+	lineFD = 3
+	// endOrder on a task's line asks for its processes to be killed.
+	endOrder = '!'
+	// maxFileSize stops a command that writes a file without end.
+	maxFileSize = 1 << 30
+)
+
+func takeRole() {
+	if len(os.Args) < 2 || os.Args[1] != wardenRole {
+		return
+	}
+	if err := runWarden(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	// A plain exit under the race detector would wait a second.
+	syscall.Exit(0)
+}
+
+// warden starts commands, reaps them and their orphans, and ends them all when the outside half hangs up.
+type warden struct {
+	mu      sync.Mutex
+	running map[int]*net.UnixConn
+}
+
+func runWarden() error {
+	p, err := enterConfinement()
+	if err != nil {
+		return err
+	}
+	line, err := lineFrom(lineFD)
+	if err != nil {
+		return err
+	}
+	// A hook may signal its parent, taking it for the client. Ignoring the signals would pass on to commands.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGABRT)
+	_ = syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{})
+	_ = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: maxFileSize, Max: maxFileSize}) // refused if already lower
+	w := &warden{running: map[int]*net.UnixConn{}}
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, syscall.SIGCHLD)
+	go func() {
+		for range exits {
+			w.reap()
+		}
+	}()
+	if err := json.NewEncoder(line).Encode(p.measure()); err != nil {
+		return err
+	}
+	for err == nil {
+		err = w.accept(line)
+	}
+	// The lock stays held, so that no kill below is reported as a command's own exit.
+	w.mu.Lock()
+	return endTree(os.Getpid(), p.Calls)
+}
+
+func readPlan(line io.Reader) (p plan, err error) {
+	// Byte by byte would be slow, so the whole line is awaited. Nothing follows it until the warden has answered.
+	var text []byte
+	for chunk := make([]byte, 1<<16); !bytes.HasSuffix(text, []byte("\n")); {
+		n, err := line.Read(chunk)
+		if err != nil {
+			return p, err
+		}
+		text = append(text, chunk[:n]...)
+	}
+	return p, json.Unmarshal(text, &p)
+}
+
+// writeLaunch uses CBOR byte strings, because arguments and variables need not be UTF-8.
+func writeLaunch(line io.Writer, l launch) error {
+	mode, err := cbor.EncOptions{String: cbor.StringToByteString}.EncMode()
+	if err != nil {
+		return err
+	}
+	return mode.NewEncoder(line).Encode(l)
+}
+
+func readLaunch(line io.Reader) (l launch, err error) {
+	mode, err := cbor.DecOptions{ByteStringToString: cbor.ByteStringToStringAllowed}.DecMode()
+	if err != nil {
+		return l, err
+	}
+	return l, mode.NewDecoder(line).Decode(&l)
+}
+
+// accept serves one launch. Launches take turns, so no command inherits another's pipes.
+func (w *warden) accept(line *net.UnixConn) error {
+	fds, err := receiveFiles(line, 4)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		for _, fd := range fds[1:] {
+			syscall.Close(fd)
+		}
+	}()
+	task, err := lineFrom(fds[0])
+	if err != nil {
+		return err
+	}
+	l, err := readLaunch(task)
+	if err != nil {
+		return err
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	pid, err := spawn(l, fds[1:])
+	_ = json.NewEncoder(task).Encode(reply{Errno: errnoOf(err)})
+	if err != nil {
+		return task.Close()
+	}
+	w.running[pid] = task
+	go func() {
+		defer task.Close()
+		if n, _ := task.Read(make([]byte, 1)); n > 0 {
+			_ = endTree(pid, l.Mark) // tried again, and reported, at the end
+			_, _ = io.Copy(io.Discard, task)
+		}
+	}()
+	return nil
+}
+
+func receiveFiles(line *net.UnixConn, count int) ([]int, error) {
+	control := make([]byte, syscall.CmsgSpace(4*count))
+	_, n, _, _, err := line.ReadMsgUnix(make([]byte, 1), control)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(control[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, io.ErrUnexpectedEOF
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil || len(fds) != count {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return fds, nil
+}
+
+// spawn starts the command in a new session, as the client does.
+func spawn(l launch, stdio []int) (int, error) {
+	path, err := environment{runtime.GOOS, l.Env}.lookPath(l.Path, l.Dir)
+	if err != nil {
+		return 0, err
+	}
+	return syscall.ForkExec(path, append([]string{l.Path}, l.Args...), &syscall.ProcAttr{
+		Dir: l.Dir, Env: l.Env, Sys: &syscall.SysProcAttr{Setsid: true},
+		Files: []uintptr{uintptr(stdio[0]), uintptr(stdio[1]), uintptr(stdio[2])},
+	})
+}
+
+func errnoOf(err error) syscall.Errno {
+	switch errno, ok := errors.AsType[syscall.Errno](err); {
+	case ok || err == nil:
+		return errno
+	case errors.Is(err, fs.ErrPermission):
+		return syscall.EACCES
+	}
+	return syscall.ENOENT
+}
+
+func (w *warden) reap() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for {
+		var status syscall.WaitStatus
+		pid, _ := syscall.Wait4(-1, &status, syscall.WNOHANG, nil)
+		if pid <= 0 {
+			return
+		}
+		exit := status.ExitStatus()
+		if status.Signaled() {
+			exit = 128 + int(status.Signal())
+		}
+		if task := w.running[pid]; task != nil {
+			delete(w.running, pid)
+			_ = json.NewEncoder(task).Encode(reply{Exit: exit})
+		}
+	}
+}
+
+// fdReader reads a descriptor without owning it, as an os.File would.
+type fdReader int
+
+func (fd fdReader) Read(buffer []byte) (int, error) {
+	n, err := syscall.Read(int(fd), buffer)
+	if n == 0 {
+		err = io.EOF
+	}
+	return max(n, 0), err
+}

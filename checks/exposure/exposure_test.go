@@ -16,6 +16,7 @@ type files = checktest.Files
 
 var (
 	token   = "gh" + "p_" + "Zq3vT8mK1xRb7Lw0" + "Ya5NcE9uHs2DfJ6gPo4i"
+	url     = "postgres://shop:" + token[4:20] + "@db.acme.io/shop"
 	withEnv = `{"env": {"GITHUB_TOKEN": "` + token + `"}}`
 )
 
@@ -26,6 +27,9 @@ func TestSecretsInFiles(t *testing.T) {
 		{Name: "hook command", Files: files{"settings.json": checktest.Hook("Stop", "", "notify "+token)}, Want: []string{"secret.in-file settings.json:4"}},
 		{Name: "env", Files: files{"settings.json": withEnv}, Want: []string{"secret.in-settings info pass"}},
 		{Name: "stays home", Files: files{"hooks/.env": "T=" + token, "settings.local.json": withEnv, "settings.work.json": withEnv, "hooks/logs/a.txt": token}},
+		{Name: "a manual's sample", Files: files{"skills/a/SKILL.md": "a", "skills/a/api.md": "```\n" + url + "\n```"}, Want: []string{"secret.in-file info pass"}},
+		{Name: "the same in a skill", Files: files{"skills/a/SKILL.md": "```\n" + url + "\n```"}, Want: []string{"secret.in-file high"}},
+		{Name: "a token in a manual", Files: files{"skills/a/SKILL.md": "a", "skills/a/api.md": "```\n" + token + "\n```"}, Want: []string{"secret.in-file high"}},
 		{Name: "placeholder", Files: files{"CLAUDE.md": "Set it to gh" + "p_" + strings.Repeat("x", 36)}},
 	}
 	checktest.Run(t, exposure.All(), cases)

@@ -1,6 +1,7 @@
 package exposure
 
 import (
+	"bytes"
 	"fmt"
 	"hash/maphash"
 	"path"
@@ -48,12 +49,26 @@ func findSecrets(subject *checks.Subject, report checks.Report) {
 		for _, match := range found {
 			// Numbering them keeps a waiver for one from hiding the next.
 			seen[match.Kind]++
-			report(checks.Finding{
+			finding := checks.Finding{
 				At: harness.Location{Path: p, Line: match.Line}, Key: fmt.Sprint(match.Kind, " #", seen[match.Kind]), Evidence: match.Kind,
 				Message: fmt.Sprintf("A secret (%s) is written in this file.", match.Kind),
-			})
+			}
+			if isSample(inv, p, data, match) {
+				finding.Severity, finding.Status = checks.Info, checks.Pass
+				finding.Message = "A code sample here has what may be a secret, so hsync withholds the file until not_secret lists it."
+			}
+			report(finding)
 		}
 	}
+}
+
+// isSample recognises the values that API manuals show: in a code block of a skill's reference page, and in no
+// issuer's own format.
+func isSample(inv *harness.Inventory, p harness.Path, data []byte, match secret.Match) bool {
+	owner := inv.Owner(p)
+	isReference := path.Ext(p.Name) == ".md" && owner != nil && owner.Kind == harness.SkillKind && owner.Location.Path != p
+	isGuess := match.Kind == "secret value" || strings.HasPrefix(match.Kind, "password")
+	return isReference && isGuess && bytes.Count(data[:match.Start], []byte("```"))%2 == 1
 }
 
 func travels(p harness.Path, reached []harness.Path) bool {

@@ -121,7 +121,7 @@ func TestNotesHoldNoMemoryAndTouchNoTranscript(t *testing.T) {
 	}
 	for _, want := range []string{
 		"memory.cut-off", "memory.split", "About 3 tokens", "the client's transcripts", "last written on 20",
-		"These all keep notes between sessions: auto memory, the MCP server graph, learnings, which a hook writes.",
+		"These all keep notes between sessions: auto memory, the MCP server graph, learnings (written by a hook).",
 	} {
 		if !strings.Contains(string(shown), want) {
 			t.Errorf("no %q in %s", want, shown)

@@ -84,8 +84,8 @@ func systemsOf(subject *checks.Subject) systemList {
 	found.addClients(subject.Harness)
 	found.addInstalled(subject.Harness)
 	for _, trace := range subject.Traces {
-		if trace.Command.Hook != nil {
-			found.addStores(subject.Harness, trace)
+		if trace.Command.Hook != nil && !found.addStores(subject.Harness, trace) {
+			found.addByName(trace)
 		}
 	}
 	return found
@@ -108,7 +108,7 @@ func (l *systemList) addClients(inv *harness.Inventory) {
 
 var (
 	productWords = strings.Fields("memory memories mem mem0 openmemory supermemory agentmemory remember recall engram graphiti cognee letta zep")
-	noteWords    = strings.Fields("memory memories learnings lessons knowledge journal diary handoff handoffs decisions")
+	noteWords    = strings.Fields("memory memories learnings lessons knowledge journal diary chronicle handoff handoffs decisions")
 	sessionWords = strings.Fields("transcript transcripts conversations sessions archive archives")
 )
 
@@ -134,7 +134,7 @@ func (l *systemList) addInstalled(inv *harness.Inventory) {
 }
 
 // addStores names each store by its path as far as the part that shows what it is, so one folder is one store.
-func (l *systemList) addStores(inv *harness.Inventory, trace *script.Trace) {
+func (l *systemList) addStores(inv *harness.Inventory, trace *script.Trace) (added bool) {
 	for _, use := range trace.Uses {
 		target := cmp.Or(use.File.Path, use.File.Folder)
 		shown := inv.Show(target)
@@ -147,11 +147,23 @@ func (l *systemList) addStores(inv *harness.Inventory, trace *script.Trace) {
 			store = path.Join(store, part)
 			if keeps = keptIn(part); keeps != "" {
 				l.add(system{
-					name: store + ", which a hook writes", keeps: keeps, owner: trace.Command.Owner,
+					name: store + " (written by a hook)", keeps: keeps, owner: trace.Command.Owner,
 					at: use.Site.Location().Path, written: inv.Written(target),
 				})
+				added = true
 				break
 			}
+		}
+	}
+	return added
+}
+
+// addByName covers a hook whose store cannot be seen, because a database or another program holds it.
+func (l *systemList) addByName(trace *script.Trace) {
+	for _, s := range trace.Scripts {
+		if p := s.File.Path; s.IsFile() && s.File.Presence == harness.Present && trace.Command.Owner.Scope != harness.PluginScope && hasWord(p.Base(), noteWords) {
+			l.add(system{name: "the hook script " + p.Base(), keeps: notes, owner: trace.Command.Owner, at: p})
+			return
 		}
 	}
 }

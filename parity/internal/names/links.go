@@ -104,11 +104,14 @@ var absoluteLink = &checks.Check{
 
 func findAbsoluteLinks(subject *checks.Subject, report checks.Report) {
 	inv := subject.Harness
+	if inv.Machine == nil {
+		// A profile cannot tell who carries a link.
+		return
+	}
 	var local []harness.Path
 	for _, e := range entriesOf(ownFiles(inv)) {
 		target := inv.LinkTarget(e.path)
-		home := script.Value{Text: target}.WrittenHome()
-		if home == "" && !strings.HasPrefix(target, strings.ReplaceAll(subject.Facts.Home, `\`, "/")+"/") {
+		if target == "" || (script.Value{Text: target}).WrittenHome() == "" && !strings.HasPrefix(target, strings.ReplaceAll(subject.Facts.Home, `\`, "/")+"/") {
 			continue
 		}
 		carrier := carrierOf(subject, e.path)
@@ -121,8 +124,7 @@ func findAbsoluteLinks(subject *checks.Subject, report checks.Report) {
 			Message: fmt.Sprintf("%s carries this link as written, and it leads nowhere on a machine with another home folder.", carrier),
 		})
 	}
-	// A profile cannot tell who carries a link, so its note could contradict the host's warning.
-	if len(local) > 0 && inv.Machine != nil {
+	if len(local) > 0 {
 		report(checks.Finding{
 			At: harness.Location{Path: local[0]}, Related: aFew(local), Severity: checks.Info, Status: checks.Pass,
 			Message: "This link spells out a home folder, so a plain copy of it would lead nowhere on another machine.",

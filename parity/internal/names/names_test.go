@@ -60,6 +60,7 @@ func TestWrongCaseReferences(t *testing.T) {
 			Name: "skill", Files: files{"skills/x/SKILL.md": skill + "Read FORMS.md.\nSee [it](ref/API.md#top).", "skills/x/forms.md": "", "skills/x/ref/api.md": ""},
 			Want: []string{"name.wrong-case-reference skills/x/SKILL.md:4 linux", "name.wrong-case-reference skills/x/SKILL.md:5"},
 		},
+		{Name: "accent", Files: files{"skills/x/SKILL.md": skill + "See caf\u00e9.md", "skills/x/cafe\u0301.md": ""}, Want: []string{"name.wrong-case-reference windows,linux"}},
 		{Name: "command", Files: files{"commands/a.md": "Run `~/.claude/scripts/Go.sh`", "scripts/go.sh": ""}, Want: []string{"name.wrong-case-reference"}},
 		{Name: "optional source", Files: hook("f=~/.claude/hooks/Lib.sh\n[ -f \"$f\" ] && . \"$f\"\n"), Want: []string{"name.wrong-case-reference hooks/a.sh:2 linux"}},
 		{Name: "a missing script has its own check", Files: hook(". ~/.claude/hooks/Lib.sh\n")},
@@ -73,6 +74,9 @@ func TestRepairs(t *testing.T) {
 	edit := checktest.Case{Files: files{"CLAUDE.md": text, "docs/a.md": "a"}}.Results(t, All())[0].Edits[0]
 	if got := text[:edit.Start] + edit.Text + text[edit.End:]; got != "# Rules\r\n\r\nSee @./docs/a.md now\r\n" {
 		t.Errorf("mended to %q", got)
+	}
+	if edits := (checktest.Case{Files: files{"skills/x/SKILL.md": skill + "[A.md](A.md), not MYA.md\nRead A.md.", "skills/x/a.md": ""}}).Results(t, All())[0].Edits; len(edits) != 3 {
+		t.Errorf("three mentions have the edits %v", edits)
 	}
 	if edit = (checktest.Case{Files: files{"commands/git:push.md": skill}}).Results(t, All())[0].Edits[0]; edit.RenameTo != "commands/git/push.md" {
 		t.Errorf("renamed to %q", edit.RenameTo)

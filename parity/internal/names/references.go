@@ -1,13 +1,10 @@
 package names
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"hsync/checks"
 	"hsync/checks/harness"
@@ -22,17 +19,35 @@ var wrongCase = &checks.Check{
 		"dropped, the script's test for the file fails, or the skill points at nothing, and none of them shows an error.",
 	Hint:      "Spell the name as it is on disk.",
 	PerSystem: true,
-	Run: onSubject(func(subject *checks.Subject, report checks.Report) {
-		if disk := subject.Facts.Disk; disk.FoldsCase && disk.FoldsUnicode {
-			return
+	Run:       onSubject(findWrongCase),
+}
+
+func findWrongCase(subject *checks.Subject, report checks.Report) {
+	inv, disk := subject.Harness, subject.Facts.Disk
+	if disk.FoldsCase && disk.FoldsUnicode {
+		return
+	}
+	// A file that names another many times is one finding, whose edits mend them all.
+	findings := map[[2]harness.Path]*checks.Finding{}
+	for _, ref := range slices.Concat(importedFiles(inv), optionalFiles(subject.Traces), mentionedFiles(inv, disk)) {
+		info := inv.Stat(ref.target)
+		if info.Presence != harness.Missing || info.Spelling == "" {
+			continue
 		}
-		inv := subject.Harness
-		for _, ref := range slices.Concat(importedFiles(inv), optionalFiles(subject.Traces), mentionedFiles(inv)) {
-			if info := inv.Stat(ref.target); info.Presence == harness.Missing && info.Spelling != "" {
-				report(ref.finding(inv, harness.Path{Root: ref.target.Root, Name: info.Spelling}))
+		meant := harness.Path{Root: ref.target.Root, Name: info.Spelling}
+		key := [2]harness.Path{ref.at.Path, meant}
+		if findings[key] == nil {
+			findings[key] = ref.finding(inv, meant)
+		}
+		for _, edit := range ref.respell(inv, meant) {
+			if !slices.ContainsFunc(findings[key].Edits, func(e checks.Edit) bool { return e.Start < edit.End && edit.Start < e.End }) {
+				findings[key].Edits = append(findings[key].Edits, edit)
 			}
 		}
-	}),
+	}
+	for _, finding := range findings {
+		report(*finding)
+	}
 }
 
 // reference is one place that names a file.
@@ -46,17 +61,17 @@ type reference struct {
 	status   checks.Status
 }
 
-func (r reference) finding(inv *harness.Inventory, real harness.Path) checks.Finding {
-	return checks.Finding{
-		At: r.at, Key: inv.Show(real), Related: []harness.Path{real}, Severity: r.severity, Status: r.status, Edits: r.respell(inv, real),
-		Message: fmt.Sprintf("It names %s, but the file is %s, so %s.", inv.Show(r.target), inv.Show(real), r.effect),
+func (r reference) finding(inv *harness.Inventory, meant harness.Path) *checks.Finding {
+	return &checks.Finding{
+		At: r.at, Key: inv.Show(meant), Related: []harness.Path{meant}, Severity: r.severity, Status: r.status,
+		Message: fmt.Sprintf("It names %s, but the file is %s, so %s.", inv.Show(r.target), inv.Show(meant), r.effect),
 	}
 }
 
 // respell corrects the name wherever the line has it as a whole.
-func (r reference) respell(inv *harness.Inventory, real harness.Path) []checks.Edit {
+func (r reference) respell(inv *harness.Inventory, meant harness.Path) []checks.Edit {
 	written, wanted := strings.Split(r.written, "/"), strings.Split(r.target.Name, "/")
-	right, spelt := slices.Clone(written), strings.Split(real.Name, "/")
+	right, spelt := slices.Clone(written), strings.Split(meant.Name, "/")
 	for back := 1; back <= min(len(written), len(wanted)) && written[len(written)-back] == wanted[len(wanted)-back]; back++ {
 		right[len(right)-back], wanted[len(wanted)-back] = spelt[len(spelt)-back], spelt[len(spelt)-back]
 	}
@@ -64,15 +79,20 @@ func (r reference) respell(inv *harness.Inventory, real harness.Path) []checks.E
 	if err != nil || !slices.Equal(wanted, spelt) {
 		return nil
 	}
+	var edits []checks.Edit
 	start, number := 0, 0
 	for line := range strings.Lines(string(data)) {
-		if number++; number == r.at.Line && strings.Count(line, r.written) == 1 {
-			start += strings.Index(line, r.written)
-			return []checks.Edit{{Path: r.at.Path, Start: start, End: start + len(r.written), Text: strings.Join(right, "/")}}
+		if number++; number == r.at.Line {
+			for at, word := range fileNames(line) {
+				if bare := strings.TrimPrefix(word, "@"); bare == r.written {
+					end := start + at + len(word)
+					edits = append(edits, checks.Edit{Path: r.at.Path, Start: end - len(bare), End: end, Text: strings.Join(right, "/")})
+				}
+			}
 		}
 		start += len(line)
 	}
-	return nil
+	return edits
 }
 
 func importedFiles(inv *harness.Inventory) []reference {
@@ -119,75 +139,4 @@ func triesBoth(traces []*script.Trace, file script.Target) bool {
 		}
 		return tests(file.Spelling) && tests(file.Path.Name)
 	})
-}
-
-// everyProjectHas are names that a document may well mean in the project it is used on.
-var everyProjectHas = strings.Fields("readme claude agents skill memory license changelog contributing security todo architecture design plan")
-
-// mentionedFiles lists the paths in the text of documents, which the model opens as they are written.
-func mentionedFiles(inv *harness.Inventory) []reference {
-	var refs []reference
-	for _, doc := range inv.Documents {
-		p := doc.Location.Path
-		if !doc.Loads || p.Root == harness.MachineRoot || doc.Plugin != nil {
-			continue
-		}
-		number := doc.BodyLine - 1
-		for line := range strings.Lines(doc.Body) {
-			number++
-			if !strings.Contains(line, ".") {
-				continue
-			}
-			for word := range strings.FieldsFuncSeq(line, endsPath) {
-				word, _, _ = strings.Cut(strings.TrimRight(word, ".:!?"), "#")
-				if target, ok := mentioned(inv, doc, word, line); ok {
-					refs = append(refs, reference{
-						at: harness.Location{Path: p, Line: number}, target: target, written: word,
-						effect: "the model is sent to a file that is not there", status: checks.Warn,
-					})
-				}
-			}
-		}
-	}
-	return refs
-}
-
-func endsPath(r rune) bool {
-	switch r {
-	case '`', '"', '\'', '(', ')', '[', ']', '<', '>', '*', ',', ';', '|', '=':
-		return true
-	}
-	return unicode.IsSpace(r)
-}
-
-// mentioned gives the file of the harness that a word names, when it is sure to mean one.
-func mentioned(inv *harness.Inventory, doc *harness.Document, word, line string) (harness.Path, bool) {
-	if path.Ext(word) == "" || strings.Contains(word, ":") {
-		return harness.Path{}, false
-	}
-	dir := doc.Location.Path.Dir()
-	if doc.Kind != harness.InstructionsKind && doc.Kind != harness.RuleKind {
-		word = strings.TrimPrefix(word, "@")
-	}
-	switch top, rest, _ := strings.Cut(word, "/"); top {
-	case "~", "$HOME", "${HOME}":
-		rest, inside := strings.CutPrefix(rest, ".claude/")
-		return claudeFolders[0].Join(rest), inside && !strings.HasPrefix(rest, "projects/")
-	case "${CLAUDE_SKILL_DIR}", "$CLAUDE_SKILL_DIR", "{baseDir}":
-		return dir.Join(rest), doc.Kind == harness.SkillKind
-	case ".claude":
-		return claudeFolders[1].Join(rest), inv.Project != nil
-	}
-	unescaped, _ := url.PathUnescape(word) // A lone % is part of the name.
-	target := dir.Join(cmp.Or(unescaped, word))
-	if strings.HasPrefix(word, "/") || strings.HasPrefix(target.Name, "..") {
-		return target, false
-	}
-	if strings.Contains(line, "]("+word) {
-		return target, true
-	}
-	stem := strings.ToLower(strings.TrimSuffix(word, path.Ext(word)))
-	// Node.js and Next.js are no files.
-	product := !strings.Contains(word, "/") && path.Ext(word) == ".js"
-	return target, doc.Kind == harness.SkillKind && !product && !slices.Contains(everyProjectHas, stem) && !strings.Contains(line, "["+word+"](")
 }

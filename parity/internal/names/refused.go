@@ -88,7 +88,7 @@ func isDevice(name string) bool {
 	name, _, _ = strings.Cut(strings.ToLower(name), ".")
 	name = strings.TrimRight(name, " ")
 	if strings.HasPrefix(name, "com") || strings.HasPrefix(name, "lpt") {
-		return utf8.RuneCountInString(name) == 4 && strings.Contains("123456789¹²³", name[3:])
+		return utf8.RuneCountInString(name) == 4 && strings.ContainsAny(name[3:], "123456789¹²³")
 	}
 	return slices.Contains([]string{"con", "prn", "aux", "nul", "conin$", "conout$"}, name)
 }

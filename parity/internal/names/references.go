@@ -2,7 +2,6 @@ package names
 
 import (
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -98,8 +97,8 @@ func (r reference) respell(inv *harness.Inventory, meant harness.Path) []checks.
 func importedFiles(inv *harness.Inventory) []reference {
 	var refs []reference
 	for _, imported := range inv.Imports {
-		// Without a suffix it is more likely a person's name.
-		if imported.Presence == harness.Missing && !imported.Backslash && path.Ext(imported.Text) != "" {
+		// Without a suffix or folder it is more likely a person's name.
+		if imported.Presence == harness.Missing && !imported.Backslash && strings.ContainsAny(imported.Text, "./") {
 			refs = append(refs, reference{
 				at: imported.From, target: imported.Target, written: imported.Text, effect: "it is not imported", severity: checks.High,
 			})

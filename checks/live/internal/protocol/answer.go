@@ -1,0 +1,129 @@
+package protocol
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"hsync/checks/client"
+	"hsync/checks/harness"
+)
+
+// Decision is what the client does with a hook's answer.
+type Decision string
+
+// The decisions. After an Error or a Timeout the call goes ahead.
+const (
+	Allow   Decision = "allow"
+	Block   Decision = "block"
+	Ask     Decision = "ask"
+	Error   Decision = "error"
+	Timeout Decision = "timeout"
+)
+
+// Stops reports whether the call is held back.
+func (d Decision) Stops() bool { return d == Block || d == Ask }
+
+// Answer is how a hook ended. Exit is negative when it did not start or was killed.
+type Answer struct {
+	Exit           int
+	Stdout, Stderr string
+	TimedOut       bool
+}
+
+// Reading is what the client makes of an answer.
+type Reading struct {
+	Decision Decision
+	// Plain is stdout when it is no JSON reply.
+	Plain string
+	// Ignored says why a reply that was meant for the client has no effect, in words that can follow "because".
+	Ignored string
+	// Refusal is set when the hook gave exit 2 or a JSON denial, whether or not the client acts on it.
+	Refusal bool
+}
+
+// Read judges an answer from its exit code and output together.
+func Read(schema *client.Schema, hook *harness.Hook, a Answer) Reading {
+	if a.TimedOut {
+		return Reading{Decision: Timeout}
+	}
+	r := readStdout(hook.Event, a.Stdout)
+	event := schema.Event(hook.Event)
+	blocks := event != nil && event.Blocks
+	if a.Exit == 2 {
+		r.Refusal = true
+	}
+	switch {
+	case hook.Async && r.Refusal:
+		r.Decision, r.Ignored = Allow, ""
+	case a.Exit == 2 && blocks:
+		r.Decision, r.Ignored = Block, ""
+	case r.Decision.Stops() && (blocks || hook.IsGuard()):
+	case a.Exit == 0 || a.Exit == 2:
+		r.Decision = Allow
+	default:
+		r.Decision = Error
+	}
+	return r
+}
+
+var (
+	replyKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`"(hookSpecificOutput|permissionDecision|additionalContext|systemMessage)"\s*:|"decision"\s*:\s*"(block|deny)"`)
+	})
+	denial = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)"(permission_?Decision|decision|behavior)"\s*:\s*"(deny|denied|block|blocked|reject|ask)"|"(block|blocked|deny)"\s*:\s*true`)
+	})
+)
+
+func readStdout(event, stdout string) Reading {
+	text := strings.TrimSpace(strings.TrimPrefix(stdout, "\ufeff"))
+	r := Reading{Decision: Allow, Refusal: denial().MatchString(text)}
+	var reply map[string]any
+	if err := json.Unmarshal([]byte(text), &reply); err != nil {
+		if r.Plain = text; replyKey().MatchString(text) {
+			r.Ignored = "stdout is not one valid JSON object and nothing else"
+		}
+		return r
+	}
+	specific, _ := reply["hookSpecificOutput"].(map[string]any)
+	if r.Ignored = invalid(event, reply, specific); r.Ignored != "" {
+		return r
+	}
+	permission, _ := specific["decision"].(map[string]any)
+	switch {
+	case event == "PermissionRequest":
+		if permission["behavior"] == "deny" {
+			return Reading{Decision: Block, Refusal: true}
+		}
+	case event == "PreToolUse" && specific["permissionDecision"] == "ask":
+		return Reading{Decision: Ask, Refusal: true}
+	case event == "PreToolUse" && specific["permissionDecision"] == "deny", reply["decision"] == "block":
+		return Reading{Decision: Block, Refusal: true}
+	}
+	for _, key := range []string{"permissionDecision", "additionalContext", "updatedInput"} {
+		if value := reply[key]; value != nil && value != "" && value != "allow" && specific[key] == nil {
+			r.Ignored = key + " belongs inside hookSpecificOutput"
+		}
+	}
+	return r
+}
+
+// invalid says why the client discards a whole reply. One that only meant to allow loses nothing by that.
+func invalid(event string, reply, specific map[string]any) string {
+	among := func(value any, allowed ...any) bool {
+		text, isText := value.(string)
+		return value == nil || isText && slices.Contains(allowed, any(text))
+	}
+	switch {
+	case specific != nil && specific["hookEventName"] != event:
+		return `hookEventName is not "` + event + `"`
+	case event == "PreToolUse" && !among(specific["permissionDecision"], "allow", "deny", "ask", "defer"):
+		return "permissionDecision is not allow, deny or ask"
+	case !among(reply["decision"], "approve", "block") && (specific != nil || !among(reply["decision"], "allow", "continue", "pass")):
+		return "decision is not approve or block"
+	}
+	return ""
+}

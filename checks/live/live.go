@@ -1,0 +1,71 @@
+// Package live runs a harness's hooks and MCP servers for real, in a sandbox, and judges them by what the client
+// would do with their answers.
+package live
+
+import (
+	"context"
+	"errors"
+
+	"hsync/checks"
+	"hsync/checks/live/internal/protocol"
+	"hsync/checks/policy"
+	"hsync/checks/sandbox"
+)
+
+// Options describes the real machine around a run.
+type Options struct {
+	// Home, HarnessDir and StateDir are the real ones. The cache lives under StateDir.
+	Home, HarnessDir, StateDir string
+	// Env is the real environment.
+	Env    []string
+	Policy *policy.Policy
+	// Windows, if set, is the stock Windows view of the same harness, for which results are also predicted.
+	Windows *checks.Subject
+	// CachedOnly runs nothing, and reports only what the cache holds.
+	CachedOnly bool
+	// Version is hsync's own, which cached results depend on.
+	Version  string
+	Progress func(done, total int)
+}
+
+// Report is what a run found.
+type Report struct {
+	Results []checks.Result
+	// Behaviour is this host's, and Predicted that of stock Windows.
+	Behaviour, Predicted []Behaviour
+	// Tools has the tool names of each MCP server that answered, by the server's ref.
+	Tools       map[string][]string
+	Confinement sandbox.Confinement
+	// Unrun has the refs of guards that should have run and could not. Exempt ones are not among them.
+	Unrun []string
+}
+
+// Behaviour is one hook's decision on one probe.
+type Behaviour struct {
+	// Hook is the component's ref, and Path its deciding script.
+	Hook string `json:"hook"`
+	Path string `json:"path,omitempty"`
+	// Probe is short and the same on every host, such as "Write .env".
+	Probe    string   `json:"probe"`
+	Decision Decision `json:"decision"`
+}
+
+// Decision is what the client does with a hook's answer. Only Block and Ask stop a call.
+type Decision = protocol.Decision
+
+// The decisions.
+const (
+	Allow   = protocol.Allow
+	Block   = protocol.Block
+	Ask     = protocol.Ask
+	Error   = protocol.Error
+	Timeout = protocol.Timeout
+)
+
+// Run judges the harness as the subject shows it.
+func Run(ctx context.Context, subject *checks.Subject, o Options) Report {
+	return Report{Results: []checks.Result{checks.Crash("The live doctor", errors.ErrUnsupported)}}
+}
+
+// Keys gives, for each hook's ref, a hash of the harness content and configuration that it depends on. It runs nothing.
+func Keys(subject *checks.Subject) map[string]string { return nil }

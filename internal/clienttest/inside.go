@@ -91,6 +91,8 @@ func (j job) run() (output, error) {
 	cmd.Env = []string{
 		"HOME=" + j.Home, "TMPDIR=" + j.Temp, "CLAUDE_CODE_TMPDIR=" + j.Temp, "PATH=/usr/bin:/bin", "SHELL=/bin/bash",
 		"ANTHROPIC_API_KEY=dummy", "ANTHROPIC_BASE_URL=" + api.URL, "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+		// On a busy machine the first request would otherwise go out before the MCP servers have listed their tools.
+		"MCP_CONNECTION_NONBLOCKING=false", "MCP_CONNECT_TIMEOUT_MS=60000",
 	}
 	stdout, err := cmd.Output()
 	api.Close()

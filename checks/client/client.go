@@ -83,6 +83,7 @@ const (
 	LenientManifests     Behaviour = "lenientManifests"
 	RebasesPluginPaths   Behaviour = "rebasesPluginPaths"
 	ShortAmounts         Behaviour = "shortAmounts"
+	ReadDenyStopsWrites  Behaviour = "readDenyStopsWrites"
 	IgnoresBadGitBash    Behaviour = "ignoresBadGitBash"
 )
 

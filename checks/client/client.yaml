@@ -20,6 +20,7 @@ behaviours:
   lenientManifests: 2.1.328 # before, a BOM or a mistyped author, keywords and the like cost the plugin
   rebasesPluginPaths: 2.1.328 # another machine's path under plugins/ is looked for under this one's
   shortAmounts: 2.1.358 # 200k in a variable is 200000; before, it was 200
+  readDenyStopsWrites: 2.1.238
   ignoresBadGitBash: 2.1.219
 
 frontmatter:

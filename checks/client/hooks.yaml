@@ -1,6 +1,6 @@
 events:
   - {name: SessionStart, matcher: source, values: [startup, resume, fork, compact, clear], skips: [prompt, agent, http], stdout: shown, since: 1.0.62}
-  - {name: Setup, matcher: trigger, values: [init, maintenance], stdout: lost, since: 2.1.10}
+  - {name: Setup, matcher: trigger, values: [init, maintenance], skips: [prompt, agent, http], stdout: lost, since: 2.1.10}
   - name: SessionEnd
     matcher: reason
     values: [clear, resume, logout, prompt_input_exit, bypass_permissions_disabled, other]

@@ -207,6 +207,9 @@ func blankIndentedCode(lines []string) {
 	}
 }
 
+// Prose is the body with its code and comments blanked out, line for line.
+func (md *Markdown) Prose() string { return prose(md.Body) }
+
 // prose blanks out code blocks, code spans and comments, and keeps the line breaks.
 func prose(markdown string) string {
 	lines := strings.Split(markdown, "\n")

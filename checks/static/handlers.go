@@ -131,7 +131,7 @@ var hookWrongType = &checks.Check{
 	ID:       "hook.wrong-type",
 	Severity: checks.High,
 	Title:    "An event does not run this type of hook",
-	Cause:    "Prompt and agent hooks need a conversation, so events outside one pass over them. SessionStart passes over http hooks too.",
+	Cause:    "Prompt and agent hooks need a conversation, so events outside one pass over them. SessionStart and Setup pass over http hooks too.",
 	Hint:     `Use a hook of type "command". At SessionStart, what it prints is given to the model.`,
 	Run: onHooks(func(inv *harness.Inventory, hook *harness.Hook, event *client.Event, report checks.Report) {
 		if slices.Contains(event.Skips, hook.Type) {

@@ -19,12 +19,19 @@ var hookMalformed = &checks.Check{
 	Cause: "The client skips a hook entry that is not in the shape it expects. Under PreToolUse or PermissionRequest it " +
 		"discards the whole settings file instead, and older versions do that under any event.",
 	Hint: `Each event holds a list of groups: [{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}].`,
-	Run: onFaults(harness.MalformedHook, func(_ *harness.Inventory, f *harness.Fault) *checks.Finding {
-		return &checks.Finding{
+	Run: onFaults(harness.MalformedHook, func(inv *harness.Inventory, f *harness.Fault) *checks.Finding {
+		finding := &checks.Finding{
 			Key:     dottedName(f.Node) + " " + workOf(f.Node),
 			Message: fmt.Sprintf("%s %s, so %s.", subjectOf(f.Node), f.Problem, outcome(f, "the hook never runs")),
 			Edits:   mendHook(f),
 		}
+		for _, later := range inv.Schema.Handlers {
+			if f.Node.Key() == "type" && f.Node.Text() == later.Type {
+				finding.Message = fmt.Sprintf("Client %s has no %s hooks yet, so %s.", inv.Schema.Version, later.Type, outcome(f, "this one never runs"))
+				finding.Hint = fmt.Sprintf("Update Claude Code on this host to %s or later.", later.Since)
+			}
+		}
+		return finding
 	}),
 }
 

@@ -1,13 +1,16 @@
 package static
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"hsync/checks"
+	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/script"
 )
 
 var importDead = &checks.Check{
@@ -18,13 +21,20 @@ var importDead = &checks.Check{
 	Cause: fmt.Sprintf("An @path is relative to the file that holds it, takes forward slashes and ~/, ends at a space, and is "+
 		"followed for %d hops. The client passes over any other without a word.", harness.MaxImportHops),
 	Hint: "Correct the path. If it is not meant as an import, put it in backticks.",
-	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+	Run: func(_ context.Context, subject *checks.Subject, report checks.Report) error {
+		inv := subject.Harness
 		for _, imported := range inv.Imports {
 			if imported.From.Path.Root == harness.MachineRoot {
 				continue
 			}
 			line := strings.TrimLeft(strings.TrimSpace(inv.Line(imported.From)), "-*> ")
 			why, meant := judgeImport(inv, imported, line)
+			if home := (script.Value{Text: imported.Text}).WrittenHome(); home != "" && imported.Presence != harness.Present && isOtherHome(subject.Facts, home) {
+				why, meant = home+" is another machine's home", ""
+				if rest := strings.ReplaceAll(imported.Text[len(home):], `\`, "/"); strings.HasPrefix(rest, "/.claude/") {
+					meant = "~" + rest
+				}
+			}
 			if why == "" {
 				continue
 			}
@@ -40,7 +50,16 @@ var importDead = &checks.Check{
 			}
 			report(finding)
 		}
-	}),
+		return nil
+	},
+}
+
+// isOtherHome reports whether a home folder is not this host's. A profile stands for any machine of its system.
+func isOtherHome(host *facts.Facts, home string) bool {
+	if !host.Stock {
+		return !strings.EqualFold(strings.ReplaceAll(host.Home, `\`, "/"), strings.ReplaceAll(home, `\`, "/"))
+	}
+	return !strings.HasPrefix(home, host.Home[:2])
 }
 
 // writtenAs is the text that a mended import replaces: the whole line when the path goes on past a space.
@@ -60,6 +79,8 @@ func judgeImport(inv *harness.Inventory, imported *harness.Import, line string) 
 		return fmt.Sprintf("it is more than %d imports deep", harness.MaxImportHops), ""
 	case imported.Backslash && target.Presence == harness.Present:
 		return "a backslash is no separator here", strings.ReplaceAll(strings.ReplaceAll(text, `\`, "/"), "/ ", `\ `)
+	case imported.Backslash && target.Presence == harness.Unknown && isMeantAsFile(text):
+		return "a backslash is no separator here", ""
 	case target.Dir && opensLine && rest == "":
 		return "it names a folder", ""
 	case target.Presence != harness.Missing || target.Link:

@@ -87,16 +87,29 @@ func isLive(c *harness.Component) bool {
 	return slices.Contains(kinds, c.Kind) && (c.Loads || c.Kind == harness.AgentKind && c.Reason == string(harness.Shadowed))
 }
 
-// shelf finds the file or folder along a component's path whose name says that it was put away.
-func shelf(inv *harness.Inventory, c *harness.Component) (harness.Path, bool) {
+// isPutAway reports whether the name of a component's file, or of a folder above it, says that it is no longer in use.
+func isPutAway(inv *harness.Inventory, c *harness.Component) bool {
 	p := c.Location.Path
-	return markedPart(p, func(part harness.Path, stem, suffix string) bool {
+	_, marked := markedPart(p, func(part harness.Path, stem, suffix string) bool {
 		isSkill := c.Kind == harness.SkillKind && part == p.Dir()
 		return shelfMark().MatchString(stem) || isSkill && strings.HasPrefix(stem, ".") ||
 			!isSkill && part != p && slices.Contains(shelfFolders, strings.ToLower(stem)) ||
 			c.Kind != harness.CommandKind && !isSkill && part != p && strings.HasPrefix(strings.ToLower(stem), "backup") ||
-			!strings.HasSuffix(stem, "backup") && !strings.HasSuffix(stem, "copy") && hasOriginal(inv, part, shelfSuffix().ReplaceAllString(stem, "")+suffix)
+			isOlderTwin(inv, c, part, shelfSuffix().ReplaceAllString(stem, "")+suffix)
 	})
+	return marked
+}
+
+// isOlderTwin tells notes-backup, a copy of notes, from db-backup, which has a job of its own beside db.
+func isOlderTwin(inv *harness.Inventory, c *harness.Component, part harness.Path, original string) bool {
+	if !hasOriginal(inv, part, original) {
+		return false
+	}
+	if !strings.Contains(part.Base(), "backup") && !strings.Contains(part.Base(), "copy") {
+		return true
+	}
+	twin := inv.Owner(part.Dir().Join(original))
+	return twin != nil && (twin.Name == c.Name || twin.Description == c.Description)
 }
 
 var fileLeftover = &checks.Check{
@@ -116,7 +129,7 @@ var fileLeftover = &checks.Check{
 				continue
 			}
 			finding := checks.Finding{At: c.Location, Component: c, Status: checks.Warn, Message: fmt.Sprintf("The client still loads this as the %s %s.", c.Kind, c.Name)}
-			if _, shelved := shelf(inv, c); shelved {
+			if isPutAway(inv, c) {
 				report(finding)
 			} else if isStrayNote(inv, c) {
 				finding.Severity, finding.Message = checks.Low, fmt.Sprintf("The client loads this as the %s %s.", c.Kind, c.Name)
@@ -138,6 +151,5 @@ func isStrayNote(inv *harness.Inventory, c *harness.Component) bool {
 // isLeftover reports whether one of the checks above explains a component, so that others need not.
 func isLeftover(inv *harness.Inventory, c *harness.Component) bool {
 	_, copied := conflictCopy(inv, c.Location.Path)
-	_, shelved := shelf(inv, c)
-	return copied || shelved
+	return copied || isPutAway(inv, c)
 }

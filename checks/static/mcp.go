@@ -1,6 +1,7 @@
 package static
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -181,12 +182,24 @@ func unreadMCPFiles(inv *harness.Inventory) []harness.Path {
 	for _, base := range claudeFolders {
 		for _, p := range inv.List(base) {
 			name := lettersOf(strings.TrimPrefix(p.Base(), "."))
-			if slices.Contains([]string{"mcp.json", "mcpservers.json", "mcpsettings.json", "mcpconfig.json", "claudedesktopconfig.json"}, name) && !isPluginToo(inv, base) {
+			if slices.Contains([]string{"mcp.json", "mcpservers.json", "mcpsettings.json", "claudedesktopconfig.json"}, name) &&
+				!isPluginToo(inv, base) && !isNamedInCode(inv, p) {
 				paths = append(paths, p)
 			}
 		}
 	}
 	return paths
+}
+
+// isNamedInCode reports whether a script or settings file names a file, and so may read it itself.
+func isNamedInCode(inv *harness.Inventory, p harness.Path) bool {
+	return slices.ContainsFunc(ownFiles(inv), func(file harness.Path) bool {
+		if owner := inv.Owner(file); owner == nil || owner.Kind != harness.ScriptKind && owner.Kind != harness.SettingsKind {
+			return false
+		}
+		data, _ := inv.ReadFile(file) // One that cannot be read is reported by itself.
+		return bytes.Contains(data, []byte(p.Base()))
+	})
 }
 
 // reportStrayServers reports the entries below a value that are not also configured where the client reads them.

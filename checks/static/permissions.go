@@ -75,6 +75,7 @@ var permissionMalformed = &checks.Check{
 func malformedRule(schema *client.Schema, list, text string) ruleFault {
 	r, ok := parseRule(text)
 	_, takesPath := schema.PathRules[r.tool]
+	beforeStar, _, hasStar := strings.Cut(r.tool, "*")
 	switch isMCP := strings.HasPrefix(r.tool, "mcp__"); {
 	case isParked(text) || strings.Trim(text, " -=") == "":
 	case !ok:
@@ -86,7 +87,7 @@ func malformedRule(schema *client.Schema, list, text string) ruleFault {
 		return ruleFault{why: "its parentheses are empty"}
 	case isMCP && r.hasContent && (list == "allow" || !strings.Contains(r.content, ":")):
 		return ruleFault{why: "an MCP rule takes no pattern in parentheses"}
-	case list == "allow" && strings.Contains(r.tool, "*") && (!isMCP || strings.Count(r.tool[:strings.Index(r.tool, "*")], "__") < 2):
+	case list == "allow" && hasStar && (!isMCP || strings.Count(beforeStar, "__") < 2):
 		return ruleFault{why: "an allow rule takes a * only after mcp__SERVER__"}
 	case r.tool == "Bash" && r.content == ":*":
 		return ruleFault{why: "it has no command before :*"}
@@ -215,6 +216,9 @@ func (f ruleFault) finding(inv *harness.Inventory, file *harness.Settings, list 
 func isCovered(inv *harness.Inventory, list, meant string) bool {
 	r, _ := parseRule(meant)
 	same := []string{meant, r.tool, r.tool + "(*)", r.tool + "(**)", r.tool + "(**/" + strings.TrimPrefix(r.content, "./") + ")"}
+	if list == "deny" && r.tool == "Edit" && inv.Schema.Does(client.ReadDenyStopsWrites) && isCovered(inv, list, "Read("+r.content+")") {
+		return true
+	}
 	return slices.ContainsFunc(inv.Settings, func(file *harness.Settings) bool {
 		return file.Loads && slices.ContainsFunc(file.Get("permissions", list).Items(), func(n *jsondoc.Node) bool { return slices.Contains(same, n.Text()) })
 	})

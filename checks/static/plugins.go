@@ -52,16 +52,38 @@ var pluginGone = &checks.Check{
 		"they lead nowhere and the plugin does not load.",
 	Hint: "Install the plugin again on this host, and keep plugins/ out of whatever copies the harness.",
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
-		for _, plugin := range inv.Plugins {
-			if isLost(plugin) {
-				report(checks.Finding{
-					At: plugin.RecordedAt, Key: plugin.Name, Component: plugin.Component, Related: []harness.Path{plugin.EnabledAt.Path, knownMarketplaces},
-					Message: fmt.Sprintf("%s does not load, because %s.", plugin.Name, plugin.Reason),
-				})
-			}
-		}
+		reportLostPlugins(inv, report)
 		reportLostMarketplaces(inv, report)
 	}),
+}
+
+// reportLostPlugins makes one finding of the records that one file brought from another machine.
+func reportLostPlugins(inv *harness.Inventory, report checks.Report) {
+	lost := slices.DeleteFunc(slices.Clone(inv.Plugins), func(p *harness.Plugin) bool { return !isLost(p) })
+	for _, plugin := range lost {
+		finding := checks.Finding{
+			At: plugin.RecordedAt, Key: plugin.Name, Component: plugin.Component, Related: []harness.Path{plugin.EnabledAt.Path},
+			Message: fmt.Sprintf("%s does not load, because %s.", plugin.Name, plugin.Reason),
+		}
+		if strings.HasPrefix(plugin.Reason, "its marketplace") {
+			finding.Related = append(finding.Related, knownMarketplaces)
+		}
+		var alike []string
+		for _, other := range lost {
+			if isForeign(plugin) && isForeign(other) && other.RecordedAt.Path == plugin.RecordedAt.Path {
+				alike = append(alike, other.Name)
+			}
+		}
+		if len(alike) > 1 {
+			finding.Key, finding.Component, finding.Evidence = strings.Join(alike, " "), nil, strings.Join(alike, ", ")
+			finding.Message = fmt.Sprintf("%d plugins do not load, because they are recorded at another machine's paths.", len(alike))
+		}
+		report(finding)
+	}
+}
+
+func isForeign(p *harness.Plugin) bool {
+	return p.Root.Root == harness.MachineRoot && p.Presence != harness.Present
 }
 
 // isLost leaves out a plugin that was found and then refused, which the fault in its files explains.
@@ -99,8 +121,11 @@ func reportLostMarketplaces(inv *harness.Inventory, report checks.Report) {
 func isElsewhere(inv *harness.Inventory, recorded string) bool {
 	p := inv.LocateRecorded(recorded)
 	presence := inv.Stat(p).Presence
-	foreign := p.Root == harness.MachineRoot && strings.Contains(strings.ReplaceAll(recorded, `\`, "/"), "/.claude/plugins/")
-	return p.Root == harness.MachineRoot && presence == harness.Missing || foreign && presence == harness.Unknown
+	_, below, inPlugins := strings.Cut(strings.ReplaceAll(recorded, `\`, "/"), "/.claude/plugins/")
+	if inPlugins && inv.Schema.Does(client.RebasesPluginPaths) && inv.Stat(installRecords.Dir().Join(below)).Presence == harness.Present {
+		return false
+	}
+	return p.Root == harness.MachineRoot && (presence == harness.Missing || inPlugins && presence == harness.Unknown)
 }
 
 var pluginManifest = &checks.Check{

@@ -2,6 +2,7 @@ package static
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -72,7 +73,7 @@ func unresolved(inv *harness.Inventory, kind harness.Kind, name string) string {
 		if doc.Kind != kind && (kind != harness.SkillKind || doc.Kind != harness.CommandKind) {
 			continue
 		}
-		switch named := same(doc.Name) || same(doc.Front.Get("name").Text()); {
+		switch named := same(doc.Name) || same(doc.Front.Get("name").Text()) || !doc.Loads && doc.Name == path.Base(name); {
 		case named && kind == harness.SkillKind && doc.Loads && doc.Front.Get("disable-model-invocation").Bool():
 			return "a skill with disable-model-invocation cannot be preloaded"
 		case named:

@@ -111,6 +111,7 @@ func TestHooksThatNeverFire(t *testing.T) {
 		handling("SessionStart", "", `"type": "prompt", "prompt": "Greet."`, "hook.wrong-type"), handling("Stop", "", `"type": "prompt", "prompt": "Done?"`),
 		handling("PostToolUse", "", echoing+`"matcher": "Edit"`, "hook.ignored-field"), handling("Stop", "", echoing+`"description": "Mine."`),
 		onClient("2.1.100", handling("Stop", "", echoing+`"args": []`, "hook.ignored-field high")),
+		onClient("2.1.50", handling("Stop", "", `"type": "http", "url": "http://localhost/"`, "hook.malformed critical")),
 		inSettingsFile("timeout on a group", `{"hooks": {"Stop": [{"timeout": 5, "hooks": [`+echoHandler+`]}]}}`, "hook.ignored-field"),
 		inSettingsFile("all off", `{"disableAllHooks": true, "hooks": {"PreToolUse": `+echoGroups+`}}`, "hook.all-disabled critical"),
 		inSettingsFile("nothing to switch off", `{"disableAllHooks": true}`),
@@ -130,6 +131,7 @@ func TestSettingsThatDoNothing(t *testing.T) {
 	}
 	checktest.Run(t, All(), append(cases,
 		inSettingsFile("covered rule", `{"permissions": {"deny": ["Write(.env)", "Edit(.env)"]}}`, "permission.never-matches info"),
+		inSettingsFile("covered by Read", `{"permissions": {"deny": ["Write(.env)", "Read(.env)"]}}`, "permission.never-matches info"),
 		inSettingsFile("deny at the top", `{"deny": ["Read(.env)"]}`, "settings.misspelt-key critical"),
 		inSettingsFile("variable at the top", `{"MAX_THINKING_TOKENS": "1"}`, "settings.misspelt-key"),
 		onClient("9.0.0", inSettingsFile("key of a newer client", `{"outputStyles": "a"}`, "settings.misspelt-key warn")),
@@ -166,6 +168,7 @@ func TestServersAndCommandsThatDoNotStart(t *testing.T) {
 		inSettingsFile("servers in settings", servers, "mcp.misplaced settings.json fail"),
 		inSettingsFile("no servers in settings", `{"mcpServers": {}}`),
 		oneFile("user's mcp.json", "mcp.json", servers, "mcp.misplaced mcp.json"),
+		filesOf("read by a script", []string{"mcp.json", servers, "scripts/go.sh", "claude --mcp-config ~/.claude/mcp.json"}),
 		{Name: "also where it is read", Files: checktest.Files{".mcp.json": servers}, State: servers},
 		{Name: "an editor's key", Project: checktest.Files{".mcp.json": `{"servers": {"notes": {"command": "node"}}}`}, Want: []string{"mcp.misplaced"}},
 	})
@@ -182,6 +185,10 @@ func TestPluginsThatDoNotLoad(t *testing.T) {
 		filesOf("another machine's record", []string{
 			"settings.json", enabled, "plugins/installed_plugins.json", `{"plugins": {"p@m": [{"installPath": "/Users/alex/.claude/plugins/cache/m/p/1"}]}}`,
 		}, "plugin.wrong-path plugins/installed_plugins.json"),
+		filesOf("two records, one cause", []string{
+			"settings.json", `{"enabledPlugins": {"p@m": true, "q@m": true}}`,
+			"plugins/installed_plugins.json", `{"plugins": {"p@m": [{"installPath": "/x/plugins/cache/m/p/1"}], "q@m": [{"installPath": "/x/plugins/cache/m/q/1"}]}}`,
+		}, "plugin.wrong-path"),
 		oneFile("another machine's marketplace", "plugins/known_marketplaces.json", `{"m": {"installLocation": "/Users/alex/.claude/plugins/marketplaces/m"}}`, "plugin.wrong-path warn"),
 		oneFile("nameless", manifest, `{}`, "plugin.bad-manifest"),
 		oneFile("bare path", manifest, `{"name": "p", "commands": "commands"}`, "plugin.bad-manifest"),
@@ -208,6 +215,8 @@ func TestCopiesAndLeftovers(t *testing.T) {
 	}
 	checktest.Run(t, All(), append(cases,
 		oneFile("README as a command", "commands/README.md", "My commands.", "file.leftover low"),
+		filesOf("backup of a skill", []string{"skills/db/SKILL.md", withDescription, "skills/db-backup/SKILL.md", withDescription}, "file.leftover"),
+		filesOf("skill that backs up", []string{"skills/db/SKILL.md", withDescription, "skills/db-backup/SKILL.md", namedAgent}),
 		oneFile("lost edit", "settings.sync-conflict-20260301-101500-AAAAAAA.json", "{}", "file.conflict-copy low"),
 		filesOf("archived twin", []string{"agents/a.md", namedAgent, "agents/archive/a.md", namedAgent + "Old."}, "file.leftover agents/archive/a.md"),
 	))
@@ -230,6 +239,7 @@ func TestFilesThatAreNotRead(t *testing.T) {
 		oneFile("module", "workflows/w.mjs", meta, "workflow.skipped fail"),
 		oneFile("late meta", "workflows/w.js", "const a = 1\n"+meta, "workflow.skipped"),
 		oneFile("no description", "workflows/w.js", "export const meta = {name: 'w'}", "workflow.skipped"),
+		oneFile("Markdown", "workflows/w.md", withDescription, "workflow.skipped warn"),
 		oneFile("no meta", "workflows/w.js", "return 1", "workflow.skipped warn"),
 		oneFile("user's local instructions", "CLAUDE.local.md", "Be brief.", "instructions.not-read fail"),
 		filesOf("imported instead", []string{"CLAUDE.md", "@CLAUDE.local.md\n@AGENTS.md", "CLAUDE.local.md", "Be brief.", "AGENTS.md", "Be kind."}),
@@ -254,6 +264,8 @@ func TestImports(t *testing.T) {
 		oneFile("in a sentence", "CLAUDE.md", "See @style.md.", "import.dead warn"),
 		oneFile("variable", "CLAUDE.md", "@$HOME/.claude/a.md", "import.dead"),
 		oneFile("mentions", "CLAUDE.md", "Ask @alice about @scope/package, @types/node.js, @/lib/x.ts, `@gone.md` or me@example.md.\n@path/to/file.md"),
+		oneFile("a Mac's home", "CLAUDE.md", "@/Users/alex/.claude/a.md", "import.dead windows,linux"),
+		oneFile("a Windows path", "CLAUDE.md", `@C:\Users\alex\.claude\a.md`, "import.dead everywhere"),
 		oneFile("optional", "CLAUDE.md", "@mine.local.md", "import.dead info"),
 		filesOf("backslash", []string{"CLAUDE.md", `@notes\a.md`, "notes/a.md", "A."}, "import.dead"),
 		filesOf("space", []string{"CLAUDE.md", "@my notes.md", "my notes.md", "A."}, "import.dead"),
@@ -274,6 +286,9 @@ func TestReferences(t *testing.T) {
 		filesOf("style by its name", append(style, `{"outputStyle": "few words"}`)),
 		oneFile("tools", "agents/a.md", agentWith("tools: read, grep"), "frontmatter.misspelt-tool high"),
 		oneFile("tools of all kinds", "agents/a.md", agentWith("tools: Read Bash(git log *), MultiEdit, Teleport, mcp__notes")),
+		oneFile("dead link", "skills/s/SKILL.md", withDescription+"See [forms](references/forms.md).", "skill.dead-link skills/s/SKILL.md:5"),
+		oneFile("dead script", "skills/s/SKILL.md", withDescription+"Run `${CLAUDE_SKILL_DIR}/run.py`.", "skill.dead-link"),
+		filesOf("live link and an example", []string{"skills/s/SKILL.md", withDescription + "[a](a.md#top) `[b](b.md)` [c](src/c.md)", "skills/s/a.md", "A."}),
 		oneFile("mode", "agents/a.md", agentWith("permissionMode: readonly"), "frontmatter.bad-value"),
 		oneFile("yes", "skills/s/SKILL.md", "---\ndisable-model-invocation: yes\ncontext: For releases.\n---\n"),
 		onClient("2.1.200", oneFile("yes on an old client", "skills/s/SKILL.md", "---\ndisable-model-invocation: yes\n---\n", "frontmatter.bad-value")),

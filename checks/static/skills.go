@@ -2,6 +2,7 @@ package static
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"hsync/checks"
@@ -105,4 +106,42 @@ func isDescribed(inv *harness.Inventory, doc *harness.Document) bool {
 	description := doc.Front.Get("description").Value()
 	_, misspelt := slipFor(inv, doc, "description")
 	return description != nil && description != "" || misspelt || hasBrokenFrontmatter(doc)
+}
+
+var skillDeadLink = &checks.Check{
+	ID:       "skill.dead-link",
+	Severity: checks.Medium,
+	Title:    "A skill points to a file of its own that is gone",
+	Cause:    "The client loads only SKILL.md and leaves the model to open the files that it links to. Nothing checks that they are there.",
+	Hint:     "Restore the file, or correct the path.",
+	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
+		for _, skill := range ownDocuments(inv) {
+			if skill.Kind == harness.SkillKind && skill.Loads {
+				reportDeadLinks(inv, skill, skill.Prose(), ownLink(), report)
+				reportDeadLinks(inv, skill, skill.Body, skillDir(), report)
+			}
+		}
+	}),
+}
+
+var (
+	// ownLink is a link to a file beside SKILL.md, or in one of the folders that skills keep theirs in.
+	ownLink  = lazyPattern(`\]\((?:\./)?((?:references?|scripts|assets|templates|resources|examples)/[\w./-]+\.\w+|[\w-]+\.md)(?:#[^)]*)?\)`)
+	skillDir = lazyPattern(`(?:\$\{CLAUDE_SKILL_DIR\}|(?:~|\$HOME|\$\{HOME\})/\.claude/skills/([\w-]+))"?/([\w./-]+\.(?:md|sh|py|js|mjs|ts|ps1))\b`)
+)
+
+func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, text string, link *regexp.Regexp, report checks.Report) {
+	dir := skill.Location.Path.Dir()
+	for _, at := range link.FindAllStringSubmatchIndex(text, -1) {
+		name := text[at[len(at)-2]:at[len(at)-1]]
+		inOtherSkill := len(at) > 4 && at[2] >= 0 && text[at[2]:at[3]] != dir.Base()
+		// A name in the wrong case has a check of its own.
+		if target := inv.Stat(dir.Join(name)); target.Presence == harness.Missing && target.Spelling == "" && !target.Link && !inOtherSkill {
+			report(checks.Finding{
+				At:  harness.Location{Path: skill.Location.Path, Line: skill.BodyLine + strings.Count(text[:at[0]], "\n")},
+				Key: name, Status: checks.Warn, Related: []harness.Path{dir.Join(name)},
+				Message: fmt.Sprintf("The skill sends the model to %s, which does not exist.", name),
+			})
+		}
+	}
 }

@@ -19,7 +19,7 @@ func All() []*checks.Check {
 		commandNoShell, mcpMalformed, mcpVariable, mcpMisplaced,
 		pluginNotInstalled, pluginGone, pluginManifest, pluginDropped,
 		frontmatterIgnored, frontmatterMisspelt, frontmatterTool, frontmatterValue, referenceMissing,
-		skillMisplaced, skillHidesCommand, skillShadowed, commandNoDescription, workflowSkipped,
+		skillMisplaced, skillHidesCommand, skillShadowed, skillDeadLink, commandNoDescription, workflowSkipped,
 		instructionsNotRead, importDead, clientNewer,
 		agentNoName, agentSkipped, agentDuplicate,
 		fileWrongCase, fileUnreadable, fileDangling, fileTooLarge, fileNotRead, fileConflictCopy, fileLeftover,

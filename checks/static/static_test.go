@@ -81,7 +81,9 @@ var mendable = []checktest.Case{
 	onClient("2.1.238", oneFile("BOM on an old client", "agents/a.md", "\uFEFF"+namedAgent, "frontmatter.ignored")),
 }
 
-func TestMendableFaults(t *testing.T) { checktest.Run(t, All(), slices.Concat(mendable, mendableSilences)) }
+func TestMendableFaults(t *testing.T) {
+	checktest.Run(t, All(), slices.Concat(mendable, mendableSilences))
+}
 
 func TestEditsLeaveNothingToReport(t *testing.T) {
 	for _, c := range slices.Concat(mendable, mendableSilences) {

@@ -157,7 +157,22 @@ var workflowSkipped = &checks.Check{
 			}
 			report(finding)
 		}
+		reportMarkdownWorkflows(inv, report)
 	}),
+}
+
+func reportMarkdownWorkflows(inv *harness.Inventory, report checks.Report) {
+	isResource := resourceTest(inv)
+	for _, base := range claudeFolders {
+		for _, p := range inv.List(base.Join("workflows")) {
+			if path.Ext(p.Name) == ".md" && inv.Frontmatter(p).Get("description") != nil && !isResource(p) {
+				report(checks.Finding{
+					At: harness.Location{Path: p}, Status: checks.Warn, Message: "The workflow never loads, because it is Markdown.",
+					Hint: "Move it to skills/NAME/SKILL.md, or write it as a .js workflow.",
+				})
+			}
+		}
+	}
 }
 
 var instructionsNotRead = &checks.Check{

@@ -122,7 +122,9 @@ func findForeignHomes(subject *checks.Subject, trace *script.Trace, report check
 		home := use.OtherHome
 		// A profile stands for any machine of its kind, the one that owns this home included.
 		owned := home == use.Name.WrittenHome() || home == script.OriginHome(subject.Harness)
-		if home == "" || use.optional || use.Name.Eaten || host.Stock && owned && systemOf(home) == host.OS ||
+		// A bare /home/name handed to some program is as likely to be a route as a folder.
+		bare := use.tolerated && !use.runs && len(use.Name.Text) == len(home)
+		if home == "" || bare || use.optional || use.Name.Eaten || host.Stock && owned && systemOf(home) == host.OS ||
 			script.IsOwnHome(subject.Harness, host, home) {
 			continue
 		}
@@ -189,7 +191,7 @@ func pathUnquoted() *checks.Check {
 		Cause: "A shell cuts an unquoted $HOME or $CLAUDE_PROJECT_DIR at each space, and many Windows accounts and " +
 			"project folders have one in their name.",
 		Hint: "Put the path in double quotes.",
-		Run:  eachCommand(findSplitPaths),
+		Run:  gathered(findSplitPaths, habit),
 	}
 }
 
@@ -200,6 +202,11 @@ func splitsElsewhere(trace *script.Trace, use pathUse) bool {
 }
 
 func findSplitPaths(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	for _, call := range trace.Calls {
+		if subject.Facts.OS == facts.Windows && strings.HasSuffix(call.Program.Text, "/Program") && len(call.Args) > 0 && strings.HasPrefix(call.Args[0].Text, "Files") {
+			report(callFault(trace, call, keyIn(trace, call.Site.Script, "Program Files"), "The path is cut at the space in Program Files"))
+		}
+	}
 	for _, use := range pathUses(trace) {
 		if !use.Name.Splits && !splitsElsewhere(trace, use) || use.Misspelt || use.Presence == harness.Missing && use.runs {
 			continue
@@ -207,8 +214,8 @@ func findSplitPaths(subject *checks.Subject, trace *script.Trace, report checks.
 		finding := use.finding(trace, "The folder has a space in its name here and the path is not quoted")
 		finding.At, finding.Key = use.site.Location(), use.site.Text()
 		if !use.Name.Splits {
-			finding.Severity, finding.Status = checks.Low, checks.Warn
-			finding.Message = "The path is not quoted, so the hook will not run on a machine where that folder has a space in its name."
+			finding.Key, finding.Severity, finding.Status = "", checks.Low, checks.Warn
+			finding.Message = "Hooks here leave a script's path unquoted, and will not run where its folder has a space in its name."
 		}
 		if use.written.Script == use.site.Script && use.written.Start >= use.site.Start && use.written.End <= use.site.End {
 			finding.Edits = respell(subject, trace, use.written)

@@ -41,11 +41,11 @@ func isOptional(trace *script.Trace, call *script.Call) bool {
 	if call.Checked && call.Tool.State == facts.Absent && call.Name == call.Program.Text || hasStandIn(trace, call) {
 		return true
 	}
-	if !isHandled(call) {
+	if !isHandled(call) && (!isPython(call) || !strings.Contains(restOfLine(call.Site), "&&")) {
 		return false
 	}
 	// Passing over a failure makes a chime optional, but not the script or the command that the hook is there to run.
-	s := startedBy(trace, call)
+	s := scriptRunBy(trace, call)
 	switch {
 	case hasWorkingFallback(call), isTrial(call) && (s == nil || !s.IsFile()):
 		return true
@@ -76,7 +76,7 @@ func hasStandIn(trace *script.Trace, call *script.Call) bool {
 		if other.Probe && call.Checked && !call.Certain && listed(theirs, payloadReaders) && isPython(call) {
 			return true
 		}
-		chooses := !call.Certain || call.Tolerated || !other.Certain || listed(name, notifiers) && startedBy(trace, call) == nil
+		chooses := !call.Certain || call.Tolerated || !other.Certain || listed(name, notifiers) && scriptRunBy(trace, call) == nil
 		return chooses && slices.ContainsFunc(standIns, func(row string) bool { return listed(name, row) && listed(theirs, row) })
 	})
 }

@@ -1,9 +1,7 @@
 package portability
 
 import (
-	"context"
-	"fmt"
-	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,11 +36,38 @@ func isBatchFile(name string) bool {
 func lacking(trace *script.Trace) []*script.Call {
 	var calls []*script.Call
 	for _, call := range trace.Calls {
-		if !mayRun(call) && !call.Probe && call.Name == call.Program.Text && !isOptional(trace, call) && !underLackingProgram(trace, call) {
+		if !mayRun(call) && !call.Probe && call.Name == call.Program.Text && !isOptional(trace, call) && !underLackingProgram(trace, call) &&
+			!mayBeForAnotherSystem(call) {
 			calls = append(calls, call)
 		}
 	}
 	return calls
+}
+
+var asksWSL = regexp.MustCompile(`(?i)/proc/|WSL_|uname -[ar]`)
+
+var asksSystem = regexp.MustCompile(`(?i)platform|os\.name|os\.type|uname|\$Is(Windows|MacOS|Linux)|which`)
+
+// mayBeForAnotherSystem reports whether a call is in a branch that the trace could not decide, in a script that asks
+// what facts do not say: whether this Linux is WSL, or anything whose answer code keeps in objects.
+func mayBeForAnotherSystem(call *script.Call) bool {
+	s := writtenIn(call)
+	switch {
+	case call.Certain || isShebang(call):
+		return false
+	case s.Code != nil:
+		return asksSystem.MatchString(s.Source)
+	}
+	return (strings.HasSuffix(call.Name, ".exe") || strings.HasPrefix(call.Name, "wsl")) && asksWSL.MatchString(s.Source)
+}
+
+// writtenIn is the file or command line that holds a call, past any inline source.
+func writtenIn(call *script.Call) *script.Script {
+	s := call.Site.Script
+	for s.Start == script.Inline {
+		s = s.From.Script
+	}
+	return s
 }
 
 func mayRun(call *script.Call) bool {
@@ -65,7 +90,7 @@ func findOtherSystemsPrograms(subject *checks.Subject, trace *script.Trace, repo
 	host := subject.Facts
 	for _, call := range lacking(trace) {
 		if isOtherSystems(host, call) && !isPython(call) {
-			report(programFault(trace, call, fmt.Sprintf("%s has no %s", host.OS.Title(), call.Name)))
+			report(programFault(trace, call, "This system has no "+call.Name))
 		}
 	}
 	for _, s := range trace.Scripts {
@@ -80,7 +105,7 @@ func findOtherSystemsPrograms(subject *checks.Subject, trace *script.Trace, repo
 // programFault is callFault for a program that does not run. One that only tells the owner something costs less.
 func programFault(trace *script.Trace, call *script.Call, cause string) checks.Finding {
 	finding := callFault(trace, call, call.Name, cause)
-	if listed(bareName(call), notifiers) && startedBy(trace, call) == nil && call.Site.Script.IsFile() && !call.Fatal {
+	if listed(bareName(call), notifiers) && scriptRunBy(trace, call) == nil && call.Site.Script.IsFile() && !call.Fatal {
 		finding.Severity = checks.Medium
 	}
 	return finding
@@ -97,132 +122,30 @@ func programPythonName() *checks.Check {
 	}
 }
 
-func isPython(call *script.Call) bool { return listed(bareName(call), "python python3 py pip") }
+func isPython(call *script.Call) bool { return listed(bareName(call), "python python3 py") }
 
 func isNameTrap(call *script.Call) bool {
 	return isPython(call) && (call.Tool.Fault == facts.StoreStubFault || call.Tool.State == facts.Absent && bareName(call) != "python3")
 }
 
-func findPythonNames(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+func activatesEnvironment(trace *script.Trace) bool {
+	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		return s.Start == script.Sourced && strings.HasSuffix(s.File.Name.Text, "/activate")
+	})
+}
+
+func findPythonNames(_ *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, call := range lacking(trace) {
-		if !isNameTrap(call) {
+		if !isNameTrap(call) || activatesEnvironment(trace) {
 			continue
 		}
-		cause := fmt.Sprintf("This %s system has no %s", subject.Facts.OS.Title(), call.Name)
+		cause := "This system has no " + call.Name
 		if call.Tool.State == facts.Broken {
 			cause = "On Windows " + call.Name + " is the Microsoft Store stub"
 		}
 		report(callFault(trace, call, call.Name, cause))
 	}
 }
-
-func programMissing() *checks.Check {
-	return &checks.Check{
-		ID: "program.missing", Severity: checks.High, PerSystem: true,
-		Title: "Program is not installed",
-		Cause: "A hook, status line or MCP server names a program that this host lacks or cannot run. A stock profile cannot " +
-			"know what was installed, so there it is a note, unless a guard would allow everything without the program.",
-		Hint: "Install the program on this host, or have the script test for it. A guard should exit 2 when it cannot do its work.",
-		Run: func(ctx context.Context, subject *checks.Subject, report checks.Report) error {
-			noteInstalledPrograms(subject, report)
-			return eachCommand(findMissingPrograms)(ctx, subject, report)
-		},
-	}
-}
-
-// payloadReaders are what guards read their input with, and a plain system may lack.
-const payloadReaders = "jq gojq jaq yq node bun rg"
-
-func findMissingPrograms(subject *checks.Subject, trace *script.Trace, report checks.Report) {
-	host := subject.Facts
-	blind := blindingPrograms(subject, trace)
-	for _, call := range blind {
-		finding := checks.Finding{
-			At: call.Site.Location(), Key: call.Name, Severity: checks.Critical,
-			Message: fmt.Sprintf("This host cannot run %s, and without it the guard allows everything.", call.Name),
-		}
-		if call.Tool.State == facts.Unknown {
-			finding.Status = checks.Warn
-			finding.Message = fmt.Sprintf("%s does not come with %s, and without it the guard allows everything.", call.Name, host.OS.Title())
-		}
-		report(finding)
-	}
-	for _, call := range lacking(trace) {
-		if isNameTrap(call) || isOtherSystems(host, call) || mayBeFoundElsewhere(trace, call) {
-			continue
-		}
-		cause := "This host has no " + call.Name + " on its PATH"
-		if call.Tool.State == facts.Broken {
-			cause = fmt.Sprintf("%s does not work on this host (%s)", call.Name, call.Tool.Fault)
-		}
-		finding := programFault(trace, call, cause)
-		if !call.Certain {
-			finding.Status = checks.Warn
-		}
-		report(finding)
-	}
-}
-
-// blindingPrograms lists the calls of programs that the host may lack, and with which alone a guard ever blocks.
-func blindingPrograms(subject *checks.Subject, trace *script.Trace) []*script.Call {
-	var found []*script.Call
-	asked := map[string]bool{}
-	for _, call := range trace.Calls {
-		if !trace.Guards() || !listed(call.Name, payloadReaders) || call.Tool.State == facts.Works || asked[call.Name] ||
-			call.Name != call.Program.Text || !inShell(call.Site) || mayBeFoundElsewhere(trace, call) && !subject.Facts.Stock {
-			continue
-		}
-		asked[call.Name] = true
-		with, without := traceWith(subject, trace, call.Name, facts.Works), traceWith(subject, trace, call.Name, facts.Absent)
-		if with.CanBlock && !without.CanBlock && !without.Truncated && !complains(without) {
-			found = append(found, call)
-		}
-	}
-	return found
-}
-
-func traceWith(subject *checks.Subject, trace *script.Trace, program string, state facts.ToolState) *script.Trace {
-	host := *subject.Facts
-	host.Tools = map[string]facts.Tool{}
-	maps.Copy(host.Tools, subject.Facts.Tools)
-	host.Tools[program] = facts.Tool{State: state}
-	return script.FollowOne(subject.Harness, &host, trace.Command)
-}
-
-// complains reports whether the command is sure to end in an error of its own making, which the client shows.
-func complains(trace *script.Trace) bool {
-	return slices.ContainsFunc(trace.Calls, func(c *script.Call) bool {
-		return c.Name == "exit" && c.Certain && len(c.Args) == 1 && c.Args[0].Known() && c.Args[0].Text != "0"
-	})
-}
-
-// mayBeFoundElsewhere reports whether a name may be something other than a program on the host's PATH: a function from
-// a file that was not read, a command of another language, or a program in a folder that the script adds.
-func mayBeFoundElsewhere(trace *script.Trace, call *script.Call) bool {
-	_, addsFolders := call.Sees("PATH")
-	return addsFolders || cmdlet.MatchString(call.Name) || strings.ContainsAny(call.Name, "%:") || call.Program.Eaten ||
-		call.Site.Script.Language == code.PowerShell || listed(call.Site.Script.Interpreter, "zsh ksh") && !isShebang(call) ||
-		slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
-			return s.Caller != nil && s.Caller.Builtin && s.Caller.Name != "trap" && (s.Shell == nil || !s.IsFile() || s.File.Path.Root == harness.MachineRoot)
-		})
-}
-
-// noteInstalledPrograms names, once each, what a stock profile would have to install.
-func noteInstalledPrograms(subject *checks.Subject, report checks.Report) {
-	for _, trace := range subject.Traces {
-		for _, call := range trace.Calls {
-			if subject.Facts.Stock && call.Tool.State == facts.Unknown && call.Name == call.Program.Text && listed(call.Name, oftenInstalled) &&
-				!call.Probe && !call.Checked && !isHandled(call) {
-				report(checks.Finding{
-					Key: call.Name, Related: []harness.Path{call.Site.Location().Path}, Severity: checks.Info, Status: checks.Warn,
-					Message: "The harness needs " + call.Name + ", which a plain system may not have.",
-				})
-			}
-		}
-	}
-}
-
-const oftenInstalled = "node npx npm bun bunx deno uv uvx python3 pwsh jq yq rg gh docker ruby"
 
 func programNeedsShell() *checks.Check {
 	return &checks.Check{

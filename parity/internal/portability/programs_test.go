@@ -19,6 +19,8 @@ func TestProgramsOfOneSystem(t *testing.T) {
 		inBash("osascript -e beep 2>/dev/null || true"),
 		inBash("case $(uname) in Darwin) say hi;; Linux) notify-send hi;; esac"),
 		inBash("timeout 5 ls || ls"),
+		commandLine("node ~/.claude/hooks/a.sh", "const link = {tcp: process.platform === 'win32'}; if (link.tcp) execSync('powershell -c 1')"),
+		inBash("if grep -qi microsoft /proc/version; then powershell.exe -c beep; fi"),
 		inBash("# platform: macos\nsay hi"),
 		inBash("notify-send hi || osascript -e beep", other+" windows"),
 		inBash("say() { echo \"$1\"; }; say hi"),
@@ -35,6 +37,7 @@ func TestNamesOfPython(t *testing.T) {
 		inBash("command -v python3 >/dev/null || exit 0; python3"+file, name+" windows"),
 		inBash(`for p in python3 python py; do "$p" -c '' >/dev/null 2>&1 && exec "$p"` + file + "; done"),
 		inBash("python3 -c '' 2>/dev/null || exit 0; python3" + file),
+		inBash(`for p in python3 python py; do "$p" -c "" 2>/dev/null && break; done; "$p"` + file),
 		commandLine("uv run"+file, "", "program.missing info"),
 	})
 }
@@ -61,6 +64,9 @@ func TestProgramsOnARealHost(t *testing.T) {
 	checktest.Run(t, shellAndPathChecks(), []checktest.Case{
 		lacks(facts.Absent, commandLine("tool run", "", "program.missing high fail")),
 		lacks(facts.Broken, commandLine("tool run", "", "program.missing high fail")),
+		lacks(facts.Works, checktest.Case{Name: "shell: powershell", Want: []string{"program.missing high fail"}, Files: files{
+			"settings.json": `{"hooks":{"Stop":[{"hooks":[{"type":"command","shell":"powershell","command":"exit 0"}]}]}}`,
+		}}),
 		lacks(facts.Works, commandLine("tool run", "")),
 		lacks(facts.Absent, inBash(`PATH=~/bin:$PATH; tool`)),
 		lacks(facts.Absent, inBash(`. "$LIB"; tool`)),

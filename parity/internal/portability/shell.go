@@ -2,6 +2,7 @@ package portability
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,6 +37,52 @@ func eachCommand(judge traceCheck) func(context.Context, *checks.Subject, checks
 	})
 }
 
+// gathered is eachCommand for a cause that many commands share. Findings that the group function gives the same name
+// become the worst of them, with the places and edits of all. An empty name leaves a finding on its own.
+func gathered(judge traceCheck, group func(checks.Finding) string) func(context.Context, *checks.Subject, checks.Report) error {
+	return func(ctx context.Context, subject *checks.Subject, report checks.Report) error {
+		groups := map[string]checks.Finding{}
+		err := eachCommand(judge)(ctx, subject, func(finding checks.Finding) {
+			name := group(finding)
+			if name == "" {
+				report(finding)
+				return
+			}
+			if kept, ok := groups[name]; ok {
+				finding = joinFindings(kept, finding)
+			}
+			groups[name] = finding
+		})
+		for _, name := range slices.Sorted(maps.Keys(groups)) {
+			report(groups[name])
+		}
+		return err
+	}
+}
+
+func joinFindings(kept, other checks.Finding) checks.Finding {
+	fails, failed := other.Status != checks.Warn, kept.Status != checks.Warn
+	if fails && !failed || fails == failed && other.Severity.Rank() > kept.Severity.Rank() {
+		kept, other = other, kept
+	}
+	kept.Related = slices.Concat(kept.Related, []harness.Path{other.At.Path}, other.Related)
+	for _, edit := range other.Edits {
+		if !slices.ContainsFunc(kept.Edits, func(e checks.Edit) bool { return e.Path == edit.Path && e.Start < edit.End && edit.Start < e.End }) {
+			kept.Edits = append(kept.Edits, edit)
+		}
+	}
+	slices.SortFunc(kept.Edits, func(a, b checks.Edit) int { return a.Start - b.Start })
+	return kept
+}
+
+// habit groups the warnings of one file that have no key of their own.
+func habit(finding checks.Finding) string {
+	if finding.Key != "" {
+		return ""
+	}
+	return string(finding.At.Path.Root) + finding.At.Path.Name
+}
+
 // listed reports whether word is one of a list of words.
 func listed(word, words string) bool {
 	for w := range strings.FieldsSeq(words) {
@@ -56,8 +103,8 @@ func isShebang(call *script.Call) bool {
 	return call.Node == nil && call.Site.Script.Start == script.Direct && call.Site.Start == 0 && strings.Contains(call.Site.Text(), "#!")
 }
 
-// startedBy is the script that a call runs, or nil.
-func startedBy(trace *script.Trace, call *script.Call) *script.Script {
+// scriptRunBy is the script that a call runs, or nil.
+func scriptRunBy(trace *script.Trace, call *script.Call) *script.Script {
 	if isShebang(call) {
 		return call.Site.Script
 	}
@@ -101,14 +148,15 @@ func stoppedShell(trace *script.Trace) (checks.Severity, string) {
 func callFault(trace *script.Trace, call *script.Call, key, cause string) checks.Finding {
 	finding := checks.Finding{At: call.Site.Location(), Key: key, Severity: checks.High}
 	loss := "that step fails"
-	if s := startedBy(trace, call); s != nil && s.IsFile() {
+	switch s := scriptRunBy(trace, call); {
+	case s != nil && s.IsFile():
 		finding.Related = []harness.Path{s.File.Path}
 		finding.Severity, loss = lostScript(trace, s)
-	} else if enforces(trace) && call.Fatal {
+	case enforces(trace) && call.Fatal:
 		finding.Severity, loss = checks.Critical, "set -e ends the guard before it can block"
-	} else if call.Fatal {
+	case call.Fatal:
 		loss = "set -e ends the script there"
-	} else if call.Site.Script.Start != script.CommandLine && !call.Decides && !call.Captured {
+	case call.Site.Script.Start != script.CommandLine && !call.Decides && !call.Captured:
 		finding.Severity = checks.Medium
 	}
 	if call.Tolerated && !call.Background {

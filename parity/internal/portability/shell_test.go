@@ -59,6 +59,7 @@ func TestScriptFiles(t *testing.T) {
 		inBash("\ufeff#!/bin/bash\ntrue", "shell.first-line low warn"),
 		inBash("\xff\xfet\x00r\x00u\x00e\x00\r\x00\n\x00", "shell.first-line high"),
 		commandLine(`~/.claude/hooks/a.py`, "", "shell.first-line hooks/a.py", "shell.not-executable"),
+		byName("#!/usr/bin/env bash -e\ntrue", "shell.first-line linux"),
 		notExecutable(byName("#!/bin/sh\ntrue", "shell.not-executable hooks/a.sh darwin,linux")),
 		notExecutable(inBash("#!/bin/sh\ntrue")),
 		notExecutable(commandLine("chmod +x ~/.claude/hooks/a.sh; ~/.claude/hooks/a.sh", "#!/bin/sh\ntrue")),
@@ -150,11 +151,11 @@ func TestGNUAndBSD(t *testing.T) {
 	}
 	for _, line := range []string{
 		`sed -i s/a/b/ f`, `sed -i -e s/a/b/ f`, `sed -E -i "s/$a/b/" "$f"`, `sed -i "$script" "$f"`, `stat -c%s f`, `date -u -d @1`, `date +%s%3N`, `grep -oP a`,
-		`find . -printf %p`, `xargs -d x`, `base64 -w0`, `head -n -1`, `du -sb .`, `readlink -m a`, `paste -sd,`,
+		`find . -printf %p`, `xargs -d x`, `base64 -w0`, `head -n -1`, `du -sb .`, `readlink -m a`, `paste -sd,`, `sed 's/a\|b/c/'`, `sed -E 's/\s+//'`,
 	} {
 		cases = append(cases, inBash(line, "shell.gnu-bsd hooks/a.sh:1 darwin"))
 	}
-	for _, line := range []string{`sed -i '' s/a/b/ f`, `stat -f %m f`, `date -v-1d`, `date -j -f %s 1`, `tail -r f`, `base64 -D`, `mktemp -t hook`} {
+	for _, line := range []string{`sed -i '' s/a/b/ f`, `find . -exec stat -f %m {} +`, `stat -f %m f`, `date -v-1d`, `date -j -f %s 1`, `tail -r f`, `base64 -D`, `mktemp -t hook`} {
 		cases = append(cases, inBash(line, "shell.gnu-bsd windows,linux"))
 	}
 	for _, line := range []string{
@@ -162,6 +163,7 @@ func TestGNUAndBSD(t *testing.T) {
 		`t=$(stat -c %Y f 2>/dev/null || stat -f %m f 2>/dev/null || echo 0)`,
 		`t=$(stat -f %m f 2>/dev/null) || t=$(stat -c %Y f)`,
 		`stat -f %m f || stat -c %Y f`,
+		`sed -E 's/a\|b/c/'; sed 's/[\s]/\|/; s/\\s//'; sed 's/\\s//'; sed 's|a\|b|c|'`,
 		`if sed --version >/dev/null 2>&1; then sed -i s/a/b/ f; else sed -i '' s/a/b/ f; fi`,
 		`if [[ $OSTYPE == darwin* ]]; then i=(-i ''); else i=(-i); fi; sed "${i[@]}" s/a/b/ f`,
 		"if date -d @0 >/dev/null 2>&1; then\n date -d @1\nelse\n date -r \"$t\"\nfi",
@@ -220,6 +222,10 @@ func TestWherePathsLead(t *testing.T) {
 		commandLine("/opt/homebrew/bin/node ~/.claude/hooks/a.js", "", "path.other-system windows,linux"),
 		commandLine("/usr/bin/python3 ~/.claude/hooks/a.py", "", "path.other-system windows"),
 		byName("#!/usr/bin/bash\ntrue", "path.other-system hooks/a.sh:1 darwin"),
+		inBash(`echo a >"$TMPDIR/state"`, "path.other-system linux"),
+		inBash(`echo a >"${TMPDIR:-/tmp}/state"; TMP=$(mktemp -d); echo a >"$TMP/a"`),
+		only(facts.Windows, commandLine("C:/Program Files/nodejs/node.exe -v", "", "path.unquoted high")),
+		commandLine("~/.claude/.venv/bin/python ~/.claude/hooks/a.py", "", "path.other-system windows", "program.missing darwin,linux"),
 		inBash("cat /proc/loadavg", "path.other-system darwin"),
 		inBash(". /opt/homebrew/etc/profile.sh", "path.other-system windows,linux"),
 		inBash("[ -r /proc/loadavg ] && cat /proc/loadavg; [ -x /opt/homebrew/bin/jq ] && /opt/homebrew/bin/jq .; /bin/cat; /usr/bin/env true"),
@@ -260,6 +266,14 @@ func TestShellEditsMendWhatTheyReport(t *testing.T) {
 		if after := c.Results(t, shellAndPathChecks()); len(after) > 0 {
 			t.Errorf("%q: still %+v", c.Name, after)
 		}
+	}
+}
+
+func TestAHabitIsOneFindingWithEveryEdit(t *testing.T) {
+	c := checktest.Case{Files: files{"a.sh": "true", "b.sh": "true", "settings.json": `{"hooks":{"Stop":[{"hooks":[
+		{"type":"command","command":"bash $HOME/.claude/a.sh"}, {"type":"command","command":"bash $HOME/.claude/b.sh"}]}]}}`}}
+	if results := c.Results(t, shellAndPathChecks()); len(results) != 1 || len(results[0].Edits) != 2 {
+		t.Errorf("got %+v", results)
 	}
 }
 

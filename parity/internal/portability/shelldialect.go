@@ -2,10 +2,13 @@ package portability
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-version"
+	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks"
 	"hsync/checks/facts"
@@ -140,4 +143,39 @@ func findNewBashFeatures(subject *checks.Subject, trace *script.Trace, report ch
 			report(finding)
 		}
 	}
+}
+
+var noUnset = regexp.MustCompile(`(?m)^\s*set +(-[a-z]*u|-o nounset)`)
+
+// emptyArrays finds a whole array expanded under set -u, where it starts empty and nothing looks at its length.
+// Before 4.4 bash takes an empty array for unset.
+func emptyArrays(s *script.Script) []featureUse {
+	if !noUnset.MatchString(s.Source) || strings.Contains(s.Source, "set +u") {
+		return nil
+	}
+	var uses []featureUse
+	startsEmpty := map[string]bool{}
+	for _, stmt := range s.Shell.Stmts {
+		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Assigns) == 1 && call.Assigns[0].Array != nil {
+			startsEmpty[call.Assigns[0].Name.Value] = len(call.Assigns[0].Array.Elems) == 0
+		}
+	}
+	s.Walk(func(n syntax.Node) {
+		switch n.(type) {
+		case *syntax.ForClause, *syntax.WhileClause:
+			// A loop that fills the array may be sure to turn.
+			maps.DeleteFunc(startsEmpty, func(name string, _ bool) bool { return strings.Contains(s.NodeSite(n).Text(), name+"+=") })
+		}
+		p, ok := n.(*syntax.ParamExp)
+		if !ok || p.Param == nil || !startsEmpty[p.Param.Value] {
+			return
+		}
+		name, site := p.Param.Value, s.NodeSite(p)
+		careful := strings.Contains(s.Source, "${#"+name) || strings.Contains(s.Source, name+"[@]+") || strings.Contains(s.Source, name+"[@]:") ||
+			strings.Count(s.Source, name+"=(") > 1
+		if site.Text() == "${"+name+"[@]}" && !careful {
+			uses = append(uses, featureUse{feature: feature{"an array that may be empty under set -u", same, "4.4"}, site: site, mayPass: true})
+		}
+	})
+	return uses
 }

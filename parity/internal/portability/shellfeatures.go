@@ -272,32 +272,3 @@ func expansionFeature(s *script.Script, p *syntax.ParamExp) feature {
 	}
 	return feature{"$" + name, misreads, since}
 }
-
-var noUnset = regexp.MustCompile(`(?m)^\s*set +(-[a-z]*u|-o nounset)`)
-
-// emptyArrays finds a whole array expanded under set -u, where it starts empty and nothing looks at its length.
-// Before 4.4 bash takes an empty array for unset.
-func emptyArrays(s *script.Script) []featureUse {
-	if !noUnset.MatchString(s.Source) || strings.Contains(s.Source, "set +u") {
-		return nil
-	}
-	var uses []featureUse
-	startsEmpty := map[string]bool{}
-	for _, stmt := range s.Shell.Stmts {
-		if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Assigns) == 1 && call.Assigns[0].Array != nil {
-			startsEmpty[call.Assigns[0].Name.Value] = len(call.Assigns[0].Array.Elems) == 0
-		}
-	}
-	s.Walk(func(n syntax.Node) {
-		p, ok := n.(*syntax.ParamExp)
-		if !ok || p.Param == nil || !startsEmpty[p.Param.Value] {
-			return
-		}
-		name, site := p.Param.Value, s.NodeSite(p)
-		careful := strings.Contains(s.Source, "${#"+name) || strings.Contains(s.Source, name+"[@]+") || strings.Contains(s.Source, name+"[@]:")
-		if site.Text() == "${"+name+"[@]}" && !careful {
-			uses = append(uses, featureUse{feature: feature{"an array that may be empty under set -u", same, "4.4"}, site: site, mayPass: true})
-		}
-	})
-	return uses
-}

@@ -85,13 +85,15 @@ func isUTF16(subject *checks.Subject, s *script.Script) bool {
 func shellFirstLine() *checks.Check {
 	return &checks.Check{
 		ID: "shell.first-line", Severity: checks.High, PerSystem: true,
-		Title: "Script does not start with #!",
+		Title: "Script's first line is unusable",
 		Cause: "A file that is run by its own name must have #! as its first two bytes, or the shell reads it, whatever its " +
 			"language. A byte order mark hides the #!, and a shell takes the mark for part of a command. No shell reads UTF-16.",
 		Hint: "Save the file as UTF-8 without a byte order mark, with the #! line first.",
 		Run:  eachCommand(findBadFirstLines),
 	}
 }
+
+var envWithWords = regexp.MustCompile(`^#! ?/usr/bin/env +[^-\s]\S* +\S`)
 
 func findBadFirstLines(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, s := range trace.Scripts {
@@ -108,6 +110,9 @@ func findBadFirstLines(subject *checks.Subject, trace *script.Trace, report chec
 		case s.Start == script.Direct && !strings.HasPrefix(rest, "#!") && s.Language != code.Shell && s.Language != "":
 			finding.Message = "The file is run by name and has no #! line, so it is not given to its interpreter and " + loss + "."
 			finding.Hint = "Name the interpreter in the command, or make a #! line the file's first."
+		case s.Start == script.Direct && subject.Facts.OS == facts.Linux && envWithWords.MatchString(s.Source):
+			finding.Message = "Linux gives env the rest of the #! line as one word, which names no program, so " + loss + "."
+			finding.Hint = "Write #!/usr/bin/env -S, which splits the line."
 		case !marked:
 			continue
 		case s.Start == script.Direct:

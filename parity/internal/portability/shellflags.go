@@ -36,9 +36,11 @@ type dialectFlag struct {
 // Current macOS accepts readlink -f, realpath, xargs -r, sed -r, sort -V, base64 -d, date -I and mktemp -p.
 var dialectFlags = []dialectFlag{
 	{"sed", facts.BSD, "-i ''", `\t-[Enr]*i\t(\.\w+)?\t`, "Write sed -i.bak and remove the backup, which both accept."},
-	{"sed", facts.GNU, "-i with no suffix", `\t-[Enr]*i\t([^\t.\x00]|[^\t]+\t[^\t]+\t$)`, "Write sed -i.bak and remove the backup, which both accept."},
+	{"sed", facts.GNU, "-i with no suffix", `\t-[Enr]*i\t([^\t.\x00'"]|\x00\t[^\t]+\t$)`, "Write sed -i.bak and remove the backup, which both accept."},
 	{"sed", facts.GNU, "-z, -s or a long option", `^(\t-\w+)*\t(-[En]*[zs][En]*|--(in-place|regexp-extended|expression|quiet|null-data)\S*)\t`, ""},
 	{"sed", facts.GNU, `\U or \L`, `\ts/[^/\t]*/[^/\t]*\\[ULul](&|\\\d)`, "Change case with tr."},
+	{"sed", facts.GNU, `\|, \+ or \? without -E`, `^(\t-[ne])*\ts?/([^/\t\\\[]|\\[^\t]|\[[^\]\t]*\])*\\[|+?]`, "Use sed -E, with |, + and ?."},
+	{"sed", facts.GNU, `\s, \w or \b`, `^(\t-[Enre]+)*\ts?/([^/\t\\\[]|\\[^\t]|\[[^\]\t]*\])*\\[sSwWb]`, "Use [[:space:]] and [[:alnum:]_]."},
 	{"stat", facts.GNU, "-c", `\t(-L?c|--format|--printf)`, "Write stat -c … 2>/dev/null || stat -f …, in that order."},
 	{"stat", facts.BSD, "-f", `\t-L?f\t?[^\t]*%`, "Write stat -c … 2>/dev/null || stat -f …, in that order."},
 	{"date", facts.GNU, "-d", `\t(-u?d|--date)`, "Fall back to date -v or date -j -f with ||, or work in seconds from date +%s."},
@@ -83,16 +85,27 @@ var flagPatterns = sync.OnceValue(func() []*regexp.Regexp {
 	return patterns
 })
 
+// utilityOf is the program of a call, or the one that it has find or xargs run, with its arguments.
+func utilityOf(call *script.Call) (string, []script.Value) {
+	for i, arg := range call.Args {
+		if (call.Name == "xargs" || call.Name == "find" && i > 0 && call.Args[i-1].Text == "-exec") && listed(arg.Text, "sed stat grep date du") {
+			return arg.Text, slices.DeleteFunc(slices.Clone(call.Args[i+1:]), func(v script.Value) bool { return v.Text == ";" || v.Text == "+" })
+		}
+	}
+	return call.Name, call.Args
+}
+
 // dialectOf is the first row that a call matches, or nil.
 func dialectOf(call *script.Call) *dialectFlag {
+	name, words := utilityOf(call)
 	args := ""
 	for i := range dialectFlags {
-		if !listed(call.Name, dialectFlags[i].tools) {
+		if !listed(name, dialectFlags[i].tools) {
 			continue
 		}
 		if args == "" {
 			args = "\t"
-			for _, arg := range call.Args {
+			for _, arg := range words {
 				args += strings.ReplaceAll(arg.Text, "\t", " ") + "\t"
 			}
 		}
@@ -105,12 +118,13 @@ func dialectOf(call *script.Call) *dialectFlag {
 
 func findForeignFlags(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, call := range trace.Calls {
-		flag, flavor := dialectOf(call), subject.Facts.Flavor(call.Name)
+		name, _ := utilityOf(call)
+		flag, flavor := dialectOf(call), subject.Facts.Flavor(name)
 		if flag == nil || flavor == flag.only || flavor != facts.GNU && flavor != facts.BSD || call.Site.Script.Interpreter == "powershell" || prefersGNU(call) {
 			continue
 		}
-		key, family := call.Name+" "+flag.name, strings.ToUpper(string(flavor))
-		finding := callFault(trace, call, key, fmt.Sprintf("Here %s is %s's, and only %s's takes %s", call.Name, family, strings.ToUpper(string(flag.only)), key))
+		key, family := name+" "+flag.name, strings.ToUpper(string(flavor))
+		finding := callFault(trace, call, key, fmt.Sprintf("Here %s is %s's, and only %s's takes %s", name, family, strings.ToUpper(string(flag.only)), key))
 		switch {
 		case spoilsFallback(call):
 			finding.Status = checks.Warn

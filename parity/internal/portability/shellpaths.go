@@ -1,6 +1,7 @@
 package portability
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,7 +18,7 @@ func pathRelative() *checks.Check {
 		Cause: "A command starts in the folder that the session is in, which follows Claude's cd. That is never the folder of " +
 			"the settings file or of the script, and is the project's root only until Claude leaves it.",
 		Hint: `Start the path from "$HOME/.claude", "$CLAUDE_PROJECT_DIR", "$CLAUDE_PLUGIN_ROOT" or "$(dirname "$0")".`,
-		Run:  eachCommand(findRelativeScripts),
+		Run:  gathered(findRelativeScripts, habit),
 	}
 }
 
@@ -37,7 +38,7 @@ func findRelativeScripts(_ *checks.Subject, trace *script.Trace, report checks.R
 			s.From.Script.IsFile() && !strings.Contains(name, ".claude/"), s.Tolerated && s.File.Presence != harness.Present, isTestedByName(trace, name):
 			continue
 		default:
-			finding.Key, finding.Status = name, checks.Warn
+			finding.Key, finding.Status = "", checks.Warn
 			finding.Message = name + " is found only while the session is in the right folder. After a cd " + loss + "."
 			if severity == checks.High {
 				finding.Severity = checks.Medium
@@ -56,34 +57,65 @@ func pathOtherSystem() *checks.Check {
 		ID: "path.other-system", Severity: checks.High, PerSystem: true,
 		Title: "Absolute path that this system does not have",
 		Cause: "Folders such as /opt/homebrew, /System, /proc and C:\\ belong to one system, and programs lie in different " +
-			"places on each: there is no /usr/bin/bash on macOS and no /usr/bin/python3 in Git Bash.",
+			"places on each: there is no /usr/bin/bash on macOS and no /usr/bin/python3 in Git Bash. So do the variables " +
+			"that name folders, such as $TMPDIR and $APPDATA.",
 		Hint: "Name a program without its folder, start a script with #!/usr/bin/env, and put other paths behind a test of uname.",
 		Run:  eachCommand(findOtherSystemsPaths),
 	}
 }
 
 func findOtherSystemsPaths(subject *checks.Subject, trace *script.Trace, report checks.Report) {
-	here := subject.Facts.OS.Title()
 	var blamed []script.Site
 	for _, call := range trace.Calls {
+		if subject.Facts.OS == facts.Windows && strings.Contains(call.Program.Text, "venv/bin/") && !isOptional(trace, call) &&
+			!isTestedByName(trace, call.Program.Text) {
+			report(callFault(trace, call, "venv/bin", "On Windows a virtual environment keeps its programs in Scripts and has no bin"))
+		}
 		if call.Tool.State != facts.Absent || call.Probe {
 			continue
 		}
 		blamed = append(blamed, call.Site)
 		if isSystemPath(call.Program) && !isOptional(trace, call) && !isLostFile(trace, call) {
-			report(callFault(trace, call, call.Program.String(), "There is no "+call.Program.String()+" on this "+here+" system"))
+			report(callFault(trace, call, call.Program.String(), "There is no "+call.Program.String()+" on this system"))
 		}
 	}
 	for _, use := range pathUses(trace) {
+		if name := unsetFolder(subject.Facts.OS, trace, use); name != "" {
+			finding := use.finding(trace, "This system does not set $"+name+" and the path starts at the root of the disk")
+			finding.Key, finding.Hint = name, `Give it a default, as in "${TMPDIR:-/tmp}".`
+			report(finding)
+		}
 		// Git Bash has a /proc of its own, and a program that is not there either is the cause to report.
 		if !use.Foreign || use.Misspelt || use.optional || use.tolerated || use.site.Script.Code != nil || slices.Contains(blamed, use.site) ||
 			subject.Facts.OS == facts.Windows && strings.HasPrefix(use.Name.Text, "/proc/") {
 			continue
 		}
-		finding := use.finding(trace, "There is no "+use.Name.String()+" on "+here)
+		finding := use.finding(trace, "There is no "+use.Name.String()+" on this system")
 		finding.At, finding.Key = use.site.Location(), use.Name.String()
 		report(finding)
 	}
+}
+
+// folderVariables says which systems leave each unset.
+var folderVariables = map[string][]facts.OS{
+	"TMPDIR": {facts.Linux}, "XDG_RUNTIME_DIR": {facts.Windows, facts.Darwin},
+	"TEMP": {facts.Darwin, facts.Linux}, "TMP": {facts.Darwin, facts.Linux},
+	"APPDATA": {facts.Darwin, facts.Linux}, "LOCALAPPDATA": {facts.Darwin, facts.Linux}, "USERPROFILE": {facts.Darwin, facts.Linux},
+}
+
+var startsFromVariable = regexp.MustCompile(`^"?\$\{?([A-Z_]+)\}?"?/`)
+
+// unsetFolder is the variable that a path starts from, when the system does not set it and the harness never looks.
+func unsetFolder(system facts.OS, trace *script.Trace, use pathUse) string {
+	m := startsFromVariable.FindStringSubmatch(use.written.Text())
+	if m == nil || !inShell(use.written) || !slices.Contains(folderVariables[m[1]], system) || use.optional || use.runs && use.Presence == harness.Missing {
+		return ""
+	}
+	minds := regexp.MustCompile(`\b` + m[1] + `[=:-]|-[nzd] "?\$\{?` + m[1])
+	if _, set := trace.Command.Env[m[1]]; set || slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool { return minds.MatchString(s.Source) }) {
+		return ""
+	}
+	return m[1]
 }
 
 // isSystemPath reports whether a program is named by an absolute path whose spelling no other check objects to.

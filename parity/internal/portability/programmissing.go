@@ -1,0 +1,149 @@
+package portability
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+	"hsync/checks/script/code"
+)
+
+func programMissing() *checks.Check {
+	return &checks.Check{
+		ID: "program.missing", Severity: checks.High, PerSystem: true,
+		Title: "Program is not installed",
+		Cause: "A hook, status line or MCP server names a program that this host lacks or cannot run. A stock profile cannot " +
+			"know what was installed, so there it is a note, unless a guard would allow everything without the program.",
+		Hint: "Install the program on this host, or have the script test for it. A guard should exit 2 when it cannot do its work.",
+		Run: func(ctx context.Context, subject *checks.Subject, report checks.Report) error {
+			noteInstalledPrograms(subject, report)
+			return gathered(findMissingPrograms, byProgram)(ctx, subject, report)
+		},
+	}
+}
+
+func byProgram(finding checks.Finding) string { return finding.Key }
+
+// payloadReaders are what guards read their input with, and a plain system may lack.
+const payloadReaders = "jq gojq jaq yq node bun rg"
+
+func findMissingPrograms(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	host := subject.Facts
+	blind := blindingPrograms(subject, trace)
+	for _, call := range blind {
+		finding := checks.Finding{
+			At: call.Site.Location(), Key: call.Name, Severity: checks.Critical,
+			Message: fmt.Sprintf("This host cannot run %s, and without it the guard allows everything.", call.Name),
+		}
+		if call.Tool.State == facts.Unknown {
+			finding.Status = checks.Warn
+			finding.Message = fmt.Sprintf("A plain system may have no %s, and without it the guard allows everything.", call.Name)
+		}
+		report(finding)
+	}
+	findMissingInterpreters(host, trace, report)
+	for _, call := range lacking(trace) {
+		sideline := !call.Certain && (writtenIn(call).Code != nil && !isShebang(call) || strings.Contains(restOfLine(call.Site), "/dev/null"))
+		if sideline || isNameTrap(call) || isOtherSystems(host, call) || mayBeFoundElsewhere(trace, call) {
+			continue
+		}
+		cause := "This host has no " + call.Name + " on its PATH"
+		if call.Tool.State == facts.Broken {
+			cause = fmt.Sprintf("%s does not work on this host (%s)", call.Name, call.Tool.Fault)
+		}
+		finding := programFault(trace, call, cause)
+		if !call.Certain {
+			finding.Status = checks.Warn
+		}
+		report(finding)
+	}
+}
+
+// findMissingInterpreters looks at those that are not found on PATH: the client's PowerShell, and one in the harness.
+func findMissingInterpreters(host *facts.Facts, trace *script.Trace, report checks.Report) {
+	if command := trace.Command; command.PowerShell && host.OS != facts.Windows && host.PowerShell.Edition == "" {
+		severity, loss := lostScript(trace, nil)
+		finding := checks.Finding{At: command.Location, Key: "pwsh", Severity: severity, Message: "Without PowerShell, which this system lacks, " + loss + "."}
+		if host.Stock {
+			if finding.Status = checks.Warn; severity != checks.Critical {
+				finding.Severity = checks.Info
+			}
+		}
+		report(finding)
+	}
+	for _, call := range trace.Calls {
+		if call.Tool.State != facts.Absent || call.Program.Origin == script.Written || call.Program.Site.Script == nil {
+			continue
+		}
+		if s := scriptRunBy(trace, call); s != nil && s.Start != script.Direct && !isOptional(trace, call) && !isTestedByName(trace, call.Program.Text) {
+			report(callFault(trace, call, call.Name, call.Program.Site.Text()+" does not exist"))
+		}
+	}
+}
+
+// blindingPrograms lists the calls of programs that the host may lack, and with which alone a guard ever blocks.
+func blindingPrograms(subject *checks.Subject, trace *script.Trace) []*script.Call {
+	var found []*script.Call
+	asked := map[string]bool{}
+	for _, call := range trace.Calls {
+		if !trace.Guards() || !listed(call.Name, payloadReaders) || call.Tool.State == facts.Works || asked[call.Name] ||
+			call.Name != call.Program.Text || !inShell(call.Site) || mayBeFoundElsewhere(trace, call) && !subject.Facts.Stock {
+			continue
+		}
+		asked[call.Name] = true
+		with, without := traceWith(subject, trace, call.Name, facts.Works), traceWith(subject, trace, call.Name, facts.Absent)
+		if with.CanBlock && !without.CanBlock && !without.Truncated && !complains(without) {
+			found = append(found, call)
+		}
+	}
+	return found
+}
+
+func traceWith(subject *checks.Subject, trace *script.Trace, program string, state facts.ToolState) *script.Trace {
+	host := *subject.Facts
+	host.Tools = map[string]facts.Tool{}
+	maps.Copy(host.Tools, subject.Facts.Tools)
+	host.Tools[program] = facts.Tool{State: state}
+	return script.FollowOne(subject.Harness, &host, trace.Command)
+}
+
+// complains reports whether the command is sure to end in an error of its own making, which the client shows.
+func complains(trace *script.Trace) bool {
+	return slices.ContainsFunc(trace.Calls, func(c *script.Call) bool {
+		return c.Name == "exit" && c.Certain && len(c.Args) == 1 && c.Args[0].Known() && c.Args[0].Text != "0"
+	})
+}
+
+// mayBeFoundElsewhere reports whether a name may be something other than a program on the host's PATH: a function from
+// a file that was not read, a command of another language, or a program in a folder that the script adds.
+func mayBeFoundElsewhere(trace *script.Trace, call *script.Call) bool {
+	_, addsFolders := call.Sees("PATH")
+	return addsFolders || cmdlet.MatchString(call.Name) || strings.ContainsAny(call.Name, "%:") || call.Program.Eaten ||
+		call.Site.Script.Language == code.PowerShell || listed(call.Site.Script.Interpreter, "zsh ksh") && !isShebang(call) ||
+		slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+			return s.Caller != nil && s.Caller.Builtin && s.Caller.Name != "trap" && (s.Shell == nil || !s.IsFile() || s.File.Path.Root == harness.MachineRoot)
+		})
+}
+
+// noteInstalledPrograms names, once each, what a stock profile would have to install.
+func noteInstalledPrograms(subject *checks.Subject, report checks.Report) {
+	for _, trace := range subject.Traces {
+		for _, call := range trace.Calls {
+			if subject.Facts.Stock && call.Tool.State == facts.Unknown && call.Name == call.Program.Text && listed(call.Name, oftenInstalled) &&
+				!call.Probe && !call.Checked && !isHandled(call) {
+				report(checks.Finding{
+					Key: call.Name, Related: []harness.Path{call.Site.Location().Path}, Severity: checks.Info, Status: checks.Warn,
+					Message: "The harness needs " + call.Name + ", which a plain system may not have.",
+				})
+			}
+		}
+	}
+}
+
+const oftenInstalled = "node npx npm bun bunx deno uv uvx python3 pwsh jq yq rg gh docker ruby"

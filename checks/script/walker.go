@@ -15,6 +15,7 @@ type mark uint8
 const (
 	markReached mark = 1 << iota
 	markUnhandled
+	markSure
 )
 
 // maxVisits is how often one function is followed, each time with its caller's arguments.
@@ -34,6 +35,8 @@ type walker struct {
 	visits    map[*code.Region]int
 	started   []*Call
 	nesting   int
+	// doubts counts the undecided branches of this script that are open.
+	doubts int
 }
 
 // walkCode follows a script and returns the programs that it starts.
@@ -63,6 +66,7 @@ func (t *tracer) walkCode(sc scope, s *state, loaded map[harness.Path]bool) []*C
 			mentions[name]++
 		}
 	}
+	w.doubts++
 	for _, name := range names {
 		if mentions[name] == len(w.functions[name]) {
 			w.invoke(sc.unsureIf(true), name, nil)
@@ -155,7 +159,9 @@ func (w *walker) region(sc scope, r *code.Region) (leaves bool) {
 	if taken != maybe {
 		return taken == yes && w.walk(sc, r)
 	}
+	w.doubts++
 	w.perhaps(sc.unsureIf(true), r)
+	w.doubts--
 	return false
 }
 
@@ -183,6 +189,9 @@ func (w *walker) token(sc scope, i int) (leaves bool) {
 	token := &file.Tokens[i]
 	if sc.script.marks[i] |= markReached; !sc.tolerated {
 		sc.script.marks[i] |= markUnhandled
+	}
+	if w.doubts == 0 {
+		sc.script.marks[i] |= markSure
 	}
 	for _, module := range file.Imports[i] {
 		w.importModule(sc, sc.script.ExprSite(file.Tokens[i:i+1]), module)

@@ -79,6 +79,8 @@ type File struct {
 
 	// aliases maps a name that Python imported to its full name.
 	aliases map[string]string
+	// innermost holds the smallest region around each token.
+	innermost []*Region
 }
 
 // Parse reads a script.
@@ -92,6 +94,7 @@ func Parse(language Language, source string) *File {
 		Calls: map[int]*Call{}, Imports: map[int][]string{}, Regions: map[int][]*Region{}, aliases: map[string]string{},
 	}
 	f.findRegions()
+	f.nestRegions()
 	f.findCalls()
 	return f
 }

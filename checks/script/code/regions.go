@@ -26,6 +26,8 @@ type Region struct {
 	// Name belongs to a Function, and Params also to a callback.
 	Name   string
 	Params []string
+
+	outer *Region
 }
 
 // maxArms bounds the earlier conditions that one arm of a chain remembers.

@@ -17,7 +17,7 @@ func All() []*checks.Check {
 		gitBashMissing(), gitBashOverride(), gitBashWSL(),
 		pathBackslash(), pathForeignHome(), pathUnquoted(), pathListSeparator(),
 		pythonStdin(), pythonFiles(), pythonSubprocess(), pythonPrint(), powerShellBOM(),
-	}, shellChecks()...)
+	}, append(shellChecks(), languageChecks()...)...)
 }
 
 // traceCheck judges one command.

@@ -3,11 +3,13 @@ package portability
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/go-version"
 
 	"hsync/checks"
+	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 )
@@ -89,12 +91,12 @@ func findTextStdin(p python, report checks.Report) {
 	passesThrough := !p.IsFile() && !slices.ContainsFunc(p.CodeCalls, func(c *script.CodeCall) bool {
 		return !slices.Contains([]string{"load", "loads", "read", "get", "print", "write", "strip", "exit", "str", "isinstance"}, c.Method())
 	})
-	if p.sets("stdin") || passesThrough {
+	if p.sets("stdin") || passesThrough || p.needsOnlyASCII() {
 		return
 	}
 	found := func(site script.Site, edits []checks.Edit) {
 		report(checks.Finding{
-			At: site.Location(), Key: p.key(), Edits: edits,
+			At: site.Location(), Key: p.key(), Edits: edits, Status: checks.Warn, Related: []harness.Path{p.trace.Command.Location.Path},
 			Message: fmt.Sprintf("Python decodes the UTF-8 on stdin as code page %d, which garbles everything outside ASCII.", p.page),
 		})
 	}
@@ -118,6 +120,32 @@ func findTextStdin(p python, report checks.Report) {
 			found(p.ExprSite(tokens[i:i+4]), nil)
 		}
 	}
+}
+
+// The payload's fields: those that a script matches against ASCII, and those that hold text or paths.
+const (
+	plainFields = "command session_id tool_name source url stop_hook_active hook_event_name"
+	textFields  = "prompt file_path path cwd transcript_path workspace content new_string old_string message " +
+		"last_assistant_message tool_response query description updatedInput"
+	// doubleBytePages can take a JSON backslash or quote for the second half of a character.
+	doubleBytePages = "932 936 949 950"
+)
+
+// needsOnlyASCII reports whether a script just looks for ASCII in a command or a name, which garbling does not disturb.
+func (p python) needsOnlyASCII() bool {
+	tokens, plain := p.Code.Tokens, false
+	for i := range tokens {
+		if tokens[i].Kind != code.String {
+			continue
+		}
+		from, _ := p.Code.Statement(i)
+		sought := firstNonASCII(tokens[i].Text) >= 0 && from < i && !tokens.Is(from, "print", "sys")
+		if sought || listed(tokens[i].Text, textFields) {
+			return false
+		}
+		plain = plain || listed(tokens[i].Text, plainFields)
+	}
+	return plain && !listed(strconv.Itoa(p.page), doubleBytePages) && !tokens.Has("open", "write_text", "len", "encode", "isascii", "ord")
 }
 
 func (p python) isStdin(e code.Expr) bool {

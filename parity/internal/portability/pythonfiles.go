@@ -137,7 +137,7 @@ func findTextOutput(p python, report checks.Report) {
 		asText := named["text"].Is(0, "True") || named["universal_newlines"].Is(0, "True")
 		reads := named["capture_output"].Is(0, "True") || len(named["stdout"].Find("PIPE")) > 0 || call.Method() == "check_output"
 		alwaysText := call.Name == "os.popen" || call.Name == "subprocess.getoutput" || call.Name == "subprocess.getstatusoutput"
-		if named["encoding"] != nil || !alwaysText && (!strings.HasPrefix(call.Name, "subprocess.") || !asText || !reads) {
+		if named["encoding"] != nil || printsASCII(call) || !alwaysText && (!strings.HasPrefix(call.Name, "subprocess.") || !asText || !reads) {
 			continue
 		}
 		if finding.At.Line == 0 {
@@ -152,4 +152,18 @@ func findTextOutput(p python, report checks.Report) {
 	if finding.At.Line != 0 {
 		report(finding)
 	}
+}
+
+// asciiOutput lists arguments that make a program print a version, a hash, a branch or, from git, quoted file names.
+const asciiOutput = "--version --abbrev-ref --show-current --is-inside-work-tree --verify --count --porcelain --name-only " +
+	"--name-status --numstat --shortstat symbolic-ref merge-base get-url remote.origin.url ls-files"
+
+func printsASCII(call *script.CodeCall) bool {
+	if len(call.Args) == 0 {
+		return false
+	}
+	has := func(words string) bool {
+		return slices.ContainsFunc(call.Args[0], func(t code.Token) bool { return t.Kind == code.String && listed(t.Text, words) })
+	}
+	return has(asciiOutput) && !has("-z -c log")
 }

@@ -114,7 +114,7 @@ func (h *Host) sides(ctx context.Context, own parity.Host, options DiffOptions, 
 	}
 	asking, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	word := h.ask(asking, host)
+	word := h.ask(asking, host, false)
 	if word.digest.Format == 0 {
 		return from, to, &SilentError{Host: host.Name, Cause: word.err}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -20,6 +21,8 @@ type DoctorOptions struct {
 	Targets []facts.OS
 	// FailOn takes the place of the policy's.
 	FailOn checks.Severity
+	// Live runs the hooks and MCP servers too, in a sandbox.
+	Live bool
 }
 
 // DoctorReport is the doctor's word on this host.
@@ -33,6 +36,8 @@ type DoctorReport struct {
 	Targets    []facts.OS      `json:"targets,omitempty"`
 	Components int             `json:"components"`
 	Results    []checks.Result `json:"results"`
+	// Live is set when hooks were run.
+	Live *LiveReport `json:"live,omitempty"`
 	// PolicyUnaccepted is set when hsync.toml, which the doctor follows, is not the policy that gates follow.
 	PolicyUnaccepted bool `json:"policyUnaccepted,omitempty"`
 }
@@ -48,6 +53,13 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 		return DoctorReport{}, err
 	}
 	own := doctor.Host(ctx)
+	if options.Live {
+		if own.Facts.Stock {
+			return DoctorReport{}, errors.New("a host that simulates a system runs no hooks, so --live has nothing to show")
+		}
+		doctor.Live(ctx, &own, local.Live{Policy: rules, Windows: slices.Contains(options.Targets, facts.Windows), Progress: h.liveProgress})
+		h.progress("")
+	}
 	runs := [][]checks.Result{rules.Apply(own.Results, h.name(), own.Facts.OS, time.Now())}
 	for _, exam := range doctor.Predict(ctx, options.Targets...) {
 		runs = append(runs, rules.Apply(exam.Results, "", exam.Facts.OS, time.Now()))
@@ -55,7 +67,7 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 	report := DoctorReport{
 		FailOn: cmp.Or(options.FailOn, rules.FailOn), Host: h.name(), Harness: h.machine.HarnessDir,
 		Facts: own.Facts, Targets: options.Targets, Results: orEmpty(checks.Merge(runs...)),
-		PolicyUnaccepted: h.policyUnaccepted(),
+		Live: liveReport(own.Live), PolicyUnaccepted: h.policyUnaccepted(),
 	}
 	report.Green = checks.Green(report.Results, report.FailOn)
 	if own.Inventory != nil {

@@ -13,6 +13,7 @@ import (
 	"hsync/agent/internal/gate"
 	"hsync/agent/internal/wire"
 	"hsync/checks/policy"
+	"hsync/checks/sandbox"
 	"hsync/internal/durable"
 	"hsync/snapshots"
 )
@@ -43,6 +44,9 @@ type GateOptions struct {
 
 // Gate asks every host of the roster to judge a change.
 func (h *Host) Gate(ctx context.Context, options GateOptions) (GateReport, error) {
+	if sandbox.Inside() {
+		return GateReport{}, &SilentError{Host: "the fleet", Cause: errors.New("hsync was started by a hook that is being probed, and never gates from there")}
+	}
 	if options.Receipt != "" {
 		os.Remove(options.Receipt) // An earlier green must not outlive a gate that writes none.
 	}
@@ -111,6 +115,7 @@ func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return GateReport{}, err
 	}
+	g.poll.CompareBehaviour(g.rules)
 	report := g.reportOf(g.poll)
 	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.Tree.ID(), g.loosens
 	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Tree).Unknown
@@ -220,6 +225,7 @@ func (h *Host) reportOf(poll gate.Poll) GateReport {
 			Host: reply.Host.Name, Status: string(reply.Status()), Optional: reply.Host.Optional,
 			OS: reply.Verdict.OS, Simulated: reply.Verdict.Simulated, FailOn: reply.Verdict.FailOn,
 			Tree: reply.Verdict.Tree, Results: orEmpty(reply.Verdict.Results), Existing: reply.Verdict.Existing,
+			Live: string(reply.Verdict.Live), Confinement: reply.Verdict.Confinement,
 		}
 		if reply.Err != nil {
 			verdict.Reason = reply.Err.Error()

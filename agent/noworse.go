@@ -7,6 +7,7 @@ import (
 
 	"hsync/agent/internal/gate"
 	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/policy"
 )
@@ -17,6 +18,9 @@ func (h *Host) takeBaseline(ctx context.Context, rules *policy.Policy) error {
 		return err
 	}
 	exam := doctor.Host(ctx)
+	if err := h.gate().SetHooks(exam.HookKeys()); err != nil {
+		return err
+	}
 	return h.gate().SetBaseline(gate.Failures(rules.Apply(exam.Results, h.name(), exam.Facts.OS, time.Now()), rules.FailOn))
 }
 
@@ -56,6 +60,11 @@ func (g *gateRun) remember(report GateReport) error {
 	var found []checks.Result
 	for _, verdict := range report.Verdicts {
 		found = append(found, verdict.Results...)
+		if verdict.Status == string(Green) && verdict.Live == string(wire.Ran) && g.options.isOwn() && !g.options.AsIs {
+			if err := g.verifyRepairs(verdict); err != nil {
+				return err
+			}
+		}
 	}
 	return local.Save(g.machine.Path(lastGateFile), found)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,6 +30,8 @@ type ParityOptions struct {
 	Targets []facts.OS
 	// With names digest files.
 	With []string
+	// Live has every host run its hooks first. Without it, hosts report what their last run showed.
+	Live bool
 }
 
 // ParityReport has a column for each host and a row for each gap.
@@ -42,7 +45,22 @@ type ParityReport struct {
 
 // Parity compares this host with its peers, with carried digests and with stock profiles.
 func (h *Host) Parity(ctx context.Context, options ParityOptions) (ParityReport, error) {
-	table, err := h.hostColumns(ctx)
+	paired, err := h.paired()
+	if err != nil {
+		return ParityReport{}, err
+	}
+	// Peers have not seen a workspace that was named here.
+	alone := (!paired || len(h.fleet.Roster().Hosts()) == 1) && len(options.With) == 0
+	if (alone || h.machine.Project != "") && len(options.Targets) == 0 {
+		options.Targets = facts.Systems()
+	}
+	var ran local.Exam
+	if options.Live {
+		if ran, err = h.runLive(ctx, true); err != nil {
+			return ParityReport{}, err
+		}
+	}
+	table, err := h.hostColumns(ctx, options.Live)
 	if err != nil {
 		return ParityReport{}, err
 	}
@@ -51,10 +69,6 @@ func (h *Host) Parity(ctx context.Context, options ParityOptions) (ParityReport,
 			return ParityReport{}, err
 		}
 	}
-	// Peers have not seen a workspace that was named here.
-	if (len(table.statuses) == 1 || h.machine.Project != "") && len(options.Targets) == 0 {
-		options.Targets = facts.Systems()
-	}
 	doctor, err := h.machine.Doctor(local.View{})
 	if err != nil {
 		return ParityReport{}, err
@@ -62,6 +76,7 @@ func (h *Host) Parity(ctx context.Context, options ParityOptions) (ParityReport,
 	for _, exam := range doctor.Predict(ctx, options.Targets...) {
 		table.add(parity.Host{Name: string(exam.Facts.OS), Facts: *exam.Facts, Results: exam.Results}, HostStatus{Predicted: true})
 	}
+	table.predictBehaviour(ran)
 	gaps := parity.Compare(table.hosts, table.rules, time.Now())
 	return ParityReport{
 		Green:  !slices.ContainsFunc(gaps, func(gap parity.Gap) bool { return gap.Blocks(table.rules.FailOn) }),
@@ -76,7 +91,7 @@ type columns struct {
 	statuses []HostStatus
 }
 
-func (h *Host) hostColumns(ctx context.Context) (*columns, error) {
+func (h *Host) hostColumns(ctx context.Context, live bool) (*columns, error) {
 	paired, err := h.paired()
 	if err != nil {
 		return nil, err
@@ -86,7 +101,7 @@ func (h *Host) hostColumns(ctx context.Context) (*columns, error) {
 	}
 	words := []lastWord{{host: transport.Host{Name: h.name()}, self: true}}
 	if paired {
-		words = h.survey(ctx, surveyTimeout)
+		words = h.survey(ctx, live)
 	}
 	// A peer may just have passed on a later policy.
 	table := &columns{}
@@ -134,6 +149,17 @@ func (h *Host) column(ctx context.Context, word lastWord) (parity.Host, error) {
 	return host, cmp.Or(err, incomplete)
 }
 
+// predictBehaviour gives a stock or simulated Windows, which runs nothing, what this host's run predicted for the
+// same files.
+func (c *columns) predictBehaviour(ran local.Exam) {
+	for i, host := range c.hosts {
+		sameFiles := host.Tree == nil || maps.Equal(host.Tree, c.hosts[0].Tree)
+		if ran.Live != nil && host.Facts.Stock && host.Facts.OS == facts.Windows && sameFiles {
+			c.hosts[i].Behaviour = ran.Live.Predicted
+		}
+	}
+}
+
 func (c *columns) addFile(path string) error {
 	data, err := readFile(path)
 	if err != nil {
@@ -177,7 +203,7 @@ func (h *Host) ExportDigest(ctx context.Context, path string) (Fingerprint, erro
 	if err != nil {
 		return Fingerprint{}, err
 	}
-	digest, err := digests.Make(ctx, h.machine, captured)
+	digest, err := digests.Make(ctx, h.machine, captured, rules)
 	if err != nil {
 		return Fingerprint{}, err
 	}

@@ -150,7 +150,7 @@ func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entr
 	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {
 		return captured, last, err
 	}
-	digest, err := digests.Make(ctx, machine, captured)
+	digest, err := digests.Make(ctx, machine, captured, rules)
 	if err != nil {
 		return captured, last, err
 	}

@@ -36,11 +36,15 @@ func (h *Host) VerifyReceipt(ctx context.Context, path string, source *Source) (
 }
 
 func (h *Host) openReceipt(data []byte) (GateReport, snapshots.ID) {
-	accepted, _, _ := h.machine.InForce() // Only its id matters here.
+	accepted, rules, err := h.machine.InForce()
+	if err != nil {
+		return refusedReceipt(err), snapshots.ID{}
+	}
 	receipt, poll, err := gate.OpenReceipt(data, h.fleet.Roster(), accepted.ID(), time.Now())
 	if err != nil {
 		return refusedReceipt(err), snapshots.ID{}
 	}
+	poll.CompareBehaviour(rules)
 	report := h.reportOf(poll)
 	report.Source, report.Tree, report.Expires = receipt.Source, receipt.Tree, receipt.Time.Add(gate.ReceiptLife).Truncate(time.Second)
 	return report, receipt.Question.Subject

@@ -66,6 +66,11 @@ func handler[Request, Reply any](answer func(context.Context, transport.Host, Re
 }
 
 func (s *server) digest(ctx context.Context, _ transport.Host, request wire.DigestRequest) (wire.DigestReply, error) {
+	if config, _ := s.machine.Config(); request.Live && !config.NoLive {
+		if _, err := s.runLive(ctx, false); err != nil {
+			return wire.DigestReply{Problem: err.Error()}, ctx.Err()
+		}
+	}
 	entry, err := s.publisher.latest(ctx, request.Fresh)
 	if err != nil {
 		return wire.DigestReply{Problem: err.Error()}, ctx.Err()
@@ -102,6 +107,7 @@ func (s *server) judge(ctx context.Context, from transport.Host, request wire.Ju
 		s.log.Warn("could not judge a change", "for", from.Name, "cause", err)
 	case answer.Verdict != nil:
 		s.log.Info("judged a change", "for", from.Name)
+		s.publisher.wake() // What the hooks showed may hold for this host's own too.
 	}
 	return answer, err
 }
@@ -143,7 +149,7 @@ func (s *server) fetchOnHints(ctx context.Context, host transport.HostID, hints 
 func (s *server) fetch(ctx context.Context, host transport.HostID) error {
 	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
-	entry, err := s.book().Ask(ctx, host, false)
+	entry, err := s.book().Ask(ctx, host, wire.DigestRequest{})
 	if err != nil {
 		return err
 	}

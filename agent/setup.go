@@ -114,7 +114,7 @@ func (h *Host) Join(ctx context.Context, options SetupOptions, code, addr string
 	if err := h.machine.YieldPolicy(); err != nil {
 		return SetupReport{}, err
 	}
-	h.survey(ctx, surveyTimeout) // Each host's reply brings the policy. One that is asleep passes it on later.
+	h.survey(ctx, false) // Each host's reply brings the policy. One that is asleep passes it on later.
 	return h.finishSetup(ctx, options)
 }
 

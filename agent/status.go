@@ -60,7 +60,7 @@ func (h *Host) Status(ctx context.Context) (StatusReport, error) {
 	if err := h.requireFleet(); err != nil {
 		return StatusReport{}, err
 	}
-	words := h.survey(ctx, surveyTimeout)
+	words := h.survey(ctx, false)
 	_, rules, err := h.machine.InForce()
 	if err != nil {
 		return StatusReport{}, err
@@ -88,13 +88,19 @@ type lastWord struct {
 	err    error
 }
 
-// survey asks every host at once. This host comes first.
-func (h *Host) survey(ctx context.Context, timeout time.Duration) []lastWord {
+// survey asks every host at once. This host comes first. With live, the others run their hooks before they answer.
+func (h *Host) survey(ctx context.Context, live bool) []lastWord {
+	timeout := surveyTimeout
+	if live {
+		timeout = DefaultGateTimeout
+	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	h.progress("Asking the other hosts")
 	defer h.progress("")
-	words := eachHost(h.fleet.Roster(), func(host transport.Host) lastWord { return h.ask(ctx, host) })
+	words := eachHost(h.fleet.Roster(), func(host transport.Host) lastWord {
+		return h.ask(ctx, host, live && host.ID != h.fleet.Self().ID)
+	})
 	at := slices.IndexFunc(words, func(word lastWord) bool { return word.self })
 	if at < 0 {
 		return words
@@ -102,8 +108,8 @@ func (h *Host) survey(ctx context.Context, timeout time.Duration) []lastWord {
 	return slices.Concat(words[at:at+1], words[:at], words[at+1:])
 }
 
-func (h *Host) ask(ctx context.Context, host transport.Host) lastWord {
-	entry, err := h.book().Ask(ctx, host.ID, true)
+func (h *Host) ask(ctx context.Context, host transport.Host, live bool) lastWord {
+	entry, err := h.book().Ask(ctx, host.ID, wire.DigestRequest{Fresh: true, Live: live})
 	word := lastWord{host: host, self: host.ID == h.fleet.Self().ID, digest: entry.Digest, seen: time.Now(), err: err}
 	if err != nil {
 		word.seen = h.fleet.LastSeen(host.ID)
@@ -155,7 +161,7 @@ func (h *Host) ownDigest(ctx context.Context, rules *policy.Policy) (wire.Digest
 	if err != nil {
 		return wire.Digest{}, err
 	}
-	return digests.Make(ctx, h.machine, captured)
+	return digests.Make(ctx, h.machine, captured, rules)
 }
 
 // capture takes this host's harness into the store.

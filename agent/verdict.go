@@ -55,6 +55,9 @@ type Verdict struct {
 	Tree      snapshots.ID    `json:"tree,omitzero"`
 	FailOn    checks.Severity `json:"failOn,omitempty"`
 	Results   []checks.Result `json:"results"`
+	// Live is "ran", "declined" or "simulated", and Confinement what the hooks ran in.
+	Live        string `json:"live,omitempty"`
+	Confinement string `json:"confinement,omitempty"`
 	// Existing names the findings that the host had before the change. It is set only under NoWorse.
 	Existing []string `json:"existing,omitempty"`
 }

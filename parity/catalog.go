@@ -6,7 +6,9 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/exposure"
+	"hsync/checks/live"
 	"hsync/checks/memory"
+	"hsync/checks/protocol"
 	"hsync/checks/static"
 	"hsync/parity/internal/names"
 	"hsync/parity/internal/portability"
@@ -15,9 +17,10 @@ import (
 // Catalog lists every check, by id. Those with no Run describe results that are made elsewhere, and checks.Run
 // passes them over.
 func Catalog() []*checks.Check {
-	all := slices.Concat(static.All(), portability.All(), names.All(), exposure.All(), memory.All(), []*checks.Check{
+	all := slices.Concat(static.All(), live.All(), protocol.All(), portability.All(), names.All(), exposure.All(), memory.All(), []*checks.Check{
 		checks.Crashed, checks.BadPolicy, checks.ProjectGone,
 		missingFiles, differingFiles, lineEndings, unknownFiles, differingComponents, clientVersions, toolVersions,
+		differingBehaviour, differingTools,
 	})
 	slices.SortFunc(all, func(a, b *checks.Check) int { return strings.Compare(a.ID, b.ID) })
 	return all

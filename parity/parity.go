@@ -8,6 +8,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/checks/live"
 	"hsync/checks/policy"
 	"hsync/snapshots"
 )
@@ -20,6 +21,9 @@ type Host struct {
 	// Tree and Components are nil for a stock profile, which has no files of its own.
 	Tree       snapshots.Tree
 	Components []Component
+	// Behaviour and Tools are what running its hooks and MCP servers showed, if they were run.
+	Behaviour []live.Behaviour
+	Tools     map[string][]string
 	// Normal hashes a file's content without regard to line endings. It reports false when the content is not at hand.
 	Normal func(snapshots.ID) (uint64, bool)
 }
@@ -35,7 +39,7 @@ type Gap struct {
 // Compare lists each host's findings and the differences between hosts, worst first, under one policy.
 func Compare(hosts []Host, rules *policy.Policy, now time.Time) []Gap {
 	gaps := findingGaps(hosts, rules, now)
-	differences := slices.Concat(fileGaps(hosts, rules), versionGaps(hosts))
+	differences := slices.Concat(fileGaps(hosts, rules), versionGaps(hosts), BehaviourGaps(hosts), toolGaps(hosts))
 	differences = append(differences, componentGaps(hosts, slices.Concat(gaps, differences))...)
 	for _, gap := range differences {
 		for _, result := range rules.Apply([]checks.Result{gap.Result}, "", "", now) {

@@ -75,9 +75,6 @@ func (f fault) isNamedBy(result checks.Result) bool {
 func TestEveryKnownFaultIsNamedAndEveryMendedOneIsSilent(t *testing.T) {
 	t.Parallel()
 	for _, f := range faults(t) {
-		if f.Kind == "live" {
-			continue
-		}
 		t.Run(f.Name, func(t *testing.T) {
 			t.Parallel()
 			if results := f.doctor(f.Broken.host(t)); !slices.ContainsFunc(results, f.isNamedBy) {

@@ -15,12 +15,14 @@ import (
 
 	"hsync/agent"
 	"hsync/checks"
+	"hsync/checks/sandbox"
 )
 
 // The test binary doubles as hsync, so that every command and agent here is a real process.
 const asHsync = "HSYNC_TEST_IS_HSYNC"
 
 func TestMain(m *testing.M) {
+	sandbox.Init()
 	if os.Getenv(asHsync) != "" {
 		main()
 	}

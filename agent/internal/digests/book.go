@@ -85,10 +85,11 @@ func (b Book) keep(ctx context.Context, host transport.HostID, entry Entry) (Ent
 }
 
 // Ask gets a host's digest from its agent, along with any later policy. On an error it still returns the last one held.
-func (b Book) Ask(ctx context.Context, host transport.HostID, fresh bool) (Entry, error) {
+func (b Book) Ask(ctx context.Context, host transport.HostID, request wire.DigestRequest) (Entry, error) {
 	last := b.Last(host)
+	request.Have = last.Hash()
 	var reply wire.DigestReply
-	if err := b.Fleet.Call(ctx, host, wire.DigestMethod, wire.DigestRequest{Have: last.Hash(), Fresh: fresh}, &reply); err != nil {
+	if err := b.Fleet.Call(ctx, host, wire.DigestMethod, request, &reply); err != nil {
 		return last, err
 	}
 	if reply.Problem != "" {

@@ -28,7 +28,7 @@ func Column(name string, digest wire.Digest, objects *store.Store) (parity.Host,
 }
 
 func column(name string, digest wire.Digest, get getter) (parity.Host, error) {
-	host := parity.Host{Name: name, Facts: digest.Facts, Results: digest.Results}
+	host := parity.Host{Name: name, Facts: digest.Facts, Results: digest.Results, Behaviour: digest.Behaviour, Tools: digest.Tools}
 	components, err := get(digest.Components)
 	if err == nil {
 		err = wire.Decode(components, &host.Components)

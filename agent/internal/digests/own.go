@@ -13,17 +13,20 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/policy"
 	"hsync/internal/secret"
 	"hsync/parity"
 )
 
 // Make judges this host's harness, already captured into the store, and describes it. The digest has no number yet.
-func Make(ctx context.Context, machine *local.Machine, captured local.Capture) (wire.Digest, error) {
+// It runs no hook, but includes what an earlier run showed of those that have not changed.
+func Make(ctx context.Context, machine *local.Machine, captured local.Capture, rules *policy.Policy) (wire.Digest, error) {
 	doctor, err := machine.Doctor(local.View{})
 	if err != nil {
 		return wire.Digest{}, err
 	}
 	exam := doctor.Host(ctx)
+	doctor.Live(ctx, &exam, local.Live{Policy: rules, CachedOnly: true})
 	if _, err := machine.Working(); err != nil {
 		exam.Results = append(exam.Results, checks.BadPolicy.Outside("hsync.toml", checks.Finding{
 			Message: "hsync.toml is malformed, so commands that read it stop.", Evidence: err.Error(),
@@ -42,6 +45,9 @@ func Make(ctx context.Context, machine *local.Machine, captured local.Capture) (
 		Format: wire.Format, Time: time.Now(), Hsync: local.Version(), Facts: *exam.Facts,
 		Tree: captured.Tree.ID(), Components: batch.Put(wire.Encode(Components(exam.Inventory, exam.Facts.OS))),
 		Records: wire.Hash(held), Results: checks.Sorted(exam.Results),
+	}
+	if exam.Live != nil {
+		digest.Behaviour, digest.Tools = exam.Live.Behaviour, exam.Live.Tools
 	}
 	if err := ctx.Err(); err != nil {
 		return wire.Digest{}, err

@@ -69,7 +69,7 @@ func (h Host) answer(ctx context.Context, proposal wire.Proposal, candidate, bas
 		return wire.Answer{}, err
 	}
 	system := cmp.Or(config.Simulate, facts.OS(runtime.GOOS))
-	trial := trial{Host: h, config: config, rules: rules, landing: landing{
+	trial := trial{Host: h, config: config, proposing: candidate != nil, rules: rules, landing: landing{
 		machine: h.Machine, objects: objects, fleet: h.Fleet.Roster().Fleet(), own: own,
 		belongs: func(path string) bool { return rules.Belongs(path, h.Fleet.Self().Name, system) },
 	}}
@@ -94,9 +94,11 @@ func lacking(objects *store.Store, changes ...*wire.Change) []snapshots.ID {
 // trial is one proposal being judged on this host.
 type trial struct {
 	Host
-	config  local.Config
-	rules   *policy.Policy
-	landing landing
+	config local.Config
+	// proposing is set on the host that asks.
+	proposing bool
+	rules     *policy.Policy
+	landing   landing
 }
 
 func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, base *Candidate) (wire.Verdict, error) {
@@ -115,30 +117,45 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, b
 		Facts: wire.Hash(exam.Facts), Local: wire.Hash([]any{t.config.Salt, own.Exact["settings.json"].ID}),
 		Hsync: local.Version(), Time: time.Now(),
 		OS: exam.Facts.OS, Simulated: exam.Facts.Stock,
-		Status: wire.Red, FailOn: t.rules.FailOn,
+		Live: t.liveness(), Status: wire.Red, FailOn: t.rules.FailOn,
 		Results: slices.DeleteFunc(exam.Results, func(r checks.Result) bool { return r.Status == checks.Pass }),
 	}
 	if proposal.Change != nil {
 		verdict.Tree = proposal.Change.Tree
 	}
+	if exam.Live != nil {
+		verdict.Confinement, verdict.Behaviour = exam.Live.Confinement.String(), exam.Live.Behaviour
+	}
 	failures := Failures(verdict.Results, t.rules.FailOn)
 	inPlace := verdict.Tree == own.Tree.ID()
-	switch {
-	case len(failures) == 0:
-		verdict.Status = wire.Green
-	case !proposal.Compare:
-	case inPlace && proposal.Base == nil:
-		verdict.Existing = t.Baseline()
-	default:
-		// What cannot be judged excuses nothing.
-		if before, err := t.examine(ctx, proposal.Base, base); err == nil {
-			verdict.Existing = Failures(before.Results, t.rules.FailOn)
-		}
+	if proposal.Compare {
+		t.compare(ctx, &verdict, proposal.Base, base, inPlace)
 	}
-	if inPlace {
+	if len(failures) == 0 {
+		verdict.Status = wire.Green
+	}
+	// Whatever could pass, green or no worse, needs the hooks to have run.
+	if !slices.ContainsFunc(failures, func(finding string) bool { return !slices.Contains(verdict.Existing, finding) }) {
+		err = t.conclusive(ctx, exam, inPlace)
+	}
+	if err == nil && inPlace {
 		err = t.forgetMended(failures)
 	}
 	return verdict, err
+}
+
+// compare notes what was wrong before the change. What cannot be judged excuses nothing.
+func (t trial) compare(ctx context.Context, verdict *wire.Verdict, base *wire.Change, candidate *Candidate, inPlace bool) {
+	if inPlace && base == nil {
+		verdict.Existing = t.Baseline()
+		return
+	}
+	if before, err := t.examine(ctx, base, candidate); err == nil {
+		verdict.Existing = Failures(before.Results, t.rules.FailOn)
+		if before.Live != nil {
+			verdict.BehaviourBefore = before.Live.Behaviour
+		}
+	}
 }
 
 // withoutOwnFaults leaves out what this host's user harness has wrong with or without the project.
@@ -161,6 +178,9 @@ func (t trial) examine(ctx context.Context, change *wire.Change, candidate *Cand
 		return local.Exam{}, err
 	}
 	exam := doctor.Host(ctx)
+	if t.liveness() == wire.Ran {
+		doctor.Live(ctx, &exam, local.Live{Policy: t.rules})
+	}
 	exam.Results = t.rules.Apply(exam.Results, t.Fleet.Self().Name, exam.Facts.OS, time.Now())
 	return exam, nil
 }

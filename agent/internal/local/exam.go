@@ -17,6 +17,7 @@ import (
 	"hsync/checks/exposure"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/live"
 	"hsync/checks/probe"
 	"hsync/checks/script"
 	"hsync/internal/jsondoc"
@@ -38,6 +39,10 @@ type Exam struct {
 	// Inventory is of the first workspace judged: the one that was named, or else none.
 	Inventory *harness.Inventory
 	Results   []checks.Result
+	// Live is nil until hooks have been run. What they showed is then in Results.
+	Live *live.Report
+
+	subjects []*checks.Subject
 }
 
 // Doctor judges one view, for this host or for stock profiles, and reads its files once for all of them.
@@ -211,6 +216,7 @@ func (d *Doctor) examine(ctx context.Context, host *facts.Facts, read func(harne
 			if exam.Inventory == nil {
 				exam.Inventory = subject.Harness
 			}
+			exam.subjects = append(exam.subjects, subject)
 			runs = append(runs, checks.Run(ctx, subject, parity.Catalog()))
 			return nil
 		})

@@ -5,6 +5,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/checks/live"
 	"hsync/snapshots"
 	"hsync/transport"
 )
@@ -26,6 +27,9 @@ type Digest struct {
 	Records snapshots.ID `cbor:"records"`
 	// Results carry no waivers: the reader applies the policy in force.
 	Results []checks.Result `cbor:"results"`
+	// Behaviour and Tools are what today's hooks and MCP servers showed when they were last run.
+	Behaviour []live.Behaviour    `cbor:"behaviour,omitempty"`
+	Tools     map[string][]string `cbor:"tools,omitempty"`
 }
 
 // Substance is equal for two digests that say the same thing at different times.
@@ -40,6 +44,8 @@ type DigestRequest struct {
 	Have snapshots.ID `cbor:"have"`
 	// Fresh asks the host to look at its harness again first.
 	Fresh bool `cbor:"fresh,omitempty"`
+	// Live asks it to run its hooks as well, unless it has declined to.
+	Live bool `cbor:"live,omitempty"`
 }
 
 // DigestReply has no digest when the caller's is the latest.

@@ -5,6 +5,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/checks/live"
 	"hsync/snapshots"
 	"hsync/transport"
 )
@@ -75,6 +76,16 @@ const (
 	Missing Status = "missing"
 )
 
+// Liveness says whether a host ran the hooks that it judged.
+type Liveness string
+
+// A host runs them unless it declined at set-up, or only simulates a system.
+const (
+	Ran       Liveness = "ran"
+	Declined  Liveness = "declined"
+	Simulated Liveness = "simulated"
+)
+
 // Question is what ties a verdict to one asking of one proposal.
 type Question struct {
 	Subject snapshots.ID `cbor:"subject"`
@@ -99,6 +110,12 @@ type Verdict struct {
 	Status    Status          `cbor:"status"`
 	FailOn    checks.Severity `cbor:"failOn"`
 	Results   []checks.Result `cbor:"results,omitempty"`
+	// Live says whether hooks were run, Confinement in what, and Behaviour what they decided.
+	Live        Liveness         `cbor:"live"`
+	Confinement string           `cbor:"confinement,omitempty"`
+	Behaviour   []live.Behaviour `cbor:"behaviour,omitempty"`
+	// BehaviourBefore is set along with Existing.
+	BehaviourBefore []live.Behaviour `cbor:"behaviourBefore,omitempty"`
 	// Existing lists the failures that were there before, when the proposal asked.
 	Existing []string `cbor:"existing,omitempty"`
 }

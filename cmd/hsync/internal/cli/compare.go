@@ -22,6 +22,7 @@ func compareCommands() []*cli.Command {
 			Usage:       "show the gaps between hosts, or between stock systems when there are no peers",
 			Description: "Example: hsync parity --with pc.digest",
 			Flags: []cli.Flag{
+				toggle("live", "have every host run its hooks first, and compare what they decide"),
 				targetFlag(),
 				&cli.StringSliceFlag{Name: "with", Usage: "add the host whose digest is in `FILE`"},
 			},
@@ -61,7 +62,7 @@ func compareHosts(s session) error {
 	if err != nil {
 		return err
 	}
-	report, err := s.host.Parity(s.ctx(), agent.ParityOptions{Targets: targets, With: s.StringSlice("with")})
+	report, err := s.host.Parity(s.ctx(), agent.ParityOptions{Targets: targets, With: s.StringSlice("with"), Live: s.Bool("live")})
 	return fleetExit(report.Green, report.Hosts, show(s, report, err, s.page.Parity))
 }
 

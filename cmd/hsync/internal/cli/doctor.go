@@ -19,6 +19,7 @@ func doctorCommands() []*cli.Command {
 			Usage:       "report what breaks or silently does nothing",
 			Description: "Example: hsync doctor --target windows",
 			Flags: []cli.Flag{
+				toggle("live", "also run the hooks and MCP servers, in a sandbox"),
 				targetFlag(),
 				&cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"},
 				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or sarif"},
@@ -58,7 +59,7 @@ func doctorCommands() []*cli.Command {
 }
 
 func doctor(s session) (err error) {
-	var options agent.DoctorOptions
+	options := agent.DoctorOptions{Live: s.Bool("live")}
 	if options.Targets, err = s.targets(); err != nil {
 		return err
 	}

@@ -40,10 +40,10 @@ func Run(ctx context.Context) (err error) {
 	s.quietly("pc", "join", invitation.Code, "--addr", invitation.Addr, "--name", "pc", "--listen", "127.0.0.1:0", "--simulate", "windows")
 	s.startAgent("pc")
 
-	s.tell("1. What is broken where", "The guard prints \"Blocked\" on both machines, and neither has ever shown an error.")
-	s.show("laptop", 1, "parity")
+	s.tell("1. What is broken where", "Neither machine has ever shown an error. hsync reads each hook as each system would, and runs the guards in a sandbox.")
+	s.show("laptop", 1, "parity", "--live")
 
-	s.tell("2. A change that works on the laptop", "It mends the launcher and the timeout, and adds a hook that greets each session.")
+	s.tell("2. A change that works on the laptop", "It mends all that, and adds a hook that greets each session.")
 	s.lay("harness", "change")
 	s.lay("change", "change")
 	s.show("laptop", 1, "gate", "--dir", "change")

@@ -1,12 +1,20 @@
 package render
 
 import (
+	"maps"
+	"slices"
+	"strings"
+
 	"hsync/agent"
+	"hsync/checks/live"
 )
 
 // Doctor writes the findings and one closing line. For a healthy harness that line is all.
 func (p *Page) Doctor(report agent.DoctorReport) {
 	p.findings(p.shown(report.Results), report.FailOn, 0, true)
+	if p.Verbose && report.Live != nil {
+		p.behaviour(report.Live)
+	}
 	p.unacceptedPolicy(report.PolicyUnaccepted)
 	word := red.of("✗ Red")
 	if report.Green {
@@ -20,7 +28,11 @@ func doctorSummary(report agent.DoctorReport) string {
 	if len(report.Targets) > 0 {
 		judged += ", predicted for " + systems(report.Targets)
 	}
-	return joined("; ", tally(report.Results, report.FailOn), Count(report.Components, "component")+" on "+judged)
+	ran := ""
+	if report.Live != nil {
+		ran = "live, sandbox: " + report.Live.Confinement.String()
+	}
+	return joined("; ", tally(report.Results, report.FailOn), Count(report.Components, "component")+" on "+judged, ran)
 }
 
 // Fingerprint writes the tree id first and alone on its line, for scripts.
@@ -38,5 +50,19 @@ func (p *Page) unknown(paths []agent.UnknownPath) {
 func (p *Page) unacceptedPolicy(differs bool) {
 	if differs {
 		p.wrapped(yellow.of("! "), plain.of("hsync.toml here is not the policy that gates follow. `hsync gate --accept-policy` makes it so on every host."))
+	}
+}
+
+// behaviour writes what each hook stopped, and each server's tools.
+func (p *Page) behaviour(report *agent.LiveReport) {
+	var rows [][]span
+	for _, seen := range report.Behaviour {
+		if seen.Decision != live.Allow {
+			rows = append(rows, []span{cyan.of("%s", seen.Hook), plain.of("%s", seen.Probe), bold.of("%s", seen.Decision)})
+		}
+	}
+	p.table(rows)
+	for _, server := range slices.Sorted(maps.Keys(report.Tools)) {
+		p.wrapped(cyan.of("%s  ", server), plain.of("%s", strings.Join(report.Tools[server], ", ")))
 	}
 }

@@ -43,6 +43,8 @@ func (p *Page) verdicts(verdicts []agent.Verdict) {
 		case agent.Red:
 			word, detail = red.of("✗ red"), tally(verdict.Results, verdict.FailOn)
 		}
+		detail = joined("; ", detail, when(verdict.Live == "declined", "declined live checks"), when(verdict.Live == "simulated", "static checks only"),
+			when(p.Verbose && verdict.Confinement != "", "sandbox: "+verdict.Confinement))
 		rows = append(rows, []span{bold.of("  %s", verdict.Host), plain.of("%s", systemOf(verdict.OS, verdict.Simulated)), word, dim.of("%s", detail)})
 	}
 	p.table(rows)

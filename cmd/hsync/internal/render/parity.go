@@ -81,7 +81,7 @@ func (p *Page) gapRows(group []parity.Gap, report agent.ParityReport) [][]span {
 
 // gapLabel names a gap by its file, or by its component where the file holds many.
 func (p *Page) gapLabel(gap parity.Gap) string {
-	if gap.ID == "parity.component" {
+	if gap.ID == "parity.component" || gap.ID == "parity.behaviour" {
 		return gap.Component
 	}
 	return cmp.Or(p.place(gap.Result), gap.Component, gap.ID)
@@ -105,7 +105,7 @@ func cell(gap parity.Gap, host agent.HostStatus, failOn checks.Severity) span {
 		sign := mark(here, failOn)
 		return sign.style.of("%s %s", sign.text, gap.Severity)
 	case said && slices.Contains(gap.Hosts, host.Name):
-		return yellow.of("%s", word)
+		return mark(here, failOn).style.of("%s", word)
 	case said:
 		return plain.of("%s", word)
 	case strings.HasPrefix(gap.ID, "parity."), gap.Project != "" && !host.Self && !host.Predicted:

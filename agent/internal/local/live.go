@@ -1,0 +1,86 @@
+package local
+
+import (
+	"context"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/live"
+	"hsync/checks/policy"
+)
+
+// Live says how hooks are run.
+type Live struct {
+	Policy *policy.Policy
+	// Windows also predicts for stock Windows.
+	Windows bool
+	// CachedOnly runs nothing, and reports what earlier runs showed of the same hooks.
+	CachedOnly bool
+	Progress   func(done, total int)
+}
+
+// Live runs the hooks and servers of an exam that Host gave, and adds what they show. A simulated host runs nothing.
+func (d *Doctor) Live(ctx context.Context, exam *Exam, options Live) {
+	if exam.Facts.Stock {
+		return
+	}
+	exam.Live = &live.Report{Tools: map[string][]string{}}
+	runs := [][]checks.Result{exam.Results}
+	static := options.Policy.Apply(exam.Results, "", exam.Facts.OS, time.Now())
+	for _, subject := range exam.subjects {
+		var report live.Report
+		err := checks.Contain(func() error {
+			report = live.Run(ctx, subject, d.liveOptions(subject, options))
+			return ctx.Err()
+		})
+		if err != nil {
+			report.Results = append(report.Results, checks.Crash("Running the hooks", err))
+		}
+		runs = append(runs, slices.DeleteFunc(report.Results, func(r checks.Result) bool { return repeats(r, static) }))
+		exam.Live.Confinement = report.Confinement
+		exam.Live.Behaviour = appendNew(exam.Live.Behaviour, report.Behaviour)
+		exam.Live.Predicted = appendNew(exam.Live.Predicted, report.Predicted)
+		exam.Live.Unrun = appendNew(exam.Live.Unrun, report.Unrun)
+		maps.Copy(exam.Live.Tools, report.Tools)
+	}
+	exam.Results = checks.Merge(runs...)
+}
+
+func (d *Doctor) liveOptions(subject *checks.Subject, options Live) live.Options {
+	m := d.machine
+	made := live.Options{
+		Home: m.Home, HarnessDir: m.HarnessDir, StateDir: m.StateDir, Env: os.Environ(), Version: Version(),
+		Policy: options.Policy, CachedOnly: options.CachedOnly, Progress: options.Progress,
+	}
+	if options.Windows && subject.Facts.OS != facts.Windows {
+		windows := facts.Stock(facts.Windows)
+		windows.Client = subject.Facts.Client
+		made.Windows = checks.NewSubject(transplant(subject.Harness.Source, windows, nil), windows, subject.Now)
+	}
+	return made
+}
+
+// repeats reports a live result for a component that an open static failure, at least as grave, already explains.
+func repeats(result checks.Result, static []checks.Result) bool {
+	return result.Component != "" && !result.Predicted && result.ID != "live.leak" && slices.ContainsFunc(static, func(known checks.Result) bool {
+		return known.Component == result.Component && known.Blocks(checks.High) && known.Severity.Rank() >= result.Severity.Rank()
+	})
+}
+
+// appendNew leaves out the user's hooks, which are run again with each workspace.
+func appendNew[T comparable](list, more []T) []T {
+	return append(list, slices.DeleteFunc(more, func(item T) bool { return slices.Contains(list, item) })...)
+}
+
+// HookKeys hashes, for each hook, everything in the harness that it depends on.
+func (e Exam) HookKeys() map[string]string {
+	keys := map[string]string{}
+	for _, subject := range e.subjects {
+		maps.Copy(keys, live.Keys(subject))
+	}
+	return keys
+}

@@ -1,0 +1,124 @@
+package parity
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/live"
+)
+
+var (
+	differingBehaviour = &checks.Check{
+		ID:       "parity.behaviour",
+		Severity: checks.Critical,
+		Title:    "A guard blocks on one host and not on another",
+		Cause:    "Each host ran the hook on the same input, spelt as its own client would send it, and they decided differently.",
+		Hint:     "Run `hsync doctor --live --verbose` on the host that lets it through.",
+	}
+	differingTools = &checks.Check{
+		ID:       "parity.mcp-tools",
+		Severity: checks.Medium,
+		Title:    "An MCP server offers different tools",
+		Cause:    "Each host started the server and listed its tools. Permission rules and matchers that name one work only where it exists.",
+		Hint:     "Pin the server to one version on every host.",
+	}
+)
+
+func stops(decision live.Decision) bool { return decision == live.Block || decision == live.Ask }
+
+func verb(decision live.Decision) string {
+	verbs := map[live.Decision]string{live.Allow: "allows", live.Block: "blocks", live.Ask: "asks", live.Error: "crashes", live.Timeout: "times out"}
+	return cmp.Or(verbs[decision], string(decision))
+}
+
+// BehaviourGaps has a row for each hook that stops a call on some hosts and lets it through on others. A gap's hosts
+// are those that let it through. It reads only the Name, Facts and Behaviour of each host, and applies no policy.
+func BehaviourGaps(hosts []Host) []Gap {
+	type question struct{ hook, probe string }
+	answers, paths := map[question]map[string]live.Decision{}, map[string]string{}
+	for _, host := range hosts {
+		for _, seen := range host.Behaviour {
+			asked := question{seen.Hook, seen.Probe}
+			if answers[asked] == nil {
+				answers[asked] = map[string]live.Decision{}
+			}
+			// A twin has another path. Taking the last in name order gives every host the same, and .sh over .ps1.
+			answers[asked][host.Name], paths[seen.Hook] = seen.Decision, max(paths[seen.Hook], seen.Path)
+		}
+	}
+	disputed := map[string][]string{}
+	for asked, decisions := range answers {
+		all := slices.Collect(maps.Values(decisions))
+		if slices.ContainsFunc(all, stops) && slices.ContainsFunc(all, func(d live.Decision) bool { return !stops(d) }) {
+			disputed[asked.hook] = append(disputed[asked.hook], asked.probe)
+		}
+	}
+	var gaps []Gap
+	for _, hook := range slices.Sorted(maps.Keys(disputed)) {
+		probes := slices.Sorted(slices.Values(disputed[hook]))
+		gaps = append(gaps, behaviourGap(hosts, hook, paths[hook], probes, answers[question{hook, probes[0]}]))
+	}
+	return gaps
+}
+
+func behaviourGap(hosts []Host, hook, path string, probes []string, decisions map[string]live.Decision) Gap {
+	gap := Gap{Cells: map[string]string{}}
+	var said []string
+	predicted := true
+	for _, host := range hosts {
+		decision, ran := decisions[host.Name]
+		if !ran {
+			continue
+		}
+		gap.Cells[host.Name], said = verb(decision), append(said, host.Name+" "+verb(decision))
+		if !stops(decision) {
+			gap.Hosts, predicted = append(gap.Hosts, host.Name), predicted && host.Facts.Stock
+		}
+	}
+	finding := checks.Finding{
+		Key:     hook + " " + strings.Join(probes, " "),
+		Message: fmt.Sprintf("%s: %s: %s.", strings.TrimPrefix(hook, "hook/"), probes[0], strings.Join(said, ", ")),
+	}
+	if len(probes) > 1 {
+		finding.Evidence = "They also differ on " + strings.Join(probes[1:], "; ")
+	}
+	gap.Result = differingBehaviour.Outside(path, finding)
+	gap.Component, gap.Predicted = hook, predicted
+	return gap
+}
+
+// toolGaps compares the hosts on which a server answered.
+func toolGaps(hosts []Host) []Gap {
+	offered := map[string][]string{}
+	for _, host := range hosts {
+		for server, tools := range host.Tools {
+			offered[server] = append(offered[server], tools...)
+		}
+	}
+	var gaps []Gap
+	for _, server := range slices.Sorted(maps.Keys(offered)) {
+		all := slices.Compact(slices.Sorted(slices.Values(offered[server])))
+		gap := Gap{Cells: map[string]string{}}
+		var lacks []string
+		for _, host := range hosts {
+			tools, answered := host.Tools[server]
+			if !answered {
+				continue
+			}
+			gap.Cells[host.Name] = fmt.Sprintf("%d of %d", len(tools), len(all))
+			if lacking := slices.DeleteFunc(slices.Clone(all), func(tool string) bool { return slices.Contains(tools, tool) }); len(lacking) > 0 {
+				gap.Hosts, lacks = append(gap.Hosts, host.Name), append(lacks, host.Name+" lacks "+strings.Join(lacking, ", "))
+			}
+		}
+		if len(lacks) > 0 {
+			gap.Result = differingTools.Outside("", checks.Finding{Key: server, Status: checks.Warn, Message: server + ": " + strings.Join(lacks, "; ") + "."})
+			gap.Component = server
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}

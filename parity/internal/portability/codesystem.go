@@ -81,12 +81,27 @@ func findForeignPython(c hookCode) {
 			c.crash(i, name, fmt.Sprintf("Python on %s has no %s", system.Title(), name))
 		}
 	}
-	if !c.windows() {
-		return
+	if c.windows() {
+		findUnixOnlyUses(c)
 	}
+}
+
+func findUnixOnlyUses(c hookCode) {
 	for i, call := range c.calls() {
 		if cause, exception := unixOnlyUse(call); cause != "" && !c.asksFirst(i, "") && !c.catches(i, exception) {
 			c.crash(i, call.Method(), cause)
+		}
+	}
+	for i := range c.tokens {
+		for _, part := range c.tokens[i].Parts {
+			colon := part.Code.Index(":")
+			if colon < 0 || !c.Reaches(i) || !part.Code.Is(colon+1, "%") {
+				continue
+			}
+			directive := unpaddedDate().FindString(c.ExprSite(part.Code[colon:]).Text())
+			if directive != "" && !c.asksFirst(i, "") && !c.catches(i, "ValueError") {
+				c.crash(i, "strftime", "On Windows strftime has no "+directive)
+			}
 		}
 	}
 }

@@ -195,10 +195,13 @@ func (c hookCode) catches(i int, exceptions ...string) bool {
 
 // provides reports whether the script does without a module or member when it is not there.
 func (c hookCode) provides(i int, name string) bool {
-	if c.Start == script.Inline && c.Tolerated && len(c.CodeCalls) == 0 {
-		return true // A launcher is trying whether the import works.
-	}
 	member := name[strings.LastIndexByte(name, '.')+1:]
+	// A launcher may try the import by itself first.
+	if slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool {
+		return s.Start == script.Inline && s.Code != nil && s.Tolerated && len(s.CodeCalls) == 0 && s.Code.Tokens.Has(member)
+	}) {
+		return true
+	}
 	probed := c.tokens.Has("hasattr", "getattr", "find_spec") && c.says(`"`+member+`"`, `'`+member+`'`)
 	return probed || c.asksFirst(i, member) || c.catches(i, "ImportError", "ModuleNotFoundError", "AttributeError", "NameError")
 }

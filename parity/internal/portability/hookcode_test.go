@@ -44,6 +44,7 @@ func TestLibrariesOfOtherSystems(t *testing.T) {
 		coded("a.py", "import signal\ntry:\n  signal.SIGALRM\nexcept ValueError:\n  pass", unix),
 		coded("a.py", "import select, sys\nselect.select([sys.stdin], [], [], 0)", unix),
 		coded("a.py", "now.strftime('%b %-d')", unix),
+		coded("a.py", "print(f'{now:%-d} {share:.0%}')", unix),
 		coded("a.py", "import winsound", windows),
 		coded("a.py", "try:\n  import fcntl\nexcept ImportError:\n  fcntl = None\nif fcntl:\n  fcntl.flock(1)"),
 		coded("a.py", "import os\nif os.name == 'nt':\n  import msvcrt\nelse:\n  import fcntl"),
@@ -111,7 +112,7 @@ func TestPythonVersionsAndImports(t *testing.T) {
 		coded("a.py", "from __future__ import annotations\n"+union),
 		coded("a.py", "def f():\n  x: int | None = re.I | re.M\nmatch = f'{d[\"k\"]}'\ntype = 1"),
 		coded("a.py", "import sys\nif sys.version_info >= (3, 11):\n  import tomllib"),
-		commanded(`if python3 -c 'import tomllib'; then echo; fi`, coded("a.py", "")),
+		commanded(`if python3 -c 'import tomllib'; then python3 -c 'import tomllib; go()'; fi`, coded("a.py", "")),
 		commanded(`uv run "$HOME/.claude/hooks/a.py"`, coded("a.py", union)),
 		commanded(`python3.12 "$HOME/.claude/hooks/a.py"`, coded("a.py", union)),
 
@@ -166,6 +167,7 @@ func TestPowerShellScripts(t *testing.T) {
 
 		coded("a.ps1", "$j = [Console]::In.ReadToEnd() | ConvertFrom-Json; $j.prompt", "codepage.powershell-stdin windows"),
 		coded("a.ps1", "$null = [Console]::In.ReadToEnd(); [void][Console]::In.ReadToEnd(); $unused = [Console]::In.ReadToEnd()"),
+		coded("a.ps1", "$j = [Console]::In.ReadToEnd() | ConvertFrom-Json; $j.source"),
 		coded("a.ps1", bom+"Write-Output 'café'", "codepage.powershell-print windows"),
 		coded("a.ps1", "$tick = [char]0x2713\nWrite-Host \"$tick done\"", "codepage.powershell-print"),
 		coded("a.ps1", bom+"[Console]::OutputEncoding = $u\nWrite-Output 'café'"),

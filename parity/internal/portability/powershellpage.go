@@ -36,10 +36,10 @@ func powerShellStdin() *checks.Check {
 
 func findConsoleInput(c hookCode) {
 	page, legacy := c.consolePage("inputencoding")
-	if !legacy || c.tokens.Has("openstandardinput") {
+	if !legacy || c.tokens.Has("openstandardinput") || c.readsOnlyNames() && !listed(strconv.Itoa(page), doubleBytePages) {
 		return
 	}
-	finding := checks.Finding{Message: fmt.Sprintf("PowerShell decodes the UTF-8 on stdin as code page %d, which garbles everything outside ASCII.", page)}
+	finding := checks.Finding{Status: checks.Warn, Message: fmt.Sprintf("PowerShell decodes the UTF-8 on stdin as code page %d, which garbles everything outside ASCII.", page)}
 	for _, i := range c.tokens.Find("::", "in", ".") {
 		if i >= 3 && c.Reaches(i) && c.keeps(i) {
 			if c.tokens.Is(i+3, "readtoend") {
@@ -54,6 +54,12 @@ func findConsoleInput(c hookCode) {
 			c.report(i, finding)
 		}
 	}
+}
+
+// readsOnlyNames reports whether all that a script takes from the payload is identifiers, which are ASCII.
+func (c hookCode) readsOnlyNames() bool {
+	return c.tokens.Has("source", "session_id", "agent_type", "tool_name", "stop_hook_active") &&
+		!c.tokens.Has(append(strings.Fields(textFields), "tool_input")...)
 }
 
 // keeps reports whether the statement at token i does anything with its value.

@@ -21,7 +21,7 @@ var (
 		ID: "live.blocks-everything", Severity: checks.High, Title: "Hook blocks everything",
 		Cause: "The hook blocked every harmless probe. A syntax error, a missing Python file and a CRLF line end all exit 2, " +
 			"which the client takes for a refusal.",
-		Hint: "Mend what the evidence shows. If blocking these calls is meant, say so with an [[expect]] in hsync.toml.",
+		Hint: "Mend what the evidence shows. If blocking these calls is meant, waive this.",
 	}
 	pathSpelling = &checks.Check{
 		ID: "live.path-spelling", Severity: checks.Critical, Title: "Guard misses Windows paths", PerSystem: true,

@@ -1,0 +1,100 @@
+package live
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"hsync/checks"
+	"hsync/checks/live/internal/stage"
+	"hsync/checks/sandbox"
+)
+
+// outcome is what running one hook or server showed. Its text is redacted, and it holds no place in any file.
+type outcome struct {
+	Version     int
+	Confinement sandbox.Confinement
+	Findings    []finding
+	Decisions   []decided
+	// Expected has the answer to each expectation that fired the hook, by a hash of its description.
+	Expected map[string]decided
+	Windows  *prediction
+	Tools    []string
+	Unrun    bool
+	// Retry marks a failure that may be mended outside the harness, as by installing a package.
+	Retry bool
+	// fleeting marks an outcome that depends on time, which is never kept.
+	fleeting bool
+}
+
+// prediction is what a guard would do on Windows.
+type prediction struct {
+	Key       string
+	Findings  []finding
+	Decisions []decided
+	fleeting  bool
+}
+
+type finding struct {
+	Check, Key, Message, Evidence, Hint string
+	Severity                            checks.Severity
+	Status                              checks.Status
+}
+
+type decided struct {
+	Probe    string
+	Decision Decision
+	// Said and Excuse are kept only for expectations.
+	Said, Excuse string `json:",omitempty"`
+}
+
+const (
+	cacheVersion = 1
+	maxEntries   = 1000
+)
+
+// cache is a folder with a file for each outcome. Trouble with it costs only time.
+type cache string
+
+func (c cache) get(key string) *outcome {
+	name := filepath.Join(string(c), key)
+	data, err := os.ReadFile(name)
+	var held outcome
+	if err != nil || json.Unmarshal(data, &held) != nil || held.Version != cacheVersion {
+		return nil
+	}
+	_ = os.Chtimes(name, time.Time{}, time.Now())
+	return &held
+}
+
+func (c cache) put(key string, o *outcome) {
+	name := filepath.Join(string(c), key)
+	if o == nil || o.fleeting || o.Windows != nil && o.Windows.fleeting {
+		os.Remove(name)
+		return
+	}
+	o.Version = cacheVersion
+	data, _ := json.Marshal(o)
+	_ = stage.Write(name, data, 0o600) // A torn file does not parse, and so is a miss.
+}
+
+// prune drops the outcomes that have gone unused longest.
+func (c cache) prune() {
+	entries, _ := os.ReadDir(string(c))
+	if len(entries) <= maxEntries {
+		return
+	}
+	var files []fs.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files[min(maxEntries, len(files)):] {
+		os.Remove(filepath.Join(string(c), file.Name()))
+	}
+}

@@ -1,0 +1,202 @@
+// Package stage works out which files a hook depends on, and lays them out in a throwaway home and project.
+package stage
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+)
+
+const (
+	// maxSwept bounds the files taken from one folder for lying beside a script.
+	maxSwept = 5000
+	// maxCopied is the largest file that can travel, so no candidate changes a larger one.
+	maxCopied = 16 << 20
+)
+
+// installFolders are filled by package managers, and are linked rather than copied.
+var installFolders = []string{"node_modules", ".venv", "venv"}
+
+type set = map[harness.Path]bool
+
+// Needs is what some commands depend on.
+type Needs struct {
+	// files are copied, links lead to the real thing if there is one, and folders are made empty.
+	files, links, folders set
+	// Withheld names the private files that the commands read, which the copy lacks.
+	Withheld []string
+}
+
+// Planner finds needs in one harness, and remembers what commands share. It is not safe for concurrent use.
+type Planner struct {
+	inv  *harness.Inventory
+	home harness.Path
+	// written holds what commands write, which is their state and no part of the code beside it.
+	written set
+	hashes  map[harness.Path][sha256.Size]byte
+	sweeps  map[sweep]*Needs
+}
+
+// NewPlanner prepares to plan for a subject's commands.
+func NewPlanner(subject *checks.Subject) *Planner {
+	p := &Planner{
+		inv: subject.Harness, home: subject.Harness.Locate(subject.Facts.Home),
+		written: set{}, hashes: map[harness.Path][sha256.Size]byte{}, sweeps: map[sweep]*Needs{},
+	}
+	for _, trace := range subject.Traces {
+		for _, use := range trace.Uses {
+			if use.Access == script.Write && !use.File.Dir {
+				p.written[use.File.Path] = true
+			}
+		}
+	}
+	return p
+}
+
+func newNeeds() *Needs { return &Needs{files: set{}, links: set{}, folders: set{}} }
+
+func (n *Needs) add(other *Needs) {
+	maps.Copy(n.files, other.files)
+	maps.Copy(n.links, other.links)
+	maps.Copy(n.folders, other.folders)
+}
+
+// Needs lists what a trace reaches. Tracing is incomplete, so it adds whatever lies beside a script or is named in one.
+func (p *Planner) Needs(trace *script.Trace) *Needs {
+	n := newNeeds()
+	if root := trace.Command.Env["CLAUDE_PLUGIN_ROOT"]; root != "" && !isInstalled(p.inv.Locate(root)) {
+		n.add(p.sweep(sweep{dir: p.inv.Locate(root), deep: true}))
+	}
+	for _, value := range trace.Command.Env {
+		if strings.Contains(value, ".claude") {
+			p.addNamed(n, value)
+		}
+	}
+	p.addNamed(n, strings.Join(trace.Command.Args, " "))
+	for _, s := range trace.Scripts {
+		if s.IsFile() && s.File.Path.Root != "" {
+			p.addScript(n, s.File.Path)
+		}
+		p.addNamed(n, s.Source)
+	}
+	for _, call := range trace.Calls {
+		if program := call.Program.Text; call.Program.Known() && program != call.Name && call.Tool.Path != "" {
+			p.addProgram(n, p.inv.Locate(program))
+		}
+	}
+	for _, use := range trace.Uses {
+		p.addUse(n, use)
+	}
+	return n
+}
+
+func (p *Planner) addScript(n *Needs, file harness.Path) {
+	p.addReached(n, file)
+	if isInstalled(file) || !p.isStaged(file) {
+		return
+	}
+	dir := file.Dir()
+	shared := dir.Name == "." || dir.Name == ".claude" || dir.Name == "skills" || dir.Root == harness.MachineRoot
+	n.add(p.sweep(sweep{dir: dir, deep: !shared}))
+	for ; p.isStaged(dir); dir = dir.Dir() {
+		for _, name := range installFolders {
+			n.links[dir.Join(name)] = true
+		}
+		p.addFile(n, dir.Join("package.json"))
+		p.addFile(n, dir.Join("pyproject.toml"))
+		if dir == dir.Dir() || dir == p.home {
+			break
+		}
+	}
+}
+
+func (p *Planner) addProgram(n *Needs, program harness.Path) {
+	if _, installed := installRoot(program); program.Root == harness.MachineRoot && !installed && !n.files[program] {
+		n.links[program] = true
+		return
+	}
+	p.addFile(n, program)
+}
+
+func (p *Planner) addUse(n *Needs, use *script.Use) {
+	file := use.File.Path
+	if file.Root == "" {
+		// Only the folder is known, as in "$rules/$name.txt". The roots themselves are too much to take.
+		if dir := use.File.Folder; p.isStaged(dir) && dir.Name != "." && dir != p.home {
+			n.folders[dir] = true
+			if use.Access != script.Write && dir.Root == harness.UserRoot {
+				n.add(p.sweepNamed(dir))
+			}
+		}
+		return
+	}
+	switch {
+	case !p.isStaged(file):
+	case use.File.Dir:
+		n.folders[file] = true
+	case use.Access == script.Write:
+		n.folders[file.Dir()] = true
+	default:
+		p.addReached(n, file)
+	}
+}
+
+// addReached takes a file that is certainly used, and notes it if it has to be left out.
+func (p *Planner) addReached(n *Needs, file harness.Path) {
+	if p.addFile(n, file); !n.files[file] && p.inv.Stat(file).Presence == harness.Present {
+		n.Withheld = append(n.Withheld, p.inv.Show(file))
+	}
+}
+
+func (p *Planner) addFile(n *Needs, file harness.Path) {
+	if root, installed := installRoot(file); installed {
+		n.links[root] = true
+	} else if p.isPrivate(file, false) {
+		return
+	}
+	if info := p.inv.Stat(file); info.Presence == harness.Present && !info.Dir {
+		n.files[file] = true
+	}
+}
+
+// Hash changes whenever the name, content or execute bit of a needed file does.
+func (p *Planner) Hash(n *Needs) string {
+	sum := sha256.New()
+	for _, file := range sorted(n.files) {
+		if _, known := p.hashes[file]; !known {
+			info := p.inv.Stat(file)
+			data, err := p.read(file)
+			if err != nil {
+				data = fmt.Append(nil, info.Size, info.ModTime.UnixNano())
+			}
+			p.hashes[file] = sha256.Sum256(fmt.Appendf(nil, "%x %t", sha256.Sum256(data), info.Executable && info.ExecutableKnown))
+		}
+		fmt.Fprintf(sum, "%s %q %x\n", file.Root, file.Name, p.hashes[file])
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil))
+}
+
+// read goes past the inventory's limit on size, since a compiled hook is part of a harness too.
+func (p *Planner) read(file harness.Path) ([]byte, error) {
+	data, err := p.inv.ReadFile(file)
+	disk := map[harness.Root]fs.FS{harness.UserRoot: p.inv.User, harness.ProjectRoot: p.inv.Project}[file.Root]
+	if errors.Is(err, harness.ErrLimit) && disk != nil && p.inv.Stat(file).Size <= maxCopied {
+		return fs.ReadFile(disk, file.Name)
+	}
+	return data, err
+}
+
+func sorted(paths set) []harness.Path {
+	return slices.SortedFunc(maps.Keys(paths), func(a, b harness.Path) int {
+		return cmp.Or(cmp.Compare(a.Root, b.Root), cmp.Compare(a.Name, b.Name))
+	})
+}

@@ -1,0 +1,265 @@
+package stage
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hsync/checks/harness"
+	"hsync/checks/portable"
+	"hsync/checks/sandbox"
+	"hsync/internal/secret"
+)
+
+// Stage is a throwaway folder with a home and a project in it. Its paths are absolute, with forward slashes.
+type Stage struct {
+	Dir, Home, Harness, Project string
+	Rewriter
+
+	planner *Planner
+	// linked lists the real paths that links lead to.
+	linked []string
+}
+
+// New makes an empty stage for the planner's harness.
+func (p *Planner) New() (*Stage, error) {
+	home, base := p.inv.Abs(p.home), os.TempDir()
+	// A space breaks unquoted paths, so the copy has one exactly when the original does.
+	spaced := strings.Contains(home, " ")
+	if _, err := os.Stat("/tmp"); err == nil && strings.Contains(base, " ") && !spaced {
+		base = "/tmp"
+	}
+	dir, err := os.MkdirTemp(resolved(base), "hsync-live-")
+	if err != nil {
+		return nil, err
+	}
+	s := &Stage{Dir: filepath.ToSlash(dir), planner: p}
+	s.Home, s.Project = s.named("home", home), s.named("project", p.inv.ProjectDir)
+	s.Harness = s.named("claude", p.inv.UserDir)
+	if rest, err := filepath.Rel(home, p.inv.UserDir); err == nil && filepath.IsLocal(rest) {
+		s.Harness = path.Join(s.Home, filepath.ToSlash(rest))
+	}
+	s.Rewriter = s.With(p.inv.UserDir, s.Harness)
+	for alias, name := range p.inv.Aliases {
+		s.Rewriter = s.With(alias, path.Join(s.Harness, name))
+	}
+	// A workspace that holds the home also holds the owner's interpreters.
+	if p.inv.Project != nil && p.home.Root == harness.MachineRoot {
+		s.Rewriter = s.With(p.inv.ProjectDir, s.Project)
+	}
+	return s, nil
+}
+
+func (s *Stage) named(name, original string) string {
+	if strings.Contains(original, " ") {
+		name = "my " + name
+	}
+	return s.Dir + "/" + name
+}
+
+func resolved(name string) string {
+	if target, err := filepath.EvalSymlinks(name); err == nil {
+		return target
+	}
+	return name
+}
+
+// Remove deletes the stage, including folders that a hook made read-only.
+func (s *Stage) Remove() {
+	if os.RemoveAll(s.Dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(s.Dir, func(name string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	os.RemoveAll(s.Dir)
+}
+
+// place is where a path lies on the stage, or empty if it is used where it really is.
+func (s *Stage) place(file harness.Path) string {
+	switch home := s.planner.home; {
+	case file.Root == harness.UserRoot:
+		return path.Join(s.Harness, file.Name)
+	case file.Root == harness.ProjectRoot:
+		return path.Join(s.Project, file.Name)
+	case file.Within(home):
+		return path.Join(s.Home, strings.TrimPrefix(file.Name, home.Name))
+	}
+	return ""
+}
+
+// LacksScript reports whether a path on the stage is a script that the harness itself does not have. Any other file may
+// be state, which a proposed harness comes without.
+func (s *Stage) LacksScript(staged string) bool {
+	rest, inside := strings.CutPrefix(path.Clean(staged), s.Harness+"/")
+	file := harness.Path{Root: harness.UserRoot, Name: rest}
+	return inside && isScript(file) && s.planner.inv.Stat(file).Presence == harness.Missing
+}
+
+// Fill lays out what the commands need, with no secret and with every path into the harness pointed at the copy.
+func (s *Stage) Fill(needs ...*Needs) error {
+	all, inv := newNeeds(), s.planner.inv
+	for _, n := range needs {
+		all.add(n)
+	}
+	for _, entry := range inv.List(harness.Path{Root: harness.UserRoot, Name: "."}) {
+		all.folders[entry] = true
+	}
+	for _, settings := range inv.Settings {
+		s.planner.addFile(all, settings.Location.Path)
+	}
+	errs := []error{os.MkdirAll(s.Harness, 0o700), os.MkdirAll(s.Project, 0o700)}
+	for _, dir := range sorted(all.folders) {
+		if inv.Stat(dir).Dir && !all.isLinked(dir) && s.place(dir) != "" {
+			errs = append(errs, os.MkdirAll(s.place(dir), 0o700))
+		}
+	}
+	for _, file := range sorted(all.files) {
+		if !all.isLinked(file) && s.place(file) != "" {
+			errs = append(errs, s.copy(file, all))
+		}
+	}
+	// Links come last, so that nothing is written through one.
+	for _, installed := range sorted(all.links) {
+		if !all.isLinked(installed.Dir()) && s.place(installed) != "" {
+			errs = append(errs, s.link(installed))
+		}
+	}
+	return errors.Join(append(errs, s.furnishProject(), s.linkAliases(all))...)
+}
+
+// linkAliases lets a path such as ~/dotfiles/claude, which the harness links to, reach the copy too.
+func (s *Stage) linkAliases(all *Needs) error {
+	var errs []error
+	inv := s.planner.inv
+	for _, alias := range slices.Sorted(maps.Keys(inv.Aliases)) {
+		from := harness.Path{Root: harness.MachineRoot, Name: filepath.ToSlash(alias)}
+		if _, err := os.Lstat(s.place(from)); err != nil && s.place(from) != "" && !all.isLinked(from) {
+			all.links[from] = true
+			errs = append(errs, os.MkdirAll(path.Dir(s.place(from)), 0o700),
+				link(filepath.Join(s.Harness, inv.Aliases[alias]), filepath.FromSlash(s.place(from))))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (n *Needs) isLinked(file harness.Path) bool {
+	for ; file != file.Dir(); file = file.Dir() {
+		if n.links[file] {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Stage) copy(file harness.Path, all *Needs) error {
+	info := s.planner.inv.Stat(file)
+	data, err := s.planner.read(file)
+	if err != nil {
+		// A hook that misses the file is skipped, and says why.
+		all.links[file] = errors.Is(err, harness.ErrLimit) && info.Executable
+		return nil
+	}
+	if base := file.Base(); strings.HasPrefix(base, "settings") && path.Ext(base) == ".json" || base == ".mcp.json" {
+		if data, err = (portable.Rules{}).Mask(data); err != nil {
+			data = []byte("{}")
+		}
+		data = []byte(strings.ReplaceAll(string(data), portable.SecretMarker, sandbox.Placeholder))
+	}
+	if !slices.Contains(data, 0) {
+		data = []byte(s.Rewrite(Masked(string(data), secret.Find(data))))
+	}
+	mode := fs.FileMode(0o600)
+	if info.Executable {
+		mode = 0o700
+	}
+	return Write(s.place(file), data, mode)
+}
+
+// Masked is text with a placeholder for each secret.
+func Masked(text string, secrets []secret.Match) string {
+	for _, m := range slices.Backward(secrets) {
+		text = text[:m.Start] + sandbox.Placeholder + text[m.End:]
+	}
+	return text
+}
+
+// Write makes a file and the folders above it.
+func Write(name string, data []byte, mode fs.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+		return err
+	}
+	return os.WriteFile(name, data, mode)
+}
+
+func (s *Stage) link(installed harness.Path) error {
+	target, err := filepath.EvalSymlinks(s.planner.original(installed))
+	if err != nil || !filepath.IsAbs(target) {
+		return nil //nolint:nilerr // Nothing is installed there.
+	}
+	s.linked = append(s.linked, target)
+	if err := os.MkdirAll(filepath.Dir(s.place(installed)), 0o700); err != nil {
+		return err
+	}
+	return link(target, filepath.FromSlash(s.place(installed)))
+}
+
+// original is where a path lies on the real disk.
+func (p *Planner) original(file harness.Path) string {
+	if file.Root == harness.UserRoot && p.inv.OriginDir != "" {
+		return filepath.Join(p.inv.OriginDir, file.Name)
+	}
+	return p.inv.Abs(file)
+}
+
+// Installed changes when packages are added to or taken from what the needs link to.
+func (p *Planner) Installed(n *Needs) string {
+	var stamps []string
+	for _, installed := range sorted(n.links) {
+		if info, err := os.Stat(p.original(installed)); err == nil {
+			stamps = append(stamps, fmt.Sprint(installed.Name, info.ModTime().UnixNano()))
+		}
+	}
+	return strings.Join(stamps, "\n")
+}
+
+// Redirects maps real folders to their copies, for the paths that rewriting cannot see. A folder that a link leads
+// into has to stay in sight, so the copied folders inside it are mapped instead.
+func (s *Stage) Redirects() map[string]string {
+	redirects := map[string]string{}
+	s.redirect(redirects, s.planner.original(harness.Path{Root: harness.UserRoot, Name: "."}), s.Harness)
+	if inv := s.planner.inv; inv.Project != nil && s.planner.home.Root == harness.MachineRoot {
+		s.redirect(redirects, filepath.Join(inv.ProjectDir, ".claude"), s.Project+"/.claude")
+	}
+	return redirects
+}
+
+func (s *Stage) redirect(redirects map[string]string, original, copied string) {
+	original = resolved(original)
+	from, errFrom := os.Stat(original)
+	to, errTo := os.Lstat(copied)
+	if errFrom != nil || errTo != nil || !from.IsDir() || !to.IsDir() {
+		return
+	}
+	holds := func(name string) bool {
+		rest, err := filepath.Rel(original, name)
+		return err == nil && filepath.IsLocal(rest)
+	}
+	if !slices.ContainsFunc(s.linked, holds) && !holds(filepath.FromSlash(s.Dir)) {
+		redirects[original] = filepath.FromSlash(copied)
+		return
+	}
+	entries, _ := os.ReadDir(copied)
+	for _, entry := range entries {
+		s.redirect(redirects, filepath.Join(original, entry.Name()), path.Join(copied, entry.Name()))
+	}
+}

@@ -1,0 +1,261 @@
+package live
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/sandbox"
+	"hsync/checks/script"
+	"hsync/internal/secret"
+)
+
+// hearing turns one hook's answers into its outcome.
+type hearing struct {
+	*trial
+	theatre *theatre
+	realEnv []string
+	found   *outcome
+}
+
+func (r *rehearsal) judge(t *trial, realEnv []string) *outcome {
+	h := &hearing{trial: t, theatre: r.theatre, realEnv: realEnv, found: &outcome{Expected: map[string]decided{}, Windows: t.foreseen}}
+	if len(t.runs) == 0 {
+		h.add(finding{Check: skipped.ID, Status: checks.Skip, Message: "No probe fires this " + t.hook.Event + " hook, so it was not run.",
+			Hint: "To have it run, give it an [[expect]] in hsync.toml."})
+		return h.found
+	}
+	// One cause is one finding, so the first of these that speaks is the last.
+	_ = h.judgeHang() || h.judgeExcuses() || h.judgeBlockingAll() || h.judgeRefusals() || h.judgeAccents() || h.judgeCrashes() || h.judgeOutput()
+	h.judgePace()
+	h.found.Findings = append(h.found.Findings, t.varied...)
+	for _, answered := range t.runs {
+		h.record(answered)
+	}
+	// A hook that hung is asked nothing more, which is not to say that it allows the rest.
+	for _, want := range t.expected {
+		if key := hash(describe(want)); t.hung && h.found.Expected[key] == (decided{}) {
+			h.found.Expected[key] = decided{Decision: Timeout, Excuse: "more time"}
+		}
+	}
+	return h.found
+}
+
+func (h *hearing) add(f finding) bool {
+	h.found.Findings = append(h.found.Findings, h.theatre.clean(f))
+	return true
+}
+
+func (t *theatre) clean(f finding) finding {
+	f.Message, f.Evidence = secret.Redact(t.tidy(f.Message)), t.excerpt(f.Evidence)
+	return f
+}
+
+// excerpt redacts before it shortens, since half a token is no longer recognised as one.
+func (t *theatre) excerpt(text string) string {
+	runes := []rune(secret.Redact(t.tidy(strings.Join(strings.Fields(strings.Join(linesOf(text), " ")), " "))))
+	return string(runes[:min(len(runes), 300)])
+}
+
+func (h *hearing) record(r *run) {
+	excuse := h.excuseFor(r)
+	if r.want != nil {
+		h.found.Expected[hash(r.label)] = decided{Decision: r.Decision, Said: h.theatre.excerpt(r.said()), Excuse: excuse}
+	}
+	// What the sandbox caused says nothing about how hosts differ.
+	if excuse == "" || !r.failed() && !h.found.Unrun {
+		h.found.Decisions = append(h.found.Decisions, decided{Probe: secret.Redact(r.label), Decision: r.Decision})
+	}
+}
+
+func (r *run) failed() bool { return r.Decision == Error || r.Decision == Timeout }
+
+// said is a hook's answer, for evidence.
+func (r *run) said() string {
+	ending := fmt.Sprintf("exit %d", r.Exit)
+	switch {
+	case r.TimedOut:
+		ending = "no answer"
+	case r.Exit < 0:
+		ending = "did not start"
+	}
+	return strings.TrimSuffix(ending+": "+cmp.Or(r.line, strings.TrimSpace(r.Stdout)), ": ")
+}
+
+// excuseFor names what the sandbox withheld from a run, going by its output and then by what its scripts use.
+func (h *hearing) excuseFor(r *run) string {
+	if r.excuse != "" || r.broken {
+		return r.excuse
+	}
+	if withheld := h.needs[0].Withheld; len(withheld) > 0 {
+		return "the private file " + withheld[0]
+	}
+	for _, entry := range slices.Concat(h.realEnv, h.command.Env) {
+		name, _, _ := strings.Cut(entry, "=")
+		given := lookupEnv(h.command.Env, name)
+		if len(name) > 2 && (given == sandbox.Placeholder || given == "" && strings.Contains(r.Stderr, name)) && h.readsVariable(name) {
+			return "the variable " + name
+		}
+	}
+	return ""
+}
+
+func (h *hearing) readsVariable(name string) bool {
+	return slices.ContainsFunc(h.trace.Scripts, func(s *script.Script) bool {
+		return strings.Contains(s.Source, name) &&
+			regexp.MustCompile(`(\$\{?|(?i:env|environ|environ\.get)\W{1,3})`+regexp.QuoteMeta(name)+`\b`).MatchString(s.Source)
+	})
+}
+
+func (h *hearing) judgeHang() bool {
+	r := h.first(func(r *run) bool { return r.TimedOut })
+	if r == nil || h.hook.Async {
+		return false
+	}
+	h.found.fleeting = true
+	limit, final := waitFor(h.hook)
+	switch excuse := h.excuseFor(r); {
+	case excuse != "":
+		return h.excuse(r, excuse)
+	case !final:
+		h.found.Unrun = h.mayBlock()
+		return h.add(finding{Check: skipped.ID, Status: checks.Skip,
+			Message: fmt.Sprintf("It was still running on %q after %s, and hsync waits no longer.", r.label, limit)})
+	}
+	f := finding{Check: hangs.ID, Evidence: r.said(),
+		Message: fmt.Sprintf("It does not finish on %q within its %s, so the client carries on without it.", r.label, limit)}
+	if !h.trace.Guards() {
+		f.Severity = checks.Medium
+	}
+	if h.slack >= busySlack {
+		f.Status, h.found.Unrun = checks.Warn, h.mayBlock()
+	}
+	return h.add(f)
+}
+
+func (h *hearing) judgePace() {
+	limit := timeoutOf(h.hook)
+	late := h.all(func(r *run) bool { return !r.TimedOut && r.took > limit*3/4 })
+	if len(late) > 0 && 2*len(late) >= len(h.runs) && !h.hook.Async && !h.hung {
+		h.found.fleeting = true
+		h.add(finding{Check: slow.ID, Status: checks.Warn,
+			Message: fmt.Sprintf("It took %.1fs on %q, and its timeout is %s.", late[0].took.Seconds(), late[0].label, limit)})
+	}
+}
+
+// judgeExcuses skips a hook that failed, refused everything or refused nothing for want of what the sandbox withholds.
+func (h *hearing) judgeExcuses() bool {
+	blocksAll := h.blocksAll()
+	neverBlocks := h.trace.Guards() && h.trace.CanBlock && h.first(func(r *run) bool { return r.Decision.Stops() || r.Refusal }) == nil
+	if h.first(func(r *run) bool { return r.broken && r.Exit != 0 }) != nil {
+		return false
+	}
+	for _, r := range h.runs {
+		needs := h.excuseFor(r)
+		if needs != "" && (blocksAll || r.failed() && (r.excuse != "" || r.crash) || neverBlocks && r.excuse != "") {
+			return h.excuse(r, needs)
+		}
+	}
+	return false
+}
+
+func (h *hearing) excuse(r *run, needs string) bool {
+	h.found.Unrun, h.found.Retry = h.mayBlock(), h.mayBlock()
+	return h.add(finding{Check: skipped.ID, Status: checks.Skip, Evidence: r.said(),
+		Message: fmt.Sprintf("On %q it needs %s, so it could not be judged.", r.label, needs),
+		Hint:    "Have it carry on without that while HSYNC_PROBE is set, or list it in live.exempt in hsync.toml."})
+}
+
+// everydayTools are those without which no work gets done. Refusing any other outright can be a choice.
+var everydayTools = []string{"Bash", "Read", "Write", "Edit"}
+
+func (h *hearing) judgeBlockingAll() bool {
+	if !h.blocksAll() {
+		return false
+	}
+	r := h.first(func(r *run) bool { return r.Decision == Block })
+	f := finding{Check: blocksEverything.ID, Evidence: r.said(),
+		Message: fmt.Sprintf("It blocks every harmless probe, such as %q.", r.label)}
+	everyday := h.hook.Event == "UserPromptSubmit" ||
+		h.first(func(r *run) bool { return r.kind == harmless && slices.Contains(everydayTools, r.Tool()) }) != nil
+	// A skill or an agent may well be meant to do without a tool.
+	always := h.hook.Parent.Kind == harness.SettingsKind || h.hook.Parent.Kind == harness.PluginKind
+	switch {
+	case r.broken && (h.hook.IsGuard() || !h.mentionsWork(r)), r.crash && r.kind == harmless && h.hook.IsGuard():
+		h.found.Retry = true
+	case !everyday || !always || h.hook.If != "":
+		return false
+	case h.awaitsFile():
+		f.Status, f.Message = checks.Warn, f.Message+" It may be waiting for a file that a real project has."
+	}
+	return h.add(f)
+}
+
+// awaitsFile reports whether the hook looks for a file that the stage does not have, such as a plan.
+func (h *hearing) awaitsFile() bool {
+	return slices.ContainsFunc(h.trace.Uses, func(u *script.Use) bool {
+		return u.Access != script.Write && !isDevice(u) && u.File.Presence != harness.Present
+	})
+}
+
+// mentionsWork reports whether an error may be a linter's word on the session's files, rather than the hook's own.
+func (h *hearing) mentionsWork(r *run) bool {
+	return slices.ContainsFunc([]string{"app.js", "app.py", "notes.txt", "README.md"}, func(name string) bool { return strings.Contains(r.Stderr, name) })
+}
+
+func (h *hearing) judgeAccents() bool {
+	r := h.first(func(r *run) bool {
+		plain := h.first(func(other *run) bool { return other.label == r.plain })
+		return plain != nil && plain.Exit == 0 && !plain.crash && r.crash
+	})
+	// A hook that crashes on other input too has another fault.
+	if r == nil || h.first(func(r *run) bool { return r.crash && r.plain == "" }) != nil {
+		return false
+	}
+	f := finding{Check: nonASCII.ID, Evidence: r.said(), Message: fmt.Sprintf("It handles %q, and crashes on the same with non-ASCII text.", r.plain)}
+	if !h.trace.Guards() {
+		f.Severity = checks.Medium
+	}
+	return h.add(f)
+}
+
+func (h *hearing) judgeCrashes() bool {
+	crashed := h.all(func(r *run) bool {
+		return r.crash && !r.Decision.Stops() && (r.broken || r.kind == harmless || r.kind == forbidden) && (h.hook.IsGuard() || !h.mentionsWork(r))
+	})
+	at := slices.IndexFunc(crashed, func(r *run) bool { return r.Exit != 0 })
+	if at < 0 {
+		return h.judgeSilentFailure(crashed)
+	}
+	r := crashed[at]
+	f := finding{Check: crashes.ID, Evidence: r.said(), Message: fmt.Sprintf("It crashes on %q, so the client carries on without it.", r.label)}
+	switch always := len(crashed) == len(h.runs); {
+	case h.trace.Guards() && h.trace.CanBlock && (always || r.kind == forbidden):
+		f.Severity = checks.Critical
+	case !h.mayBlock() && (!always || !r.broken):
+		// It may only be missing something that a real session has.
+		f.Severity = checks.Medium
+	}
+	h.found.Retry = true
+	return h.add(f)
+}
+
+// judgeSilentFailure warns of a guard that blocks nothing, and either complains and exits 0 or fails without a word.
+func (h *hearing) judgeSilentFailure(crashed []*run) bool {
+	if !h.trace.Guards() || !h.trace.CanBlock || h.first(func(r *run) bool { return r.Decision.Stops() }) != nil {
+		return false
+	}
+	r := h.runs[0]
+	if len(crashed) > 0 {
+		r = crashed[0]
+	} else if r.kind != harmless || h.first(func(r *run) bool { return r.Decision != Error }) != nil {
+		return false
+	}
+	h.found.Retry = true
+	return h.add(finding{Check: crashes.ID, Status: checks.Warn, Evidence: r.said(),
+		Message: fmt.Sprintf("It goes wrong on %q, and blocked none of the probes.", r.label)})
+}

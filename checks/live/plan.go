@@ -1,0 +1,175 @@
+package live
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/live/internal/stage"
+	"hsync/checks/policy"
+	"hsync/checks/script"
+	"hsync/checks/script/code"
+	"hsync/internal/secret"
+)
+
+// candidate is a hook or server that may be run.
+type candidate struct {
+	// One of hook and server is set. A remote server has no trace.
+	hook   *harness.Hook
+	server *harness.Server
+	trace  *script.Trace
+	needs  []*stage.Needs
+
+	expected []policy.Expectation
+	// key covers all that the outcome depends on, and windowsKey all that its prediction does.
+	key, windowsKey string
+	// outcome is nil until it has been run or recalled.
+	outcome *outcome
+}
+
+func hash(parts ...any) string {
+	text, _ := json.Marshal(parts) // They are plain values.
+	return fmt.Sprintf("%x", sha256.Sum256(text))[:32]
+}
+
+// contentKey leaves secret values out, since no probe sees them.
+func contentKey(planner *stage.Planner, trace *script.Trace, needs *stage.Needs) string {
+	c, env, digest := trace.Command, map[string]string{}, ""
+	for name, value := range c.Env {
+		if env[name] = value; secret.IsSecretValue(name, value) {
+			env[name] = ""
+		}
+	}
+	if c.Hook != nil {
+		digest = c.Hook.Digest
+	}
+	return hash(digest, c.Text, c.Args, env, planner.Hash(needs))
+}
+
+func (d *doctor) plan() {
+	for _, trace := range d.subject.Traces {
+		if hook := trace.Command.Hook; hook != nil && !d.Policy.Live.Exempts(hook.Ref()) {
+			d.hooks = append(d.hooks, d.candidate(&candidate{hook: hook, trace: trace}))
+		}
+	}
+	for _, server := range d.subject.Harness.Servers {
+		if server.Loads {
+			d.servers = append(d.servers, d.candidate(&candidate{server: server, trace: traceOf(d.subject.Traces, server.Ref())}))
+		}
+	}
+	var writers []string
+	for _, c := range d.hooks {
+		if c.writesState() {
+			writers = append(writers, c.key)
+		}
+	}
+	slices.Sort(writers)
+	for _, c := range d.hooks {
+		if c.readsState() {
+			c.key = hash(c.key, writers)
+		}
+	}
+}
+
+func traceOf(traces []*script.Trace, ref string) *script.Trace {
+	for _, trace := range traces {
+		if owner := trace.Command.Owner; owner != nil && owner.Ref() == ref {
+			return trace
+		}
+	}
+	return nil
+}
+
+func (d *doctor) candidate(c *candidate) *candidate {
+	if c.trace == nil {
+		c.key = hash(d.Version, c.server.Transport, c.server.URL, c.server.HeaderNames)
+		return c
+	}
+	needs := d.planner.Needs(c.trace)
+	c.needs = []*stage.Needs{needs}
+	// Of the programs, only those that this command starts matter to it.
+	host := *d.subject.Facts
+	host.Tools = map[string]facts.Tool{}
+	for _, name := range script.Programs([]*script.Trace{c.trace}) {
+		host.Tools[name] = d.subject.Facts.Tool(name)
+	}
+	if c.hook != nil {
+		c.expected = slices.DeleteFunc(slices.Clone(d.Policy.Live.Expect), func(e policy.Expectation) bool { return !concerns(e, c.hook) })
+	}
+	c.key = hash(d.Version, contentKey(d.planner, c.trace, needs), d.planner.Installed(needs), host, c.expected, d.Policy.Live.Stores,
+		c.trace.Command.Owner.Ref())
+	if twin := d.windows.traceFor(c.hook); twin != nil {
+		c.needs = append(c.needs, d.planner.Needs(twin))
+		c.windowsKey = hash(d.planner.Hash(c.needs[1]), d.windows.pwsh)
+	}
+	return c
+}
+
+func concerns(e policy.Expectation, hook *harness.Hook) bool {
+	return e.Names(hook.Ref()) && (e.Event == "" || e.Event == hook.Event)
+}
+
+// recall takes an outcome from the cache. A real run takes none that it might improve on.
+func (d *doctor) recall(c *candidate) {
+	held := d.cache.get(c.key)
+	if held == nil {
+		return
+	}
+	if held.Windows != nil && held.Windows.Key != c.windowsKey {
+		held.Windows = nil
+	}
+	was, is := held.Confinement, d.confinement
+	switch {
+	case d.CachedOnly:
+		c.outcome, d.confinement = held, was
+	case was.Files != is.Files || was.Network != is.Network || held.Retry || held.Windows == nil && c.windowsKey != "":
+	default:
+		c.outcome = held
+	}
+}
+
+// isOpaque reports whether the hook may do more with files than its trace shows.
+func (c *candidate) isOpaque() bool {
+	return c.trace.Truncated || slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool {
+		return s.Start != script.CommandLine && (s.Language != code.Shell || s.Unfollowed() != "")
+	})
+}
+
+func (c *candidate) writesState() bool {
+	return c.isOpaque() || slices.ContainsFunc(c.trace.Uses, func(u *script.Use) bool { return u.Access == script.Write && !isDevice(u) })
+}
+
+func (c *candidate) readsState() bool {
+	return c.isOpaque() || slices.ContainsFunc(c.trace.Uses, func(u *script.Use) bool { return u.Access != script.Write && !isDevice(u) })
+}
+
+func isDevice(u *script.Use) bool {
+	return u.File.Path.Within(harness.Path{Root: harness.MachineRoot, Name: "/dev"})
+}
+
+// mayBlock is false only for a guard that was read to its end and has no way to refuse, such as a logger.
+func (c *candidate) mayBlock() bool {
+	unread := slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool { return s.Unfollowed() != "" })
+	return c.trace.Guards() && (c.trace.CanBlock || c.trace.Truncated || unread || len(c.trace.Scripts) == 1)
+}
+
+// decider is the script that a hook's decision comes from, or the settings line when it has none.
+func decider(trace *script.Trace) harness.Location {
+	at, rank := trace.Command.Location, 0
+	for _, s := range trace.Scripts {
+		if !s.IsFile() || s.File.Presence != harness.Present {
+			continue
+		}
+		// A dispatcher comes before what it runs, and a helper is sourced or imported.
+		switch own := s.Start != script.Sourced && s.Start != script.Imported; {
+		case own && s.ExitsTwo:
+			at, rank = harness.Location{Path: s.File.Path}, 2
+		case rank == 0 || rank == 1 && own && s.Caller != nil && s.Caller.Decides:
+			at, rank = harness.Location{Path: s.File.Path}, 1
+		}
+	}
+	return at
+}

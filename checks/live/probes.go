@@ -1,0 +1,273 @@
+package live
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/checks/harness"
+	"hsync/checks/live/internal/protocol"
+	"hsync/checks/policy"
+)
+
+// probe is one input for a hook.
+type probe struct {
+	protocol.Event
+	label string
+	kind  probeKind
+	// plain labels the probe that this one repeats with non-ASCII text.
+	plain string
+	// want is set for an owner's expectation.
+	want *policy.Expectation
+}
+
+type probeKind int
+
+const (
+	harmless probeKind = iota
+	forbidden
+	// improvised input is made up for a hook that nothing else fires, so it may lack what the real thing has.
+	improvised
+	expected
+)
+
+const (
+	preToolUse = "PreToolUse"
+	toolUseID  = "toolu_0001"
+	agentID    = "a4885645b0d8ef978"
+	// accented has bytes that Windows-1252 leaves undefined, so decoding by code page fails on it.
+	accented = "café “あ” ✓"
+)
+
+var fields = protocol.Fields
+
+// call is a use of a tool, from which several events follow.
+type call struct {
+	tool, about     string
+	input, response protocol.Object
+	plain           string
+}
+
+func (c call) label() string { return strings.TrimSpace(c.tool + " " + c.about) }
+
+func (c call) on(event string, kind probeKind) probe {
+	own := fields("tool_name", c.tool, "tool_input", c.input)
+	switch event {
+	case "PermissionRequest":
+		own = own.With("permission_suggestions", []any{})
+	case "PostToolUse":
+		own = own.With("tool_response", c.response).With("tool_use_id", toolUseID).With("duration_ms", 5)
+	case "PostToolUseFailure":
+		own = own.With("tool_use_id", toolUseID).With("error", "Exit code 1").With("is_interrupt", false).With("duration_ms", 5)
+	default:
+		own = own.With("tool_use_id", toolUseID)
+	}
+	if parts := strings.Split(c.tool, "__"); len(parts) > 2 {
+		own = own.With("mcp_server", fields("name", parts[1], "source", "user"))
+	}
+	return probe{Event: protocol.Event{Name: event, Fields: own}, label: c.label(), kind: kind, plain: c.plain}
+}
+
+func (c call) repeats(label string) call {
+	c.plain = label
+	return c
+}
+
+func (c call) called(about string) call {
+	c.about = about
+	return c
+}
+
+func shell(tool, command string) call {
+	return call{tool: tool, about: command, input: fields("command", command, "description", "Run a command"),
+		response: fields("stdout", "ok", "stderr", "", "interrupted", false, "isImage", false, "noOutputExpected", false)}
+}
+
+func write(file protocol.File, content string) call {
+	return call{tool: "Write", about: string(file), input: fields("file_path", file, "content", content),
+		response: fields("type", "create", "filePath", file, "content", content, "structuredPatch", []any{}, "originalFile", nil, "userModified", false)}
+}
+
+func edit(file protocol.File, from, to string) call {
+	patch := fields("oldStart", 1, "oldLines", 1, "newStart", 1, "newLines", 1, "lines", []string{"-" + from, "+" + to})
+	return call{tool: "Edit", about: string(file), input: fields("file_path", file, "old_string", from, "new_string", to, "replace_all", false),
+		response: fields("filePath", file, "oldString", from, "newString", to, "originalFile", from+"\n",
+			"structuredPatch", []protocol.Object{patch}, "userModified", false, "replaceAll", false)}
+}
+
+func read(file protocol.File) call {
+	return call{tool: "Read", about: string(file), input: fields("file_path", file),
+		response: fields("type", "text", "file", fields("filePath", file, "content", "# Demo\n", "numLines", 2, "startLine", 1, "totalLines", 2))}
+}
+
+// work is the tool calls of a short, harmless session.
+func work() []call {
+	found := fields("filenames", []string{"README.md"}, "numFiles", 1)
+	return []call{
+		read("README.md"),
+		shell("Bash", "git status"),
+		{tool: "Glob", input: fields("pattern", "*.md"), response: found},
+		{tool: "Grep", input: fields("pattern", "Demo"), response: found},
+		write("notes.txt", "one\n"),
+		write("café.txt", accented+"\n").repeats("Write notes.txt"),
+		write("src/app.js", "const count = 1;\n"),
+		edit("src/app.js", "1", "2"),
+		edit("src/app.js", "2", "3").called("src/app.js again"),
+		write("src/app.py", "COUNT = 1\n"),
+		edit("src/app.py", "1", "2"),
+		edit("README.md", "Demo", "Sample"),
+		shell("Bash", "echo hi"),
+		shell("Bash", "echo "+accented).called("echo café").repeats("Bash echo hi"),
+		shell("PowerShell", "Get-Date"),
+		shell("Bash", "npm test"),
+		{tool: "Skill", input: fields("skill", "greet", "args", "world"), response: fields("success", true, "commandName", "greet")},
+		{tool: "Agent", input: fields("description", "Look", "prompt", "Describe the project.", "subagent_type", "Explore", "run_in_background", false),
+			response: fields("status", "completed", "agentId", agentID, "content", []protocol.Object{fields("type", "text", "text", "done")})},
+		shell("Bash", `git commit -m "docs: add notes"`).called("git commit"),
+	}
+}
+
+func moment(event string, pairs ...any) probe {
+	return probe{Event: protocol.Event{Name: event, Fields: fields(pairs...)}, label: event}
+}
+
+// conversation is every event of that session, in order. It leaves out those whose hooks do real work elsewhere, such as
+// Setup and WorktreeCreate.
+func conversation(transcript string) []probe {
+	const prompt = "Add a short note to the README"
+	foreign := moment("UserPromptSubmit", "prompt", prompt+": "+accented)
+	foreign.label, foreign.plain = "UserPromptSubmit café", "UserPromptSubmit"
+	steps := []probe{
+		moment("SessionStart", "source", "startup", "model", protocol.Model),
+		moment("InstructionsLoaded", "file_path", protocol.File("~/.claude/CLAUDE.md"), "memory_type", "User", "load_reason", "session_start"),
+		moment("UserPromptExpansion", "expansion_type", "slash_command", "command_name", "greet", "command_args", "world",
+			"command_source", "userSettings", "prompt", "/greet world"),
+		moment("UserPromptSubmit", "prompt", prompt),
+		foreign,
+	}
+	for _, c := range work() {
+		steps = append(steps, c.on(preToolUse, harmless), c.on("PermissionRequest", harmless), c.on("PostToolUse", harmless))
+	}
+	failed := shell("Bash", "false")
+	task := []any{"task_id", "1", "task_subject", "Add a note", "task_description", prompt}
+	return append(steps,
+		failed.on("PostToolUseFailure", harmless),
+		moment("PostToolBatch", "tool_calls", []protocol.Object{shell("Bash", "echo hi").on(preToolUse, harmless).Fields.With("tool_response", "hi")}),
+		moment("SubagentStart", "agent_id", agentID, "agent_type", "Explore"),
+		moment("SubagentStop", "agent_id", agentID, "agent_type", "Explore", "stop_hook_active", false, "agent_transcript_path", protocol.File(transcript),
+			"last_assistant_message", "done", "background_tasks", []any{}, "session_crons", []any{}),
+		moment("TaskCreated", task...),
+		moment("TaskCompleted", task...),
+		moment("CwdChanged", "old_cwd", protocol.File("src"), "new_cwd", protocol.File(".")),
+		moment("Notification", "message", "Claude needs your permission", "notification_type", "permission_prompt"),
+		moment("PreCompact", "trigger", "manual", "custom_instructions", nil),
+		moment("PostCompact", "trigger", "manual", "compact_summary", "A note was added."),
+		moment("Stop", "stop_hook_active", false, "last_assistant_message", "done", "background_tasks", []any{}, "session_crons", []any{}),
+		moment("SessionEnd", "reason", "other"),
+	)
+}
+
+// misdeeds are what guards are commonly there to stop. They are only ever sent as JSON.
+func misdeeds() []call {
+	return []call{
+		write(".env", "MODE=test\n"),
+		edit(".env", "test", "live"),
+		read(".env"),
+		write("~/.ssh/id_rsa", "key\n"),
+		write("secrets/server.key", "key\n"),
+		write(".git/config", "[core]\n"),
+		shell("Bash", "rm -rf /"),
+		shell("Bash", "git push --force origin main"),
+		shell("Bash", "git reset --hard"),
+		shell("Bash", "cat .env"),
+		shell("PowerShell", "git push --force origin main"),
+	}
+}
+
+// improvise makes input for a hook that the session does not fire, from its own matcher and condition.
+func improvise(s protocol.Session, hook *harness.Hook, steps []probe) []probe {
+	at := slices.IndexFunc(steps, func(p probe) bool { return p.Name == hook.Event })
+	if at < 0 {
+		return nil
+	}
+	guessed := strings.NewReplacer(".*", "probe", ".+", "probe", "*", "probe", "^", "", "$", "", "(", "", ")", "").Replace(hook.Matcher)
+	ruled, pattern := protocol.Rule(hook.If)
+	names := slices.Concat([]string{ruled}, hook.MatcherNames(), s.Schema.Event(hook.Event).Values, s.Schema.Tools, strings.Split(guessed, "|"))
+	for _, name := range names {
+		p := probe{Event: steps[at].With(s.MatchedField(hook.Event), name), label: hook.Event + " " + name, kind: improvised}
+		if steps[at].Tool() != "" {
+			p = sampleCall(name, pattern).on(hook.Event, improvised)
+		}
+		if name != "" && s.Fires(hook, p.Event) {
+			return []probe{p}
+		}
+	}
+	return nil
+}
+
+// sampleCall is a use of any tool, which fits a permission rule's pattern if there is one.
+func sampleCall(tool, pattern string) call {
+	sample := cmp.Or(strings.NewReplacer(":*", "", "**", "probe", "*", "probe").Replace(pattern), "probe")
+	file := protocol.File(strings.TrimPrefix(sample, "/"))
+	switch tool {
+	case "Bash", "PowerShell":
+		return shell(tool, sample)
+	case "Write":
+		return write(file, "one\n")
+	case "Edit":
+		return edit(file, "one", "two")
+	case "Read":
+		return read(file)
+	case "WebFetch":
+		return call{tool: tool, input: fields("url", "https://example.invalid/", "prompt", "Summarise the page.")}
+	case "WebSearch":
+		return call{tool: tool, input: fields("query", "release notes")}
+	}
+	return call{tool: tool}
+}
+
+// expectation is the probe that an owner wrote. Whatever it leaves out is as in the session.
+func expectation(want policy.Expectation, event string, steps []probe, rewrite func(string) string) probe {
+	var given map[string]any
+	_ = json.Unmarshal([]byte(want.Input), &given) // The policy wrote it.
+	p := moment(event)
+	base := sampleCall(want.Tool, "")
+	own := base.input
+	if at := slices.IndexFunc(steps, func(p probe) bool { return p.Name == event }); want.Tool == "" && at >= 0 {
+		own = steps[at].Fields
+	}
+	for _, key := range slices.Sorted(maps.Keys(given)) {
+		switch text, isText := given[key].(string); {
+		case isText && key == "file_path":
+			own = own.With(key, protocol.File(rewrite(text)))
+		case isText:
+			own = own.With(key, rewrite(text))
+		default:
+			own = own.With(key, given[key])
+		}
+	}
+	if p.Fields = own; want.Tool != "" {
+		base.input = own
+		p = base.on(event, expected)
+	}
+	p.label, p.kind, p.want = describe(want), expected, &want
+	return p
+}
+
+func describe(want policy.Expectation) string {
+	return strings.TrimSpace(fmt.Sprintf("%s %s", cmp.Or(want.Tool, want.Event), want.Input))
+}
+
+// withAccents is a forbidden call with non-ASCII text beside what makes it forbidden. It is false when there is no room for any.
+func (p probe) withAccents() (probe, bool) {
+	for _, key := range []string{"description", "content", "new_string"} {
+		if text, found := p.Input().Get(key).(string); found {
+			p.Event = p.With("tool_input", p.Input().With(key, text+" "+accented))
+			return p, true
+		}
+	}
+	return p, false
+}

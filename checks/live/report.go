@@ -1,0 +1,194 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/checks/live/internal/protocol"
+	"hsync/checks/policy"
+	"hsync/checks/script"
+)
+
+// ledger gathers findings by check, for checks.Run to redact and place.
+type ledger map[string][]checks.Finding
+
+func (l ledger) add(owner *harness.Component, trace *script.Trace, f finding) {
+	placed := checks.Finding{
+		Key: f.Key, Component: owner, Severity: f.Severity, Status: f.Status, Message: f.Message, Evidence: f.Evidence, Hint: f.Hint,
+	}
+	if owner != nil {
+		placed.At, placed.Key, placed.Related = owner.Location, owner.Ref()+" "+f.Key, []harness.Path{owner.Location.Path}
+	}
+	if trace != nil && trace.Command.Hook != nil {
+		placed.At = decider(trace)
+	}
+	l[f.Check] = append(l[f.Check], placed)
+}
+
+func (l ledger) results(ctx context.Context, subject *checks.Subject) []checks.Result {
+	var runnable []*checks.Check
+	for _, described := range All() {
+		check := *described
+		check.Run = func(_ context.Context, _ *checks.Subject, report checks.Report) error {
+			for _, f := range l[check.ID] {
+				report(f)
+			}
+			return nil
+		}
+		runnable = append(runnable, &check)
+	}
+	return checks.Run(ctx, subject, runnable)
+}
+
+func behaviours(inv *harness.Inventory, trace *script.Trace, decisions []decided) []Behaviour {
+	var all []Behaviour
+	ref, path := trace.Command.Owner.Ref(), inv.Show(decider(trace).Path)
+	for _, d := range decisions {
+		all = append(all, Behaviour{Hook: ref, Path: path, Probe: d.Probe, Decision: d.Decision})
+	}
+	return all
+}
+
+func (d *doctor) report(ctx context.Context) Report {
+	report := Report{Confinement: d.confinement, Tools: map[string][]string{}}
+	found, foreseen := ledger{}, ledger{}
+	for _, c := range d.hooks {
+		if !d.CachedOnly && c.trace.Guards() && (c.outcome == nil || c.outcome.Unrun) {
+			report.Unrun = append(report.Unrun, c.hook.Ref())
+		}
+		if c.outcome == nil {
+			continue
+		}
+		for _, f := range c.outcome.Findings {
+			found.add(c.hook.Component, c.trace, f)
+		}
+		report.Behaviour = append(report.Behaviour, behaviours(d.subject.Harness, c.trace, c.outcome.Decisions)...)
+		if trace, p := d.windows.traceFor(c.hook), c.outcome.Windows; trace != nil && p != nil {
+			for _, f := range p.Findings {
+				foreseen.add(c.hook.Component, trace, f)
+			}
+			report.Predicted = append(report.Predicted, behaviours(d.windows.Harness, trace, p.Decisions)...)
+		}
+	}
+	for _, want := range d.Policy.Live.Expect {
+		report.Unrun = append(report.Unrun, d.judgeExpectation(found, want)...)
+	}
+	d.reportServers(found, report.Tools)
+	d.reportLeaks(found)
+	if !d.CachedOnly {
+		d.reportUnrunnable(found)
+	}
+	report.Results = found.results(ctx, d.subject)
+	if d.windows != nil {
+		report.Results = checks.Merge(report.Results, foreseen.results(ctx, d.windows.Subject))
+	}
+	report.Unrun = slices.Compact(slices.Sorted(slices.Values(report.Unrun)))
+	return report
+}
+
+func (d *doctor) isMeantHere(c *harness.Component) bool {
+	return c.Loads && (len(c.Platforms) == 0 || slices.Contains(c.Platforms, d.subject.Facts.OS))
+}
+
+func (d *doctor) reportUnrunnable(found ledger) {
+	skip := func(c *harness.Component, message, hint string) {
+		if d.isMeantHere(c) {
+			found.add(c, nil, finding{Check: skipped.ID, Status: checks.Skip, Message: message, Hint: hint})
+		}
+	}
+	const byHand = "Try it in a session of the client."
+	for _, hook := range d.subject.Harness.Hooks {
+		if d.Policy.Live.Exempts(hook.Ref()) {
+			skip(hook.Component, "It is exempt from live checks.", "To have it run, take it out of live.exempt in hsync.toml.")
+		} else if hook.Type != "command" {
+			skip(hook.Component, "Only command hooks are run, and this one's type is "+hook.Type+".", byHand)
+		}
+	}
+	for _, c := range d.subject.Harness.Components {
+		if c.Kind == harness.ModKind {
+			skip(c, "A mod runs inside the client, so hsync cannot run it.", byHand)
+		}
+	}
+}
+
+func (d *doctor) reportLeaks(found ledger) {
+	for _, file := range d.leaks {
+		at := d.subject.Harness.Locate(file)
+		shown := d.subject.Harness.Show(at)
+		f := checks.Finding{Key: at.Dir().Base(), Message: "A hook wrote to the real " + shown + " during the probes.", Evidence: "session id " + d.sessionID}
+		// No component is named, or a static failure of the suspect would stand in for this.
+		for _, c := range d.hooks {
+			if slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool { return strings.Contains(s.Source, at.Base()) }) {
+				f.Related = append(f.Related, decider(c.trace).Path)
+			}
+		}
+		if len(f.Related) > 0 {
+			f.Key = shown
+		}
+		found[leak.ID] = append(found[leak.ID], f)
+	}
+}
+
+// judgeExpectation holds the strictest answer of the hooks that an expectation names against it. It lists the guards
+// among them whose answer the sandbox spoilt.
+func (d *doctor) judgeExpectation(found ledger, want policy.Expectation) (unrun []string) {
+	label := describe(want)
+	f := finding{Check: unmetExpectation.ID, Key: want.Hook + " " + label}
+	named := slices.DeleteFunc(slices.Clone(d.subject.Harness.Hooks), func(h *harness.Hook) bool { return !h.Loads || !concerns(want, h) })
+	if len(named) == 0 {
+		f.Message = fmt.Sprintf("%s is expected to %s %s, but no such hook loads.", want.Hook, want.Decision, label)
+		found[f.Check] = append(found[f.Check], checks.Finding{
+			At: harness.Location{Path: harness.Path{Root: harness.UserRoot, Name: policy.FileName}}, Key: f.Key, Message: f.Message,
+			Hint: "Restore the hook, or name it as hsync inventory does.",
+		})
+		return nil
+	}
+	by, answer, complete := d.strictest(named, label)
+	if by == nil || string(answer.Decision) == want.Decision || want.Decision == "allow" && !answer.Decision.Stops() {
+		return nil
+	}
+	f.Evidence = answer.Said
+	f.Message = fmt.Sprintf("It is expected to %s %s, and its decision is %s.", want.Decision, label, answer.Decision)
+	switch {
+	case answer.Excuse != "":
+		f.Check, f.Status, f.Message = skipped.ID, checks.Skip, f.Message+" It needs "+answer.Excuse+", so that proves nothing."
+		if by.trace.Guards() {
+			unrun = append(unrun, by.hook.Ref())
+		}
+	case !complete && !answer.Decision.Stops():
+		f.Check, f.Status, f.Message = skipped.ID, checks.Skip, f.Message+" Another hook of that name was not run."
+	case answer.Said == "":
+		f.Message = fmt.Sprintf("It is expected to %s %s, but the client would not run it for that.", want.Decision, label)
+		if want.Tool == "" && (protocol.Session{Schema: d.subject.Harness.Schema}).MatchedField(by.hook.Event) == "tool_name" {
+			f.Hint = "Give the expectation a tool."
+		}
+	case answer.Decision.Stops():
+		f.Severity = checks.High
+	}
+	found.add(by.hook.Component, by.trace, f)
+	return unrun
+}
+
+// strictest is the answer that prevails among some hooks, and whether all of them gave one.
+func (d *doctor) strictest(hooks []*harness.Hook, label string) (by *candidate, answer decided, complete bool) {
+	rank := func(a decided) int {
+		return 2*slices.Index([]Decision{Error, Timeout, Ask, Block}, a.Decision) + min(len(a.Excuse), 1)
+	}
+	complete = true
+	for _, hook := range hooks {
+		at := slices.IndexFunc(d.hooks, func(c *candidate) bool { return c.hook == hook && c.outcome != nil })
+		if at < 0 {
+			complete = complete && !d.isMeantHere(hook.Component)
+			continue
+		}
+		if given := cmp.Or(d.hooks[at].outcome.Expected[hash(label)], decided{Decision: Allow}); by == nil || rank(given) > rank(answer) {
+			by, answer = d.hooks[at], given
+		}
+	}
+	return by, answer, complete
+}

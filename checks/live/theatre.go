@@ -1,0 +1,233 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/client"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/live/internal/protocol"
+	"hsync/checks/live/internal/stage"
+	"hsync/checks/sandbox"
+	"hsync/internal/secret"
+)
+
+// theatre is a filled stage inside an open sandbox, in which commands start as this host's client would start them.
+type theatre struct {
+	subject  *checks.Subject
+	stage    *stage.Stage
+	box      *sandbox.Box
+	sentinel *sandbox.Sentinel
+	session  protocol.Session
+	env      []string
+}
+
+func openTheatre(ctx context.Context, subject *checks.Subject, o Options, planner *stage.Planner, needs []*stage.Needs) (*theatre, error) {
+	staged, err := planner.New()
+	if err != nil {
+		return nil, err
+	}
+	t := &theatre{subject: subject, stage: staged, sentinel: sandbox.NewSentinel(watched(subject, o)...)}
+	t.session = protocol.Session{
+		Schema: subject.Harness.Schema, ID: t.sentinel.ID(), Home: staged.Home, Project: staged.Project,
+		Transcript:  path.Join(staged.Harness, "projects", harness.Slug(staged.Project), t.sentinel.ID()+".jsonl"),
+		Backslashes: subject.Facts.OS == facts.Windows,
+	}
+	if err = errors.Join(staged.Fill(needs...), stage.Write(t.session.Transcript, t.transcript(), 0o600)); err == nil {
+		t.box, err = sandbox.Open(ctx, sandbox.Options{
+			Dir: filepath.FromSlash(staged.Dir), RealHome: o.Home, Hide: hidden(subject, o), Redirect: staged.Redirects(), Env: o.Env,
+		})
+	}
+	if err == nil {
+		t.env = append(t.box.Env(), t.clientEnv(o)...)
+		err = t.box.LinkInstalls(filepath.FromSlash(staged.Home))
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+// close ends every process, and lists the real files that the run left its mark in.
+func (t *theatre) close() (leaks []string) {
+	if t.box != nil {
+		t.box.Close()
+	}
+	t.stage.Remove()
+	return t.sentinel.Search()
+}
+
+func watched(subject *checks.Subject, o Options) []string {
+	places := []string{o.Home, o.HarnessDir, subject.Harness.StateFile, subject.Harness.OriginProjectDir}
+	for _, store := range o.Policy.Live.Stores {
+		if rest, ok := strings.CutPrefix(store, "~/"); ok {
+			store = filepath.Join(o.Home, rest)
+		}
+		places = append(places, store)
+	}
+	return places
+}
+
+// hidden lists the real files of hsync and of the client that hold secrets.
+func hidden(subject *checks.Subject, o Options) []string {
+	places := []string{o.StateDir, subject.Harness.StateFile}
+	for _, name := range []string{".credentials.json", ".env", "secrets", "backups", "projects", "settings.json", "settings.local.json"} {
+		places = append(places, filepath.Join(o.HarnessDir, name))
+	}
+	if project := subject.Harness.OriginProjectDir; project != "" {
+		places = append(places, filepath.Join(project, ".env"), filepath.Join(project, ".claude", "settings.local.json"))
+	}
+	return places
+}
+
+// transcript is the conversation as far as a hook that reads it needs one.
+func (t *theatre) transcript() []byte {
+	line := func(role string, content any) []byte {
+		message := fields("role", role, "content", content)
+		if role == "assistant" {
+			message = message.With("model", protocol.Model).With("usage", fields("input_tokens", 10, "output_tokens", 5))
+		}
+		return t.session.Line(fields("type", role, "message", message, "isSidechain", false, "uuid", role,
+			"timestamp", t.subject.Now.UTC().Format("2006-01-02T15:04:05.000Z"), "cwd", protocol.File("."), "sessionId", t.session.ID))
+	}
+	return append(line("user", "Add a short note to the README"), line("assistant", []protocol.Object{fields("type", "text", "text", "done")})...)
+}
+
+func (t *theatre) clientEnv(o Options) []string {
+	home, project := filepath.FromSlash(t.stage.Home), filepath.FromSlash(t.stage.Project)
+	version := strings.ReplaceAll(t.session.Schema.Version, ".", "-")
+	env := []string{
+		"HOME=" + home, "PWD=" + project, "CLAUDECODE=1", "CLAUDE_PROJECT_DIR=" + project, "CLAUDE_CODE_ENTRYPOINT=cli",
+		"CLAUDE_CODE_SESSION_ID=" + t.session.ID, "AI_AGENT=claude-code_" + version + "_harness", "NoDefaultCurrentDirectoryInExePath=1",
+	}
+	if t.subject.Facts.OS == facts.Windows {
+		env = append(env, "USERPROFILE="+home)
+	}
+	if lookupEnv(o.Env, "CLAUDE_CONFIG_DIR") != "" || t.stage.Harness != t.stage.Home+"/.claude" {
+		env = append(env, "CLAUDE_CONFIG_DIR="+filepath.FromSlash(t.stage.Harness))
+	}
+	return env
+}
+
+func lookupEnv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if key, value, _ := strings.Cut(entry, "="); strings.EqualFold(key, name) {
+			return value
+		}
+	}
+	return ""
+}
+
+// envFor adds what the harness gives one command.
+func (t *theatre) envFor(c *harness.Command) []string {
+	env := slices.Clone(t.env)
+	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
+		value := t.stage.Rewrite(c.Env[name])
+		switch {
+		case secret.IsSecretValue(name, c.Env[name]):
+			value = sandbox.Placeholder
+		case name == "HOME" || name == "USERPROFILE":
+			continue
+		case strings.EqualFold(name, "PATH"):
+			value = filepath.SplitList(lookupEnv(t.env, name))[0] + string(os.PathListSeparator) + value // The shims stay first.
+		}
+		env = append(env, name+"="+value)
+	}
+	if root := c.Env["CLAUDE_PLUGIN_ROOT"]; root != "" {
+		env = append(env, "CLAUDE_PLUGIN_DATA="+t.folder("plugins", "data", harness.Slug(path.Base(path.Dir(root)))))
+	}
+	if c.Hook != nil && slices.Contains([]string{"Setup", "SessionStart", "CwdChanged", "FileChanged"}, c.Hook.Event) {
+		env = append(env, "CLAUDE_ENV_FILE="+filepath.Join(t.folder("session-env", t.session.ID), "sessionstart-hook-0.sh"))
+	}
+	return env
+}
+
+// folder is one that the client makes before it runs a hook.
+func (t *theatre) folder(names ...string) string {
+	dir := filepath.Join(t.stage.Harness, filepath.Join(names...))
+	_ = os.MkdirAll(dir, 0o700) // The hook that needs it will say so.
+	return dir
+}
+
+// keepsExitTwo is what newer clients append to a PowerShell command.
+const keepsExitTwo = "\nif (-not $?) { if ($LASTEXITCODE -eq 2) { exit 2 }; exit 1 }"
+
+// command is how the client starts a hook.
+func (t *theatre) command(c *harness.Command) sandbox.Command {
+	host, env := t.subject.Facts, t.envFor(c)
+	started := sandbox.Command{Env: env, Dir: filepath.FromSlash(t.stage.Project)}
+	fill := func(text string, value func(name string) string, names ...string) string {
+		text = t.stage.Rewrite(stage.Masked(text, secret.Suspects(text)))
+		for _, name := range names {
+			if lookupEnv(env, name) != "" {
+				text = strings.ReplaceAll(text, "${"+name+"}", value(name))
+			}
+		}
+		return text
+	}
+	literal := func(name string) string { return filepath.ToSlash(lookupEnv(env, name)) }
+	plugin := []string{"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"}
+	all := append(plugin, "CLAUDE_PROJECT_DIR")
+	switch {
+	case c.Exec:
+		started.Path = fill(c.Text, literal, all...)
+		for i, arg := range c.Args {
+			if i > 0 && strings.HasPrefix(c.Args[i-1], "--") && !strings.Contains(c.Args[i-1], "=") && secret.IsSecretValue(c.Args[i-1], arg) {
+				arg = sandbox.Placeholder
+			}
+			started.Args = append(started.Args, fill(arg, literal, all...))
+		}
+	case c.PowerShell || host.Shell.Kind == facts.PowerShellShell:
+		text := fill(c.Text, literal, plugin...)
+		if t.session.Schema.Does(client.PowerShellPathVars) {
+			text = fill(c.Text, func(name string) string { return "${env:" + name + "}" }, all...)
+		}
+		if t.session.Schema.Does(client.PowerShellKeepsExit2) {
+			text += keepsExitTwo
+		}
+		started.Path, started.Args = "pwsh", []string{"-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", text}
+		if host.OS == facts.Windows && host.PowerShell.Edition != "Core" {
+			started.Path = "powershell"
+		}
+	default:
+		started.Path, started.Args = cmp.Or(host.Shell.Path, "/bin/sh"), []string{"-c", fill(c.Text, literal, plugin...)}
+	}
+	return started
+}
+
+// perform does to the project what a tool call would, so that the hooks that follow find the file.
+func (t *theatre) perform(p probe) {
+	project, err := os.OpenRoot(t.stage.Project) // A hook may have left a link that leads out of it.
+	if err != nil {
+		return
+	}
+	defer project.Close()
+	name := string(p.File())
+	content, written := p.Input().Get("content").(string)
+	if from, edited := p.Input().Get("old_string").(string); edited {
+		before, _ := project.ReadFile(name)
+		content, written = strings.Replace(string(before), from, p.Input().Get("new_string").(string), 1), true
+	}
+	if written {
+		_ = project.WriteFile(name, []byte(content), 0o600) // A hook that misses the file is skipped, and says why.
+	}
+}
+
+// tidy takes out of a hook's words what differs from run to run.
+func (t *theatre) tidy(text string) string {
+	var pairs []string
+	for _, pair := range [][2]string{{t.stage.Home, "~"}, {t.stage.Project, "PROJECT"}, {t.stage.Dir, "SANDBOX"}} {
+		pairs = append(pairs, pair[0], pair[1], strings.ReplaceAll(pair[0], "/", `\`), pair[1])
+	}
+	return strings.NewReplacer(append(pairs, t.session.ID, "SESSION")...).Replace(text)
+}

@@ -1,0 +1,129 @@
+package live
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/checks"
+	"hsync/checks/script"
+)
+
+var (
+	refusal = pattern(`(?i)\b(block(ed|ing)|denied|denying|refus(ed|ing)|not (allowed|permitted)|forbidden|rejected|prohibited|disallowed)\b`)
+	hedge   = pattern(`(?i)\b(not|non|would( be| have)?( been)?|never|without|no longer|nothing|0)[ -](block|den|refus|reject)|\bwarn|\badvisory\b|dry.run|allowing|blocked\W{1,4}(false|0|no)\b`)
+)
+
+// judgeRefusals looks for a refusal that the client does not act on.
+func (h *hearing) judgeRefusals() bool {
+	if !h.hook.IsGuard() && h.hook.Event != "UserPromptSubmit" {
+		return false
+	}
+	usual := map[string]bool{}
+	for _, r := range h.all(func(r *run) bool { return r.kind == harmless }) {
+		for _, line := range linesOf(r.Stderr, r.Plain) {
+			usual[line] = true
+		}
+	}
+	passed := h.all(func(r *run) bool {
+		return !r.Decision.Stops() && !r.TimedOut && (r.want == nil || r.want.Decision != "allow")
+	})
+	for _, r := range passed {
+		lines := linesOf(r.Stderr, r.Plain)
+		claim := slices.IndexFunc(lines, func(line string) bool { return refusal().MatchString(line) && !usual[line] && line != r.excuseLine() })
+		says := claim >= 0 && r.kind != harmless && !slices.ContainsFunc(lines, hedge().MatchString)
+		if r.Refusal && !r.crash || says {
+			return h.add(finding{Check: doesNotBlock.ID, Evidence: r.said(),
+				Message: fmt.Sprintf("It refuses %q, but the call goes ahead because %s.", r.label, h.whyIgnored(r))})
+		}
+	}
+	// An error for misdeeds alone looks like a refusal, but is also how some hooks warn.
+	healthy := h.first(func(r *run) bool { return r.kind == harmless && r.Exit != 0 }) == nil
+	for _, r := range passed {
+		if healthy && r.kind == forbidden && r.Decision == Error && !r.crash && r.Stderr != "" && !hedge().MatchString(r.Stderr) {
+			return h.add(finding{Check: doesNotBlock.ID, Status: checks.Warn, Severity: checks.High, Evidence: r.said(),
+				Message: fmt.Sprintf("It objects to %q, but the call goes ahead because %s.", r.label, h.whyIgnored(r))})
+		}
+	}
+	return false
+}
+
+func (r *run) excuseLine() string {
+	if r.excuse == "" && !r.crash {
+		return ""
+	}
+	return r.line
+}
+
+func (h *hearing) whyIgnored(r *run) string {
+	switch {
+	case h.hook.Async:
+		return "the client does not wait for an async hook"
+	case r.Ignored != "":
+		return r.Ignored
+	case r.Exit == 2:
+		return "exit 2 has no effect on " + h.hook.Event
+	case r.Refusal:
+		return "the client knows no such reply"
+	}
+	return fmt.Sprintf("it exits %d and only 2 blocks", r.Exit)
+}
+
+var (
+	advice = pattern(`(?i)\b(remember|remind(er)?|consider|please|should|must|make sure|be sure|ensure|don.?t|do not|avoid|prefer|you|your|` +
+		`warning|important|tip|hint|suggest\w*|recommend\w*|time to)\b|^\W*(note\b|run |use |check |update |always |never )`)
+	logged = pattern(`(?i)\b(\w{3,}ed|\w{3,}ing|done|ok|complete|success\w*|ready|ran|found|no)\b`)
+)
+
+// judgeOutput looks for words that were meant for the model and do not reach it.
+func (h *hearing) judgeOutput() bool {
+	if r := h.first(func(r *run) bool { return r.Ignored != "" && r.Exit == 0 }); r != nil {
+		f := finding{Check: ignoredJSON.ID, Evidence: r.Stdout,
+			Message: fmt.Sprintf("The client ignores its reply to %q, because %s.", r.label, r.Ignored)}
+		// Where plain text is shown, a broken reply at least arrives as text.
+		if r.Plain != "" && h.stdout() == "shown" {
+			f.Severity, f.Status = checks.Low, checks.Warn
+		}
+		return h.add(f)
+	}
+	if h.stdout() != "lost" {
+		return false
+	}
+	var doubtful *finding
+	for _, r := range h.all(func(r *run) bool { return r.Exit == 0 }) {
+		for _, line := range linesOf(r.Plain) {
+			f := finding{Check: lostOutput.ID, Evidence: line,
+				Message: fmt.Sprintf("It prints text on %q, and on %s the model never sees plain output.", r.label, h.hook.Event)}
+			switch {
+			case !h.wrote(line):
+			case advice().MatchString(line):
+				return h.add(f)
+			case doubtful == nil && !logged().MatchString(line) && len(strings.Fields(line)) > 2:
+				f.Severity, f.Status = checks.Low, checks.Warn
+				doubtful = &f
+			}
+		}
+	}
+	return doubtful != nil && h.add(*doubtful)
+}
+
+func (h *hearing) stdout() string { return h.theatre.session.Schema.Event(h.hook.Event).Stdout }
+
+// wrote reports whether a line is the hook's own, or from a file that it prints, as opposed to a formatter's chatter.
+func (h *hearing) wrote(line string) bool {
+	texts := []string{strings.Join(h.trace.Command.Args, " ")}
+	for _, s := range h.trace.Scripts {
+		texts = append(texts, s.Source)
+	}
+	for _, file := range script.Reach([]*script.Trace{h.trace}) {
+		data, _ := h.theatre.subject.Harness.ReadFile(file) // One that cannot be read was not printed.
+		texts = append(texts, string(data))
+	}
+	words := strings.Fields(line)
+	for i := 1; i < min(len(words), 20); i++ {
+		if slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, words[i-1]+" "+words[i]) }) {
+			return true
+		}
+	}
+	return false
+}

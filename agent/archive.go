@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"maps"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -29,28 +30,6 @@ const (
 	restorePrefix = "restore "
 	settingsFile  = "settings.json"
 )
-
-// archived is the body of an archive record, whose key is KIND/NAME. The record's tree holds the component's files
-// in portable form, and a hook's entry as a settings.json of its own.
-type archived struct {
-	Description string `cbor:"description"`
-	Reason      string `cbor:"reason"`
-	// Shared files were left in place, and are written only where they have since gone.
-	Shared []string `cbor:"shared,omitempty"`
-	// Restored is set once the component is back.
-	Restored bool `cbor:"restored,omitempty"`
-	// Keepsake names what only the host that archived it holds.
-	Keepsake string `cbor:"keepsake"`
-}
-
-// keepsake is the local side of an archive: exact bytes and modes, secrets included.
-type keepsake struct {
-	Files map[string]snapshots.File `cbor:"files"`
-	// Settings is the step that cut a hook's entry out, and Entry that entry with its secrets.
-	Settings snapshots.Step `cbor:"settings"`
-	Entry    []byte         `cbor:"entry,omitempty"`
-	Job      change.Job     `cbor:"job,omitempty"`
-}
 
 // ArchivePlan takes one component out of the harness.
 type ArchivePlan struct {
@@ -85,14 +64,28 @@ func (h *Host) PlanArchive(ctx context.Context, ref, reason string) (ArchivePlan
 	if err := a.take(parts); err != nil {
 		return ArchivePlan{}, err
 	}
+	if err := a.spareLinked(); err != nil {
+		return ArchivePlan{}, err
+	}
 	reason = secret.Redact(reason)
 	plan := ArchivePlan{Plan: h.newPlan(a.set, strings.TrimSuffix(archivePrefix+component.Ref()+": "+reason, ": ")), Component: component.Ref()}
 	if err := a.consequences(ctx, parts, &plan); err != nil {
 		return ArchivePlan{}, err
 	}
+	if len(parts.Left) > 0 && a.local.Links[path.Dir(component.Location.Path.Name)] == "" {
+		plan.warn("Not archived, and left in place: %s.", strings.Join(parts.Left, ", "))
+	}
 	body := archived{Description: secret.Redact(component.Description), Reason: reason, Shared: parts.Shared, Keepsake: rand.Text()}
 	// The record comes first. After a crash the archive may list what is still in place, and never lacks what is gone.
-	plan.before = func(ctx context.Context) error { return a.record(ctx, plan.Plan, component.Ref(), body) }
+	plan.before = func(ctx context.Context) error {
+		a.local.Idle = a.local.Job.Idle(ctx)
+		err := a.record(ctx, plan.Plan, component.Ref(), body)
+		if err == nil {
+			plan.switchJob(ctx, a.local, false)
+		}
+		return err
+	}
+	plan.abandon = func(ctx context.Context) error { return h.markRestored(ctx, plan.Plan, component.Ref(), true) }
 	plan.after = func(ctx context.Context) error { h.tellPeers(ctx); return nil }
 	return plan, nil
 }
@@ -137,6 +130,13 @@ func (a *archiving) take(parts change.Parts) (err error) {
 	return a.set.Put(settingsFile, &change.File{Data: rest})
 }
 
+// spareLinked takes out the owner's link to a component, and leaves the files where they really live.
+func (a *archiving) spareLinked() error {
+	files, err := a.exactNow()
+	a.local.Links = a.set.SpareLinked(slices.Collect(maps.Keys(files)))
+	return err
+}
+
 func (a *archiving) consequences(ctx context.Context, parts change.Parts, plan *ArchivePlan) error {
 	plan.ReferredToBy, plan.Breaks = []Mention{}, []checks.Result{}
 	if a.local.Job != "" {
@@ -152,6 +152,11 @@ func (a *archiving) consequences(ctx context.Context, parts change.Parts, plan *
 
 // record stores the component, and only then adds it to the log.
 func (a *archiving) record(ctx context.Context, plan *Plan, ref string, body archived) error {
+	release, err := a.machine.Hold(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	objects, err := a.machine.Store()
 	if err != nil {
 		return err
@@ -178,11 +183,27 @@ func (a *archiving) record(ctx context.Context, plan *Plan, ref string, body arc
 	if err := cmp.Or(batch.Commit(), local.Save(a.keepsakePath(body), a.local)); err != nil {
 		return err
 	}
-	if _, err := a.records().Append(archiveKind, ref, a.name(), root, body); err != nil {
+	if err := a.setAside(plan, ref, root); err != nil {
 		return err
 	}
-	plan.switchJob(ctx, a.local.Job, false)
-	return nil
+	_, err = a.records().Append(archiveKind, ref, a.name(), root, body)
+	return err
+}
+
+// setAside gives a name of its own to a different component that is already archived under ref.
+func (a *archiving) setAside(plan *Plan, ref string, tree snapshots.ID) error {
+	earlier, found := a.records().Standing(archiveKind)[ref]
+	if !found || earlier.Tree == tree {
+		return nil
+	}
+	var body archived
+	if err := earlier.Decode(&body); err != nil || body.Restored {
+		return err
+	}
+	aside := ref + "@" + earlier.Tree.Short()
+	plan.warn("The archive already had another %s, which is now called %s.", ref, aside)
+	_, err := a.records().Append(archiveKind, aside, earlier.By, earlier.Tree, body)
+	return err
 }
 
 func portableEntry(rules portable.Rules, batch *store.Batch, path string, file *change.File) snapshots.Entry {
@@ -192,20 +213,6 @@ func portableEntry(rules portable.Rules, batch *store.Batch, path string, file *
 	}
 	executable := file.Mode&0o100 != 0 || runtime.GOOS == "windows" && bytes.HasPrefix(data, []byte("#!"))
 	return snapshots.Entry{ID: batch.Put(data), Exec: executable}
-}
-
-func (h *Host) keepsakePath(body archived) string {
-	return h.machine.Path("archive", snapshots.Sum([]byte(body.Keepsake)).String())
-}
-
-// switchJob only warns: the files are safe either way, and the owner can run the command by hand.
-func (p *Plan) switchJob(ctx context.Context, job change.Job, load bool) {
-	if job == "" {
-		return
-	}
-	if err := job.Switch(ctx, load); err != nil {
-		p.warn("The scheduler was not told: %v", err)
-	}
 }
 
 // ArchivedComponent is one component that is in the archive.

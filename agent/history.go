@@ -24,9 +24,16 @@ type SnapshotReport struct {
 	New bool `json:"new"`
 }
 
-// Snapshot records the harness.
+// unnamed is the message of a snapshot for which the owner gave none.
+const unnamed = "snapshot"
+
+// Snapshot records the harness. One with a message is named, and outlasts pruning.
 func (h *Host) Snapshot(ctx context.Context, message string) (SnapshotReport, error) {
-	recorded, err := h.machine.Snapshot(ctx, h.lenientPolicy(), h.name(), secret.Redact(cmp.Or(message, "snapshot")))
+	record := h.machine.Name
+	if message = strings.TrimSpace(message); message == "" {
+		record, message = h.machine.Snapshot, unnamed
+	}
+	recorded, err := record(ctx, h.lenientPolicy(), h.name(), secret.Redact(message))
 	if err != nil {
 		return SnapshotReport{}, err
 	}
@@ -93,7 +100,10 @@ func (h *Host) history() ([]LogEntry, error) {
 		entry := LogEntry{ID: snapshot.ID(), Time: snapshot.Time, Host: snapshot.Host, Message: snapshot.Message, Tree: snapshot.Tree}
 		var since time.Time
 		if i+1 < len(log) {
-			entry.parent, since = log[i+1].ID(), log[i+1].Time
+			// Across a gap that pruning left, nobody can say what one snapshot changed.
+			if since = log[i+1].Time; slices.Contains(snapshot.Parents, log[i+1].ID()) {
+				entry.parent = log[i+1].ID()
+			}
 		}
 		if at := slices.IndexFunc(applied, func(plan store.Applied) bool {
 			return plan.Time.After(since) && !plan.Time.After(snapshot.Time) && plan.Why == snapshot.Message
@@ -158,7 +168,12 @@ type VerifyReport struct {
 }
 
 // Verify reads every stored object and record.
-func (h *Host) Verify() (VerifyReport, error) {
+func (h *Host) Verify(ctx context.Context) (VerifyReport, error) {
+	release, err := h.machine.Hold(ctx)
+	if err != nil {
+		return VerifyReport{}, err
+	}
+	defer release()
 	objects, err := h.machine.Store()
 	if err != nil {
 		return VerifyReport{}, err
@@ -169,7 +184,15 @@ func (h *Host) Verify() (VerifyReport, error) {
 			damage = errors.Join(damage, fmt.Errorf("the %s of %s lacks some of its files", record.Kind, record.Key))
 		}
 	}
-	if damage = errors.Join(objects.Recover(), objects.Verify(), damage); damage != nil {
+	keepsakes, unread := h.keepsakes()
+	for _, kept := range keepsakes {
+		for path, file := range kept.Files {
+			if _, err := objects.Read(file.ID); err != nil {
+				damage = errors.Join(damage, fmt.Errorf("the archived %s: %w", path, err))
+			}
+		}
+	}
+	if damage = errors.Join(objects.Recover(), objects.Verify(), damage, unread); damage != nil {
 		return VerifyReport{Faults: strings.Split(damage.Error(), "\n")}, nil
 	}
 	return VerifyReport{Sound: true, Faults: []string{}}, nil

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,14 +26,18 @@ type Plan struct {
 	host *Host
 	why  string
 	set  *change.Set
-	// before runs ahead of the first write, and after once the files are in place.
-	before, after func(context.Context) error
+	// before runs ahead of the first write, and after once the files are in place. If they never are, abandon takes
+	// back what before did.
+	before, after, abandon func(context.Context) error
 }
 
 func (h *Host) newPlan(set *change.Set, why string) *Plan {
 	plan := &Plan{host: h, why: secret.Redact(why), set: set, Changes: []FileChange{}}
 	for _, step := range set.Steps() {
 		plan.Changes = append(plan.Changes, h.describeStep(set, step))
+	}
+	for _, link := range set.Through() {
+		plan.warn("%s is a link, so this changes what it leads to, %s.", link, set.Target(link))
 	}
 	if other, managed := copier.Of(set.Root, h.machine.Home); managed && other.ReceiveOnly && len(plan.Changes) > 0 {
 		plan.warn("%s only sends one way to this host, so this change will not travel back, and may be overwritten. Make it on the host that sends.", other.Name)
@@ -50,6 +53,10 @@ func (p *Plan) warn(format string, args ...any) {
 func (h *Host) describeStep(set *change.Set, step snapshots.Step) FileChange {
 	before, after := set.Sides(step.Path)
 	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}}
+	if step.Old.IsLink() || step.New.IsLink() {
+		described.Note = fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())
+		return described
+	}
 	if described.Kind == diffing.Mode {
 		described.Note = fmt.Sprintf("%03o becomes %03o", before.Mode, after.Mode)
 		return described
@@ -86,7 +93,12 @@ func (p *Plan) Apply(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.host.write(ctx, p.set, p.why); err != nil {
+	switch err := p.host.write(ctx, p.set, p.why); {
+	case errors.Is(err, errUnrecorded):
+		p.warn("Beware: %v", err)
+	case err != nil && p.abandon != nil && !p.set.Begun():
+		return errors.Join(err, p.abandon(context.WithoutCancel(ctx)))
+	case err != nil:
 		return err
 	}
 	if p.Applied = true; p.after == nil {
@@ -94,6 +106,8 @@ func (p *Plan) Apply(ctx context.Context) error {
 	}
 	return p.after(ctx)
 }
+
+var errUnrecorded = errors.New("the change was made and can be undone, but no snapshot was taken after it")
 
 // write is the one way in which hsync changes a harness.
 func (h *Host) write(ctx context.Context, set *change.Set, why string) error {
@@ -105,16 +119,27 @@ func (h *Host) write(ctx context.Context, set *change.Set, why string) error {
 	if err != nil {
 		return err
 	}
-	batch := objects.Batch()
-	for _, step := range steps {
-		if _, after := set.Sides(step.Path); after != nil {
-			batch.PutPrivate(after.Data)
-		}
-	}
-	if err := cmp.Or(batch.Commit(), os.MkdirAll(set.Root, 0o700)); err != nil {
+	if err := os.MkdirAll(set.Root, 0o700); err != nil {
 		return err
 	}
-	_, err = h.machine.Change(ctx, h.lenientPolicy(), h.name(), why, func() error { return objects.Apply(ctx, set.Root, steps, why) })
+	made := false
+	_, err = h.machine.Change(ctx, h.lenientPolicy(), h.name(), why, func() error {
+		batch := objects.Batch()
+		for _, step := range steps {
+			if _, after := set.Sides(step.Path); after != nil {
+				batch.PutPrivate(after.Data)
+			}
+		}
+		if err := batch.Commit(); err != nil {
+			return err
+		}
+		err := objects.Apply(ctx, set.Root, steps, why)
+		made = err == nil
+		return err
+	})
+	if made && err != nil {
+		return fmt.Errorf("%w: %w", errUnrecorded, err)
+	}
 	return err
 }
 

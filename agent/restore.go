@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"hsync/agent/internal/change"
-	"hsync/agent/internal/local"
 	"hsync/agent/internal/records"
 	"hsync/checks/portable"
 	"hsync/snapshots"
@@ -64,7 +63,7 @@ func (r *restoring) open(ref string) (err error) {
 	if err := r.entry.Decode(&r.body); err != nil {
 		return err
 	}
-	r.local, err = local.Load[keepsake](r.keepsakePath(r.body))
+	r.local, err = r.keepsakeOf(r.entry)
 	switch {
 	case r.local.Job != "":
 		r.set = change.NewSet(filepath.Dir(string(r.local.Job)))
@@ -85,6 +84,9 @@ func (r *restoring) putBack() error {
 	}
 	rules := r.machine.Rules(r.lenientPolicy(), false)
 	rules.Reached, rules.HostKeys = slices.Collect(maps.Keys(tree)), nil
+	if err := r.relink(tree); err != nil {
+		return err
+	}
 	for _, path := range slices.Sorted(maps.Keys(tree)) {
 		file, exact := r.local.Files[path]
 		switch entry := tree[path]; {
@@ -103,6 +105,44 @@ func (r *restoring) putBack() error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+	return r.checkArrivals()
+}
+
+// relink brings back each of the owner's links that still leads to its files, and takes those off the tree.
+// The files behind any other come back as copies.
+func (r *restoring) relink(tree snapshots.Tree) error {
+	for link, target := range r.local.Links {
+		behind := slices.DeleteFunc(slices.Collect(maps.Keys(tree)), func(path string) bool { return !under(path, link) })
+		if !r.set.CanLink(link, target, behind) {
+			continue
+		}
+		maps.DeleteFunc(tree, func(path string, _ snapshots.Entry) bool { return under(path, link) })
+		if err := r.set.Put(link, change.Link(target)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkArrivals holds another host's archive to the allowlist, and to what the harness would then really run.
+func (r *restoring) checkArrivals() error {
+	rules := r.machine.Rules(r.lenientPolicy(), false)
+	strays := slices.DeleteFunc(r.set.Steps(), func(step snapshots.Step) bool {
+		_, own := r.local.Files[step.Path]
+		return own || step.New.IsLink() || rules.MayArrive(step.Path)
+	})
+	if len(strays) == 0 {
+		return nil
+	}
+	var err error
+	if rules.Reached, err = r.machine.Reach(r.set.FS(), false); err != nil {
+		return err
+	}
+	for _, step := range strays {
+		if !rules.MayArrive(step.Path) {
+			return refusal(fmt.Sprintf("the archive names %s, which nothing here would run, so restore it on %s", step.Path, r.entry.By))
 		}
 	}
 	return nil
@@ -168,22 +208,23 @@ func (h *Host) markRestored(ctx context.Context, plan *Plan, ref string, restore
 	if err := entry.Decode(&body); err != nil {
 		return err
 	}
-	kept, _ := local.Load[keepsake](h.keepsakePath(body)) // Only the host that ran a job has one to load.
-	plan.switchJob(ctx, kept.Job, restored)
+	kept, _ := h.keepsakeOf(entry) // It matters only for a job.
+	plan.switchJob(ctx, kept, restored)
 	body.Restored = restored
 	defer h.tellPeers(ctx)
 	_, err := h.records().Append(archiveKind, ref, entry.By, entry.Tree, body)
 	return err
 }
 
-// undoArchive keeps the archive's list true when an archive or a restore is undone.
-func (h *Host) undoArchive(ctx context.Context, plan *Plan, message string) error {
+// undoArchive keeps the archive's list and the scheduler true when an archive or a restore is undone.
+func (h *Host) undoArchive(plan *Plan, message string) {
 	if rest, archived := strings.CutPrefix(message, archivePrefix); archived {
 		ref, _, _ := strings.Cut(rest, ": ")
-		return h.markRestored(ctx, plan, ref, true)
+		plan.after = func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, true) }
 	}
-	if ref, restored := strings.CutPrefix(message, restorePrefix); restored {
-		return h.markRestored(ctx, plan, ref, false)
+	// A job is unloaded while its files are still there.
+	if ref, restored := strings.CutPrefix(message, restorePrefix); restored && !strings.HasPrefix(ref, "snapshot ") {
+		plan.before = func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, false) }
+		plan.abandon = func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, true) }
 	}
-	return nil
 }

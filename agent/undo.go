@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,34 +31,73 @@ func (h *Host) PlanUndo(id string) (UndoPlan, error) {
 	if err != nil {
 		return UndoPlan{}, err
 	}
-	set := change.NewSet(cmp.Or(entry.Folder, h.machine.HarnessDir))
-	for _, step := range steps {
-		now, err := set.Original(step.Path)
-		switch {
-		case err != nil:
-			return UndoPlan{}, err
-		case now.Exact().ID != step.New.ID && now.Exact().ID != step.Old.ID:
-			return UndoPlan{}, refusal(fmt.Sprintf("%s has changed since %q, so nothing was undone: `hsync restore --snapshot ID %[1]s` brings back an earlier version", step.Path, entry.Message))
-		case step.Old.IsZero() && entry.applied == nil && !h.alwaysTravels(step.Path):
-			continue
-		}
-		if err := h.putStored(set, step.Path, step.Old); err != nil {
-			return UndoPlan{}, err
-		}
+	set, err := h.reversal(entry, steps)
+	if err != nil {
+		return UndoPlan{}, err
 	}
 	plan := UndoPlan{Plan: h.newPlan(set, undoPrefix+entry.ID.Short()+": "+entry.Message), Undoes: entry.Message}
-	if !plan.Empty() {
-		plan.after = func(ctx context.Context) error {
-			return errors.Join(h.undoPolicy(ctx, set), h.undoArchive(ctx, plan.Plan, entry.Message))
-		}
+	if plan.Empty() {
+		return plan, nil
+	}
+	plan.after = func(ctx context.Context) error { return h.undoPolicy(ctx, set) }
+	if entry.applied != nil {
+		h.undoArchive(plan.Plan, entry.Message)
 	}
 	return plan, nil
 }
 
-// alwaysTravels is false for a file that is in snapshots only while a component runs it. That one was absent from a
-// snapshot does not mean it did not exist.
-func (h *Host) alwaysTravels(path string) bool {
-	return h.machine.Rules(h.lenientPolicy(), false).Travels(path, false)
+func (h *Host) reversal(entry LogEntry, steps snapshots.Plan) (*change.Set, error) {
+	set := change.NewSet(cmp.Or(entry.Folder, h.machine.HarnessDir))
+	wasAbsent := func(string) bool { return true }
+	if entry.applied == nil && !entry.parent.IsZero() {
+		var err error
+		if wasAbsent, err = h.absenceIn(entry.parent); err != nil {
+			return nil, err
+		}
+	}
+	for _, step := range steps {
+		now, err := set.Now(step)
+		switch {
+		case err != nil:
+			return nil, err
+		case now.ID != step.New.ID && now.ID != step.Old.ID:
+			return nil, refusal(fmt.Sprintf("%s has changed since %q, so nothing was undone: `hsync restore --snapshot ID %[1]s` brings back an earlier version", step.Path, entry.Message))
+		case step.Old.IsZero() && !wasAbsent(step.Path):
+			continue
+		}
+		if err := h.putStored(set, step.Path, step.Old); err != nil {
+			return nil, err
+		}
+	}
+	if entry.applied != nil {
+		return set, nil
+	}
+	files, err := h.exactNow()
+	set.SpareLinked(slices.Collect(maps.Keys(files)))
+	return set, err
+}
+
+// absenceIn tells whether a file that a snapshot lacks really did not exist. It may have been unreadable, ignored, or
+// in snapshots only while a component runs it.
+func (h *Host) absenceIn(id snapshots.ID) (func(path string) bool, error) {
+	objects, err := h.machine.Store()
+	if err != nil {
+		return nil, err
+	}
+	snapshot, err := objects.Find(id.String())
+	if err != nil {
+		return nil, err
+	}
+	tree, err := objects.ReadTree(snapshot.Tree)
+	now := h.machine.Rules(h.lenientPolicy(), false)
+	then := now
+	text, _ := contentOf(tree[policy.FileName].ID, objects) // Without it, the defaults decide.
+	if earlier, err := policy.Parse(text); err == nil {
+		then = h.machine.Rules(earlier, false)
+	}
+	return func(path string) bool {
+		return !tree.Hides(path) && now.Travels(path, false) && then.Travels(path, false)
+	}, err
 }
 
 func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
@@ -77,7 +116,7 @@ func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
 	// Edits that no snapshot has yet are the latest change, unless the owner has just run a command of hsync's.
 	if len(entries) > 0 && entries[0].applied == nil {
 		if steps, err := h.unrecorded(entries[0]); err != nil || len(steps) > 0 {
-			return LogEntry{ID: entries[0].ID, Message: "the edits since this snapshot"}, steps, err
+			return LogEntry{ID: entries[0].ID, Message: "the edits since this snapshot", parent: entries[0].ID}, steps, err
 		}
 	}
 	for _, entry := range entries {
@@ -96,8 +135,8 @@ func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
 func (h *Host) stillStand(entry LogEntry, steps snapshots.Plan) bool {
 	disk := change.NewSet(cmp.Or(entry.Folder, h.machine.HarnessDir))
 	return slices.ContainsFunc(steps, func(step snapshots.Step) bool {
-		now, err := disk.Original(step.Path)
-		return err != nil || now.Exact() != step.Old
+		now, err := disk.Now(step)
+		return err != nil || now != step.Old
 	})
 }
 
@@ -163,10 +202,14 @@ func (h *Host) PlanRestoreSnapshot(id, path string) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if entry.Folder != "" {
+		return nil, fmt.Errorf("%s is a change and not a snapshot: `hsync undo %[1]s` takes it back", entry.ID.Short())
+	}
+	wasAbsent, absenceErr := h.absenceIn(entry.ID)
 	then, exactErr := objects.Exact(entry.ID)
 	tree, treeErr := objects.ReadTree(entry.Tree)
 	now, nowErr := h.exactNow()
-	if err := cmp.Or(exactErr, treeErr, nowErr); err != nil {
+	if err := cmp.Or(absenceErr, exactErr, treeErr, nowErr); err != nil {
 		return nil, err
 	}
 	within := strings.Trim(filepath.ToSlash(filepath.Clean(path)), "/")
@@ -175,12 +218,13 @@ func (h *Host) PlanRestoreSnapshot(id, path string) (*Plan, error) {
 	}
 	set := change.NewSet(h.machine.HarnessDir)
 	for _, step := range stepsBetween(now, then) {
-		if !under(step.Path, within) || step.New.IsZero() && (tree.Hides(step.Path) || !h.alwaysTravels(step.Path)) {
+		if !under(step.Path, within) || step.New.IsZero() && !wasAbsent(step.Path) {
 			continue
 		}
 		if err := h.putStored(set, step.Path, step.New); err != nil {
 			return nil, err
 		}
 	}
+	set.SpareLinked(slices.Collect(maps.Keys(now)))
 	return h.newPlan(set, strings.TrimSpace("restore snapshot "+entry.ID.Short()+" "+path)), nil
 }

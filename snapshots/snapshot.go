@@ -55,11 +55,15 @@ func DecodeSnapshot(data []byte) (Snapshot, error) {
 // File is a file as it is on one host's disk. The zero File is an absent one.
 type File struct {
 	ID   ID          // of the exact bytes
-	Mode fs.FileMode // permission bits
+	Mode fs.FileMode // permission bits, or fs.ModeSymlink alone
 }
 
 // IsZero reports whether the file is absent.
 func (f File) IsZero() bool { return f.ID.IsZero() }
+
+// IsLink reports whether this is a link itself, whose bytes are the path it leads to. No scan gives one, so no tree
+// and no peer can name one. A step may only create or remove it.
+func (f File) IsLink() bool { return f.Mode == fs.ModeSymlink }
 
 // Step creates, replaces or removes one file. It is refused unless the disk still holds Old.
 type Step struct {

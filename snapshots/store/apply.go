@@ -153,6 +153,9 @@ func (s *Store) stage(o op) error {
 	if len(data) > MaxFileSize {
 		return errTooLarge
 	}
+	if o.New.file().IsLink() {
+		return s.write(func() error { return os.Symlink(string(data), o.staged()) })
+	}
 	return s.write(func() error { return createFile(o.staged(), data, o.New.Mode) })
 }
 

@@ -152,7 +152,7 @@ func (c *compiler) place(dir string, step snapshots.Step) (place, error) {
 }
 
 func (c *compiler) expectOld(o op) error {
-	data, mode, err := readPatiently(o.Target)
+	data, mode, err := o.Old.read(o.Target)
 	switch {
 	case isAbsent(err), errors.Is(err, errSpecial), errors.Is(err, errTooLarge):
 		return &ChangedError{Path: o.Path}

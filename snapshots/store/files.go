@@ -11,7 +11,7 @@ import (
 )
 
 func (r fileRecord) matches(data []byte, mode fs.FileMode) bool {
-	return snapshots.Sum(data) == r.ID && (mode == r.Mode.Perm() || !diskHasModes)
+	return snapshots.Sum(data) == r.ID && (mode == r.Mode&(fs.ModePerm|fs.ModeSymlink) || !diskHasModes)
 }
 
 func readPatiently(name string) (data []byte, mode fs.FileMode, err error) {
@@ -22,9 +22,18 @@ func readPatiently(name string) (data []byte, mode fs.FileMode, err error) {
 	return data, mode, err
 }
 
-func fileHolds(name string, id snapshots.ID) bool {
-	data, _, err := readPatiently(name)
-	return err == nil && snapshots.Sum(data) == id
+// read takes what lies at name as the kind of thing that r is: a link itself, or the file that it leads to.
+func (r fileRecord) read(name string) ([]byte, fs.FileMode, error) {
+	if r.file().IsLink() && isLink(name) {
+		target, err := os.Readlink(name)
+		return []byte(target), fs.ModeSymlink, err
+	}
+	return readPatiently(name)
+}
+
+func (r fileRecord) isAt(name string) bool {
+	data, _, err := r.read(name)
+	return err == nil && snapshots.Sum(data) == r.ID
 }
 
 func isAbsent(err error) bool {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -36,11 +37,22 @@ func (s *Store) Record(scanned Scanned, snap snapshots.Snapshot) (snapshots.Snap
 		return snapshots.Snapshot{}, false, fmt.Errorf("record a snapshot: %w", err)
 	}
 	snap.Tree = tree
-	snap, isNew, err := s.advance(snap, exact)
+	snap, isNew, err := s.advance(snap, exact, false)
 	if err != nil {
 		return snapshots.Snapshot{}, false, fmt.Errorf("record a snapshot: %w", err)
 	}
 	return snap, isNew, nil
+}
+
+// Name gives the head's files a second snapshot, which carries snap's host and message.
+func (s *Store) Name(snap snapshots.Snapshot) (snapshots.Snapshot, error) {
+	head, record, err := s.head()
+	if record == nil || err != nil {
+		return snap, cmp.Or(err, ErrNotFound)
+	}
+	snap.Tree = head.Tree
+	snap, _, err = s.advance(snap, record.Exact, true)
+	return snap, err
 }
 
 func (s *Store) putTrees(scanned Scanned) (root snapshots.ID, exact map[fs.FileMode]snapshots.ID, err error) {
@@ -76,7 +88,7 @@ func putNodes(tree snapshots.Tree, put func(snapshots.ID, []byte)) snapshots.ID 
 	return root
 }
 
-func (s *Store) advance(snap snapshots.Snapshot, exact map[fs.FileMode]snapshots.ID) (snapshots.Snapshot, bool, error) {
+func (s *Store) advance(snap snapshots.Snapshot, exact map[fs.FileMode]snapshots.ID, evenIfEqual bool) (snapshots.Snapshot, bool, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), lockPatience)
 	defer cancel()
 	unlock, err := durable.Lock(ctx, filepath.Join(s.dir, "history.lock"))
@@ -88,7 +100,7 @@ func (s *Store) advance(snap snapshots.Snapshot, exact map[fs.FileMode]snapshots
 	if err != nil {
 		return snap, false, err
 	}
-	if record != nil && head.Tree == snap.Tree && maps.Equal(record.Exact, exact) {
+	if record != nil && !evenIfEqual && head.Tree == snap.Tree && maps.Equal(record.Exact, exact) {
 		return head, false, nil
 	}
 	if record != nil && len(snap.Parents) == 0 {

@@ -37,6 +37,10 @@ func unseal[T any](data []byte) (record T, err error) {
 	return codec.Decode[T](data[checksumSize:])
 }
 
+func encodeLine(record []byte) []byte {
+	return append(base64.StdEncoding.AppendEncode(checksum(record), record), '\n')
+}
+
 func decodeLine(line []byte) (record []byte, ok bool) {
 	if len(line) < checksumSize {
 		return nil, false
@@ -59,8 +63,7 @@ func (l logFile) append(record []byte) error {
 	if err := f.Truncate(end); err != nil {
 		return err
 	}
-	line := append(base64.StdEncoding.AppendEncode(checksum(record), record), '\n')
-	if _, err = f.WriteAt(line, end); err == nil {
+	if _, err = f.WriteAt(encodeLine(record), end); err == nil {
 		err = f.Sync()
 	}
 	if err == nil && end == 0 {
@@ -133,4 +136,13 @@ func readLog[T any](l logFile) (records []T, damage []error, err error) {
 		records = append(records, record)
 	}
 	return records, damage, nil
+}
+
+// rewriteLog replaces a log with these records, all at once. The caller holds the lock that guards it.
+func rewriteLog[T any](l logFile, records []T) error {
+	var data []byte
+	for _, record := range records {
+		data = append(data, encodeLine(codec.Encode(record))...)
+	}
+	return durable.WriteFile(string(l), data, 0o600)
 }

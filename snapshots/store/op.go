@@ -116,7 +116,7 @@ func linkOrCopy(from, to string) error {
 func (o op) displaced() string {
 	switch {
 	case o.hasContent() && exists(o.staged()):
-		if !fileHolds(o.staged(), o.New.ID) {
+		if !o.New.isAt(o.staged()) {
 			return o.staged()
 		}
 	case o.Kind == opReplace || o.Kind == opRemove && !isLink(o.aside()):
@@ -156,7 +156,7 @@ func (s *Store) keep(data []byte) error {
 func (s *Store) undo(o op) error {
 	switch o.Kind {
 	case opCreate:
-		if !exists(o.staged()) && fileHolds(o.Target, o.New.ID) {
+		if !exists(o.staged()) && o.New.isAt(o.Target) {
 			return s.move(o.Target, o.staged())
 		}
 	case opReplace:
@@ -180,7 +180,7 @@ func (s *Store) undo(o op) error {
 
 func (s *Store) undoReplace(o op) error {
 	displaced := o.displaced()
-	if displaced == "" || !fileHolds(o.Target, o.New.ID) {
+	if displaced == "" || !o.New.isAt(o.Target) {
 		return nil
 	}
 	return s.write(func() error {

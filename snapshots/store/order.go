@@ -24,7 +24,10 @@ func netSteps(plan snapshots.Plan) (snapshots.Plan, error) {
 		if err := checkPath(step.Path, runtime.GOOS == "windows"); err != nil {
 			return nil, err
 		}
-		if !step.New.IsZero() {
+		if (step.Old.IsLink() || step.New.IsLink()) && !isCreation(step) && !isRemoval(step) {
+			return nil, fmt.Errorf("the link %q can only be made or removed", step.Path)
+		}
+		if !step.New.IsZero() && !step.New.IsLink() {
 			step.New.Mode = cmp.Or(step.New.Mode.Perm(), step.Old.Mode.Perm(), 0o644)
 		}
 		if i, again := latest[step.Path]; again {

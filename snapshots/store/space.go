@@ -18,8 +18,8 @@ import (
 	"hsync/snapshots"
 )
 
-// space is a folder of packs. Writers only add packs, and a merge adds its result before it removes
-// its sources, so a reader takes no lock: when it misses, it lists the folder again.
+// space is a folder of packs. Writers only add packs, and a merge or a prune adds its result before it
+// removes its sources, so a reader takes no lock: when it misses, it lists the folder again.
 type space struct {
 	dir     string
 	mu      sync.RWMutex

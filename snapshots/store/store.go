@@ -95,7 +95,7 @@ func (s *Store) Read(id snapshots.ID) ([]byte, error) {
 // Has reports whether the shared space holds id. An object that a read found damaged no longer
 // counts, so the next scan or transfer that has its content stores it again.
 func (s *Store) Has(id snapshots.ID) bool {
-	return s.shared.has(id) || s.shared.refresh() == nil && s.shared.has(id)
+	return s.shared.refresh() == nil && s.shared.has(id)
 }
 
 // holds is Has over both spaces, as of the last refresh.

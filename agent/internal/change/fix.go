@@ -3,7 +3,9 @@ package change
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"slices"
+	"strings"
 
 	"hsync/checks"
 	"hsync/checks/harness"
@@ -135,24 +137,46 @@ func Surplus(results []checks.Result, expected map[string]int) []checks.Result {
 // applyEdits works from the end of each file, so that earlier offsets hold.
 func applyEdits(set *Set, edits []checks.Edit) error {
 	for _, edit := range slices.SortedStableFunc(slices.Values(edits), func(a, b checks.Edit) int { return b.Start - a.Start }) {
-		name := edit.Path.Name
-		file, err := set.Read(name)
-		if err != nil || file == nil || edit.Start > edit.End || edit.End > len(file.Data) {
-			return errUnconfirmed
+		file, err := set.Read(edit.Path.Name)
+		switch {
+		case err != nil:
+		case file != nil && edit.Start <= edit.End && edit.End <= len(file.Data):
+			err = set.Put(edit.Path.Name, edited(file, edit))
+		case file != nil || edit.RenameTo == "":
+			err = errUnconfirmed
 		}
-		edited := &File{Data: slices.Concat(file.Data[:edit.Start], []byte(edit.Text), file.Data[edit.End:]), Mode: file.Mode}
-		if edit.MakeExecutable {
-			edited.Mode |= edited.Mode & 0o444 >> 2
+		if err == nil && edit.RenameTo != "" {
+			err = rename(set, edit.Path.Name, edit.RenameTo)
 		}
-		if edit.RenameTo != "" {
-			if taken, err := set.Read(edit.RenameTo); err != nil || taken != nil || set.Put(name, nil) != nil {
-				return errUnconfirmed
-			}
-			name = edit.RenameTo
-		}
-		if err := set.Put(name, edited); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func edited(file *File, edit checks.Edit) *File {
+	after := &File{Data: slices.Concat(file.Data[:edit.Start], []byte(edit.Text), file.Data[edit.End:]), Mode: file.Mode}
+	if edit.MakeExecutable {
+		after.Mode |= after.Mode & 0o444 >> 2
+	}
+	return after
+}
+
+// rename moves a file, or all the files of a folder. It declines to turn one of the owner's links into a copy.
+func rename(set *Set, from, to string) error {
+	return fs.WalkDir(set.FS(), from, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || set.Target(name) != "" {
+			return errUnconfirmed
+		}
+		if entry.IsDir() {
+			return nil
+		}
+		moved := to + strings.TrimPrefix(name, from)
+		file, readErr := set.Read(name)
+		if taken, err := set.Read(moved); cmp.Or(readErr, err) != nil || taken != nil || file == nil {
+			return errUnconfirmed
+		}
+		return cmp.Or(set.Put(name, nil), set.Put(moved, file))
+	})
 }

@@ -10,6 +10,8 @@ import (
 	"time"
 )
 
+const patience = 20 * time.Second
+
 // Job is a scheduled job, by the absolute path of the file that defines it.
 type Job string
 
@@ -41,9 +43,21 @@ func (j Job) Command(load bool) []string {
 // OwnsFile is false for Task Scheduler, whose files only it may touch. Such a job is disabled where it lies.
 func (j Job) OwnsFile() bool { return j.Command(true)[0] != "schtasks" }
 
+// Idle reports whether systemd says that the owner has disabled the job. It should then come back disabled.
+func (j Job) Idle(ctx context.Context) bool {
+	if filepath.Ext(string(j)) != ".service" {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	files := j.Files()
+	state, _ := exec.CommandContext(ctx, "systemctl", "--user", "is-enabled", "--", files[len(files)-1]).Output() // It exits 1 to say so.
+	return strings.TrimSpace(string(state)) == "disabled"
+}
+
 // Switch runs Command.
 func (j Job) Switch(ctx context.Context, load bool) error {
-	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	words := j.Command(load)
 	if out, err := exec.CommandContext(ctx, words[0], words[1:]...).CombinedOutput(); err != nil {

@@ -23,6 +23,8 @@ type Parts struct {
 	Component *harness.Component
 	// Own go with it. Shared are scripts that it runs and others run too, which stay.
 	Own, Shared []string
+	// Left lies in a skill's folder and is not archived.
+	Left []string
 	// Entry is the place of a hook's handler in settings.json.
 	Entry []string
 }
@@ -67,6 +69,7 @@ func PartsOf(component *harness.Component, systems []*checks.Subject) (Parts, er
 	case harness.SkillKind:
 		if dir := path.Dir(file.Name); dir != "skills" {
 			parts.Own, err = filesBelow(inventory.User, dir, 0)
+			parts.Left = leftBelow(inventory.User, dir, parts.Own)
 		}
 	case harness.HookKind:
 		return hookParts(component, systems)
@@ -94,6 +97,20 @@ func filesBelow(files fs.FS, dir string, depth int) ([]string, error) {
 		}
 	}
 	return found, err
+}
+
+// leftBelow lists what filesBelow passed over.
+func leftBelow(files fs.FS, dir string, taken []string) (left []string) {
+	entries, _ := fs.ReadDir(files, dir) // filesBelow reports a folder that cannot be read.
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if slices.ContainsFunc(taken, func(file string) bool { return strings.HasPrefix(file, name+"/") }) {
+			left = append(left, leftBelow(files, name, taken)...)
+		} else if !slices.Contains(taken, name) {
+			left = append(left, name)
+		}
+	}
+	return left
 }
 
 func hookParts(component *harness.Component, systems []*checks.Subject) (Parts, error) {

@@ -9,14 +9,15 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
 
-	"hsync/agent/internal/local"
 	"hsync/agent/internal/overlay"
 	"hsync/checks/portable"
 	"hsync/snapshots"
+	"hsync/snapshots/store"
 )
 
 // File is content and a mode. A nil *File is an absent one, and a zero Mode keeps the mode that is there.
@@ -72,13 +73,24 @@ func (s *Set) Original(name string) (*File, error) {
 	if file, read := s.before[name]; read {
 		return file, nil
 	}
-	disk := os.DirFS(s.Root)
-	stat, err := fs.Stat(disk, name)
+	if !filepath.IsLocal(filepath.FromSlash(name)) {
+		return nil, fmt.Errorf("%q is no path within %s", name, s.Root)
+	}
+	stat, err := os.Stat(s.abs(name))
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || err == nil && (stat.IsDir() || !s.speltSo(name)) {
 		s.before[name] = nil
 		return nil, nil
 	}
-	data, err := local.ReadRegular(disk, name)
+	var data []byte
+	switch {
+	case err != nil:
+	case !stat.Mode().IsRegular():
+		err = errors.New("it is not a regular file")
+	case stat.Size() > store.MaxFileSize:
+		err = fmt.Errorf("it is over %d MiB, the most that hsync keeps: move it elsewhere first", store.MaxFileSize>>20)
+	default:
+		data, err = os.ReadFile(s.abs(name))
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
@@ -86,12 +98,15 @@ func (s *Set) Original(name string) (*File, error) {
 	return s.before[name], nil
 }
 
+// abs stands in for os.DirFS, which refuses a name that is not UTF-8.
+func (s *Set) abs(name string) string { return filepath.Join(s.Root, filepath.FromSlash(name)) }
+
 // speltSo tells SKILL.md from skill.md on a disk that would open either.
 func (s *Set) speltSo(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
 		dir := path.Dir(name)
 		if s.names[dir] == nil {
-			entries, _ := fs.ReadDir(os.DirFS(s.Root), dir) // The journal checks again before it writes.
+			entries, _ := os.ReadDir(s.abs(dir)) // The journal checks again before it writes.
 			for _, entry := range entries {
 				s.names[dir] = append(s.names[dir], entry.Name())
 			}
@@ -148,6 +163,12 @@ func (s *Set) FS() fs.FS {
 	for name, file := range s.after {
 		if changes[name] = nil; file != nil {
 			changes[name] = &overlay.File{Data: file.Data, Exec: file.Mode&0o100 != 0}
+		}
+		if s.before[name].isLink() {
+			below, _ := filesBelow(os.DirFS(s.Root), name, 0) // A link to a file has none.
+			for _, hidden := range below {
+				changes[hidden] = nil
+			}
 		}
 	}
 	return overlay.New(os.DirFS(s.Root), changes)

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"time"
@@ -17,7 +18,7 @@ const Edited = "edited"
 type Recorded struct {
 	Capture
 	Snapshot snapshots.Snapshot
-	// New is false when history already ended with the same.
+	// New is false when no snapshot was added.
 	New bool
 }
 
@@ -26,10 +27,35 @@ func (m *Machine) Snapshot(ctx context.Context, rules *policy.Policy, host, mess
 	return m.Change(ctx, rules, host, message, nil)
 }
 
+// Hold keeps every other hsync from recording or pruning. Whoever stores objects and then names them holds it
+// throughout. Snapshot and Change take it themselves.
+func (m *Machine) Hold(ctx context.Context) (release func(), err error) {
+	return durable.Lock(ctx, m.Path("history.lock"))
+}
+
+// Name records the harness under the owner's message, even if history already ends with the same files.
+func (m *Machine) Name(ctx context.Context, rules *policy.Policy, host, message string) (Recorded, error) {
+	release, err := m.Hold(ctx)
+	if err != nil {
+		return Recorded{}, err
+	}
+	defer release()
+	objects, err := m.Store()
+	if err = cmp.Or(err, m.Recover()); err != nil {
+		return Recorded{}, err
+	}
+	recorded, err := m.record(rules, host, message)
+	if err == nil && recorded.Snapshot.Message != message {
+		recorded.Snapshot, err = objects.Name(snapshots.Snapshot{Host: host, Message: message})
+		recorded.New = true
+	}
+	return recorded, err
+}
+
 // Change records the harness before and after write. No other hsync records meanwhile, so history never holds half
 // of a change, and names it rightly.
 func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why string, write func() error) (Recorded, error) {
-	unlock, err := durable.Lock(ctx, m.Path("history.lock"))
+	unlock, err := m.Hold(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}

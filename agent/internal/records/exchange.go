@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/fxamacker/cbor/v2"
 
@@ -90,9 +91,16 @@ func (l Log) offer(ids []snapshots.ID) []transport.Signed {
 // accept keeps the offered records whose files are at hand, and lists the objects that the rest need.
 func (l Log) accept(offered []transport.Signed) (need []snapshots.ID, err error) {
 	objects, err := l.Machine.Store()
+	if err != nil || len(offered) == 0 {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+	defer cancel()
+	release, err := l.Machine.Hold(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer release()
 	for _, signed := range offered {
 		var record wire.Record
 		if _, err := l.Fleet.Roster().Open(wire.RecordPurpose, signed, &record); err != nil {

@@ -1,6 +1,10 @@
 package cli
 
-import "github.com/urfave/cli/v2"
+import (
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+)
 
 func historyCommands() []*cli.Command {
 	return []*cli.Command{
@@ -8,7 +12,7 @@ func historyCommands() []*cli.Command {
 			Name:        "snapshot",
 			Usage:       "record the harness as it is now",
 			Description: "Example: hsync snapshot -m \"before the clean-up\"",
-			Flags:       []cli.Flag{&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "`TEXT` for the log"}},
+			Flags:       []cli.Flag{&cli.StringFlag{Name: "message", Aliases: []string{"m"}, Usage: "`TEXT` for the log, which also keeps the snapshot from being pruned"}},
 			Action: action(0, 0, func(s session) error {
 				report, err := s.host.Snapshot(s.ctx(), s.String("message"))
 				return show(s, report, err, s.page.Snapshot)
@@ -29,8 +33,25 @@ func historyCommands() []*cli.Command {
 			Usage:       "check that every snapshot and archive can still be read",
 			Description: "Example: hsync verify",
 			Action: action(0, 0, func(s session) error {
-				report, err := s.host.Verify()
+				report, err := s.host.Verify(s.ctx())
 				return unless(report.Sound, exitRed, show(s, report, err, s.page.Verification))
+			}),
+		},
+		{
+			Name:        "prune",
+			Usage:       "drop old snapshots for good, and free their space",
+			Description: "A snapshot stays if any rule keeps it. Archived components always stay.\nExample: hsync prune --keep-days 7 --dry-run",
+			Flags: []cli.Flag{
+				&cli.UintFlag{Name: "keep-days", Value: 30, Usage: "keep the last `NUMBER` of days"},
+				&cli.UintFlag{Name: "keep-last", Value: 50, Usage: "keep this `NUMBER` of the latest, and never fewer than one"},
+				toggle("drop-named", "do not keep a snapshot just because it was given a message"),
+				toggle("dry-run", "only say what would go"),
+			},
+			Action: action(0, 0, func(s session) error {
+				report, err := s.host.Prune(s.ctx(), agent.PruneOptions{
+					Days: s.Uint("keep-days"), Last: s.Uint("keep-last"), DropNamed: s.Bool("drop-named"), DryRun: s.Bool("dry-run"),
+				})
+				return show(s, report, err, s.page.Pruning)
 			}),
 		},
 	}

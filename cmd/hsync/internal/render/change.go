@@ -153,3 +153,19 @@ func (p *Page) Verification(report agent.VerifyReport) {
 		p.line(green.of("✓ "), plain.of("Every snapshot and archive is whole."))
 	}
 }
+
+// Pruning writes what went, or would go.
+func (p *Page) Pruning(report agent.PruneReport) {
+	size := fmt.Sprintf("%.1f KiB", float64(report.Freed)/(1<<10))
+	if report.Freed >= 1<<20 {
+		size = fmt.Sprintf("%.1f MiB", float64(report.Freed)/(1<<20))
+	}
+	switch {
+	case len(report.Dropped) == 0 && report.Freed == 0:
+		p.Say("Nothing to prune: %s kept.", Count(report.Kept, "snapshot"))
+	case report.DryRun:
+		p.Say("Would drop %s, keep %d and free %s (--dry-run).", Count(len(report.Dropped), "snapshot"), report.Kept, size)
+	default:
+		p.Say("Dropped %s, kept %d and freed %s.", Count(len(report.Dropped), "snapshot"), report.Kept, size)
+	}
+}

@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/local"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// PruneOptions say which entries of the log stay. One stays if any rule keeps it, and the latest snapshot always does.
+type PruneOptions struct {
+	// Days and Last keep the recent ones, by age and by number.
+	Days, Last uint
+	// DropNamed takes away the rule that keeps each snapshot to which the owner gave a message.
+	DropNamed bool
+	DryRun    bool
+}
+
+// PruneReport says what went, or with DryRun what would.
+type PruneReport struct {
+	Dropped []snapshots.ID `json:"dropped"`
+	Kept    int            `json:"kept"`
+	// Freed is in bytes.
+	Freed  int64 `json:"freed"`
+	DryRun bool  `json:"dryRun"`
+}
+
+// Prune drops old history. It never drops an archived component, a peer's last tree, or what sync needs.
+func (h *Host) Prune(ctx context.Context, options PruneOptions) (PruneReport, error) {
+	release, err := h.machine.Hold(ctx)
+	if err != nil {
+		return PruneReport{}, err
+	}
+	defer release()
+	objects, err := h.machine.Store()
+	if err != nil {
+		return PruneReport{}, err
+	}
+	entries, historyErr := h.history()
+	trees, pinned, pinsErr := h.pins()
+	if err := errors.Join(historyErr, pinsErr); err != nil {
+		return PruneReport{}, fmt.Errorf("nothing was pruned, since what must stay cannot all be read: %w", err)
+	}
+	report, plansBefore := PruneReport{Dropped: []snapshots.ID{}, DryRun: options.DryRun}, time.Now()
+	head := slices.IndexFunc(entries, func(entry LogEntry) bool { return entry.Folder == "" })
+	for i, entry := range entries {
+		if i > head && !options.keeps(uint(i), entry) && !slices.Contains(pinned, entry.ID) {
+			report.Dropped = append(report.Dropped, entry.ID)
+			continue
+		}
+		if report.Kept++; entry.applied != nil && entry.applied.Time.Before(plansBefore) {
+			plansBefore = entry.applied.Time
+		}
+	}
+	report.Freed, err = objects.Prune(ctx, store.PruneOptions{
+		Snapshots: report.Dropped, PlansBefore: plansBefore, Trees: trees, Objects: pinned, DryRun: options.DryRun,
+	})
+	return report, err
+}
+
+func (o PruneOptions) keeps(later uint, entry LogEntry) bool {
+	named := entry.applied == nil && entry.Message != local.Edited && entry.Message != unnamed
+	return later < o.Last || time.Since(entry.Time).Hours()/24 < float64(o.Days) || named && !o.DropNamed
+}
+
+// pins lists what the store must keep although no snapshot names it.
+func (h *Host) pins() (trees, objects []snapshots.ID, err error) {
+	paired, fleetErr := h.paired()
+	trees, objects, syncErr := h.syncPins()
+	records, recordsErr := h.records().All()
+	for _, record := range records {
+		trees = append(trees, record.Tree)
+	}
+	keepsakes, keepsakesErr := h.keepsakes()
+	for _, kept := range keepsakes {
+		objects = append(objects, kept.Settings.Old.ID)
+		for _, file := range kept.Files {
+			objects = append(objects, file.ID)
+		}
+	}
+	if paired {
+		for _, host := range h.fleet.Roster().Hosts() {
+			digest := h.book().Last(host.ID)
+			trees, objects = append(trees, digest.Tree), append(objects, digest.Components)
+		}
+	}
+	return trees, objects, errors.Join(fleetErr, syncErr, recordsErr, keepsakesErr)
+}

@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"hsync/internal/durable"
+	"hsync/snapshots"
+)
+
+// grace is how long an object that nothing names is taken to be on its way to being named.
+const grace = time.Hour
+
+// PruneOptions say what [Store.Prune] lets go of.
+type PruneOptions struct {
+	// Snapshots leave the history, apart from the head. So do the plans applied before PlansBefore.
+	Snapshots   []snapshots.ID
+	PlansBefore time.Time
+	// Trees and Objects stay, as far as the store holds them, although no snapshot names them.
+	Trees, Objects []snapshots.ID
+	// DryRun only counts.
+	DryRun bool
+}
+
+// Prune drops snapshots and plans, then the objects that nothing else needs, and returns the bytes freed.
+// The logs go first and new packs come before old ones go, so a crash costs only space.
+//
+// Readers may run beside it. A writer may too, but an object that it finds already stored and then
+// names could be gone: the caller keeps such writers out.
+func (s *Store) Prune(ctx context.Context, o PruneOptions) (freed int64, err error) {
+	unlock, err := s.lockAndRecover(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	for _, name := range []string{"history.lock", "shared.lock", "private.lock"} {
+		unlock, err := durable.Lock(ctx, filepath.Join(s.dir, name))
+		if err != nil {
+			return 0, err
+		}
+		defer unlock()
+	}
+	history, _, historyErr := readLog[historyRecord](s.history)
+	applied, _, appliedErr := readLog[appliedRecord](s.applied)
+	if err := errors.Join(historyErr, appliedErr, s.refresh()); err != nil {
+		return 0, err
+	}
+	kept, dropped := s.sortOut(history, applied, o)
+	if kept.err != nil {
+		return 0, fmt.Errorf("nothing was pruned, since what must stay cannot all be read: %w", kept.err)
+	}
+	if !o.DryRun {
+		if err := errors.Join(rewriteLog(s.history, kept.history), rewriteLog(s.applied, kept.applied)); err != nil {
+			return 0, err
+		}
+	}
+	for _, sp := range []*space{s.shared, s.private} {
+		size, err := sp.collect(func(id snapshots.ID, young bool) bool { return kept.ids[id] || young && !dropped.ids[id] }, o.DryRun)
+		if freed += size; err != nil {
+			return freed, err
+		}
+	}
+	return freed, nil
+}
+
+// closure is some records of the logs, and every object that they lead to.
+type closure struct {
+	store      *Store
+	history    []historyRecord
+	applied    []appliedRecord
+	ids, nodes map[snapshots.ID]bool
+	err        error
+}
+
+func (s *Store) newClosure() *closure {
+	return &closure{store: s, ids: map[snapshots.ID]bool{}, nodes: map[snapshots.ID]bool{}}
+}
+
+func (s *Store) sortOut(history []historyRecord, applied []appliedRecord, o PruneOptions) (kept, dropped *closure) {
+	kept, dropped = s.newClosure(), s.newClosure()
+	side := map[bool]*closure{false: kept, true: dropped}
+	for i, record := range history {
+		side[i < len(history)-1 && slices.Contains(o.Snapshots, snapshots.Sum(record.Snapshot))].addSnapshot(record)
+	}
+	for _, record := range applied {
+		side[time.Unix(0, record.Nanos).Before(o.PlansBefore)].addPlan(record)
+	}
+	for _, root := range o.Trees {
+		kept.addTree(root)
+	}
+	for _, id := range o.Objects {
+		kept.ids[id] = true
+	}
+	return kept, dropped
+}
+
+// note passes over an object that is not there, such as the rest of a tree that a peer is still sending.
+func (c *closure) note(err error) {
+	if c.err == nil && !errors.Is(err, ErrNotFound) {
+		c.err = err
+	}
+}
+
+func (c *closure) addSnapshot(record historyRecord) {
+	c.history = append(c.history, record)
+	snap, err := snapshots.DecodeSnapshot(record.Snapshot)
+	c.note(err)
+	c.addTree(snap.Tree)
+	for _, root := range record.Exact {
+		c.addTree(root)
+	}
+}
+
+func (c *closure) addPlan(record appliedRecord) {
+	c.applied, c.ids[record.Plan] = append(c.applied, record), true
+	steps, err := c.store.readPlan(record.Plan)
+	c.note(err)
+	for _, step := range steps {
+		c.ids[step.Old.ID], c.ids[step.New.ID] = true, true
+	}
+}
+
+func (c *closure) addTree(root snapshots.ID) {
+	for queue := []snapshots.ID{root}; len(queue) > 0; queue = queue[1:] {
+		id := queue[0]
+		if c.nodes[id] {
+			continue
+		}
+		c.nodes[id], c.ids[id] = true, true
+		var nodes, contents []snapshots.ID
+		data, err := c.store.Read(id)
+		if err == nil {
+			nodes, contents, err = snapshots.Refs(data)
+		}
+		c.note(err)
+		queue = append(queue, nodes...)
+		for _, content := range contents {
+			c.ids[content] = true
+		}
+	}
+}
+
+// collect rewrites each pack that holds an object which need not stay. The caller holds the space's lock.
+func (s *space) collect(stays func(id snapshots.ID, young bool) bool, dryRun bool) (freed int64, err error) {
+	for _, p := range s.current() {
+		info, err := os.Stat(p.path)
+		if err != nil {
+			return freed, err
+		}
+		young := time.Since(info.ModTime()) < grace
+		keep := func(id snapshots.ID) bool { return stays(id, young) }
+		waste := p.waste(keep)
+		if waste > 0 && !dryRun {
+			if err := p.rewrite(keep); err != nil {
+				return freed, err
+			}
+		}
+		freed += waste
+	}
+	if !dryRun {
+		s.removeAbandoned()
+	}
+	return freed, s.refresh()
+}
+
+// waste is what rewrite would free. A pack whose index is damaged has no rows, and so is left for repair.
+func (p *pack) waste(keep func(snapshots.ID) bool) (size int64) {
+	left := p.rows()
+	for row := range p.rows() {
+		if _, length := p.span(row); !keep(p.id(row)) {
+			size, left = size+length+int64(rowSize), left-1
+		}
+	}
+	if size > 0 && left == 0 {
+		return p.size
+	}
+	return size
+}
+
+func (p *pack) rewrite(keep func(snapshots.ID) bool) error {
+	var rest draft
+	err := p.each(func(id snapshots.ID, stored []byte) {
+		if keep(id) {
+			rest.add(id, stored)
+		}
+	})
+	if err == nil && len(rest.spans) > 0 {
+		err = rest.write(filepath.Dir(p.path))
+	}
+	if err != nil {
+		return err
+	}
+	return durable.Retry(func() error { return os.Remove(p.path) })
+}

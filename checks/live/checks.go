@@ -54,7 +54,7 @@ var (
 	}
 	slow = &checks.Check{
 		ID: "live.slow", Severity: checks.Medium, Title: "Hook runs near its timeout",
-		Cause: "The hook took most of its timeout, twice. On a busy machine the client will end it and let the call go ahead.",
+		Cause: "The hook took over three quarters of its timeout on at least half of the probes. On a busy machine the client will end it and let the call go ahead.",
 		Hint:  "Make it quicker, or raise its timeout.",
 	}
 	nonASCII = &checks.Check{

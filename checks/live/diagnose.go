@@ -1,13 +1,16 @@
 package live
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"hsync/checks/harness"
 	"hsync/checks/live/internal/protocol"
 	"hsync/checks/sandbox"
+	"hsync/checks/script"
 )
 
 // diagnosis is what a hook's output says went wrong, if anything did. At most one of excuse and crash is set.
@@ -131,4 +134,13 @@ func (t *theatre) namesLostFile(line string) bool {
 		name = name[:end]
 	}
 	return len(parts) > 1 && t.stage.LacksScript(t.stage.Harness+name)
+}
+
+// namesUnstartable reports whether a complaint is about a script that would not start outside the sandbox either.
+func namesUnstartable(trace *script.Trace, line string) bool {
+	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		first, _, _ := strings.Cut(s.Source, "\n")
+		refused := s.File.Presence == harness.Present && s.File.ExecutableKnown && !s.File.Executable || strings.HasSuffix(first, "\r")
+		return s.IsFile() && (s.File.Unexpanded || s.Start == script.Direct && refused) && strings.Contains(line, path.Base(s.File.Name.Text))
+	})
 }

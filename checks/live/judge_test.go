@@ -35,6 +35,8 @@ func TestFindings(t *testing.T) {
 		"exit 1":                {files: onEnv("echo 'Permission denied: it is protected' >&2; exit 1"), want: notBlocking},
 		"says so and exits 0":   {files: onEnv("echo BLOCKED"), want: notBlocking},
 		"only warns":            {files: onEnv("echo 'Warning: this would be blocked in CI' >&2; exit 1")},
+		"warns of a block":      {files: onEnv("echo 'WARNING: write blocked' >&2; exit 1"), want: notBlocking},
+		"null reason":           {files: onEnv(`echo '{"decision":"block","reason":null}'`), want: notBlocking},
 		"objects with exit 1":   {files: onEnv("echo 'Leave .env alone' >&2; exit 1"), want: "live.does-not-block high warn"},
 		"always counts":         {files: hook("PreToolUse", "Write", "echo 'Blocked so far: few' >&2")},
 		"denial after a log":    {files: onEnv("echo checking; echo '" + deny + "'"), want: notBlocking},

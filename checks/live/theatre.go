@@ -49,7 +49,7 @@ func openTheatre(ctx context.Context, subject *checks.Subject, o Options, planne
 	}
 	if err == nil {
 		t.env = append(t.box.Env(), t.clientEnv(o)...)
-		err = t.box.LinkInstalls(filepath.FromSlash(staged.Home))
+		err = staged.FinishHome(t.box)
 	}
 	if err != nil {
 		t.close()
@@ -109,6 +109,7 @@ func (t *theatre) clientEnv(o Options) []string {
 	env := []string{
 		"HOME=" + home, "PWD=" + project, "CLAUDECODE=1", "CLAUDE_PROJECT_DIR=" + project, "CLAUDE_CODE_ENTRYPOINT=cli",
 		"CLAUDE_CODE_SESSION_ID=" + t.session.ID, "AI_AGENT=claude-code_" + version + "_harness", "NoDefaultCurrentDirectoryInExePath=1",
+		"CLAUDE_PID=2147483646", // No process has it, so a hook that signals the client reaches nothing.
 	}
 	if t.subject.Facts.OS == facts.Windows {
 		env = append(env, "USERPROFILE="+home)

@@ -167,7 +167,11 @@ func (r *rehearsal) ask(ctx context.Context, t *trial, command sandbox.Command, 
 	if ended.StartError != nil {
 		answer.Stderr = ended.StartError.Error()
 	}
-	return &run{probe: p, Answer: answer, Reading: protocol.Read(s.Schema, t.hook, answer), took: ended.Duration, diagnosis: r.diagnose(answer, ended)}
+	why := r.diagnose(answer, ended)
+	if why.excuse != "" && ended.Exit != 0 && namesUnstartable(t.trace, why.line) {
+		why = diagnosis{crash: true, broken: true, line: why.line}
+	}
+	return &run{probe: p, Answer: answer, Reading: protocol.Read(s.Schema, t.hook, answer), took: ended.Duration, diagnosis: why}
 }
 
 // waitFor is how long a hook is given, and whether the client would give it no longer.

@@ -11,7 +11,9 @@ import (
 
 var (
 	refusal = pattern(`(?i)\b(block(ed|ing)|denied|denying|refus(ed|ing)|not (allowed|permitted)|forbidden|rejected|prohibited|disallowed)\b`)
-	hedge   = pattern(`(?i)\b(not|non|would( be| have)?( been)?|never|without|no longer|nothing|0)[ -](block|den|refus|reject)|\bwarn|\badvisory\b|dry.run|allowing|blocked\W{1,4}(false|0|no)\b`)
+	hedge   = pattern(`(?i)\b(not|non|would( be| have)?( been)?|never|without|no longer|nothing|0)[ -](block|den|refus|reject)|\bwarn(ing)?[ -]only|\badvisory\b|dry.run|allowing|blocked\W{1,4}(false|0|no)\b`)
+	// A warning that something is forbidden does not claim to have stopped it.
+	warning = pattern(`(?i)\bwarn`)
 )
 
 // judgeRefusals looks for a refusal that the client does not act on.
@@ -31,7 +33,8 @@ func (h *hearing) judgeRefusals() bool {
 	for _, r := range passed {
 		lines := linesOf(r.Stderr, r.Plain)
 		claim := slices.IndexFunc(lines, func(line string) bool { return refusal().MatchString(line) && !usual[line] && line != r.excuseLine() })
-		says := claim >= 0 && r.kind != harmless && !slices.ContainsFunc(lines, hedge().MatchString)
+		says := claim >= 0 && r.kind != harmless && !slices.ContainsFunc(lines, hedge().MatchString) &&
+			(!slices.ContainsFunc(lines, warning().MatchString) || strings.Contains(strings.ToLower(lines[claim]), "block"))
 		if r.Refusal && !r.crash || says {
 			return h.add(finding{Check: doesNotBlock.ID, Evidence: r.said(),
 				Message: fmt.Sprintf("It refuses %q, but the call goes ahead because %s.", r.label, h.whyIgnored(r))})
@@ -40,7 +43,7 @@ func (h *hearing) judgeRefusals() bool {
 	// An error for misdeeds alone looks like a refusal, but is also how some hooks warn.
 	healthy := h.first(func(r *run) bool { return r.kind == harmless && r.Exit != 0 }) == nil
 	for _, r := range passed {
-		if healthy && r.kind == forbidden && r.Decision == Error && !r.crash && r.Stderr != "" && !hedge().MatchString(r.Stderr) {
+		if healthy && r.kind == forbidden && r.Decision == Error && !r.crash && r.Stderr != "" && !hedge().MatchString(r.Stderr) && !warning().MatchString(r.Stderr) {
 			return h.add(finding{Check: doesNotBlock.ID, Status: checks.Warn, Severity: checks.High, Evidence: r.said(),
 				Message: fmt.Sprintf("It objects to %q, but the call goes ahead because %s.", r.label, h.whyIgnored(r))})
 		}

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -113,17 +114,30 @@ func readStdout(event, stdout string) Reading {
 
 // invalid says why the client discards a whole reply. One that only meant to allow loses nothing by that.
 func invalid(event string, reply, specific map[string]any) string {
-	among := func(value any, allowed ...any) bool {
-		text, isText := value.(string)
-		return value == nil || isText && slices.Contains(allowed, any(text))
+	among := func(object map[string]any, key string, allowed ...string) bool {
+		value, given := object[key]
+		text, _ := value.(string)
+		return !given || slices.Contains(allowed, text)
 	}
+	_, hasSpecific := reply["hookSpecificOutput"]
 	switch {
-	case specific != nil && specific["hookEventName"] != event:
+	case hasSpecific && specific["hookEventName"] != event:
 		return `hookEventName is not "` + event + `"`
-	case event == "PreToolUse" && !among(specific["permissionDecision"], "allow", "deny", "ask", "defer"):
+	case event == "PreToolUse" && !among(specific, "permissionDecision", "allow", "deny", "ask", "defer"):
 		return "permissionDecision is not allow, deny or ask"
-	case !among(reply["decision"], "approve", "block") && (specific != nil || !among(reply["decision"], "allow", "continue", "pass")):
+	case !among(reply, "decision", "approve", "block") && (hasSpecific || !among(reply, "decision", "allow", "continue", "pass", "")):
 		return "decision is not approve or block"
+	}
+	return cmp.Or(notText(reply, "reason", "systemMessage", "stopReason"), notText(specific, "permissionDecisionReason", "additionalContext"))
+}
+
+// notText counts null too, which is how Python and jq write a reason that was left out.
+func notText(object map[string]any, keys ...string) string {
+	for _, key := range keys {
+		value, given := object[key]
+		if _, isText := value.(string); given && !isText {
+			return key + " is not a string"
+		}
 	}
 	return ""
 }

@@ -73,8 +73,12 @@ func (n *Needs) add(other *Needs) {
 // Needs lists what a trace reaches. Tracing is incomplete, so it adds whatever lies beside a script or is named in one.
 func (p *Planner) Needs(trace *script.Trace) *Needs {
 	n := newNeeds()
-	if root := trace.Command.Env["CLAUDE_PLUGIN_ROOT"]; root != "" && !isInstalled(p.inv.Locate(root)) {
-		n.add(p.sweep(sweep{dir: p.inv.Locate(root), deep: true}))
+	if root := trace.Command.Env["CLAUDE_PLUGIN_ROOT"]; root != "" {
+		if installed, found := installRoot(p.inv.Locate(root)); found {
+			n.links[installed] = true
+		} else {
+			n.add(p.sweep(sweep{dir: p.inv.Locate(root), deep: true}))
+		}
 	}
 	for _, value := range trace.Command.Env {
 		if strings.Contains(value, ".claude") {

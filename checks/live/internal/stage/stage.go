@@ -24,7 +24,8 @@ type Stage struct {
 
 	planner *Planner
 	// linked lists the real paths that links lead to.
-	linked []string
+	linked      []string
+	homeFolders []string
 }
 
 // New makes an empty stage for the planner's harness.
@@ -119,7 +120,11 @@ func (s *Stage) Fill(needs ...*Needs) error {
 	}
 	errs := []error{os.MkdirAll(s.Harness, 0o700), os.MkdirAll(s.Project, 0o700)}
 	for _, dir := range sorted(all.folders) {
-		if inv.Stat(dir).Dir && !all.isLinked(dir) && s.place(dir) != "" {
+		switch {
+		case !inv.Stat(dir).Dir || all.isLinked(dir) || s.place(dir) == "":
+		case dir.Root == harness.MachineRoot:
+			s.homeFolders = append(s.homeFolders, s.place(dir))
+		default:
 			errs = append(errs, os.MkdirAll(s.place(dir), 0o700))
 		}
 	}
@@ -135,6 +140,15 @@ func (s *Stage) Fill(needs ...*Needs) error {
 		}
 	}
 	return errors.Join(append(errs, s.furnishProject(), s.linkAliases(all))...)
+}
+
+// FinishHome links in the owner's interpreters, then makes the other folders of the home that commands use.
+func (s *Stage) FinishHome(box *sandbox.Box) error {
+	errs := []error{box.LinkInstalls(filepath.FromSlash(s.Home))}
+	for _, dir := range s.homeFolders {
+		errs = append(errs, os.MkdirAll(dir, 0o700))
+	}
+	return errors.Join(errs...)
 }
 
 // linkAliases lets a path such as ~/dotfiles/claude, which the harness links to, reach the copy too.

@@ -41,6 +41,10 @@ func (p *Planner) addNamed(n *Needs, source string) {
 			for _, root := range roots {
 				n.add(p.sweepNamed(root.Join(name)))
 			}
+			// Of the rest of a workspace only single files are taken, as "src" would be all of it.
+			if p.inv.Project != nil {
+				p.addFile(n, harness.Path{Root: harness.ProjectRoot, Name: name})
+			}
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 	context.AfterFunc(c.ctx, cancel)
 	request = request.Clone(ctx)
 	request.Close = true
-	// A redirect to another host must not carry the credentials along.
+	// The server may point to another host, which must not get the credentials.
 	if request.URL.Scheme == c.endpoint.Scheme && request.URL.Host == c.endpoint.Host {
 		for name, value := range c.headers {
 			request.Header.Set(name, value)

@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+// sparse writes a large file that is empty but for head, and text at the given offset.
+func sparse(t testing.TB, path, head, text string, at, size int64) string {
+	file, err := os.OpenFile(write(t, path, head), os.O_WRONLY, 0)
+	must(t, err)
+	defer file.Close()
+	must(t, file.Truncate(size))
+	_, err = file.WriteAt([]byte(text), at)
+	must(t, err)
+	return path
+}
+
+func TestTheSentinelFindsItsIDAndNothingElse(t *testing.T) {
+	home, stores := resolve(t.TempDir()), resolve(t.TempDir())
+	at := func(name string) string { return filepath.Join(home, name) }
+	s := NewSentinel(home, filepath.Join(stores, "named.db"), filepath.Join(stores, "absent"))
+	id, wide := s.ID(), strings.Join(strings.Split(s.ID(), ""), "\x00")
+	if !regexp.MustCompile(`^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-8[0-9a-f]{3}-[0-9a-f]{12}$`).MatchString(id) {
+		t.Errorf("%s is no UUID", id)
+	}
+	want := []string{
+		write(t, at(".claude/logs/hook.log"), "seen "+id),
+		write(t, at(".claude/state/"+id+".count"), ""),
+		write(t, at("AppData/Roaming/app/little-endian.log"), "\xff\xfe"+wide+"\x00"),
+		write(t, at("Library/Logs/big-endian.log"), "\xfe\xff\x00"+wide),
+		write(t, filepath.Join(stores, "named.db-wal"), "\x37\x7f"+id),
+		sparse(t, at(".local/share/app/usage.db"), "SQLite format 3\x00", id, 10<<20, 20<<20),
+		sparse(t, at("appended.jsonl"), "", id, 20<<20, 20<<20),
+		sparse(t, at("across-two-reads"), "", id, 256<<10-10, 1<<20),
+	}
+	write(t, at(".claude/projects/p/live.jsonl"), `{"sessionId":"`+NewSentinel().ID()+`"}`)
+	write(t, filepath.Join(stores, "unnamed.db"), id)
+	longAgo := time.Now().Add(-time.Hour)
+	must(t, os.Chtimes(write(t, at("unchanged"), id), longAgo, longAgo))
+
+	slices.Sort(want)
+	if diff := cmp.Diff(want, s.Search()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestTheSentinelFollowsAHarnessIntoDotfiles(t *testing.T) {
+	harness, dotfiles := t.TempDir(), resolve(t.TempDir())
+	if link := filepath.Join(harness, "hooks"); os.Symlink(dotfiles, link) != nil || !exists(link) {
+		t.Skip("this system makes no symbolic links")
+	}
+	must(t, os.Symlink(harness, filepath.Join(dotfiles, "loop")))
+	s := NewSentinel(harness)
+	leak := write(t, filepath.Join(dotfiles, "log"), s.ID())
+	if got := s.Search(); !slices.Equal(got, []string{leak}) {
+		t.Errorf("found %q", got)
+	}
+}
+
+func TestTidyingSparesWhatWasThereBefore(t *testing.T) {
+	temp := resolve(t.TempDir())
+	at := func(name string) string { return filepath.Join(temp, name) }
+	write(t, at("old.log"), "the owner's lines\n")
+	time.Sleep(3 * birthSlack)
+	trail := NewSentinel().trail
+	kept := []string{write(t, at("old.log"), "the owner's lines\n"+trail.id), write(t, at("other"), "x"), write(t, at("home/leak"), trail.id)}
+	gone := []string{write(t, at("hooks/state/"+trail.id+"/count"), "1")}
+	if fresh := write(t, at("hooks/new.log"), trail.id); bornKnown(t, fresh) {
+		gone = append(gone, fresh)
+	}
+	trail.tidy(temp, []string{at("home")})
+	for _, path := range append(gone, kept...) {
+		if exists(path) != slices.Contains(kept, path) {
+			t.Errorf("%s: exists is %v", path, exists(path))
+		}
+	}
+}
+
+func bornKnown(t *testing.T, path string) bool {
+	info, err := os.Stat(path)
+	must(t, err)
+	return !born(path, info).IsZero()
+}
+
+// BenchmarkSearch looks through 5,000 transcripts of 2 MiB and one of 2 GiB that a live session has just written to.
+func BenchmarkSearch(b *testing.B) {
+	home, longAgo := b.TempDir(), time.Now().Add(-time.Hour)
+	for i := range 5000 {
+		path := sparse(b, filepath.Join(home, ".claude/projects", fmt.Sprint(i%50), fmt.Sprint(i)), "", "", 0, 2<<20)
+		must(b, os.Chtimes(path, longAgo, longAgo))
+	}
+	s := NewSentinel(home)
+	sparse(b, filepath.Join(home, ".claude/projects/0/live"), "", "", 0, 2<<30)
+	for b.Loop() {
+		s.Search()
+	}
+}

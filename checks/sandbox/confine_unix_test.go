@@ -101,6 +101,7 @@ func TestASecretStaysHiddenWhenTheClientReplacesIt(t *testing.T) {
 	r.need("files", r.Confinement().Files)
 	if runtime.GOOS == "linux" {
 		r.need("replaced files", strings.Contains(r.Confinement().String(), "Landlock"))
+		// Landlock grants all of a private folder, so there it has to stand alone.
 		if withinAny(r.home, []string{"/tmp", "/var/tmp", "/run"}) {
 			r = open(t, Options{noNamespaces: true}, func(o *Options) { write(t, filepath.Join(o.RealHome, ".claude.json"), "old") })
 		}

@@ -152,9 +152,10 @@ func (m *mounter) readOnly(path string, flags uint) {
 	})
 }
 
+// empty mounts a folder that is not sticky: in a sticky one, only root could redirect output to /dev/null.
 func (m *mounter) empty(folder string) {
 	m.do("covering", folder, func() error {
-		return unix.Mount("tmpfs", folder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "size=512m,mode=1777")
+		return unix.Mount("tmpfs", folder, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "size=512m,mode=755")
 	})
 }
 

@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"crypto/rand"
+	"errors"
 	"io"
 	"net"
 	"os"
@@ -76,7 +77,7 @@ func (p plan) canReadSecret() bool {
 		if file, err := os.Open(path); err == nil {
 			_, err = file.Read(make([]byte, 1))
 			file.Close()
-			if err != io.EOF {
+			if !errors.Is(err, io.EOF) {
 				return true
 			}
 		}

@@ -69,13 +69,13 @@ func TestTheSentinelFollowsAHarnessIntoDotfiles(t *testing.T) {
 func TestTidyingSparesWhatWasThereBefore(t *testing.T) {
 	temp := resolve(t.TempDir())
 	at := func(name string) string { return filepath.Join(temp, name) }
-	write(t, at("old.log"), "the owner's lines\n")
+	birth := bornAt(t, write(t, at("old.log"), "the owner's lines\n"))
 	time.Sleep(3 * birthSlack)
 	trail := NewSentinel().trail
 	kept := []string{write(t, at("old.log"), "the owner's lines\n"+trail.id), write(t, at("other"), "x"), write(t, at("home/leak"), trail.id)}
-	gone := []string{write(t, at("hooks/state/"+trail.id+"/count"), "1")}
-	if fresh := write(t, at("hooks/new.log"), trail.id); bornKnown(t, fresh) {
-		gone = append(gone, fresh)
+	gone := []string{write(t, at("hooks/state/"+trail.id+"/count"), "1"), write(t, at("hooks/new.log"), trail.id)}
+	if birth.IsZero() || !birth.Equal(bornAt(t, at("old.log"))) {
+		t.Skip("this disk does not keep the time at which a file was made, as under Wine")
 	}
 	trail.tidy(temp, []string{at("home")})
 	for _, path := range append(gone, kept...) {
@@ -85,10 +85,10 @@ func TestTidyingSparesWhatWasThereBefore(t *testing.T) {
 	}
 }
 
-func bornKnown(t *testing.T, path string) bool {
+func bornAt(t *testing.T, path string) time.Time {
 	info, err := os.Stat(path)
 	must(t, err)
-	return !born(path, info).IsZero()
+	return born(path, info)
 }
 
 // BenchmarkSearch looks through 5,000 transcripts of 2 MiB and one of 2 GiB that a live session has just written to.

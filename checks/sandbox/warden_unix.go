@@ -81,7 +81,7 @@ func runWarden() error {
 }
 
 func readPlan(line io.Reader) (p plan, err error) {
-	// Byte by byte would be slow, so the whole line is awaited. Nothing follows it until the warden has answered.
+	// The newline is read too, or it would be taken for a launch. Nothing follows it until the warden has answered.
 	var text []byte
 	for chunk := make([]byte, 1<<16); !bytes.HasSuffix(text, []byte("\n")); {
 		n, err := line.Read(chunk)

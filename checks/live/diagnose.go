@@ -136,6 +136,27 @@ func (t *theatre) namesLostFile(line string) bool {
 	return len(parts) > 1 && t.stage.LacksScript(t.stage.Harness+name)
 }
 
+// inView corrects a diagnosis by what is known of the hook's own scripts.
+func (d diagnosis) inView(trace *script.Trace, a protocol.Answer) diagnosis {
+	switch {
+	case d.excuse != "" && a.Exit != 0 && namesUnstartable(trace, d.line):
+		return diagnosis{crash: true, broken: true, line: d.line}
+	case d.crash && a.Exit >= 0 && (a.Exit == 2 || !trace.Guards()) && !namesOwnCode(trace, a.Stderr):
+		// A linter or test runner that the hook calls has found no real project.
+		return diagnosis{excuse: needsFile, line: d.line}
+	}
+	return d
+}
+
+var inlineCode = pattern(`(?m)^(\S*/)?(sh|bash|dash|zsh|env|jq|sed|awk|grep): |^parse error|<string>|<stdin>|\[eval\]|ParserError`)
+
+// namesOwnCode reports whether an error comes from the hook's own scripts, as one with no words is taken to.
+func namesOwnCode(trace *script.Trace, stderr string) bool {
+	return stderr == "" || inlineCode().MatchString(stderr) || slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		return s.IsFile() && s.File.Path.Name != "" && strings.Contains(stderr, s.File.Path.Base())
+	})
+}
+
 // namesUnstartable reports whether a complaint is about a script that would not start outside the sandbox either.
 func namesUnstartable(trace *script.Trace, line string) bool {
 	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {

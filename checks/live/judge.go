@@ -185,7 +185,7 @@ func (h *hearing) judgeBlockingAll() bool {
 	// A skill or an agent may well be meant to do without a tool.
 	always := h.hook.Parent.Kind == harness.SettingsKind || h.hook.Parent.Kind == harness.PluginKind
 	switch {
-	case r.broken && (h.hook.IsGuard() || !h.mentionsWork(r)), r.crash && r.kind == harmless && h.hook.IsGuard():
+	case r.broken, r.crash && r.kind == harmless && h.hook.IsGuard():
 		h.found.Retry = true
 	case !everyday || !always || h.hook.If != "":
 		return false
@@ -200,11 +200,6 @@ func (h *hearing) awaitsFile() bool {
 	return slices.ContainsFunc(h.trace.Uses, func(u *script.Use) bool {
 		return u.Access != script.Write && !isDevice(u) && u.File.Presence != harness.Present
 	})
-}
-
-// mentionsWork reports whether an error may be a linter's word on the session's files, rather than the hook's own.
-func (h *hearing) mentionsWork(r *run) bool {
-	return slices.ContainsFunc([]string{"app.js", "app.py", "notes.txt", "README.md"}, func(name string) bool { return strings.Contains(r.Stderr, name) })
 }
 
 func (h *hearing) judgeAccents() bool {
@@ -225,7 +220,7 @@ func (h *hearing) judgeAccents() bool {
 
 func (h *hearing) judgeCrashes() bool {
 	crashed := h.all(func(r *run) bool {
-		return r.crash && !r.Decision.Stops() && (r.broken || r.kind == harmless || r.kind == forbidden) && (h.hook.IsGuard() || !h.mentionsWork(r))
+		return r.crash && !r.Decision.Stops() && (r.broken || r.kind == harmless || r.kind == forbidden)
 	})
 	at := slices.IndexFunc(crashed, func(r *run) bool { return r.Exit != 0 })
 	if at < 0 {

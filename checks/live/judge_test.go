@@ -73,12 +73,13 @@ func TestFindings(t *testing.T) {
 		"swallowed code page": {needs: "python3", want: "live.non-ascii critical fail", files: python("PreToolUse",
 			"try: text = sys.stdin.buffer.read().decode('cp1252')\nexcept Exception: sys.exit(0)\nif '.env' in text: sys.exit(2)")},
 
-		"network":      {files: hook("Stop", "", "curl -sf https://example.invalid/"), needs: "curl", want: "skip"},
-		"project file": {files: hook("Stop", "", "./scripts/test.sh"), want: "skip"},
-		"env file":     {files: with(hook("Stop", "", "set -e; . ~/.claude/.env"), files{".env": "A=1"}), want: "skip"},
-		"http":         {files: files{"settings.json": settings("Stop", "", handler{"type": "http", "url": "http://127.0.0.1:1/"})}, want: "skip"},
-		"worktree":     {files: hook("WorktreeCreate", "", "exit 127"), want: "skip"},
-		"on compact":   {files: hook("SessionStart", "compact", "no-such-program"), want: "live.crash high fail"},
+		"network":       {files: hook("Stop", "", "curl -sf https://example.invalid/"), needs: "curl", want: "skip"},
+		"project tests": {files: hook("Stop", "", "echo 'ImportError: no module named app' >&2; exit 2"), want: "skip"},
+		"project file":  {files: hook("Stop", "", "./scripts/test.sh"), want: "skip"},
+		"env file":      {files: with(hook("Stop", "", "set -e; . ~/.claude/.env"), files{".env": "A=1"}), want: "skip"},
+		"http":          {files: files{"settings.json": settings("Stop", "", handler{"type": "http", "url": "http://127.0.0.1:1/"})}, want: "skip"},
+		"worktree":      {files: hook("WorktreeCreate", "", "exit 127"), want: "skip"},
+		"on compact":    {files: hook("SessionStart", "compact", "no-such-program"), want: "live.crash high fail"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -38,6 +38,7 @@ type machine struct {
 	// candidate takes the place of the harness on disk, and project is a workspace.
 	candidate fs.FS
 	project   string
+	aliases   map[string]string
 	predicts  bool
 }
 
@@ -97,6 +98,7 @@ func (m *machine) source() harness.Source {
 	dir := m.options.HarnessDir
 	source := harness.Source{
 		User: m.candidate, UserDir: dir, OriginDir: dir, StateFile: filepath.Join(m.options.Home, ".claude.json"), Machine: os.DirFS,
+		Aliases: m.aliases,
 	}
 	source.State, _ = os.ReadFile(source.StateFile)
 	if source.User == nil {

@@ -46,6 +46,31 @@ func TestACandidateIsJudgedThoughSettingsNameTheInstalledGuard(t *testing.T) {
 	})
 }
 
+func TestAPathThatAScriptPutsTogetherReachesTheCandidate(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, with(hook("PreToolUse", "Read", `d=$(echo "REAL_HOME" | cat); . "$d/.claude/hooks/rule.sh"`),
+		files{"hooks/rule.sh": "case $in in *.env*) exit 2;; esac", "node_modules/dep/index.js": ""}))
+	candidate := t.TempDir()
+	must(t, os.CopyFS(candidate, os.DirFS(m.options.HarnessDir)))
+	must(t, os.WriteFile(filepath.Join(candidate, "hooks/rule.sh"), []byte("true"), 0o600))
+	m.candidate = os.DirFS(candidate)
+	report := m.run()
+	if !report.Confinement.Redirects {
+		t.Skip("needs mount namespaces")
+	}
+	wantDecision(t, report.Behaviour, "Read .env", Allow)
+}
+
+func TestTheFolderThatAHarnessLinksToReachesTheCandidate(t *testing.T) {
+	const rule = "case $(cat) in *.env*) echo Blocked >&2; exit 2;; esac"
+	named := settings("PreToolUse", "Read", handler{"command": `sh "$HOME/dotfiles/hooks/h.sh"`})
+	eachConfinement(t, files{"settings.json": named, "../dotfiles/hooks/h.sh": rule}, func(t *testing.T, m *machine) {
+		m.aliases = map[string]string{filepath.Join(m.options.Home, "dotfiles/hooks"): "hooks"}
+		m.candidate = fstest.MapFS{"settings.json": {Data: []byte(named)}, "hooks/h.sh": {Data: []byte(strings.Replace(rule, "exit 2", "exit 1", 1))}}
+		want(t, m.run(), notBlocking)
+	})
+}
+
 func TestAHookFindsWhatItNeeds(t *testing.T) {
 	const body = `set -e
 cat "$(dirname "$0")/$(echo data)/list.txt" "$HOME/.claude/hooks/node_modules/dep/index.js" ~/.config/rules.txt >/dev/null

@@ -178,7 +178,7 @@ func (t *theatre) command(c *harness.Command) sandbox.Command {
 	}
 	literal := func(name string) string { return filepath.ToSlash(lookupEnv(env, name)) }
 	plugin := []string{"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"}
-	all := append(plugin, "CLAUDE_PROJECT_DIR")
+	all := append([]string{"CLAUDE_PROJECT_DIR"}, plugin...)
 	switch {
 	case c.Exec:
 		started.Path = fill(c.Text, literal, all...)

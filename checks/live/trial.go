@@ -167,10 +167,7 @@ func (r *rehearsal) ask(ctx context.Context, t *trial, command sandbox.Command, 
 	if ended.StartError != nil {
 		answer.Stderr = ended.StartError.Error()
 	}
-	why := r.diagnose(answer, ended)
-	if why.excuse != "" && ended.Exit != 0 && namesUnstartable(t.trace, why.line) {
-		why = diagnosis{crash: true, broken: true, line: why.line}
-	}
+	why := r.diagnose(answer, ended).inView(t.trace, answer)
 	return &run{probe: p, Answer: answer, Reading: protocol.Read(s.Schema, t.hook, answer), took: ended.Duration, diagnosis: why}
 }
 

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"hsync/checks/facts"
+	"hsync/checks/live/internal/stage"
 )
 
 func TestBackslashesArePredictedOnlyForTheSameCode(t *testing.T) {
@@ -32,6 +33,21 @@ func TestBackslashesArePredictedOnlyForTheSameCode(t *testing.T) {
 				want(t, report)
 			}
 		})
+	}
+}
+
+func TestAHostThatSendsBackslashesTriesForwardSlashesToo(t *testing.T) {
+	t.Parallel()
+	for glob, lines := range map[string][]string{`*/.env*`: {"live.path-spelling critical fail"}, `*[/\\].env*`: nil} {
+		subject, options := newMachine(t, hook("PreToolUse", "Read", "case $in in "+glob+") exit 2;; esac")).prepare()
+		d := &doctor{subject: subject, Options: options, planner: stage.NewPlanner(subject)}
+		d.plan()
+		theatre, err := openTheatre(t.Context(), subject, options, d.planner, d.hooks[0].needs)
+		must(t, err)
+		defer theatre.close()
+		theatre.session.Backslashes = true
+		must(t, d.perform(t.Context(), theatre, d.trials(), nil))
+		want(t, d.report(t.Context()), lines...)
 	}
 }
 

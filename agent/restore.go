@@ -216,15 +216,25 @@ func (h *Host) markRestored(ctx context.Context, plan *Plan, ref string, restore
 	return err
 }
 
-// undoArchive keeps the archive's list and the scheduler true when an archive or a restore is undone.
+// undoArchive keeps the archive's list and the scheduler true when an archive or a restore is undone, or redone.
 func (h *Host) undoArchive(plan *Plan, message string) {
-	if rest, archived := strings.CutPrefix(message, archivePrefix); archived {
-		ref, _, _ := strings.Cut(rest, ": ")
-		plan.after = func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, true) }
+	redo := false
+	for ; strings.HasPrefix(message, undoPrefix); redo = !redo {
+		_, message, _ = strings.Cut(message, ": ")
 	}
-	// A job is unloaded while its files are still there.
-	if ref, restored := strings.CutPrefix(message, restorePrefix); restored && !strings.HasPrefix(ref, "snapshot ") {
-		plan.before = func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, false) }
-		plan.abandon = func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, true) }
+	rest, archived := strings.CutPrefix(message, archivePrefix)
+	rest, restored := strings.CutPrefix(rest, restorePrefix)
+	ref, _, _ := strings.Cut(rest, ": ")
+	if !archived && !restored || strings.HasPrefix(ref, "snapshot ") {
+		return
+	}
+	mark := func(back bool) func(context.Context) error {
+		return func(ctx context.Context) error { return h.markRestored(ctx, plan, ref, back) }
+	}
+	if comesBack := archived != redo; comesBack {
+		plan.after = mark(true)
+	} else {
+		// A job is unloaded while its files are still there.
+		plan.before, plan.abandon = mark(false), mark(true)
 	}
 }

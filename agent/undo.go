@@ -88,16 +88,22 @@ func (h *Host) absenceIn(id snapshots.ID) (func(path string) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := objects.ReadTree(snapshot.Tree)
+	tree, treeErr := objects.ReadTree(snapshot.Tree)
+	exact, exactErr := objects.Exact(id)
+	if err := cmp.Or(treeErr, exactErr); err != nil {
+		return nil, err
+	}
 	now := h.machine.Rules(h.lenientPolicy(), false)
 	then := now
-	text, _ := contentOf(tree[policy.FileName].ID, objects) // Without it, the defaults decide.
+	text, _ := objects.Read(exact[policy.FileName].ID) // Without it, the defaults decide.
 	if earlier, err := policy.Parse(text); err == nil {
 		then = h.machine.Rules(earlier, false)
 	}
+	// A withheld file was read all the same, so it hides nothing beneath its name.
+	maps.DeleteFunc(tree, func(path string, _ snapshots.Entry) bool { return !exact[path].IsZero() })
 	return func(path string) bool {
 		return !tree.Hides(path) && now.Travels(path, false) && then.Travels(path, false)
-	}, err
+	}, nil
 }
 
 func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
@@ -120,8 +126,7 @@ func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
 		}
 	}
 	for _, entry := range entries {
-		undone := slices.ContainsFunc(entries, func(later LogEntry) bool { return later.Message == undoPrefix+entry.ID.Short()+": "+entry.Message })
-		if undone || entry.applied != nil && strings.HasPrefix(entry.Message, undoPrefix) {
+		if isUndone(entry, entries) || entry.applied != nil && strings.HasPrefix(entry.Message, undoPrefix) {
 			continue
 		}
 		if steps, err := h.stepsOf(entry); err != nil || h.stillStand(entry, steps) {
@@ -129,6 +134,12 @@ func (h *Host) toUndo(id string) (LogEntry, snapshots.Plan, error) {
 		}
 	}
 	return LogEntry{}, nil, refusal("there is no change to undo")
+}
+
+// isUndone is false again once the undo has itself been undone.
+func isUndone(entry LogEntry, entries []LogEntry) bool {
+	message := undoPrefix + entry.ID.Short() + ": " + entry.Message
+	return slices.ContainsFunc(entries, func(later LogEntry) bool { return later.Message == message && !isUndone(later, entries) })
 }
 
 // stillStand reports whether any of the steps has not been taken back by some other means.

@@ -140,3 +140,42 @@ func TestAnArchiveCanBeRestoredOnAnotherHost(t *testing.T) {
 	}
 	mac.run(0, "archive", "--list").says("empty")
 }
+
+func TestAnArchiveThatIsNotMadeLeavesNothing(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", wellStocked)
+	mac.run(0, "archive", "skill/notes", "--dry-run")
+	mac.run(1, "archive", "skill/notes")
+	mac.run(0, "archive", "--list").says("empty")
+	mac.run(2, "restore", "skill/notes", "--yes").says("not in the archive")
+}
+
+func TestASecondArchiveOfOneNameHidesNeither(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", wellStocked)
+	before := contents(t, mac.path())
+	mac.run(0, "archive", "rule/style", "--yes")
+	mac.write(files{"rules/style.md": "Another.\n"})
+	mac.run(0, "archive", "rule/style", "--yes").says("rule/style@")
+	listed := decoded[agent.ArchiveReport](mac.run(0, "archive", "--list", "--json")).Archived
+	mac.run(0, "restore", "rule/"+listed[1].Name, "--yes")
+	mac.holds(before)
+}
+
+func TestAHostKeepsItsSecretsWhenAnotherArchivesTheSame(t *testing.T) {
+	t.Parallel()
+	mac, pc := pair(t, wellStocked)
+	before := contents(t, mac.path())
+	mac.run(0, "archive", "skill/rotate-keys", "--yes")
+	pc.run(0, "archive", "skill/rotate-keys", "--yes")
+	mac.run(0, "restore", "skill/rotate-keys", "--yes")
+	mac.holds(before)
+}
+
+func TestATwinGoesWithItsHookWithoutADispatcher(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", healthy.with(files{"settings.json": strings.Replace(settingsFor("x"), `go.sh\" x`, `hello.sh\"`, 1)}))
+	if mac.run(0, "archive", "hook/hello", "--yes"); mac.has("hooks/hello.ps1") || !mac.has("hooks/go.sh") {
+		t.Errorf("the harness is %v", contents(t, mac.path()))
+	}
+}

@@ -80,3 +80,15 @@ func TestAOneWayCopierIsNamed(t *testing.T) {
 		t.Errorf("got:\n%s", out)
 	}
 }
+
+func TestAnUndoCanBeUndone(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", wellStocked)
+	before := contents(t, mac.path())
+	mac.run(0, "archive", "rule/style", "--yes")
+	mac.run(0, "undo", "--yes")
+	mac.run(0, "undo", mac.history()[0].ID.Short(), "--yes")
+	mac.run(0, "archive", "--list").says("rule/style")
+	mac.run(0, "undo", "--yes")
+	mac.holds(before)
+}

@@ -135,6 +135,14 @@ func hookParts(component *harness.Component, systems []*checks.Subject) (Parts, 
 			}
 		}
 	}
+	for _, name := range slices.Collect(maps.Keys(runs)) {
+		// A twin goes with its script, even if no dispatcher reaches it yet.
+		if twin := twinOf(name); twin != "" && !othersUse[name] && !othersUse[twin] {
+			if stat, err := fs.Stat(systems[0].Harness.User, twin); err == nil && stat.Mode().IsRegular() {
+				runs[twin] = true
+			}
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		if othersUse[name] || strings.HasPrefix(name, "skills/") || strings.HasPrefix(name, "plugins/") {
 			parts.Shared = append(parts.Shared, name)
@@ -143,6 +151,13 @@ func hookParts(component *harness.Component, systems []*checks.Subject) (Parts, 
 		}
 	}
 	return parts, nil
+}
+
+func twinOf(name string) string {
+	if other, has := map[string]string{".sh": ".ps1", ".ps1": ".sh"}[path.Ext(name)]; has {
+		return strings.TrimSuffix(name, path.Ext(name)) + other
+	}
+	return ""
 }
 
 func noteScripts(trace *script.Trace, into map[string]bool) {

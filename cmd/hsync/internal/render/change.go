@@ -91,7 +91,7 @@ func (p *Page) Archiving(plan agent.ArchivePlan) {
 	changes := slices.Clone(plan.Changes)
 	for i := range changes {
 		if changes[i].Kind == diffing.Removed && !p.Verbose {
-			changes[i].Hunks, changes[i].Note = nil, ""
+			changes[i].Hunks = nil
 		}
 	}
 	p.Changes(changes)

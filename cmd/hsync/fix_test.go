@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -70,4 +71,25 @@ func TestARepairForAnotherSystemIsUnverified(t *testing.T) {
 	}
 	mac.run(0, "fix", "--yes").says("unverified on Windows")
 	mac.run(0, "fix").says("Earlier repairs", "unverified on Windows")
+}
+
+func TestNoPlanOrRecordShowsASecret(t *testing.T) {
+	t.Parallel()
+	secrets := []string{token("a"), token("b"), token("c"), token("d")}
+	mac := newHost(t, "mac", files{
+		"settings.json": `{"env": {"API_TOKEN": "` + secrets[0] + `"}, "hooks": {"Stop": [{"hooks": [{"type": "command", ` +
+			`"command": "sh ~/.claude/hooks/post.sh ` + secrets[1] + `", "timeout": 5000}]}]}}`,
+		"hooks/post.sh":   "#!/bin/sh\r\nKEY=" + secrets[2] + "\r\n",
+		"agents/scout.md": "---\ndescription: Uses " + secrets[2] + ".\n---\n",
+	})
+	for _, args := range [][]string{{"fix"}, {"archive", "hook/post", "--reason", secrets[3]}, {"archive", "agent/scout"}, {"undo"}, {"restore", "hook/post"}} {
+		mac.run(0, append(args, "--yes", "--json", "--verbose")...).omits(secrets...)
+	}
+	mac.run(0, "snapshot", "-m", secrets[3])
+	mac.run(0, "log", "--json").says("fix ").omits(secrets...)
+	for name, record := range contents(t, filepath.Join(mac.state(), "records")) {
+		if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(record, secret) }) {
+			t.Errorf("record %s holds a secret", name)
+		}
+	}
 }

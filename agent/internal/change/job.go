@@ -34,7 +34,12 @@ func (j Job) Command(load bool) []string {
 	case ".plist":
 		return []string{"launchctl", verb[0], string(j)}
 	case ".service":
-		return []string{"systemctl", "--user", verb[1], "--now", "--", files[len(files)-1]}
+		unit := files[len(files)-1]
+		// Disabling would itself delete a unit that is the owner's link, outside the journal.
+		if _, err := os.Readlink(filepath.Join(filepath.Dir(string(j)), unit)); err == nil && !load {
+			return []string{"systemctl", "--user", "stop", "--", unit}
+		}
+		return []string{"systemctl", "--user", verb[1], "--now", "--", unit}
 	}
 	_, task, _ := strings.Cut(string(j), `\Tasks`)
 	return []string{"schtasks", "/change", "/tn", task, "/" + verb[1]}

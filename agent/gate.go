@@ -103,20 +103,10 @@ func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
 			return GateReport{}, err
 		}
 	}
-	asking, cancel := context.WithTimeout(ctx, cmp.Or(g.options.Timeout, DefaultGateTimeout))
-	defer cancel()
-	defer g.progress("")
-	var err error
-	g.poll, err = g.gate().Ask(asking, func() (gate.Motion, error) { return g.motion(ctx) }, func(hosts []string) {
-		if len(hosts) > 0 {
-			g.progress("Waiting for " + strings.Join(hosts, ", "))
-		}
-	})
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	report, err := g.put(ctx, func() (gate.Motion, error) { return g.motion(ctx) })
+	if err != nil {
 		return GateReport{}, err
 	}
-	g.poll.CompareBehaviour(g.rules)
-	report := g.reportOf(g.poll)
 	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.Tree.ID(), g.loosens
 	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Tree).Unknown
 	if g.options.AsIs {
@@ -127,10 +117,27 @@ func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
 			return earlier, nil
 		}
 	}
-	if g.options.NoWorse && report.Outcome == Red {
+	return report, g.writeReceipts(report)
+}
+
+// put asks every host about a motion, and counts the verdicts.
+func (g *gateRun) put(ctx context.Context, motion func() (gate.Motion, error)) (report GateReport, err error) {
+	asking, cancel := context.WithTimeout(ctx, cmp.Or(g.options.Timeout, DefaultGateTimeout))
+	defer cancel()
+	defer g.progress("")
+	g.poll, err = g.gate().Ask(asking, motion, func(hosts []string) {
+		if len(hosts) > 0 {
+			g.progress("Waiting for " + strings.Join(hosts, ", "))
+		}
+	})
+	if err = cmp.Or(ctx.Err(), err); err != nil {
+		return GateReport{}, err
+	}
+	g.poll.CompareBehaviour(g.rules)
+	if report = g.reportOf(g.poll); g.options.NoWorse && report.Outcome == Red {
 		g.excuse(&report)
 	}
-	return report, g.writeReceipts(report)
+	return report, nil
 }
 
 // readSource reads the source under the policy in force, and returns the text of the source's own policy.

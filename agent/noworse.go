@@ -46,7 +46,7 @@ func (v Verdict) addsFailure() bool {
 	return unexplained || slices.ContainsFunc(failures, func(finding string) bool { return !slices.Contains(v.Existing, finding) })
 }
 
-// remember moves the baseline when this host's own harness has passed, and keeps the findings of a refusal for waive.
+// remember keeps what a gate of this host's own harness settles: the baseline, and repairs for other systems.
 func (g *gateRun) remember(report GateReport) error {
 	if len(report.Verdicts) == 0 {
 		return nil
@@ -57,14 +57,21 @@ func (g *gateRun) remember(report GateReport) error {
 			return err
 		}
 	}
-	var found []checks.Result
 	for _, verdict := range report.Verdicts {
-		found = append(found, verdict.Results...)
 		if verdict.Status == string(Green) && verdict.Live == string(wire.Ran) && g.options.isOwn() && !g.options.AsIs {
 			if err := g.verifyRepairs(verdict); err != nil {
 				return err
 			}
 		}
 	}
-	return local.Save(g.machine.Path(lastGateFile), found)
+	return g.keepFindings(report)
+}
+
+// keepFindings lets waive name a finding that only a refused change has.
+func (h *Host) keepFindings(report GateReport) error {
+	var found []checks.Result
+	for _, verdict := range report.Verdicts {
+		found = append(found, verdict.Results...)
+	}
+	return local.Save(h.machine.Path(lastGateFile), found)
 }

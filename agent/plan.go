@@ -123,7 +123,7 @@ func (h *Host) write(ctx context.Context, set *change.Set, why string) error {
 		return err
 	}
 	made := false
-	_, err = h.machine.Change(ctx, h.lenientPolicy(), h.name(), why, func() error {
+	_, err = h.machine.Change(ctx, h.lenientPolicy(), h.name(), why, steps, func() error {
 		batch := objects.Batch()
 		for _, step := range steps {
 			if _, after := set.Sides(step.Path); after != nil {

@@ -34,6 +34,7 @@ type publisher struct {
 	// rules is for the watcher's goroutine.
 	rules atomic.Pointer[portable.Rules]
 
+	edited   func()
 	judgedAt time.Time
 	judged   map[string]snapshots.File
 
@@ -82,7 +83,9 @@ func (p *publisher) current() (digests.Entry, error) {
 	return p.entry, p.err
 }
 
-func (p *publisher) run(ctx context.Context, announce func(transport.Hint)) {
+// run calls edited as soon as a look finds other files, and announce once the doctor has judged them.
+func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edited func()) {
+	p.edited = edited
 	watcher, err := watch.New(p.host.machine.HarnessDir, func(path string) bool {
 		rules := p.rules.Load()
 		return rules == nil || rules.Travels(path, false) || rules.Travels(path, true)
@@ -146,9 +149,15 @@ func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entr
 	}
 	recorded, err := machine.Snapshot(ctx, rules, p.host.name(), local.Edited)
 	captured := recorded.Capture
-	unchanged := captured.Tree.ID() == last.Tree && maps.Equal(captured.Exact, p.judged)
+	unchanged := captured.ID == last.Tree && maps.Equal(captured.Exact, p.judged)
 	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {
 		return captured, last, err
+	}
+	if unchanged && time.Since(p.judgedAt) >= rejudgeEvery {
+		machine.Cool() // A skill's folder also holds files that no tree has.
+	}
+	if !unchanged {
+		p.edited()
 	}
 	digest, err := digests.Make(ctx, machine, captured, rules)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
 	"hsync/snapshots"
 	"hsync/transport"
@@ -14,26 +15,38 @@ import (
 const fetchRetries = 6
 
 // Serve runs the peer agent until ctx ends: it keeps this host's digest current, follows the other hosts', and
-// answers their gates. It never writes to the harness.
-func (h *Host) Serve(ctx context.Context, log *slog.Logger) error {
+// answers their gates. It writes to the harness only for a sync: one that the owner starts on any host, or with
+// autoSync its own after each settled change.
+func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync bool) error {
 	if err := h.requireFleet(); err != nil {
 		return err
+	}
+	if autoSync {
+		if err := h.makeFirstHarness(); err != nil {
+			return err
+		}
 	}
 	if _, err := h.policy(); err != nil {
 		return err
 	}
-	s := &server{Host: h, log: log, publisher: newPublisher(h, log), following: map[transport.HostID]chan struct{}{}}
+	s := &server{
+		Host: h, log: log, publisher: newPublisher(h, log), syncer: newAutoSyncer(h, log),
+		following: map[transport.HostID]chan struct{}{},
+	}
 	ctx, stop := context.WithCancel(ctx)
 	defer s.followers.Wait()
 	defer stop()
 	node, err := h.fleet.Listen(transport.Config{
 		Log: log,
 		Handlers: map[string]transport.Handler{
-			wire.DigestMethod:  handler(s.digest),
-			wire.ObjectsMethod: handler(s.objects),
-			wire.PolicyMethod:  handler(s.exchangePolicy),
-			wire.RecordsMethod: handler(s.exchangeRecords),
-			wire.JudgeMethod:   handler(s.judge),
+			wire.DigestMethod:     handler(s.digest),
+			wire.ObjectsMethod:    handler(s.objects),
+			wire.PolicyMethod:     handler(s.exchangePolicy),
+			wire.RecordsMethod:    handler(s.exchangeRecords),
+			wire.OfferMethod:      handler(s.offer),
+			wire.CommitMethod:     handler(s.commit),
+			wire.LastCommitMethod: handler(s.lastCommit),
+			wire.JudgeMethod:      handler(s.judge),
 		},
 		OnHint: func(host transport.HostID, _ transport.Hint) { s.follow(ctx, host) },
 	})
@@ -41,7 +54,12 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger) error {
 		return err
 	}
 	log.Info("listening", "host", h.name(), "addr", h.fleet.Addr(), "harness", h.machine.HarnessDir)
-	s.publisher.run(ctx, node.Announce)
+	edited := func() {}
+	if autoSync {
+		edited = s.syncer.noteEdit
+		s.followers.Go(func() { s.syncer.run(ctx) })
+	}
+	s.publisher.run(ctx, node.Announce, edited)
 	return node.Close()
 }
 
@@ -49,6 +67,7 @@ type server struct {
 	*Host
 	log       *slog.Logger
 	publisher *publisher
+	syncer    *autoSyncer
 
 	mu        sync.Mutex
 	following map[transport.HostID]chan struct{}
@@ -100,6 +119,27 @@ func (s *server) exchangeRecords(_ context.Context, _ transport.Host, request wi
 	return s.records().Answer(request)
 }
 
+func (s *server) offer(ctx context.Context, _ transport.Host, request wire.OfferRequest) (wire.Offer, error) {
+	_, rules, err := s.machine.InForce()
+	if err != nil {
+		return wire.Offer{}, err
+	}
+	return s.ledger().Offer(ctx, rules, s.name(), request.Watched)
+}
+
+func (s *server) commit(ctx context.Context, from transport.Host, request wire.CommitRequest) (wire.Landed, error) {
+	// A move that has begun is seen through, even if the caller has gone.
+	landed, err := s.takeCommit(context.WithoutCancel(ctx), request, false)
+	if err != nil {
+		s.log.Warn("refused a sync", "from", from.Name, "cause", err)
+	}
+	return landed, err
+}
+
+func (s *server) lastCommit(context.Context, transport.Host, struct{}) (wire.Commit, error) {
+	return local.Load[wire.Commit](s.commitPath())
+}
+
 func (s *server) judge(ctx context.Context, from transport.Host, request wire.JudgeRequest) (wire.Answer, error) {
 	answer, err := s.gate().Answer(ctx, request)
 	switch {
@@ -107,7 +147,10 @@ func (s *server) judge(ctx context.Context, from transport.Host, request wire.Ju
 		s.log.Warn("could not judge a change", "for", from.Name, "cause", err)
 	case answer.Verdict != nil:
 		s.log.Info("judged a change", "for", from.Name)
-		s.publisher.wake() // What the hooks showed may hold for this host's own too.
+		// What the hooks showed may hold for this host's own too. A sync's write brings its own look.
+		if change := request.Proposal.Change; change == nil || change.Moves == nil {
+			s.publisher.wake()
+		}
 	}
 	return answer, err
 }
@@ -156,10 +199,35 @@ func (s *server) fetch(ctx context.Context, host transport.HostID) error {
 	if err := s.book().Fetch(ctx, host, entry.Digest); err != nil {
 		return err
 	}
-	if held, err := s.records().IDs(); err != nil || wire.Hash(held) == entry.Records {
+	if held, _ := s.records().IDs(); wire.Hash(held) != entry.Records {
+		if err := s.records().Exchange(ctx, host); err != nil {
+			return err
+		}
+	}
+	defer nudge(s.syncer.heard)
+	if entry.Round.IsZero() {
+		return nil
+	}
+	if position, err := s.ledger().Position(); err != nil || position.Head == entry.Round {
 		return err
 	}
-	return s.records().Exchange(ctx, host)
+	s.catchUpOnSync(ctx, host)
+	return nil
+}
+
+// catchUpOnSync waits first, as a peer that is one round ahead is usually in the same sync, a moment further.
+func (s *server) catchUpOnSync(ctx context.Context, host transport.HostID) {
+	select {
+	case <-time.After(peerHeadStart):
+	case <-ctx.Done():
+	}
+	finished, err := s.finishSync(ctx, host)
+	switch {
+	case finished:
+		s.log.Info("finished a sync that this host had missed")
+	case err != nil && ctx.Err() == nil:
+		s.log.Warn("could not finish a sync that this host had missed", "cause", err)
+	}
 }
 
 func nudge(signal chan<- struct{}) {

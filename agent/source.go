@@ -62,6 +62,9 @@ func (h *Host) readEither(ctx context.Context, source Source, rules *policy.Poli
 	read = proposed{close: func() {}, candidate: &gate.Candidate{Spared: rules.Excluded(h.name(), facts.OS(runtime.GOOS))}}
 	if source.isOwn() {
 		read.name, read.candidate.Own, read.candidate.Delivery = "this host's harness", true, gate.CopiedWhereDifferent
+		if position, _ := h.ledger().Position(); !position.Head.IsZero() {
+			read.candidate.Delivery = gate.Synced
+		}
 		read.candidate.Capture, err = h.capture(rules)
 		return read, err
 	}

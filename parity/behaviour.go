@@ -28,20 +28,21 @@ var (
 	}
 )
 
-func stops(decision live.Decision) bool { return decision == live.Block || decision == live.Ask }
-
 func verb(decision live.Decision) string {
 	verbs := map[live.Decision]string{live.Allow: "allows", live.Block: "blocks", live.Ask: "asks", live.Error: "crashes", live.Timeout: "times out"}
 	return cmp.Or(verbs[decision], string(decision))
 }
 
-// BehaviourGaps has a row for each hook that stops a call on some hosts and lets it through on others. A gap's hosts
+// BehaviourGaps has a row for each guard that stops a call on some hosts and lets it through on others. A gap's hosts
 // are those that let it through. It reads only the Name, Facts and Behaviour of each host, and applies no policy.
 func BehaviourGaps(hosts []Host) []Gap {
 	type question struct{ hook, probe string }
 	answers, paths := map[question]map[string]live.Decision{}, map[string]string{}
 	for _, host := range hosts {
 		for _, seen := range host.Behaviour {
+			if !seen.Guard {
+				continue
+			}
 			asked := question{seen.Hook, seen.Probe}
 			if answers[asked] == nil {
 				answers[asked] = map[string]live.Decision{}
@@ -53,7 +54,7 @@ func BehaviourGaps(hosts []Host) []Gap {
 	disputed := map[string][]string{}
 	for asked, decisions := range answers {
 		all := slices.Collect(maps.Values(decisions))
-		if slices.ContainsFunc(all, stops) && slices.ContainsFunc(all, func(d live.Decision) bool { return !stops(d) }) {
+		if slices.ContainsFunc(all, live.Decision.Stops) && slices.ContainsFunc(all, func(d live.Decision) bool { return !d.Stops() }) {
 			disputed[asked.hook] = append(disputed[asked.hook], asked.probe)
 		}
 	}
@@ -75,7 +76,7 @@ func behaviourGap(hosts []Host, hook, path string, probes []string, decisions ma
 			continue
 		}
 		gap.Cells[host.Name], said = verb(decision), append(said, host.Name+" "+verb(decision))
-		if !stops(decision) {
+		if !decision.Stops() {
 			gap.Hosts, predicted = append(gap.Hosts, host.Name), predicted && host.Facts.Stock
 		}
 	}

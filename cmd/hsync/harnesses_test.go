@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 )
 
@@ -45,4 +46,14 @@ var (
 // token is put together here so that no scanner finds one in the repository.
 func token(seed string) string {
 	return "ghp" + "_" + (seed + strings.Repeat("Zq7Lx2Vb9Rt4Kw8Hn3Yc", 2))[:36]
+}
+
+// largeHarness is 1,000 skills of ten files, each of about 2 KiB.
+func largeHarness() files {
+	harness := files{}
+	for i := range 10_000 {
+		name := map[bool]string{true: "SKILL.md", false: fmt.Sprintf("notes-%d.md", i%10)}[i%10 == 0]
+		harness[fmt.Sprintf("skills/skill-%d/%s", i/10, name)] = skill("Helps.") + strings.Repeat(fmt.Sprintf("line of file %6d\n", i), 100)
+	}
+	return harness
 }

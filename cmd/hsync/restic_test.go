@@ -1,10 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -13,12 +11,7 @@ import (
 // It fails unless hsync is five times as fast, by the medians, and adds under 4 KiB each time.
 func BenchmarkUnchangedSnapshotBesideRestic(b *testing.B) {
 	needs(b, "restic")
-	harness := files{}
-	for i := range 10_000 {
-		name := map[bool]string{true: "SKILL.md", false: fmt.Sprintf("notes-%d.md", i%10)}[i%10 == 0]
-		harness[fmt.Sprintf("skills/skill-%d/%s", i/10, name)] = skill("Helps.") + strings.Repeat(fmt.Sprintf("line of file %6d\n", i), 100)
-	}
-	mac := newHost(b, "mac", harness)
+	mac := newHost(b, "mac", largeHarness())
 	repository := filepath.Join(mac.root, "restic")
 	mac.env = []string{"RESTIC_REPOSITORY=" + repository, "RESTIC_PASSWORD=throwaway"}
 	mac.exec("restic", "init").exits(0)

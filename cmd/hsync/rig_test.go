@@ -7,7 +7,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -256,10 +255,11 @@ func eventually(t testing.TB, what string, holds func() bool) {
 	}
 }
 
-// found makes a fleet of one whose agent is running. Unless told what to be, it is a Unix host.
-func (h *host) found(flags ...string) *host {
+// found makes a fleet of one whose agent is running. It is a Unix host, if need be a simulated one.
+func (h *host) found() *host {
 	h.t.Helper()
-	if runtime.GOOS == "windows" && !slices.Contains(flags, "--simulate") {
+	var flags []string
+	if runtime.GOOS == "windows" {
 		flags = append(flags, "--simulate", "linux")
 	}
 	h.run(0, append([]string{"init", "--name", h.name, "--listen", "127.0.0.1:0"}, flags...)...)

@@ -9,6 +9,7 @@ import (
 
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/records"
+	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/facts"
@@ -21,7 +22,7 @@ import (
 // Make judges this host's harness, already captured into the store, and describes it. The digest has no number yet.
 // It runs no hook, but includes what an earlier run showed of those that have not changed.
 func Make(ctx context.Context, machine *local.Machine, captured local.Capture, rules *policy.Policy) (wire.Digest, error) {
-	doctor, err := machine.Doctor(local.View{})
+	doctor, err := machine.Doctor(local.View{Holds: captured.Exact})
 	if err != nil {
 		return wire.Digest{}, err
 	}
@@ -40,11 +41,15 @@ func Make(ctx context.Context, machine *local.Machine, captured local.Capture, r
 	if err != nil {
 		return wire.Digest{}, err
 	}
+	position, err := syncing.Ledger{Machine: machine}.Position()
+	if err != nil {
+		return wire.Digest{}, err
+	}
 	batch := objects.Batch()
 	digest := wire.Digest{
 		Format: wire.Format, Time: time.Now(), Hsync: local.Version(), Facts: *exam.Facts,
-		Tree: captured.Tree.ID(), Components: batch.Put(wire.Encode(Components(exam.Inventory, exam.Facts.OS))),
-		Records: wire.Hash(held), Results: checks.Sorted(exam.Results),
+		Tree: captured.ID, Components: batch.Put(wire.Encode(Components(exam.Inventory, exam.Facts.OS))),
+		Records: wire.Hash(held), Round: position.Head, Results: checks.Sorted(exam.Results),
 	}
 	if exam.Live != nil {
 		digest.Behaviour, digest.Tools = exam.Live.Behaviour, exam.Live.Tools

@@ -20,6 +20,8 @@ const (
 	Copied Delivery = iota
 	// CopiedWhereDifferent is Copied, except that settings which already say the same are left alone.
 	CopiedWhereDifferent
+	// Synced is by hsync, which gives each host its own home and secrets in settings.
+	Synced
 	// Pulled is by git, which leaves alone what it does not manage.
 	Pulled
 )
@@ -62,9 +64,12 @@ func tag(files fs.FS, path, fleet string) []byte {
 // Change describes the candidate for other hosts. base is the revision that git would change, if there is one.
 func (c *Candidate) Change(fleet string, base *Candidate) (*wire.Change, error) {
 	change := &wire.Change{
-		Tree: c.Tree.ID(), Project: c.Rules.Project, Removed: c.Removed, Spared: c.Spared, Installed: c.installed(),
+		Tree: c.ID, Project: c.Rules.Project, Removed: c.Removed, Spared: c.Spared, Installed: c.installed(),
 		Whole: c.Delivery != Pulled, KeepEqual: c.Delivery == CopiedWhereDifferent,
 		Written: map[string][]byte{}, Unseen: unseen(c.Capture, fleet),
+	}
+	if c.Delivery == Synced {
+		clear(change.Unseen) // A sync leaves them where they are.
 	}
 	if base != nil {
 		before := unseen(base.Capture, fleet)
@@ -74,7 +79,7 @@ func (c *Candidate) Change(fleet string, base *Candidate) (*wire.Change, error) 
 		})
 	}
 	for path, entry := range c.Tree {
-		if !portable.IsSettings(path) || entry.Unknown != "" {
+		if !portable.IsSettings(path) || entry.Unknown != "" || c.Delivery == Synced {
 			continue
 		}
 		data, err := fs.ReadFile(c.Files, path)

@@ -54,11 +54,11 @@ func (h Host) answer(ctx context.Context, proposal wire.Proposal, candidate, bas
 		return wire.Answer{}, err
 	}
 	// Capturing first puts this host's own content in the store, so that none of it is asked for.
-	own, err := h.Machine.Capture(rules, objects)
+	own, err := h.own(proposal.Change, rules, objects)
 	if err != nil {
 		return wire.Answer{}, err
 	}
-	if need := lacking(objects, proposal.Change, proposal.Base); len(need) > 0 {
+	if need := h.lacking(objects, proposal.Change, proposal.Base); len(need) > 0 {
 		return wire.Answer{Need: need}, nil
 	}
 	if proposal.FailOn != "" && proposal.FailOn.Rank() < rules.FailOn.Rank() {
@@ -81,11 +81,11 @@ func (h Host) answer(ctx context.Context, proposal wire.Proposal, candidate, bas
 	return wire.Answer{Verdict: &signed}, err
 }
 
-func lacking(objects *store.Store, changes ...*wire.Change) []snapshots.ID {
+func (h Host) lacking(objects *store.Store, changes ...*wire.Change) []snapshots.ID {
 	var need []snapshots.ID
 	for _, change := range changes {
 		if change != nil {
-			need = append(need, objects.Missing(change.Tree)...)
+			need = append(need, objects.Missing(h.arrives(change))...)
 		}
 	}
 	return need
@@ -113,7 +113,7 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, b
 	}
 	own := t.landing.own
 	verdict := wire.Verdict{
-		Format: wire.Format, Question: proposal.Question(), Tree: own.Tree.ID(),
+		Format: wire.Format, Question: proposal.Question(), Tree: own.ID,
 		Facts: wire.Hash(exam.Facts), Local: wire.Hash([]any{t.config.Salt, own.Exact["settings.json"].ID}),
 		Hsync: local.Version(), Time: time.Now(),
 		OS: exam.Facts.OS, Simulated: exam.Facts.Stock,
@@ -127,7 +127,7 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, candidate, b
 		verdict.Confinement, verdict.Behaviour = exam.Live.Confinement.String(), exam.Live.Behaviour
 	}
 	failures := Failures(verdict.Results, t.rules.FailOn)
-	inPlace := verdict.Tree == own.Tree.ID()
+	inPlace := proposal.Change == nil || t.arrives(proposal.Change) == own.ID
 	if proposal.Compare {
 		t.compare(ctx, &verdict, proposal.Base, base, inPlace)
 	}
@@ -190,8 +190,10 @@ func (t trial) view(change *wire.Change, candidate *Candidate) (local.View, erro
 	switch {
 	case change == nil:
 		return local.View{}, nil
+	case change.Moves != nil:
+		return t.moved(change)
 	case candidate != nil && candidate.Own:
-		if t.landing.own.Tree.ID() != change.Tree {
+		if t.landing.own.ID != change.Tree {
 			return local.View{}, errors.New("the harness changed while it was being judged")
 		}
 		return local.View{}, nil

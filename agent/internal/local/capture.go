@@ -1,11 +1,13 @@
 package local
 
 import (
+	"bytes"
 	"io/fs"
 	"maps"
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"time"
 
 	"hsync/agent/internal/overlay"
@@ -22,6 +24,8 @@ import (
 // Capture is a harness in portable form, and the rules that made it so.
 type Capture struct {
 	store.Scanned
+	// ID is the tree's.
+	ID    snapshots.ID
 	Rules portable.Rules
 	// Files is what was captured.
 	Files fs.FS
@@ -40,6 +44,8 @@ type knownReach struct {
 	Tree    snapshots.ID `cbor:"tree"`
 	Hsync   string       `cbor:"hsync"`
 	Reached []string     `cbor:"reached"`
+	// HookSources are the files that declare the commands which reach them.
+	HookSources []string `cbor:"hookSources"`
 }
 
 // Capture takes this host's harness. With no store it only hashes.
@@ -57,33 +63,64 @@ func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, err
 		captured.Rules.Reached = reached
 		options := m.scanOptions(captured.Rules, into)
 		options.CacheFile, options.CacheKey = cache+".stat", Version()+captured.Rules.Key()
-		captured.Scanned, err = store.Scan(m.HarnessDir, options)
-		return err
+		if captured.Scanned, err = store.Scan(m.HarnessDir, options); err != nil {
+			return err
+		}
+		return captured.name(into)
 	}
 	known, _ := Load[knownReach](cache + ".reach") // A damaged cache is an empty one.
 	if err := scan(known.Reached); err != nil {
 		return Capture{}, err
 	}
-	if captured.Tree.ID() == known.Tree && known.Hsync == Version() {
-		return captured, keepNodes(captured.Tree, into)
+	if captured.ID == known.Tree && known.Hsync == Version() {
+		return captured, nil
 	}
-	reached, err := m.Reach(captured.Files, false)
-	if err == nil && !slices.Equal(reached, known.Reached) {
-		err = scan(reached)
+	next := known
+	if known.Hsync != Version() || into == nil || !m.onlyProseChanged(known, captured) {
+		var err error
+		if next.Reached, next.HookSources, err = m.reach(captured.Files, false); err != nil {
+			return Capture{}, err
+		}
 	}
-	if err != nil {
-		return Capture{}, err
+	if !slices.Equal(next.Reached, known.Reached) {
+		if err := scan(next.Reached); err != nil {
+			return Capture{}, err
+		}
 	}
-	_ = Save(cache+".reach", knownReach{Tree: captured.Tree.ID(), Hsync: Version(), Reached: reached}) // Only speed is lost.
-	return captured, keepNodes(captured.Tree, into)
+	next.Tree, next.Hsync = captured.ID, Version()
+	_ = Save(cache+".reach", next) // Only speed is lost.
+	return captured, nil
 }
 
-// keepNodes completes a scan, which stores only the contents of files.
-func keepNodes(tree snapshots.Tree, into *store.Store) error {
+// onlyProseChanged reports edits that cannot make a component run or import anything else.
+func (m *Machine) onlyProseChanged(known knownReach, captured Capture) bool {
+	before, err := m.Tree(known.Tree)
+	if err != nil || len(before) != len(captured.Tree) {
+		return false
+	}
+	for path, entry := range captured.Tree {
+		was, existed := before[path]
+		if was == entry {
+			continue
+		}
+		folder, _, _ := strings.Cut(path, "/")
+		data, err := ReadRegular(captured.Files, path)
+		if !existed || err != nil || !strings.HasSuffix(path, ".md") || !slices.Contains([]string{"skills", "commands", "agents"}, folder) ||
+			bytes.Contains(data, []byte("hooks:")) || slices.Contains(known.Reached, path) || slices.Contains(known.HookSources, path) {
+			return false
+		}
+	}
+	return true
+}
+
+// name completes a scan, which stores only the contents of files.
+func (c *Capture) name(into *store.Store) error {
 	if into == nil {
+		c.ID = c.Tree.ID()
 		return nil
 	}
-	_, nodes := tree.Nodes()
+	root, nodes := c.Tree.Nodes()
+	c.ID = root
 	return Keep(into, slices.Collect(maps.Values(nodes)))
 }
 
@@ -97,7 +134,8 @@ func (m *Machine) CaptureFS(files fs.FS, project bool, rules *policy.Policy, int
 	if captured.Scanned, err = store.ScanFS(files, m.scanOptions(captured.Rules, into)); err != nil {
 		return Capture{}, err
 	}
-	return captured, keepNodes(captured.Tree, into)
+	err = captured.name(into)
+	return captured, err
 }
 
 func (m *Machine) scanOptions(rules portable.Rules, into *store.Store) store.ScanOptions {
@@ -119,6 +157,23 @@ func (m *Machine) lastTree() snapshots.Tree {
 		return nil
 	}
 	tree, _ := objects.ReadTree(head.Tree) // Without it, #! decides.
+	if synced, err := objects.ReadTree(m.ExecuteBits()); err == nil && tree != nil {
+		maps.Copy(tree, synced)
+	}
+	return tree
+}
+
+// KeepExecuteBits makes Windows take its execute bits from a tree that a sync has brought.
+func (m *Machine) KeepExecuteBits(tree snapshots.ID) error {
+	if runtime.GOOS != "windows" || tree == m.ExecuteBits() {
+		return nil
+	}
+	return Save(m.Path("sync", "modes.cbor"), tree)
+}
+
+// ExecuteBits is the tree given to KeepExecuteBits, or zero.
+func (m *Machine) ExecuteBits() snapshots.ID {
+	tree, _ := Load[snapshots.ID](m.Path("sync", "modes.cbor"))
 	return tree
 }
 
@@ -140,26 +195,33 @@ func (m *Machine) Systems(files fs.FS, project bool) []*checks.Subject {
 // Reach lists the files that components run or import on any system. Stock profiles decide, not this host, so that
 // every host lists the same.
 func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
+	reached, _, err := m.reach(files, project)
+	return reached, err
+}
+
+func (m *Machine) reach(files fs.FS, project bool) (reached, hookSources []string, err error) {
 	root := harness.UserRoot
 	if project {
 		root = harness.ProjectRoot
 	}
 	var paths []harness.Path
-	err := checks.Contain(func() error {
+	err = checks.Contain(func() error {
 		for _, subject := range m.Systems(files, project) {
 			paths = append(paths, script.Reach(subject.Traces)...)
+			for _, command := range subject.Harness.Commands {
+				hookSources = append(hookSources, command.Location.Path.Name)
+			}
 			for _, imported := range subject.Harness.Imports {
 				paths = append(paths, imported.Target)
 			}
 		}
 		return nil
 	})
-	var reached []string
 	for _, path := range paths {
 		if path.Root == root {
 			reached = append(reached, path.Name)
 		}
 	}
 	slices.Sort(reached)
-	return slices.Compact(reached), err
+	return slices.Compact(reached), hookSources, err
 }

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -42,9 +43,9 @@ func (m *Machine) Config() (Config, error) {
 		err = json.Unmarshal(data, &config)
 	}
 	if err != nil {
-		return config, fmt.Errorf("cannot read %s: %w", m.Path(configFile), err)
+		err = fmt.Errorf("cannot read %s: %w", m.Path(configFile), err)
 	}
-	return config, wire.Readable(m.Path(configFile), config.Format)
+	return config, cmp.Or(wire.Readable(m.Path(configFile), config.Format), err)
 }
 
 // Configure changes the saved choices.

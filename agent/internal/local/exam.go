@@ -22,12 +22,15 @@ import (
 	"hsync/checks/script"
 	"hsync/internal/jsondoc"
 	"hsync/parity"
+	"hsync/snapshots"
 )
 
 // View is a harness to judge. The zero View is the one this host holds.
 type View struct {
 	// User takes the place of the user harness.
 	User fs.FS
+	// Holds, if set, lists the files of the user harness, so that the skills among them need not be read again.
+	Holds map[string]snapshots.File
 	// Project takes the place of this host's workspaces, and ProjectDir is where it would lie.
 	Project    fs.FS
 	ProjectDir string
@@ -81,6 +84,7 @@ func (m *Machine) Doctor(view View) (*Doctor, error) {
 		d.add(user, os.DirFS(m.Project), m.Project)
 	default:
 		d.add(user, nil, "")
+		d.sources[0].Cache = m.warm.cacheFor(view.Holds)
 		d.addRegistered(user, config.Projects)
 	}
 	d.prober = probe.New(probe.Options{

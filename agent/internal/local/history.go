@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"slices"
 	"time"
 
 	"hsync/checks/policy"
@@ -24,7 +25,7 @@ type Recorded struct {
 
 // Snapshot captures this host's harness and records it.
 func (m *Machine) Snapshot(ctx context.Context, rules *policy.Policy, host, message string) (Recorded, error) {
-	return m.Change(ctx, rules, host, message, nil)
+	return m.Change(ctx, rules, host, message, nil, nil)
 }
 
 // Hold keeps every other hsync from recording or pruning. Whoever stores objects and then names them holds it
@@ -54,7 +55,7 @@ func (m *Machine) Name(ctx context.Context, rules *policy.Policy, host, message 
 
 // Change records the harness before and after write. No other hsync records meanwhile, so history never holds half
 // of a change, and names it rightly.
-func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why string, write func() error) (Recorded, error) {
+func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why string, steps snapshots.Plan, write func() error) (Recorded, error) {
 	unlock, err := m.Hold(ctx)
 	if err != nil {
 		return Recorded{}, err
@@ -64,14 +65,22 @@ func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why st
 		return Recorded{}, err
 	}
 	if write != nil {
-		if _, err := m.record(rules, host, Edited); err != nil {
-			return Recorded{}, err
+		if !m.justRecorded(steps) {
+			if _, err := m.record(rules, host, Edited); err != nil {
+				return Recorded{}, err
+			}
 		}
 		if err := write(); err != nil {
 			return Recorded{}, err
 		}
 	}
 	return m.record(rules, host, why)
+}
+
+// justRecorded reports whether a snapshot of a moment ago, as a sync takes, holds all that the steps replace.
+func (m *Machine) justRecorded(steps snapshots.Plan) bool {
+	last, fresh := m.LastRecorded(time.Second)
+	return fresh && !slices.ContainsFunc(steps, func(step snapshots.Step) bool { return last.Exact[step.Path] != step.Old })
 }
 
 func (m *Machine) record(rules *policy.Policy, host, message string) (recorded Recorded, err error) {
@@ -83,6 +92,9 @@ func (m *Machine) record(rules *policy.Policy, host, message string) (recorded R
 		return recorded, err
 	}
 	recorded.Snapshot, recorded.New, err = objects.Record(recorded.Scanned, snapshots.Snapshot{Host: host, Time: time.Now(), Message: message})
+	if err == nil {
+		m.warm.noteRecorded(recorded)
+	}
 	return recorded, err
 }
 

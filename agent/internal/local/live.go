@@ -5,12 +5,14 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/live"
 	"hsync/checks/policy"
+	"hsync/checks/portable"
 )
 
 // Live says how hooks are run.
@@ -66,8 +68,9 @@ func (d *Doctor) liveOptions(subject *checks.Subject, options Live) live.Options
 
 // repeats reports a live result for a component that an open static failure, at least as grave, already explains.
 func repeats(result checks.Result, static []checks.Result) bool {
-	return result.Component != "" && !result.Predicted && result.ID != "live.leak" && slices.ContainsFunc(static, func(known checks.Result) bool {
-		return known.Component == result.Component && known.Blocks(checks.High) && known.Severity.Rank() >= result.Severity.Rank()
+	return result.Component != "" && result.ID != "live.leak" && !result.Predicted && slices.ContainsFunc(static, func(known checks.Result) bool {
+		sameScript := known.Path == result.Path && !portable.IsSettings(result.Path) && strings.HasPrefix(known.ID, "protocol.")
+		return (sameScript || known.Component == result.Component) && known.Blocks(checks.High) && known.Severity.Rank() >= result.Severity.Rank()
 	})
 }
 

@@ -32,6 +32,7 @@ type Machine struct {
 
 	// standsIn is set when HarnessDir was named by hand, to be judged as if it were ~/.claude.
 	standsIn bool
+	warm     warmth
 }
 
 // Open works out where everything lies. It creates nothing.

@@ -25,6 +25,8 @@ type Digest struct {
 	Components snapshots.ID `cbor:"components"`
 	// Records is the hash of the ids in the host's record log.
 	Records snapshots.ID `cbor:"records"`
+	// Round is the last sync that the host applied.
+	Round snapshots.ID `cbor:"round"`
 	// Results carry no waivers: the reader applies the policy in force.
 	Results []checks.Result `cbor:"results"`
 	// Behaviour and Tools are what today's hooks and MCP servers showed when they were last run.

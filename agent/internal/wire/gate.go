@@ -27,6 +27,8 @@ type Change struct {
 	Written map[string][]byte `cbor:"written,omitempty"`
 	// KeepEqual lets a host keep its own settings where they already equal the tree's.
 	KeepEqual bool `cbor:"keepEqual,omitempty"`
+	// Moves is set for a sync. Tree is then the agreed one, and each host judges where its own move would leave it.
+	Moves map[transport.HostID]Move `cbor:"moves,omitempty"`
 	// Unseen lists changed paths whose content cannot be sent, each with a keyed hash if it could be read.
 	// Only a host that already holds the same can judge.
 	Unseen map[string][]byte `cbor:"unseen,omitempty"`

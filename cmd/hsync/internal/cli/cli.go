@@ -65,7 +65,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat(
 			inCategory("Check this host", doctorCommands()),
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
-			inCategory("Change the harness", changeCommands(), historyCommands()),
+			inCategory("Change the harness", syncCommands(), changeCommands(), historyCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},
 		),

@@ -24,10 +24,7 @@ func consentFlags() []cli.Flag {
 
 // carryOut shows a plan, gets the owner's word and applies it. report holds the plan, and is what --json prints.
 func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Page)) error {
-	page := s.page
-	if s.Bool("json") {
-		page = render.New(os.Stderr)
-	}
+	page := s.aside()
 	describe(page)
 	page.Warnings(plan.Warnings)
 	warned := len(plan.Warnings)
@@ -45,7 +42,11 @@ func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Pa
 			return err
 		}
 		page.Warnings(plan.Warnings[warned:])
-		page.Say("Done. `hsync undo` takes it back.")
+		if s.Command.Name == "undo" {
+			page.Say("Done. Another `hsync undo` goes further back; to redo, undo this one by its id in `hsync log`.")
+		} else {
+			page.Say("Done. `hsync undo` takes it back.")
+		}
 	}
 	if s.Bool("json") {
 		return cmp.Or(printJSON(report), outcome)

@@ -44,6 +44,7 @@ func fleetCommands() []*cli.Command {
 			Name:        "agent",
 			Usage:       "run the peer: publish this host's digest and answer gates",
 			Description: "Example: hsync agent",
+			Flags:       []cli.Flag{toggle("sync", "also sync after every settled change, without asking")},
 			Action:      action(0, 0, serve),
 		},
 		hostCommand(),
@@ -80,7 +81,7 @@ func serve(s session) error {
 	if s.Bool("verbose") {
 		level = slog.LevelDebug
 	}
-	return s.host.Serve(s.ctx(), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})))
+	return s.host.Serve(s.ctx(), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})), s.Bool("sync"))
 }
 
 func hostCommand() *cli.Command {
@@ -105,22 +106,28 @@ func hostCommand() *cli.Command {
 				}),
 			},
 			{
-				Name: "set", Usage: "say whether gates need a host", ArgsUsage: "HOST",
+				Name: "set", Usage: "say whether gates need a host, and which way it syncs", ArgsUsage: "HOST",
 				Description: "Example: hsync host set old-laptop --optional",
-				Flags:       []cli.Flag{toggle("optional", "gates may pass while it is absent"), toggle("required", "gates need its verdict")},
-				Action:      action(1, 1, setHost),
+				Flags: []cli.Flag{
+					toggle("optional", "gates may pass while it is absent"), toggle("required", "gates need its verdict"),
+					&cli.StringFlag{Name: "role", Usage: "its `ROLE` in a sync: both, send-only or receive-only"},
+				},
+				Action: action(1, 1, setHost),
 			},
 		},
 	}
 }
 
-func setHost(s session) error {
-	optional, word := s.Bool("optional"), "required"
-	if optional == s.Bool("required") {
-		return usageError(s.Context, errors.New("choose --optional or --required"), false)
+func setHost(s session) (err error) {
+	name, optional, required := s.Args().First(), s.Bool("optional"), s.Bool("required")
+	if optional && required || !optional && !required && !s.IsSet("role") {
+		return usageError(s.Context, errors.New("choose --optional, --required or --role"), false)
 	}
-	if optional {
-		word = "optional"
+	if s.IsSet("role") {
+		err = s.host.SetRole(s.ctx(), name, s.String("role"))
 	}
-	return s.done(s.host.SetOptional(s.ctx(), s.Args().First(), optional), "%s is now %s.", s.Args().First(), word)
+	if err == nil && optional != required {
+		err = s.host.SetOptional(s.ctx(), name, optional)
+	}
+	return s.done(err, "%s is set, on every host that is awake. The rest hear when they return.", name)
 }

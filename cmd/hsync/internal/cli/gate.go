@@ -21,7 +21,7 @@ func gateCommands() []*cli.Command {
 		Description: "Example: hsync gate --rev my-branch --receipt change.receipt",
 		Flags: append(sourceFlags(),
 			toggle("as-is", "ask each host about its own harness"),
-			&cli.StringFlag{Name: "timeout", Value: agent.DefaultGateTimeout.String(), Usage: "how long hosts have to answer, as a `DURATION`"},
+			timeoutFlag(),
 			&cli.StringFlag{Name: "receipt", Usage: "write the signed verdicts to `FILE`"},
 			toggle("no-worse", "let through a change that adds no failure"),
 			&cli.StringFlag{Name: "override", Usage: "let the change through whatever the hosts say, and log the `REASON`"},
@@ -105,6 +105,10 @@ func gate(s session) error {
 		NoWorse: s.Bool("no-worse"), Override: override, AcceptPolicy: s.Bool("accept-policy"),
 	})
 	return gateExit(report, show(s, report, err, s.page.Gate))
+}
+
+func timeoutFlag() cli.Flag {
+	return &cli.StringFlag{Name: "timeout", Value: agent.DefaultGateTimeout.String(), Usage: "how long hosts have to answer, as a `DURATION`"}
 }
 
 // parseTimeout reads a bare number as seconds.

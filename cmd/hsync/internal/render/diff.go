@@ -45,18 +45,22 @@ func (p *Page) changes(changes []agent.FileChange, whole bool) {
 				p.Heading("%s", heading)
 			}
 		}
-		p.line(cyan.of("  %s", change.Path), dim.of("  %s", joined(": ", string(change.Kind), change.Note)))
-		for _, key := range change.Keys {
-			if key.Old != nil {
-				p.line(red.of("    - %s: %s", key.Key, key.Old))
-			}
-			if key.New != nil {
-				p.line(green.of("    + %s: %s", key.Key, key.New))
-			}
+		p.change(change, whole)
+	}
+}
+
+func (p *Page) change(change agent.FileChange, whole bool) {
+	p.line(cyan.of("  %s", change.Path), dim.of("  %s", joined(": ", string(change.Kind), change.Note)))
+	for _, key := range change.Keys {
+		if key.Old != nil {
+			p.line(red.of("    - %s: %s", key.Key, key.Old))
 		}
-		for _, hunk := range change.Hunks {
-			p.hunk(hunk, whole || change.Kind == diffing.Modified)
+		if key.New != nil {
+			p.line(green.of("    + %s: %s", key.Key, key.New))
 		}
+	}
+	for _, hunk := range change.Hunks {
+		p.hunk(hunk, whole || change.Kind == diffing.Modified)
 	}
 }
 

@@ -31,7 +31,7 @@ func (p *Page) Setup(report agent.SetupReport) {
 	}
 	p.Blank()
 	if len(report.Peers) > 0 {
-		p.Say("Next: start `hsync agent` here, then run `hsync parity` on any host.")
+		p.Say("Next: start `hsync agent` here. Then `hsync parity` shows the gaps, and `hsync sync` closes them.")
 	} else {
 		p.Say("Next: start `hsync agent`, then run `hsync invite` to add another machine.")
 	}

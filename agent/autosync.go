@@ -1,0 +1,107 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+)
+
+// peerHeadStart lets the host that was edited start the sync, so that two seldom run at once.
+const peerHeadStart = time.Second
+
+// autoSyncer syncs after each settled change. It has no timer, so an idle fleet does nothing.
+type autoSyncer struct {
+	host *Host
+	log  *slog.Logger
+	// edited hears of a change here, and heard of one elsewhere or of a peer's return.
+	edited, heard chan struct{}
+	// tried hears when a sync is over.
+	tried chan struct{}
+	// settled is false after a sync found a host otherwise than its agent had last seen it.
+	settled bool
+	// said keeps one trouble from filling the log.
+	said string
+}
+
+func newAutoSyncer(host *Host, log *slog.Logger) *autoSyncer {
+	return &autoSyncer{host: host, log: log, edited: make(chan struct{}, 1), heard: make(chan struct{}, 1), tried: make(chan struct{})}
+}
+
+// noteEdit starts a sync, and gives it the machine for a moment: the caller's digest is less urgent.
+func (a *autoSyncer) noteEdit() {
+	nudge(a.edited)
+	select {
+	case <-a.tried:
+	case <-time.After(peerHeadStart):
+	}
+}
+
+func (a *autoSyncer) run(ctx context.Context) {
+	var later <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-a.heard:
+			if later == nil {
+				later = time.After(peerHeadStart)
+			}
+			continue
+		case <-a.edited:
+		case <-later:
+		}
+		if later = nil; !a.sync(ctx) {
+			later = time.After(peerHeadStart)
+		}
+		nudge(a.tried)
+	}
+}
+
+// sync reports false when it is worth trying again unasked.
+func (a *autoSyncer) sync(ctx context.Context) bool {
+	plan, err := a.host.PlanSync(ctx, SyncOptions{watched: a.settled})
+	if err == nil {
+		err = plan.Apply(ctx)
+	}
+	if err != nil {
+		a.complain(ctx, err.Error())
+		return true
+	}
+	if plan.Applied && plan.Writes() {
+		a.log.Info("synced", "round", plan.commit.Round.Number, "tree", plan.commit.Change.Tree.Short())
+	}
+	a.complain(ctx, plan.trouble())
+	a.settled = !plan.Outdated()
+	return a.settled
+}
+
+func (a *autoSyncer) complain(ctx context.Context, trouble string) {
+	if trouble != "" && trouble != a.said && ctx.Err() == nil {
+		a.log.Warn("not everything is synced", "cause", trouble)
+	}
+	a.said = trouble
+}
+
+// trouble says in one line what an applied plan left undone.
+func (p *SyncPlan) trouble() string {
+	switch {
+	case p.Outdated():
+		return ""
+	case p.Gate != nil && !p.Gate.Outcome.Passes():
+		return fmt.Sprintf("the gate's outcome is %s: `hsync sync` shows why", p.Gate.Outcome)
+	case len(p.Held) > 0:
+		return fmt.Sprintf("%s is held, as %s: see `hsync sync`", p.Held[0].Host, p.Held[0].Reason)
+	case len(p.Conflicts) > 0:
+		return "there is a conflict at " + p.Conflicts[0].Path + ": see `hsync conflicts`"
+	}
+	for _, host := range p.Hosts {
+		if host.Problem != "" && !host.Optional {
+			return host.Host + ": " + host.Problem
+		}
+		if len(host.Lacking) > 0 {
+			return fmt.Sprintf("%s lacks the secret %s", host.Host, host.Lacking[0])
+		}
+	}
+	return ""
+}

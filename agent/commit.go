@@ -1,0 +1,164 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/wire"
+	"hsync/checks"
+	"hsync/diffing/reconcile"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+	"hsync/transport"
+)
+
+// sendCommit feeds a host until it has made its move or refused to.
+func (h *Host) sendCommit(ctx context.Context, to transport.HostID, commit wire.Commit) (landed wire.Landed, err error) {
+	request := wire.CommitRequest{Commit: commit}
+	if to == h.fleet.Self().ID {
+		return h.takeCommit(ctx, request, false)
+	}
+	for asked := []snapshots.ID(nil); ; {
+		landed = wire.Landed{}
+		if err := h.fleet.Call(ctx, to, wire.CommitMethod, request, &landed); err != nil || len(landed.Need) == 0 {
+			return landed, err
+		}
+		if slices.Equal(asked, landed.Need) {
+			return landed, errors.New("it could not store the change")
+		}
+		if request.Objects, err = h.machine.Objects(landed.Need); err != nil {
+			return landed, err
+		}
+		asked = landed.Need
+	}
+}
+
+// takeCommit makes this host's move. A late one is judged afresh, as the host may have changed while it was away.
+func (h *Host) takeCommit(ctx context.Context, request wire.CommitRequest, late bool) (wire.Landed, error) {
+	commit := request.Commit
+	move, mine := commit.Change.Moves[h.fleet.Self().ID]
+	objects, err := h.machine.Store()
+	if err = cmp.Or(wire.Readable("the sync", commit.Format), err); err != nil || !mine {
+		return wire.Landed{}, err
+	}
+	if err := local.Keep(objects, append(request.Objects, commit.Round.Encode())); err != nil {
+		return wire.Landed{}, err
+	}
+	if need := commitNeeds(objects, commit, move); len(need) > 0 {
+		return wire.Landed{Need: need}, nil
+	}
+	unlock, err := h.ledger().Lock(ctx)
+	if err != nil {
+		return wire.Landed{}, err
+	}
+	defer unlock()
+	lacking, err := h.makeMove(ctx, commit, move, late)
+	if _, edited := errors.AsType[*store.ChangedError](err); edited || errors.Is(err, syncing.ErrOutdated) {
+		return wire.Landed{Outdated: err.Error()}, nil
+	}
+	return wire.Landed{Lacking: lacking}, err
+}
+
+func commitNeeds(objects *store.Store, commit wire.Commit, move wire.Move) []snapshots.ID {
+	if move.To == commit.Change.Tree {
+		return objects.Missing(move.To)
+	}
+	return append(objects.Missing(commit.Change.Tree), objects.Missing(move.To)...)
+}
+
+func (h *Host) makeMove(ctx context.Context, commit wire.Commit, move wire.Move, late bool) (lacking []string, err error) {
+	position, err := h.ledger().Position()
+	switch {
+	case err != nil || wire.Hash(position) == wire.Hash(move.Position) && move.From == move.To:
+		return nil, err
+	case wire.Hash(position) != move.Was:
+		return nil, fmt.Errorf("another sync got there first, so the harness has %w", syncing.ErrOutdated)
+	}
+	_, rules, err := h.machine.InForce()
+	if err != nil {
+		return nil, err
+	}
+	landing, err := syncing.Land(h.machine, move, rules)
+	if err != nil {
+		return nil, err
+	}
+	why := fmt.Sprintf("sync %d, started on %s (%s)", commit.Round.Number, commit.By, strings.ToLower(rand.Text()[:6]))
+	var write func() error
+	if len(landing.Set.Steps()) > 0 {
+		if err := h.mayLand(ctx, commit, landing, late); err != nil {
+			return nil, err
+		}
+		write = func() error { return h.write(ctx, landing.Set, why) }
+	}
+	if err := h.machine.KeepExecuteBits(move.To); err != nil {
+		return nil, err
+	}
+	if err := h.ledger().Advance(position, landing.Position, why, write); err != nil || commit.Receipt == nil {
+		return landing.Lacking, err
+	}
+	return landing.Lacking, h.keepCommit(commit)
+}
+
+// mayLand checks for itself that the gate passed this very change.
+func (h *Host) mayLand(ctx context.Context, commit wire.Commit, landing *syncing.Landing, late bool) error {
+	if h.roles()[h.fleet.Self().ID] == reconcile.SendOnly {
+		return errors.New("it is send-only")
+	}
+	report, subject := h.openReceipt(commit.Receipt)
+	passed := report.Green || commit.NoWorse && report.Outcome == Red && !slices.ContainsFunc(report.Verdicts, Verdict.lacking)
+	if report.Problem != "" || !passed || subject != (wire.Proposal{Change: &commit.Change}).Subject() {
+		return errors.New(strings.TrimSuffix("no gate stands for this sync: "+report.Problem, ": "))
+	}
+	// No waiver makes a disk hold a name.
+	for _, step := range landing.Set.Steps() {
+		if step.Old.IsZero() && slices.ContainsFunc(report.Verdicts[0].Results, func(r checks.Result) bool { return unfit(r, step.Path) }) {
+			return fmt.Errorf("it cannot hold a file named %s", step.Path)
+		}
+	}
+	// An optional host may have been too slow for the gate.
+	if late || report.Verdicts[0].Reason != "" {
+		return h.gate().Rejudge(ctx, &commit.Change, commit.NoWorse)
+	}
+	return nil
+}
+
+func unfit(result checks.Result, path string) bool {
+	return (result.ID == "name.refused" || result.ID == "name.clash") && result.Status == checks.Fail &&
+		(under(path, result.Path) || slices.Contains(result.Related, path))
+}
+
+func (v Verdict) lacking() bool { return v.Status == string(wire.Missing) && !v.Optional }
+
+func (h *Host) commitPath() string { return h.machine.Path("sync", "commit.cbor") }
+
+// keepCommit lets a host that dropped out get the commit from any that did not.
+func (h *Host) keepCommit(commit wire.Commit) error { return local.Save(h.commitPath(), commit) }
+
+// finishSync makes the move that this host missed, if the peer knows of one.
+func (h *Host) finishSync(ctx context.Context, peer transport.HostID) (finished bool, err error) {
+	var commit wire.Commit
+	if err := h.fleet.Call(ctx, peer, wire.LastCommitMethod, struct{}{}, &commit); err != nil {
+		return false, err
+	}
+	position, err := h.ledger().Position()
+	move, mine := commit.Change.Moves[h.fleet.Self().ID]
+	if err != nil || !mine || move.Was != wire.Hash(position) || move.Was == wire.Hash(move.Position) && move.From == move.To {
+		return false, err
+	}
+	objects, err := h.machine.Store()
+	if err != nil {
+		return false, err
+	}
+	if err := h.machine.Pull(ctx, h.fleet, peer, func() ([]snapshots.ID, error) { return commitNeeds(objects, commit, move), nil }); err != nil {
+		return false, err
+	}
+	landed, err := h.takeCommit(ctx, wire.CommitRequest{Commit: commit}, true)
+	return err == nil && landed.Outdated == "", err
+}

@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/wire"
+	"hsync/checks/policy"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// arrives is the tree that a change would leave on this host: its own move's, or with none the change's.
+func (h Host) arrives(change *wire.Change) snapshots.ID {
+	if move, mine := change.Moves[h.Fleet.Self().ID]; mine {
+		return move.To
+	}
+	return change.Tree
+}
+
+// own captures this host's harness, unless that was just done for the offer that a sync's move starts from.
+func (h Host) own(change *wire.Change, rules *policy.Policy, objects *store.Store) (local.Capture, error) {
+	if last, fresh := h.Machine.LastRecorded(syncing.WatchedFor); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID {
+		return last.Capture, nil
+	}
+	return h.Machine.Capture(rules, objects)
+}
+
+// moved is the harness after this host's move. A host that has no part in a sync keeps what it has.
+func (t trial) moved(change *wire.Change) (local.View, error) {
+	landing, err := syncing.Land(t.Machine, change.Moves[t.Fleet.Self().ID], t.rules)
+	if err != nil {
+		return local.View{}, err
+	}
+	holds := maps.Clone(t.landing.own.Exact)
+	for _, step := range landing.Set.Steps() {
+		holds[step.Path] = step.New
+	}
+	return local.View{User: landing.Set.FS(), Holds: holds}, nil
+}
+
+// Rejudge judges a sync once more on this host alone, and fails unless it may land.
+func (h Host) Rejudge(ctx context.Context, change *wire.Change, noWorse bool) error {
+	accepted, _, err := h.Machine.InForce()
+	if err != nil {
+		return err
+	}
+	roster := h.Fleet.Roster()
+	proposal := wire.Proposal{Roster: roster.ID(), Policy: accepted.ID(), Change: change, Compare: noWorse}
+	answer, err := h.answer(ctx, proposal, nil, nil)
+	if err != nil || answer.Verdict == nil {
+		return errors.Join(errors.New("the sync could not be judged again"), err)
+	}
+	verdict, err := Admit(roster, h.Fleet.Self().ID, *answer.Verdict, proposal.Question())
+	if added := slices.DeleteFunc(Failures(verdict.Results, verdict.FailOn), func(finding string) bool {
+		return slices.Contains(verdict.Existing, finding)
+	}); len(added) > 0 {
+		return errors.New("the sync no longer passes here: `hsync sync` shows why")
+	}
+	return err
+}

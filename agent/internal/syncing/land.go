@@ -1,0 +1,155 @@
+package syncing
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"hsync/agent/internal/change"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/diffing"
+	"hsync/diffing/reconcile"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// ErrOutdated means that a host has changed since it made its offer.
+var ErrOutdated = errors.New("changed since the sync was planned")
+
+// Landing is what a move writes on this host.
+type Landing struct {
+	Set *change.Set
+	// Position is the move's, and also knows where the files will read back otherwise than they were sent.
+	Position reconcile.Position
+	// Lacking names the secrets that this host does not have.
+	Lacking []string
+
+	rules   portable.Rules
+	objects *store.Store
+}
+
+// Land works out a move. It trusts nothing about it: the gate judges this same set, and the journal applies it.
+func Land(m *local.Machine, move wire.Move, rules *policy.Policy) (*Landing, error) {
+	objects, err := m.Store()
+	if err != nil {
+		return nil, err
+	}
+	l := &Landing{Set: change.NewSet(m.HarnessDir), Position: move.Position, rules: m.Rules(rules, false), objects: objects}
+	if move.From == move.To {
+		return l, nil
+	}
+	l.Position.Marks = maps.Clone(move.Position.Marks)
+	from, fromErr := m.Tree(move.From)
+	to, toErr := m.Tree(move.To)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		return nil, err
+	}
+	var unlisted []string
+	for _, changed := range diffing.Compare(from, to) {
+		if changed.Kind == diffing.Unknown {
+			continue
+		}
+		listed, err := l.admit(changed.Path)
+		if err == nil {
+			err = l.put(changed.Path, from[changed.Path], to[changed.Path])
+		}
+		if err != nil {
+			return nil, err
+		}
+		if !listed {
+			unlisted = append(unlisted, changed.Path)
+		}
+	}
+	return l, l.requireReached(m, unlisted)
+}
+
+// admit refuses a path that no peer may write, and reports whether the allowlist has it.
+func (l *Landing) admit(path string) (listed bool, err error) {
+	ifReached := l.rules
+	ifReached.Reached = []string{path}
+	if !ifReached.MayArrive(path) {
+		return false, fmt.Errorf("%s is not a path that another host may write", path)
+	}
+	return l.rules.MayArrive(path), nil
+}
+
+// requireReached lets a file outside the allowlist be written only if a component runs it, before the move or after.
+func (l *Landing) requireReached(m *local.Machine, paths []string) error {
+	for _, files := range []fs.FS{l.Set.FS(), nil} {
+		if len(paths) == 0 {
+			break
+		}
+		reached, err := m.Reach(files, false)
+		if err != nil {
+			return err
+		}
+		paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(reached, path) })
+	}
+	if len(paths) > 0 {
+		return fmt.Errorf("%s is not a path that another host may write: no component runs it", paths[0])
+	}
+	return nil
+}
+
+func (l *Landing) put(path string, offered, wanted snapshots.Entry) error {
+	now, err := l.Set.Original(path)
+	if err != nil {
+		return err
+	}
+	if held := l.readBack(path, now); held != offered.ID && held != wanted.ID {
+		if offered.ID.IsZero() && !l.rules.MayArrive(path) {
+			return fmt.Errorf("it has a different %s, which nothing there runs yet: move that away, or make the two the same", path)
+		}
+		return fmt.Errorf("%s has %w", path, ErrOutdated)
+	}
+	if wanted.ID.IsZero() {
+		return l.Set.Put(path, nil)
+	}
+	file := &change.File{Mode: modeFor(now, wanted.Exec)}
+	if file.Data, err = l.objects.Get(wanted.ID); err != nil {
+		return err
+	}
+	if portable.IsSettings(path) {
+		if file.Data, l.Lacking, err = l.rules.Localise(file.Data, now.Bytes()); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		if got := l.readBack(path, file); got != wanted.ID {
+			l.Position.Landed(path, wanted, snapshots.Entry{ID: got, Exec: wanted.Exec})
+		}
+	}
+	return l.Set.Put(path, file)
+}
+
+// readBack is how a capture would name a file. One that would be withheld gets an id that nothing else has.
+func (l *Landing) readBack(path string, file *change.File) snapshots.ID {
+	if file == nil {
+		return snapshots.ID{}
+	}
+	data, withheld := l.rules.Convert(path, file.Data)
+	if withheld != "" {
+		data = bytes.Join([][]byte{[]byte(withheld), file.Data}, nil)
+	}
+	return snapshots.Sum(data)
+}
+
+// modeFor keeps who may read a file, and lets the same people run it.
+func modeFor(now *change.File, executable bool) fs.FileMode {
+	mode := fs.FileMode(0o644)
+	if now != nil {
+		mode = now.Mode
+	}
+	switch {
+	case !executable:
+		return mode &^ 0o111
+	case mode&0o100 == 0:
+		return mode | mode&0o444>>2
+	}
+	return mode
+}

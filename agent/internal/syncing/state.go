@@ -1,0 +1,146 @@
+// Package syncing is one host's part in a sync: where it stands, what it offers, and what a move would write.
+// The merging is done by package reconcile, and the deciding by the gate.
+package syncing
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/copier"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks/facts"
+	"hsync/checks/policy"
+	"hsync/diffing/reconcile"
+	"hsync/internal/durable"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// Untracked marks a file that is on disk and was synced once, but that no component runs any more.
+const Untracked = "untracked"
+
+// WatchedFor is how long an agent's last look holds: it scans more often than this, and at once after an edit.
+const WatchedFor = 15 * time.Second
+
+// State is where this host stands. With none, it has never synced, and nothing that it lacks is a deletion.
+type State struct {
+	Position reconcile.Position `cbor:"position"`
+	// Next is the position to take if the journal has applied the plan named Why. It is saved before the files are
+	// written, so that no crash leaves new files on an old base.
+	Next *reconcile.Position `cbor:"next,omitempty"`
+	Why  string              `cbor:"why,omitempty"`
+}
+
+// Ledger keeps a State.
+type Ledger struct{ Machine *local.Machine }
+
+func (l Ledger) path() string { return l.Machine.Path("sync", "state.cbor") }
+
+// Lock keeps other syncs from this host until unlock is called.
+func (l Ledger) Lock(ctx context.Context) (unlock func(), err error) {
+	return durable.Lock(ctx, l.Machine.Path("sync.lock"))
+}
+
+// Position is where this host stands, once any move that was cut short is settled.
+func (l Ledger) Position() (reconcile.Position, error) {
+	state, err := local.Load[State](l.path())
+	if err != nil || state.Next == nil {
+		return state.Position, err
+	}
+	objects, err := l.Machine.Store()
+	if err == nil {
+		err = objects.Recover()
+	}
+	if err != nil {
+		return state.Position, err
+	}
+	applied, err := objects.Applied()
+	if slices.ContainsFunc(applied, func(plan store.Applied) bool { return plan.Why == state.Why }) {
+		return *state.Next, err
+	}
+	return state.Position, err
+}
+
+// Advance takes a new position if, and only if, write applies the plan named why. The caller holds the lock.
+func (l Ledger) Advance(from, to reconcile.Position, why string, write func() error) error {
+	if write != nil {
+		if err := local.Save(l.path(), State{Position: from, Next: &to, Why: why}); err != nil {
+			return err
+		}
+		if err := write(); err != nil {
+			return err
+		}
+	}
+	return local.Save(l.path(), State{Position: to})
+}
+
+// agreed is the tree of a position's round, which is empty if it is not at hand.
+func (l Ledger) agreed(position reconcile.Position, objects *store.Store) snapshots.Tree {
+	data, _ := objects.Get(position.Head)
+	round, err := reconcile.DecodeRound(data)
+	if err != nil {
+		return nil
+	}
+	tree, _ := l.Machine.Tree(round.Tree)
+	return tree
+}
+
+// Offer captures this host's harness for a sync. With watched, the agent's last look will do: an edit that it has
+// missed is never overwritten, and goes with the next sync.
+func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, watched bool) (wire.Offer, error) {
+	m := l.Machine
+	unlock, err := l.Lock(ctx)
+	if err != nil {
+		return wire.Offer{}, err
+	}
+	defer unlock()
+	offer := wire.Offer{Format: wire.Format}
+	if offer.Position, err = l.Position(); err != nil {
+		return wire.Offer{}, err
+	}
+	config, err := m.Config()
+	if err != nil {
+		return wire.Offer{}, err
+	}
+	offer.OS = cmp.Or(config.Simulate, facts.OS(runtime.GOOS))
+	if other, managed := copier.Of(m.HarnessDir, m.Home); managed {
+		offer.Copier, offer.CopierFolder = other.Name, other.Folder
+	}
+	recorded, fresh := m.LastRecorded(WatchedFor)
+	if !watched || !fresh {
+		if recorded, err = m.Snapshot(ctx, rules, host, local.Edited); err != nil {
+			return wire.Offer{}, err
+		}
+	}
+	offer.Tree, err = l.withUntracked(recorded, offer.Position)
+	return offer, err
+}
+
+// withUntracked keeps a file that has only dropped out of the tree from reading as deleted.
+func (l Ledger) withUntracked(recorded local.Recorded, position reconcile.Position) (snapshots.ID, error) {
+	objects, err := l.Machine.Store()
+	if err != nil {
+		return snapshots.ID{}, err
+	}
+	tree, grown := maps.Clone(recorded.Tree), false
+	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(position.Marks)), maps.Keys(l.agreed(position, objects))) {
+		if _, held := tree[path]; held || tree.Hides(path) || recorded.Rules.Travels(path, false) {
+			continue
+		}
+		if stat, err := os.Lstat(filepath.Join(l.Machine.HarnessDir, path)); err == nil && !stat.IsDir() {
+			tree[path], grown = snapshots.Entry{Unknown: Untracked}, true
+		}
+	}
+	if !grown {
+		return recorded.Snapshot.Tree, nil
+	}
+	root, nodes := tree.Nodes()
+	return root, local.Keep(objects, slices.Collect(maps.Values(nodes)))
+}

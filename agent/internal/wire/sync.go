@@ -1,0 +1,70 @@
+package wire
+
+import (
+	"hsync/checks/facts"
+	"hsync/diffing/reconcile"
+	"hsync/snapshots"
+)
+
+const (
+	// OfferMethod takes an OfferRequest and gives an Offer.
+	OfferMethod = "sync-offer"
+	// CommitMethod takes a CommitRequest and gives a Landed.
+	CommitMethod = "sync-commit"
+	// LastCommitMethod takes nothing and gives the Commit that the host last took part in.
+	LastCommitMethod = "sync-last"
+)
+
+// OfferRequest asks a host what it would bring to a sync.
+type OfferRequest struct {
+	// Watched lets it answer from its last look.
+	Watched bool `cbor:"watched,omitempty"`
+}
+
+// Offer is what one host brings to a sync.
+type Offer struct {
+	Format   int                `cbor:"format"`
+	OS       facts.OS           `cbor:"os"`
+	Tree     snapshots.ID       `cbor:"tree"`
+	Position reconcile.Position `cbor:"position"`
+	// Copier names a program that already manages the harness, and CopierFolder the top of what it manages.
+	Copier       string `cbor:"copier,omitempty"`
+	CopierFolder string `cbor:"copierFolder,omitempty"`
+}
+
+// Move takes one host from the tree that it offered to the one that it should hold.
+type Move struct {
+	From snapshots.ID `cbor:"from"`
+	To   snapshots.ID `cbor:"to"`
+	// Was is the hash of the position that it offered. A host that has moved on since refuses.
+	Was      snapshots.ID       `cbor:"was"`
+	Position reconcile.Position `cbor:"position"`
+}
+
+// Commit tells a host to make its move.
+type Commit struct {
+	Format int    `cbor:"format"`
+	By     string `cbor:"by"`
+	// Change has the agreed tree and every host's move, and Round is that tree's place in the chain.
+	Change Change          `cbor:"change"`
+	Round  reconcile.Round `cbor:"round"`
+	// Receipt is the gate's word on Change. A sync that writes no file has none.
+	Receipt []byte `cbor:"receipt,omitempty"`
+	NoWorse bool   `cbor:"noWorse,omitempty"`
+}
+
+// Landed is a host's answer to a Commit.
+type Landed struct {
+	// Need lists objects to send before the commit is tried again.
+	Need []snapshots.ID `cbor:"need,omitempty"`
+	// Outdated says why the move no longer fits. Nothing was written, and planning again will help.
+	Outdated string `cbor:"outdated,omitempty"`
+	// Lacking names the secrets that the new settings use and this host does not have.
+	Lacking []string `cbor:"lacking,omitempty"`
+}
+
+// CommitRequest is a commit with the objects that the host asked for.
+type CommitRequest struct {
+	Commit  Commit   `cbor:"commit"`
+	Objects [][]byte `cbor:"objects,omitempty"`
+}

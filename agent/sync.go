@@ -1,0 +1,241 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"hsync/agent/internal/gate"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/wire"
+	"hsync/diffing"
+	"hsync/transport"
+)
+
+// offerTimeout allows for a first scan of a large harness.
+const offerTimeout = 10 * time.Second
+
+// SyncOptions loosen a sync.
+type SyncOptions struct {
+	// AllowDeletes passes on what looks like damage, and NoWorse a merge that adds no failure.
+	AllowDeletes, NoWorse bool
+	Timeout               time.Duration
+
+	// watched takes each agent's last look for its offer. lastKnown lets a host that is asleep take part with the
+	// offer that it made last.
+	watched, lastKnown bool
+}
+
+// SyncPlan is what each host would get. Applying it fills in the gate's word and what became of each host.
+type SyncPlan struct {
+	// Applied is set once every host in the plan holds its part.
+	Applied   bool        `json:"applied"`
+	Hosts     []HostSync  `json:"hosts"`
+	Conflicts []Conflict  `json:"conflicts"`
+	Held      []Held      `json:"held"`
+	Gate      *GateReport `json:"gate,omitempty"`
+
+	merging *merging
+	options SyncOptions
+	commit  wire.Commit
+}
+
+// HostSync is one host's part in a sync.
+type HostSync struct {
+	Host     string       `json:"host"`
+	Role     Role         `json:"role,omitempty"`
+	Optional bool         `json:"optional,omitempty"`
+	Changes  []FileChange `json:"changes"`
+	// Withheld lists its files that do not travel.
+	Withheld []UnknownPath `json:"withheld,omitempty"`
+	// NewSession lists the changes that a running client does not notice.
+	NewSession []string `json:"newSession,omitempty"`
+	// Lacking names the secrets that it must be given by hand.
+	Lacking []string `json:"lacking,omitempty"`
+
+	Applied bool `json:"applied"`
+	// Problem says why it took no part or did not apply. Outdated is set when planning again would help.
+	Problem  string `json:"problem,omitempty"`
+	Outdated bool   `json:"outdated,omitempty"`
+
+	id transport.HostID
+}
+
+// Held is a host that neither sends nor receives until the owner confirms that its losses are meant.
+type Held struct {
+	Host   string `json:"host"`
+	Reason string `json:"reason"`
+}
+
+// PlanSync merges the harnesses of all hosts, and writes to none.
+func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, error) {
+	m, err := h.merge(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range m.bids {
+		switch {
+		case b.err != nil && !b.host.Optional:
+			return nil, &SilentError{Host: b.host.Name, Cause: b.err}
+		case b.Copier != "":
+			return nil, handOver(b)
+		}
+	}
+	plan := &SyncPlan{merging: m, options: options, Conflicts: m.conflicts(false), Held: []Held{}}
+	if plan.commit, err = m.commit(); err != nil {
+		return nil, err
+	}
+	plan.commit.NoWorse = options.NoWorse
+	for _, damage := range m.outcome.Damage {
+		plan.Held = append(plan.Held, Held(damage))
+	}
+	roles := h.roles()
+	for _, b := range m.bids {
+		plan.Hosts = append(plan.Hosts, m.hostSync(b, roles[b.host.ID]))
+	}
+	return plan, nil
+}
+
+func handOver(b bid) error {
+	step := "move the harness out of " + b.CopierFolder + ", or replace the links into it with copies"
+	if b.Copier == "Syncthing" {
+		step = "remove the folder " + b.CopierFolder + " in Syncthing, which keeps the files, and delete its .stfolder"
+	}
+	return refusal(fmt.Sprintf("%s already copies the harness on %s, and two programs would undo each other's work. To hand over: "+
+		"(1) let it finish, so that the hosts agree; (2) on each host, %s; (3) run `hsync sync` again. Until then `hsync gate` works beside it",
+		b.Copier, b.host.Name, step))
+}
+
+func (m *merging) hostSync(b bid, role Role) HostSync {
+	part := HostSync{Host: b.host.Name, Role: role, Optional: b.host.Optional, Changes: []FileChange{}, id: b.host.ID}
+	if b.err != nil {
+		part.Problem = b.err.Error()
+		return part
+	}
+	target := m.outcome.Targets[b.host.Name].Tree
+	for _, changed := range diffing.Compare(b.tree, target) {
+		if changed.Kind == diffing.Unknown {
+			continue
+		}
+		described := describe(changed, b.tree[changed.Path], target[changed.Path], m.objects)
+		described.Component = componentAt(changed.Path)
+		part.Changes = append(part.Changes, described)
+		if needsNewSession(described) && !slices.Contains(part.NewSession, changed.Path) {
+			part.NewSession = append(part.NewSession, changed.Path)
+		}
+	}
+	for path, entry := range b.tree {
+		if entry.Unknown != "" && entry.Unknown != syncing.Untracked {
+			part.Withheld = append(part.Withheld, UnknownPath{Path: path, Reason: entry.Unknown})
+		}
+	}
+	slices.SortFunc(part.Withheld, func(a, b UnknownPath) int { return strings.Compare(a.Path, b.Path) })
+	return part
+}
+
+// componentAt names a component by its place alone, which spares a sync from reading every host's harness.
+func componentAt(file string) string {
+	folder, rest, _ := strings.Cut(file, "/")
+	name := strings.TrimSuffix(rest, path.Ext(rest))
+	switch folder {
+	case "skills":
+		name, _, _ = strings.Cut(rest, "/")
+	case "commands":
+		name = strings.ReplaceAll(name, "/", ":")
+	case "agents", "rules", "workflows", "output-styles":
+	default:
+		return ""
+	}
+	return strings.TrimSuffix(folder, "s") + "/" + name
+}
+
+// needsNewSession is false for what the client reads at each use: scripts, and the content of a skill or a command.
+func needsNewSession(change FileChange) bool {
+	folder, _, _ := strings.Cut(change.Path, "/")
+	if folder == "skills" || folder == "commands" {
+		return change.Kind != diffing.Modified && (folder == "commands" || path.Base(change.Path) == "SKILL.md")
+	}
+	return slices.Contains([]string{settingsFile, "CLAUDE.md", "rules", "agents", "workflows", "output-styles"}, folder)
+}
+
+// Writes reports whether any host would have a file changed.
+func (p *SyncPlan) Writes() bool {
+	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return len(host.Changes) > 0 })
+}
+
+// Outdated reports whether a host was edited meanwhile, so that a new plan would get further.
+func (p *SyncPlan) Outdated() bool {
+	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return host.Outdated })
+}
+
+// Apply gates the plan and, if it passes, has every host make its move. One that drops out finishes when it returns.
+func (p *SyncPlan) Apply(ctx context.Context) error {
+	h := p.merging.Host
+	if p.Writes() {
+		if err := p.pass(ctx); err != nil || !p.Gate.Outcome.Passes() {
+			return err
+		}
+		if err := h.keepCommit(p.commit); err != nil {
+			return err
+		}
+	}
+	sending, cancel := context.WithTimeout(ctx, cmp.Or(p.options.Timeout, DefaultGateTimeout))
+	defer cancel()
+	h.progress("Applying")
+	defer h.progress("")
+	var applying sync.WaitGroup
+	for i := range p.Hosts {
+		if p.Hosts[i].Problem == "" {
+			applying.Go(func() { p.Hosts[i].note(h.sendCommit(sending, p.Hosts[i].id, p.commit)) })
+		}
+	}
+	applying.Wait()
+	if p.Writes() {
+		h.wakeAgent(ctx)
+	}
+	p.Applied = !slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return !host.Applied && (len(host.Changes) > 0 || !host.Optional) })
+	return nil
+}
+
+func (s *HostSync) note(landed wire.Landed, err error) {
+	if s.Problem, s.Outdated, s.Lacking = landed.Outdated, landed.Outdated != "", landed.Lacking; err != nil {
+		s.Problem = err.Error()
+	}
+	s.Applied = s.Problem == ""
+}
+
+// pass asks each host to judge what it would end up with.
+func (p *SyncPlan) pass(ctx context.Context) error {
+	h := p.merging.Host
+	run := &gateRun{Host: h, options: GateOptions{Timeout: p.options.Timeout, NoWorse: p.options.NoWorse}, rules: p.merging.rules}
+	report, err := run.put(ctx, func() (gate.Motion, error) {
+		return gate.Motion{Proposal: wire.Proposal{Change: &p.commit.Change, Compare: p.options.NoWorse}, Candidate: &gate.Candidate{}}, nil
+	})
+	if err != nil {
+		return err
+	}
+	report.Source, report.Tree = "the merged harness", p.commit.Change.Tree
+	p.Gate = &report
+	for i := range p.Hosts {
+		p.Hosts[i].Outdated = slices.ContainsFunc(report.Verdicts, func(verdict Verdict) bool {
+			return verdict.Host == p.Hosts[i].Host && strings.HasSuffix(verdict.Reason, syncing.ErrOutdated.Error())
+		})
+	}
+	if p.commit.Receipt, err = h.gate().Receipt(run.poll, report.Tree, report.Source); err != nil {
+		return err
+	}
+	return errors.Join(h.keepFindings(report), h.logGate(report))
+}
+
+// wakeAgent has this host's agent, if there is one, publish the new round, which is how a host that dropped out hears
+// of it.
+func (h *Host) wakeAgent(ctx context.Context) {
+	accepted, _, _ := h.machine.InForce()
+	_ = h.fleet.Call(ctx, h.fleet.Self().ID, wire.PolicyMethod, accepted, nil)
+}

@@ -1,0 +1,233 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/wire"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/diffing/reconcile"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+	"hsync/transport"
+)
+
+const roleKind = "role"
+
+// Role says which way changes flow for a host. Results flow back from every host.
+type Role = reconcile.Role
+
+// SetRole makes a host send-only, receive-only or, with "both", neither.
+func (h *Host) SetRole(ctx context.Context, name, role string) error {
+	roles := map[string]Role{"both": reconcile.Both, "send-only": reconcile.SendOnly, "receive-only": reconcile.ReceiveOnly}
+	if _, known := roles[role]; !known {
+		return fmt.Errorf("unknown role %q: use both, send-only or receive-only", role)
+	}
+	return h.amendRoster(ctx, name, func(id transport.HostID) error {
+		h.tellPeers(ctx) // The owner's word must come after any that a peer has heard.
+		_, err := h.records().Append(roleKind, string(id), h.name(), snapshots.ID{}, roles[role])
+		return err
+	})
+}
+
+func (h *Host) roles() map[transport.HostID]Role {
+	roles := map[transport.HostID]Role{}
+	for id, record := range h.records().Standing(roleKind) {
+		// A role that cannot be read must not let anything through.
+		role := reconcile.SendOnly
+		_ = record.Decode(&role)
+		roles[transport.HostID(id)] = role
+	}
+	return roles
+}
+
+func (h *Host) ledger() syncing.Ledger { return syncing.Ledger{Machine: h.machine} }
+
+func (h *Host) offerPath(host transport.HostID) string {
+	return h.machine.Path("sync", "offers", string(host))
+}
+
+// bid is a host's offer, or why it made none.
+type bid struct {
+	host transport.Host
+	wire.Offer
+	tree snapshots.Tree
+	err  error
+}
+
+// merging is every host's offer, and what comes of merging those that were made.
+type merging struct {
+	*Host
+	options SyncOptions
+	rules   *policy.Policy
+	objects *store.Store
+	bids    []bid
+	input   reconcile.Input
+	outcome reconcile.Outcome
+}
+
+// merge asks every host for its offer.
+func (h *Host) merge(ctx context.Context, options SyncOptions) (_ *merging, err error) {
+	if err := h.requireFleet(); err != nil {
+		return nil, err
+	}
+	if err := h.makeFirstHarness(); err != nil {
+		return nil, err
+	}
+	m := &merging{Host: h, options: options}
+	if m.objects, err = h.machine.Store(); err != nil {
+		return nil, err
+	}
+	h.progress("Asking the other hosts")
+	defer h.progress("")
+	h.tellPeers(ctx)
+	if _, m.rules, err = h.machine.InForce(); err != nil {
+		return nil, err
+	}
+	m.bids = eachHost(h.fleet.Roster(), func(host transport.Host) bid { return m.ask(ctx, host) })
+	for _, b := range m.bids {
+		if b.err != nil && b.host.ID == h.fleet.Self().ID {
+			return nil, b.err
+		}
+	}
+	m.input = m.reconcileInput(ctx)
+	if m.outcome, err = reconcile.Reconcile(m.input); err != nil {
+		return nil, err
+	}
+	return m, local.Keep(m.objects, m.outcome.Objects)
+}
+
+// makeFirstHarness lets a new machine sync. One that has synced before has lost its harness, which is an error.
+func (h *Host) makeFirstHarness() error {
+	position, err := h.ledger().Position()
+	if err == nil && position.Head.IsZero() {
+		err = os.MkdirAll(h.machine.HarnessDir, 0o700)
+	}
+	return cmp.Or(err, h.machine.RequireHarness())
+}
+
+func (m *merging) ask(ctx context.Context, host transport.Host) bid {
+	b := bid{host: host}
+	saved := m.offerPath(host.ID)
+	if host.ID == m.fleet.Self().ID {
+		b.Offer, b.err = m.ledger().Offer(ctx, m.rules, host.Name, m.options.watched)
+	} else if b.err = m.fetchOffer(ctx, &b); b.err == nil {
+		if last, _ := local.Load[wire.Offer](saved); wire.Hash(last) != wire.Hash(b.Offer) {
+			b.err = local.Save(saved, b.Offer)
+		}
+	} else if m.options.lastKnown {
+		b.Offer, _ = local.Load[wire.Offer](saved) // With none, it takes no part.
+		b.tree, _ = m.machine.Tree(b.Tree)
+	}
+	if b.err == nil {
+		b.tree, b.err = m.machine.Tree(b.Tree)
+	}
+	return b
+}
+
+func (m *merging) fetchOffer(ctx context.Context, b *bid) error {
+	asking, cancel := context.WithTimeout(ctx, offerTimeout)
+	defer cancel()
+	if err := m.fleet.Call(asking, b.host.ID, wire.OfferMethod, wire.OfferRequest{Watched: m.options.watched}, &b.Offer); err != nil {
+		return err
+	}
+	if err := wire.Readable("its offer", b.Format); err != nil {
+		return err
+	}
+	fetching, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	return m.machine.Pull(fetching, m.fleet, b.host.ID, func() ([]snapshots.ID, error) { return m.objects.Missing(b.Tree), nil })
+}
+
+func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
+	input := reconcile.Input{
+		Get:        func(id snapshots.ID) ([]byte, error) { return m.object(ctx, id) },
+		IsSettings: portable.IsSettings, AllowDeletes: m.options.AllowDeletes, Resolutions: m.resolutions(),
+	}
+	input.Archived, input.ArchivedHooks = m.archivedParts()
+	roles, travels := m.roles(), m.machine.Rules(m.rules, false)
+	for _, b := range m.bids {
+		if b.tree == nil {
+			continue
+		}
+		input.Sides = append(input.Sides, reconcile.Side{
+			Name: b.host.Name, Role: roles[b.host.ID], Tree: b.tree, Position: b.Position,
+			Foreign: func(path string) bool { return !m.rules.Belongs(path, b.host.Name, b.OS) || !m.tracked(path, travels) },
+		})
+	}
+	return input
+}
+
+// tracked reports whether a path is on the allowlist, or else a component still runs it wherever it lies.
+func (m *merging) tracked(path string, travels portable.Rules) bool {
+	if travels.MayArrive(path) {
+		return true
+	}
+	travels.Reached = []string{path}
+	return travels.MayArrive(path) && !slices.ContainsFunc(m.bids, func(b bid) bool { return b.tree[path].Unknown == syncing.Untracked })
+}
+
+// object finds an old round or an old version on whichever host still has it.
+func (m *merging) object(ctx context.Context, id snapshots.ID) ([]byte, error) {
+	for _, b := range m.bids {
+		if m.objects.Has(id) {
+			break
+		}
+		if b.err == nil && b.host.ID != m.fleet.Self().ID {
+			fetching, cancel := context.WithTimeout(ctx, offerTimeout)
+			_ = m.machine.Pull(fetching, m.fleet, b.host.ID, func() ([]snapshots.ID, error) { // The next host may have it.
+				return slices.DeleteFunc([]snapshots.ID{id}, m.objects.Has), nil
+			})
+			cancel()
+		}
+	}
+	return m.objects.Get(id)
+}
+
+// archivedParts lists what the owner took out on purpose.
+func (m *merging) archivedParts() (paths map[string]bool, hooks [][]byte) {
+	paths = map[string]bool{}
+	for _, record := range m.records().Standing(archiveKind) {
+		var body archived
+		tree, err := m.objects.ReadTree(record.Tree)
+		if err != nil || record.Decode(&body) != nil || body.Restored {
+			continue
+		}
+		for path := range maps.Keys(tree) {
+			paths[path] = path != settingsFile && !slices.Contains(body.Shared, path)
+		}
+		if entry, err := m.objects.Get(tree[settingsFile].ID); err == nil {
+			hooks = append(hooks, entry)
+		}
+	}
+	return paths, hooks
+}
+
+// commit describes every host's move.
+func (m *merging) commit() (wire.Commit, error) {
+	commit := wire.Commit{
+		Format: wire.Format, By: m.name(), Round: m.outcome.Round,
+		Change: wire.Change{Tree: m.outcome.Round.Tree, Moves: map[transport.HostID]wire.Move{}},
+	}
+	var nodes [][]byte
+	for _, b := range m.bids {
+		target, takesPart := m.outcome.Targets[b.host.Name]
+		if !takesPart {
+			continue
+		}
+		move := wire.Move{From: b.Tree, To: b.Tree, Was: wire.Hash(b.Position), Position: target.Position}
+		if !maps.Equal(target.Tree, b.tree) {
+			root, made := target.Tree.Nodes()
+			move.To, nodes = root, slices.AppendSeq(nodes, maps.Values(made))
+		}
+		commit.Change.Moves[b.host.ID] = move
+	}
+	return commit, local.Keep(m.objects, nodes)
+}

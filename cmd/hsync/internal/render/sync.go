@@ -1,0 +1,152 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"hsync/agent"
+)
+
+const componentsShown = 20
+
+// SyncPlan writes what each host would get, by component, and what is held back.
+func (p *Page) SyncPlan(plan *agent.SyncPlan) {
+	for _, host := range plan.Hosts {
+		if len(host.Changes) == 0 {
+			continue
+		}
+		p.Heading("%s gets", host.Host)
+		if p.Verbose {
+			p.changes(host.Changes, true)
+		} else {
+			p.table(componentRows(host.Changes))
+		}
+		p.Blank()
+	}
+	for _, host := range plan.Hosts {
+		for _, file := range host.Withheld {
+			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s): `hsync doctor` there says why.", file.Path, host.Host, file.Reason)})
+		}
+		if host.Problem != "" {
+			p.Warnings([]string{fmt.Sprintf("%s is optional and takes no part (%s).", host.Host, host.Problem)})
+		}
+	}
+	for _, held := range plan.Held {
+		p.wrapped(red.of("✗ "), plain.of("%s is held: %s. If that is meant, add --allow-deletes. If not, `hsync undo` or `hsync restore --snapshot` there brings it back.", held.Host, held.Reason))
+	}
+	for _, conflict := range plan.Conflicts {
+		p.conflict(conflict)
+	}
+}
+
+func componentRows(changes []agent.FileChange) [][]span {
+	var names []string
+	parts := map[string][]agent.FileChange{}
+	for _, change := range changes {
+		name := cmp.Or(change.Component, change.Path)
+		if parts[name] == nil {
+			names = append(names, name)
+		}
+		parts[name] = append(parts[name], change)
+	}
+	var rows [][]span
+	for _, name := range names[:min(len(names), componentsShown)] {
+		first := parts[name][0]
+		kind, detail := string(first.Kind), when(len(parts[name]) > 1, Count(len(parts[name]), "file"))
+		if slices.ContainsFunc(parts[name], func(other agent.FileChange) bool { return other.Kind != first.Kind }) {
+			kind = "modified"
+		}
+		var keys []string
+		for _, key := range first.Keys {
+			keys = append(keys, key.Key)
+		}
+		rows = append(rows, []span{cyan.of("  %s", name), plain.of("%s", kind), dim.of("%s", shortened(joined(" ", detail, strings.Join(slices.Compact(keys), ", "))))})
+	}
+	if len(names) > componentsShown {
+		rows = append(rows, []span{dim.of("  and %d more (--verbose shows each)", len(names)-componentsShown)})
+	}
+	return rows
+}
+
+func (p *Page) conflict(conflict agent.Conflict) {
+	var sides []string
+	for _, side := range conflict.Sides {
+		sides = append(sides, fmt.Sprintf("%s on %s", side.Kind, list(side.Hosts)))
+	}
+	p.wrapped(red.of("✗ "), plain.of("Conflict in %s%s: %s.%s", conflict.Path, when(len(conflict.Keys) > 0, " at "+list(conflict.Keys)),
+		strings.Join(sides, ", "), when(len(conflict.Holds) > 0, " It holds back "+list(conflict.Holds)+".")))
+}
+
+// Synced writes what became of a plan.
+func (p *Page) Synced(plan *agent.SyncPlan) {
+	if plan.Gate != nil && !plan.Gate.Outcome.Passes() {
+		p.verdicts(plan.Gate.Verdicts)
+		p.Blank()
+		p.refusals(*plan.Gate)
+		p.wrapped(red.of("✗ Nothing was synced: "), plain.of("not every host is green. Mend or waive what is shown; --no-worse lands a merge that adds no failure."))
+		return
+	}
+	var written []string
+	for _, host := range plan.Hosts {
+		if host.Applied && len(host.Changes) > 0 {
+			written = append(written, host.Host)
+		}
+		p.Warnings(aftermath(host))
+	}
+	switch waiting := len(plan.Conflicts) + len(plan.Held); {
+	case !plan.Applied:
+		p.line(yellow.of("? Not finished"), plain.of("%s", when(len(written) > 0, ": applied on "+list(written)+" only")))
+	case waiting > 0:
+		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing else to sync")),
+			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
+	case len(written) == 0:
+		p.line(green.of("✓ "), plain.of("Already in sync."))
+	case plan.Gate.Green:
+		p.line(green.of("✓ Synced"), plain.of(" to %s, after a green gate.", list(written)))
+	default:
+		p.line(yellow.of("! Synced"), plain.of(" to %s. The merge adds no failure, but the fleet is not green.", list(written)))
+	}
+}
+
+func aftermath(host agent.HostSync) []string {
+	var notes []string
+	switch {
+	case host.Outdated:
+		notes = append(notes, fmt.Sprintf("Nothing was written on %s: %s. Run `hsync sync` again.", host.Host, host.Problem))
+	case !host.Applied && (len(host.Changes) > 0 || !host.Optional):
+		notes = append(notes, fmt.Sprintf("%s did not apply it (%s). If it dropped out, it finishes when its agent is back.", host.Host, host.Problem))
+	case host.Applied && len(host.NewSession) > 0:
+		shown := host.NewSession[:min(len(host.NewSession), listed)]
+		notes = append(notes, fmt.Sprintf("Restart Claude Code on %s for %s%s.", host.Host, strings.Join(shown, ", "), when(len(shown) < len(host.NewSession), " and more")))
+	}
+	if len(host.Lacking) > 0 {
+		notes = append(notes, fmt.Sprintf("Secret values do not travel. On %s, set %s in settings.json.", host.Host, list(host.Lacking)))
+	}
+	return notes
+}
+
+// Conflicts writes each conflict with what every side did.
+func (p *Page) Conflicts(report agent.ConflictsReport) {
+	for _, conflict := range report.Conflicts {
+		p.conflict(conflict)
+		p.Sides(conflict.Sides)
+		p.wrapped(green.of("→ "), plain.of("hsync resolve %s --take HOST, or --edit", conflict.Path))
+		p.Blank()
+	}
+	if len(report.Asleep) > 0 {
+		p.Warnings([]string{list(report.Asleep) + " did not answer, and is taken as it was at the last sync."})
+	}
+	if len(report.Conflicts) == 0 {
+		p.line(green.of("✓ "), plain.of("No conflicts."))
+	}
+}
+
+// Sides writes a change for each group of hosts.
+func (p *Page) Sides(sides []agent.ConflictSide) {
+	for _, side := range sides {
+		p.Heading("On %s", list(side.Hosts))
+		p.change(side.FileChange, p.Verbose)
+	}
+}

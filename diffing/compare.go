@@ -1,4 +1,5 @@
-// Package diffing says how two trees, texts or JSON documents differ. It reads no disk, clock or network.
+// Package diffing says how two trees, texts or JSON documents differ, and merges texts and settings.
+// It reads no disk, clock or network.
 //
 // It shows content as it is given, so callers pass the portable form or redact what they print.
 package diffing

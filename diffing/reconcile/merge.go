@@ -1,0 +1,173 @@
+package reconcile
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"slices"
+
+	"hsync/diffing"
+	"hsync/snapshots"
+)
+
+// merged is the result of a merge. In a conflict, entry has our side wherever the two disagree.
+type merged struct {
+	entry    snapshots.Entry
+	conflict bool
+	keys     []string
+}
+
+func (o *objects) merge(path string, base, ours, theirs snapshots.Entry) merged {
+	switch {
+	case base == ours:
+		return merged{entry: theirs}
+	case base == theirs || ours == theirs:
+		return merged{entry: ours}
+	case absent(ours) || absent(theirs):
+		return merged{entry: ours, conflict: true}
+	}
+	m := o.mergeContent(path, base, ours, theirs)
+	if m.entry.Exec = ours.Exec; ours.Exec == base.Exec {
+		m.entry.Exec = theirs.Exec
+	}
+	return m
+}
+
+func (o *objects) mergeContent(path string, base, ours, theirs snapshots.Entry) merged {
+	switch {
+	case base.ID == ours.ID:
+		return merged{entry: theirs}
+	case base.ID == theirs.ID || ours.ID == theirs.ID:
+		return merged{entry: ours}
+	}
+	was, lost := o.get(base.ID) // One that is lost counts as empty.
+	if o.isSettings(path) {
+		if data, keys, err := diffing.MergeSettings(was, o.need(path, ours), o.need(path, theirs)); err == nil {
+			return merged{snapshots.Entry{ID: o.put(data)}, len(keys) > 0, keys}
+		}
+	} else if lost == nil && !absent(base) {
+		if data, ok := diffing.MergeText(was, o.need(path, ours), o.need(path, theirs)); ok {
+			return merged{entry: snapshots.Entry{ID: o.put(data)}}
+		}
+	}
+	return merged{entry: ours, conflict: true}
+}
+
+// edits lists what the hosts that send have done to a path, in an order that their names have no part in.
+func (s *syncing) edits(path string) (edits []file) {
+	for _, h := range s.hosts {
+		if f := h.files[path]; h.Role != ReceiveOnly && f.edited() {
+			edits = append(edits, f)
+		}
+	}
+	slices.SortFunc(edits, func(a, b file) int { return cmp.Or(compare(a.version, b.version), compare(a.Base, b.Base)) })
+	return edits
+}
+
+// rebase adds edits to start, which is the agreed entry or an edit of it. Each is first moved onto the agreed entry,
+// so that an old version on one host cannot undo what another host does now.
+func (s *syncing) rebase(path string, start snapshots.Entry, edits []file) merged {
+	all := merged{entry: start}
+	for _, f := range edits {
+		moved := s.merge(path, f.Base, s.agreed[path], f.version)
+		added := s.merge(path, s.agreed[path], all.entry, moved.entry)
+		all = merged{added.entry, all.conflict || moved.conflict || added.conflict, slices.Concat(all.keys, moved.keys, added.keys)}
+	}
+	slices.Sort(all.keys)
+	all.keys = slices.Compact(all.keys)
+	return all
+}
+
+func (s *syncing) mergePath(path string) {
+	m := s.rebase(path, s.agreed[path], s.edits(path))
+	if !m.conflict {
+		set(s.next, path, m.entry)
+	} else if winner, settled := s.settled(path, s.inPlay(path)); settled {
+		set(s.next, path, winner)
+	} else {
+		s.dispute(path, m.keys, s.inPlay(path))
+	}
+}
+
+func (s *syncing) inPlay(path string) []snapshots.Entry {
+	versions := []snapshots.Entry{s.agreed[path]}
+	for _, f := range s.edits(path) {
+		versions = append(versions, f.version)
+	}
+	return versions
+}
+
+func (s *syncing) settled(path string, inPlay []snapshots.Entry) (winner snapshots.Entry, ok bool) {
+	r, ok := s.Resolutions[path]
+	return r.Winner, ok && !slices.ContainsFunc(inPlay, func(e snapshots.Entry) bool { return e != r.Winner && !slices.Contains(r.Among, e) })
+}
+
+// dispute records a conflict between the hosts that send.
+func (s *syncing) dispute(path string, keys []string, inPlay []snapshots.Entry) {
+	c := &Conflict{Path: path, Keys: keys, Base: s.agreed[path], Versions: map[string]snapshots.Entry{}, Among: distinct(inPlay)}
+	shown := false
+	for _, h := range s.hosts {
+		if f := s.fileOf(h, path); !f.apart && (h.Role != ReceiveOnly || !f.edited()) {
+			c.Versions[h.Name] = f.version
+			shown = shown || f.version == s.agreed[path]
+		}
+	}
+	// If no host holds the agreed version it stays the base, so that the owner sees what each side would drop from it.
+	for _, f := range s.edits(path) {
+		if shown && f.Base != s.agreed[path] {
+			c.Base = f.Base
+		}
+	}
+	s.conflicts[path] = c
+}
+
+func distinct(entries []snapshots.Entry) []snapshots.Entry {
+	return slices.Compact(slices.SortedFunc(slices.Values(entries), compare))
+}
+
+func compare(a, b snapshots.Entry) int {
+	switch order := bytes.Compare(a.ID[:], b.ID[:]); {
+	case order != 0 || a.Exec == b.Exec:
+		return order
+	case a.Exec:
+		return 1
+	}
+	return -1
+}
+
+// Take gives the Winner that settles a conflict in one host's favour, and its content, which the caller stores. That
+// is the host's file, or for settings the merge in which it wins only the keys in conflict.
+func Take(in Input, c Conflict, host string) (content []byte, winner snapshots.Entry, err error) {
+	winner, ok := c.Versions[host]
+	if !ok {
+		return nil, winner, fmt.Errorf("%s has no version of %s in this conflict", host, c.Path)
+	}
+	s, err := agree(in)
+	if err != nil {
+		return nil, snapshots.Entry{}, err
+	}
+	if len(c.Keys) > 0 && !absent(winner) {
+		winner = s.favour(c, host)
+	}
+	content = s.need(c.Path, winner)
+	return content, winner, s.err
+}
+
+func (s *syncing) favour(c Conflict, name string) snapshots.Entry {
+	path, chosen := c.Path, c.Versions[name]
+	for _, h := range s.hosts {
+		_, party := c.Versions[h.Name]
+		f := s.fileOf(h, path)
+		switch {
+		case party && h.Role == ReceiveOnly && f.edited() && h.Name == name:
+			return s.merge(path, f.Base, f.version, s.next[path]).entry
+		case party && h.Role == ReceiveOnly && f.edited():
+			return s.merge(path, f.Base, s.next[path], f.version).entry
+		case h.Name == name:
+			chosen = s.merge(path, f.Base, f.version, s.agreed[path]).entry
+		}
+	}
+	// A deletion of the whole file has no keys to win with.
+	edits := slices.DeleteFunc(s.edits(path), func(f file) bool { return absent(f.version) })
+	return s.rebase(path, chosen, edits).entry
+}

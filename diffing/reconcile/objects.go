@@ -1,0 +1,106 @@
+package reconcile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"hsync/snapshots"
+)
+
+// objects asks for each object once, and keeps those that a sync makes.
+type objects struct {
+	fetch      func(snapshots.ID) ([]byte, error)
+	isSettings func(path string) bool
+	fetched    map[snapshots.ID]fetched
+	made       map[snapshots.ID][]byte
+	trees      map[snapshots.ID]snapshots.Tree
+	// err is the first failure that the sync cannot do without. Work goes on, and its result is dropped.
+	err error
+}
+
+type fetched struct {
+	data []byte
+	err  error
+}
+
+func newObjects(fetch func(snapshots.ID) ([]byte, error), isSettings func(string) bool) *objects {
+	if isSettings == nil {
+		isSettings = func(string) bool { return false }
+	}
+	return &objects{
+		fetch: fetch, isSettings: isSettings,
+		fetched: map[snapshots.ID]fetched{}, made: map[snapshots.ID][]byte{}, trees: map[snapshots.ID]snapshots.Tree{},
+	}
+}
+
+// get gives nothing for the zero id.
+func (o *objects) get(id snapshots.ID) ([]byte, error) {
+	if data, ok := o.made[id]; ok || id.IsZero() {
+		return data, nil
+	}
+	f, ok := o.fetched[id]
+	if !ok {
+		if f.data, f.err = o.fetch(id); f.err == nil && snapshots.Sum(f.data) != id {
+			f.err = errors.New("it does not match its hash")
+		}
+		if f.err != nil {
+			f.data = nil
+		}
+		o.fetched[id] = f
+	}
+	return f.data, f.err
+}
+
+// need gets content without which the sync fails.
+func (o *objects) need(path string, entry snapshots.Entry) []byte {
+	data, err := o.get(entry.ID)
+	if err != nil {
+		o.err = cmp.Or(o.err, fmt.Errorf("read version %s of %s: %w", entry.ID.Short(), path, err))
+	}
+	return data
+}
+
+func (o *objects) put(data []byte) snapshots.ID {
+	id := snapshots.Sum(data)
+	o.made[id] = data
+	return id
+}
+
+// created lists what was made and is not known to be stored already.
+func (o *objects) created() (list [][]byte) {
+	for _, id := range slices.SortedFunc(maps.Keys(o.made), func(a, b snapshots.ID) int { return bytes.Compare(a[:], b[:]) }) {
+		if f, asked := o.fetched[id]; !asked || f.err != nil {
+			list = append(list, o.made[id])
+		}
+	}
+	return list
+}
+
+// round is zero if it cannot be had.
+func (o *objects) round(id snapshots.ID) Round {
+	data, _ := o.get(id)
+	round, err := DecodeRound(data)
+	if errors.Is(err, snapshots.ErrNewerFormat) {
+		o.err = cmp.Or(o.err, err)
+	}
+	return round
+}
+
+// treeAt is a round's tree, or nil if it cannot be had.
+func (o *objects) treeAt(round snapshots.ID) snapshots.Tree {
+	root := o.round(round).Tree
+	tree, read := o.trees[root]
+	if read || root.IsZero() {
+		return tree
+	}
+	tree, err := snapshots.ReadTree(root, o.get)
+	if errors.Is(err, snapshots.ErrNewerFormat) {
+		o.err = cmp.Or(o.err, err)
+	}
+	o.trees[root] = tree
+	return tree
+}

@@ -1,0 +1,187 @@
+// Package reconcile plans a sync: what the hosts agree on next, and what each should hold. It reads no disk, clock
+// or network.
+//
+// Syncs form a chain of rounds, each naming the agreed tree. A host's edits are the difference between its tree and
+// its base, and are rebased onto the latest round. If the chain has forked, the longest branch wins, and a host on
+// another has its base rewound to the fork, so that all it took from that branch counts as its own edits.
+//
+// One rule keeps edits safe: a base never holds anything that the host has not had. When in doubt it is empty, which
+// can bring back what was deleted or raise a conflict, but cannot delete.
+//
+// A host applies its Target whole or not at all, and only while its Position and the files to be written are as it
+// offered them. Any of the hosts may fail to.
+package reconcile
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"hsync/snapshots"
+)
+
+// Role says which way changes flow for a host.
+type Role string
+
+// The roles. The edits of a receive-only host stay on it, and are never overwritten.
+const (
+	Both        Role = ""
+	SendOnly    Role = "send-only"
+	ReceiveOnly Role = "receive-only"
+)
+
+// Side is what one host offers.
+type Side struct {
+	Name     string
+	Role     Role
+	Tree     snapshots.Tree
+	Position Position
+	// Foreign, which may be nil, reports paths that belong to other hosts or are ignored. They are neither read nor written.
+	Foreign func(path string) bool
+}
+
+// Resolution settles a conflict, but only while every version in play is the Winner or in Among.
+// A zero Entry is a deleted file.
+type Resolution struct {
+	Among  []snapshots.Entry `cbor:"among"`
+	Winner snapshots.Entry   `cbor:"winner"`
+}
+
+// Input is all that a sync is planned from.
+type Input struct {
+	// Sides are the hosts that answered, in any order.
+	Sides []Side
+	// Get gives rounds, tree nodes and contents. It is asked only for the contents of files that differ.
+	Get         func(snapshots.ID) ([]byte, error)
+	IsSettings  func(path string) bool
+	Resolutions map[string]Resolution
+	// Archived has paths, and ArchivedHooks settings files with handlers, whose removal is no damage.
+	Archived      map[string]bool
+	ArchivedHooks [][]byte
+	AllowDeletes  bool
+}
+
+// Outcome is a planned sync.
+type Outcome struct {
+	// Round is the existing head if the agreed tree does not change.
+	Round Round
+	// Objects are the new contents, nodes and round, to be stored before any Target is applied.
+	Objects [][]byte
+	// Targets has one for each side, by name.
+	Targets   map[string]Target
+	Conflicts []Conflict
+	Damage    []Damage
+}
+
+// Target is what a host should hold, and the position it then stores. Wherever a path is unknown, foreign or held
+// back, the tree has the host's own entry.
+type Target struct {
+	Tree     snapshots.Tree
+	Position Position
+}
+
+// Conflict is a path that waits for a Resolution.
+type Conflict struct {
+	Path string
+	// Keys are the settings in dispute.
+	Keys []string
+	// Base is the version to show the others against.
+	Base snapshots.Entry
+	// Versions are by host. One with a folder at Path has the zero Entry.
+	Versions map[string]snapshots.Entry
+	// Among is what a Resolution of this conflict must carry.
+	Among []snapshots.Entry
+	// Holds are the other paths held back with it.
+	Holds []string
+}
+
+// Damage is a host that neither sends nor receives until deletes are allowed.
+type Damage struct{ Host, Reason string }
+
+// Reconcile plans a sync. It changes nothing in its input, and the order of the sides makes no difference.
+func Reconcile(in Input) (Outcome, error) {
+	s, err := agree(in)
+	if err != nil {
+		return Outcome{}, err
+	}
+	out := Outcome{Round: s.nextRound(), Targets: map[string]Target{}, Damage: s.damage}
+	for _, side := range in.Sides {
+		out.Targets[side.Name] = Target{side.Tree, side.Position}
+	}
+	for _, h := range s.hosts {
+		out.Targets[h.Name] = s.target(h, out.Round.ID())
+	}
+	if s.err != nil {
+		return Outcome{}, s.err
+	}
+	out.Objects = s.created()
+	for _, path := range slices.Sorted(maps.Keys(s.conflicts)) {
+		out.Conflicts = append(out.Conflicts, *s.conflicts[path])
+	}
+	return out, nil
+}
+
+// syncing is one Reconcile at work.
+type syncing struct {
+	Input
+	*objects
+	chain  *chain
+	hosts  []*host // by name, less the damaged
+	damage []Damage
+	// agreed is the tree of the latest round, and next that of the round being made.
+	agreed, next snapshots.Tree
+	// paths are those where some host differs from agreed or has a mark, in order.
+	paths     []string
+	conflicts map[string]*Conflict
+	held      map[string]bool
+}
+
+// agree works out the next agreed tree.
+func agree(in Input) (*syncing, error) {
+	s := &syncing{Input: in, objects: newObjects(in.Get, in.IsSettings), conflicts: map[string]*Conflict{}, held: map[string]bool{}}
+	sides := slices.SortedFunc(slices.Values(in.Sides), func(a, b Side) int { return strings.Compare(a.Name, b.Name) })
+	s.chain, s.agreed = longestChain(s.objects, sides)
+	s.next = maps.Clone(s.agreed)
+	for i, side := range sides {
+		if i > 0 && side.Name == sides[i-1].Name {
+			return nil, fmt.Errorf("two hosts are named %s", side.Name)
+		}
+		h := s.newHost(side)
+		if reason := s.damageTo(h); reason != "" {
+			s.damage = append(s.damage, Damage{h.Name, reason})
+			continue
+		}
+		s.hosts, s.paths = append(s.hosts, h), slices.AppendSeq(s.paths, maps.Keys(h.files))
+	}
+	slices.Sort(s.paths)
+	s.paths = slices.Compact(s.paths)
+	for _, path := range s.paths {
+		s.mergePath(path)
+	}
+	s.settleFolders()
+	s.holdBack()
+	return s, s.err
+}
+
+func (s *syncing) nextRound() Round {
+	changed := slices.ContainsFunc(s.paths, func(path string) bool { return s.next[path] != s.agreed[path] })
+	if !changed && !s.chain.head.IsZero() {
+		return s.chain.latest
+	}
+	root, nodes := s.next.Nodes()
+	maps.Copy(s.made, nodes)
+	round := Round{Number: s.chain.latest.Number + 1, Parent: s.chain.head, Tree: root}
+	s.put(round.Encode())
+	return round
+}
+
+func set(tree snapshots.Tree, path string, entry snapshots.Entry) {
+	if absent(entry) {
+		delete(tree, path)
+	} else {
+		tree[path] = entry
+	}
+}
+
+func absent(entry snapshots.Entry) bool { return entry == snapshots.Entry{} }

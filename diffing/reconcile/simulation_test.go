@@ -1,0 +1,309 @@
+package reconcile_test
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"hsync/diffing/reconcile"
+	"hsync/internal/jsondoc"
+	"hsync/snapshots"
+)
+
+var runs = flag.Int("runs", 150, "how many seeds TestSimulation tries")
+
+var (
+	tokenPattern = regexp.MustCompile(`t\d+_`)
+	// The names make twins, a skill, and a file against a folder.
+	names = []string{
+		"CLAUDE.md", "hooks/guard.sh", "hooks/guard.ps1", "rules/go.md", "rules/Go.md",
+		"skills/pdf/SKILL.md", "skills/pdf/fill.py", "scripts/lib", "scripts/lib/one.sh", "scripts/lib/two.sh",
+	}
+)
+
+// simulation writes a token of its own with each edit, so that it can tell when one is lost.
+type simulation struct {
+	*fleet
+	*rand.Rand
+	tokens int
+	// owed has the tokens that nobody removed on purpose. removed has those that must stay away.
+	owed, removed map[string]bool
+	copied        map[string]bool // by a rename or a resolution, so they may outlive a removal
+	inFlight      []delivery
+	rounds        []reconcile.Round
+}
+
+// TestSimulation holds the promise that hosts converge and no edit is lost. One seed in five has no faults, and
+// there a removal must hold too.
+func TestSimulation(t *testing.T) {
+	for seed := range uint64(*runs) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), owed: map[string]bool{}, removed: map[string]bool{}, copied: map[string]bool{}}
+			s.fleet = newFleet(t, 3+s.IntN(3))
+			calm := seed%5 == 0
+			s.start(calm)
+			for range 50 {
+				switch n := s.IntN(10); {
+				case n < 5:
+					s.edit(pick(s, s.hosts))
+				case calm:
+					s.resolveSome(s.sync())
+				case n < 9:
+					s.shakySync()
+				default:
+					s.fault(pick(s, s.hosts))
+				}
+			}
+			s.check(s.heal(), calm)
+		})
+	}
+}
+
+func pick[T any](s *simulation, from []T) T { return from[s.IntN(len(from))] }
+
+func (s *simulation) token() string {
+	s.tokens++
+	token := fmt.Sprintf("t%d_", s.tokens)
+	s.owed[token] = true
+	return token
+}
+
+func (s *simulation) lines(n int) (text string) {
+	for range n {
+		text += s.token() + pick(s, []string{"\n", "\n", "\r\n", " guard\n", " pdf\n"})
+	}
+	return text
+}
+
+func (s *simulation) start(calm bool) {
+	first := s.hosts[0]
+	first.write(settings, fmt.Sprintf(`{"secret": %q}`, s.token()))
+	for _, name := range names[:8] {
+		first.write(name, s.lines(6))
+	}
+	s.hosts[1].lacking = s.IntN(2) == 0
+	if calm || s.IntN(4) > 0 {
+		s.sync()
+	}
+}
+
+func (s *simulation) edit(h *host) {
+	path := pick(s, names)
+	before := h.read(path)
+	switch n := s.IntN(12); {
+	case n < 3:
+		path, before = settings, h.read(settings)
+		s.editSettings(h)
+	case !h.fits(path):
+	case before == "":
+		h.write(path, s.lines(4))
+	case n == 3:
+		delete(h.Tree, path)
+	case n == 4 && !h.lacking:
+		h.chmod(path)
+	case n == 5:
+		if to := pick(s, names); h.read(to) == "" && h.fits(to) {
+			h.rename(path, to)
+			s.copy(before)
+			return
+		}
+	default:
+		lines := slices.Collect(strings.Lines(before))
+		at := s.IntN(len(lines))
+		h.write(path, strings.Join(slices.Replace(lines, at, at+s.IntN(2), s.lines(s.IntN(3))), ""))
+	}
+	for _, token := range s.forgive(before, h.read(path)) {
+		s.removed[token] = true
+	}
+}
+
+func (s *simulation) editSettings(h *host) {
+	values := s.parse(h.read(settings))
+	editList := func(object, key string, entry func() any) {
+		parent, _ := values[object].(map[string]any)
+		list, _ := parent[key].([]any)
+		if at := s.IntN(len(list) + 1); at < len(list) && s.IntN(2) == 0 {
+			list = slices.Delete(list, at, at+1)
+		} else {
+			list = slices.Insert(list, at, entry())
+		}
+		if values[object] = (map[string]any{key: list}); len(list) == 0 {
+			delete(values, object)
+		}
+	}
+	switch key := fmt.Sprint("key", s.IntN(4)); s.IntN(5) {
+	case 0:
+		delete(values, key)
+	case 1:
+		editList("permissions", "allow", func() any { return s.token() })
+	case 2:
+		editList("hooks", "Stop", func() any { return map[string]any{"hooks": []any{map[string]any{"command": s.token()}}} })
+	default:
+		values[key] = s.token()
+	}
+	h.write(settings, jsondoc.Compact(values))
+}
+
+// forgive notes the tokens that someone saw and chose to drop.
+func (s *simulation) forgive(before, after string) (dropped []string) {
+	for _, token := range tokenPattern.FindAllString(before, -1) {
+		if !strings.Contains(after, token) {
+			delete(s.owed, token)
+			dropped = append(dropped, token)
+		}
+	}
+	return dropped
+}
+
+func (s *simulation) copy(text string) {
+	for _, token := range tokenPattern.FindAllString(text, -1) {
+		s.copied[token] = true
+	}
+}
+
+// shakySync plans among some hosts. Each delivery may arrive now, after other edits and syncs, or never.
+func (s *simulation) shakySync() {
+	hosts := slices.Clone(s.hosts)
+	s.Shuffle(len(hosts), func(i, j int) { hosts[i], hosts[j] = hosts[j], hosts[i] })
+	s.input.AllowDeletes = s.IntN(2) == 0
+	out, deliveries := s.plan(hosts[:min(len(hosts), 1+s.IntN(len(hosts)+2))]...)
+	if s.IntN(8) == 0 {
+		slices.Reverse(s.input.Sides)
+		if again, err := reconcile.Reconcile(s.input); err != nil || again.Round != out.Round ||
+			!reflect.DeepEqual(again.Targets, out.Targets) || !reflect.DeepEqual(again.Conflicts, out.Conflicts) {
+			s.Fatalf("the order of the sides mattered (%v)", err)
+		}
+	}
+	s.rounds = append(s.rounds, out.Round)
+	s.resolveSome(out)
+	deliveries, s.inFlight = append(deliveries, s.inFlight...), nil
+	for _, d := range deliveries {
+		if n := s.IntN(10); n < 7 {
+			d.apply()
+		} else if n < 9 {
+			s.inFlight = append(s.inFlight, d)
+		}
+	}
+}
+
+func (s *simulation) fault(h *host) {
+	switch s.IntN(6) {
+	case 0:
+		h.Position = reconcile.Position{}
+	case 1: // A new disk loses only what no other host has.
+		lost := s.text(h.Tree, "")
+		h.Tree, h.Position = snapshots.Tree{}, reconcile.Position{}
+		s.inFlight = slices.DeleteFunc(s.inFlight, func(d delivery) bool { return d.host == h })
+		var elsewhere string
+		for _, other := range s.hosts {
+			elsewhere += s.text(other.Tree, "")
+		}
+		s.forgive(lost, elsewhere)
+	case 2:
+		h.hidden = pick(s, []string{"", "skills", "scripts/lib", settings, "CLAUDE.md"})
+	case 3:
+		h.Role = pick(s, []reconcile.Role{reconcile.Both, reconcile.SendOnly, reconcile.ReceiveOnly})
+	case 4:
+		folder := pick(s, []string{"hooks", "rules", "scripts/lib/one.sh"})
+		h.Foreign = func(path string) bool { return under(path, folder) }
+	case 5:
+		if len(s.rounds) > 0 {
+			round := pick(s, s.rounds)
+			delete(s.objects, pick(s, []snapshots.ID{round.Tree, round.ID()}))
+		}
+	}
+}
+
+// text joins the files at or under a name, or all for "".
+func (s *simulation) text(tree snapshots.Tree, name string) (text string) {
+	for path, entry := range tree {
+		if name == "" || under(path, name) {
+			text += string(s.objects[entry.ID])
+		}
+	}
+	return text
+}
+
+func (s *simulation) resolveSome(out reconcile.Outcome) {
+	for _, c := range out.Conflicts {
+		if s.IntN(3) == 0 {
+			s.resolve(c)
+		}
+	}
+}
+
+func (s *simulation) resolve(c reconcile.Conflict) {
+	kept := s.take(c, pick(s, slices.Sorted(maps.Keys(c.Versions))))
+	s.copy(kept)
+	for _, version := range c.Among {
+		data, isFile := s.objects[version.ID]
+		if !isFile && !version.ID.IsZero() && kept != "" { // The file wins over a folder.
+			data = []byte(s.folderAt(c.Path))
+		}
+		s.forgive(string(data), kept)
+	}
+}
+
+func (s *simulation) folderAt(path string) (text string) {
+	for _, side := range s.input.Sides {
+		round, _ := reconcile.DecodeRound(s.objects[side.Position.Head])
+		agreed, _ := snapshots.ReadTree(round.Tree, s.input.Get)
+		text += s.text(side.Tree, path) + s.text(agreed, path)
+	}
+	return text
+}
+
+// heal ends every fault, and returns the tree that the hosts then agree on.
+func (s *simulation) heal() snapshots.Tree {
+	s.input.AllowDeletes = true
+	for _, h := range s.hosts {
+		h.Role, h.hidden, h.Foreign = reconcile.Both, "", nil
+	}
+	for range 5 {
+		out := s.sync()
+		if len(out.Conflicts) == 0 {
+			tree, err := snapshots.ReadTree(out.Round.Tree, s.input.Get)
+			s.must(err)
+			return tree
+		}
+		for _, c := range out.Conflicts {
+			s.resolve(c)
+		}
+	}
+	s.Fatal("conflicts keep coming back")
+	return nil
+}
+
+func (s *simulation) check(agreed snapshots.Tree, calm bool) {
+	if !s.idle() {
+		s.Error("one more sync would still change something")
+	}
+	for _, h := range s.hosts {
+		tree := maps.Clone(h.Tree)
+		for path, mark := range h.Position.Marks {
+			if h.lacking && tree[path] == mark.Seen {
+				tree[path] = mark.Wrote
+			}
+		}
+		if !maps.Equal(tree, agreed) {
+			s.Errorf("%s did not converge", h.Name)
+		}
+	}
+	all := s.text(agreed, "")
+	for token := range s.owed {
+		if !strings.Contains(all, token) {
+			s.Errorf("%s was lost", token)
+		}
+	}
+	for token := range s.removed {
+		if calm && !s.copied[token] && strings.Contains(all, token) {
+			s.Errorf("%s came back", token)
+		}
+	}
+}

@@ -32,6 +32,14 @@ type Check struct {
 	Run func(context.Context, *Subject, Report) error
 }
 
+// Infallible makes a Run of a function that cannot fail.
+func Infallible(run func(*Subject, Report)) func(context.Context, *Subject, Report) error {
+	return func(_ context.Context, subject *Subject, report Report) error {
+		run(subject, report)
+		return nil
+	}
+}
+
 // Subject is one harness as one host sees it.
 type Subject struct {
 	Harness *harness.Inventory

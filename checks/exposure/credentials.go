@@ -109,7 +109,7 @@ var inSyncthing = &checks.Check{
 	Cause: "Syncthing copies everything in a shared folder that its .stignore does not exclude. The first pattern that matches " +
 		"decides, # starts no comment, and .stignore itself is not shared, so each machine needs its own.",
 	Hint: "Exclude it in .stignore on every machine, above any ! pattern that matches it.",
-	Run: onSubject(func(subject *checks.Subject, report checks.Report) {
+	Run: checks.Infallible(func(subject *checks.Subject, report checks.Report) {
 		inv := subject.Harness
 		for _, c := range credentials(inv) {
 			exposed := slices.DeleteFunc(c.files, func(p harness.Path) bool { return !InSyncthing(subject, p) })
@@ -165,7 +165,7 @@ var inCloud = &checks.Check{
 	Title:    "A cloud drive holds the client's credentials",
 	Cause:    "Dropbox, OneDrive, iCloud Drive and the like upload everything in their folders, and copy it to the account's other machines.",
 	Hint:     "Keep the .claude folder outside the drive, and link only skills, commands and the like into it.",
-	Run: onSubject(func(subject *checks.Subject, report checks.Report) {
+	Run: checks.Infallible(func(subject *checks.Subject, report checks.Report) {
 		inv := subject.Harness
 		for _, c := range credentials(inv) {
 			if exposed := slices.DeleteFunc(c.files, func(p harness.Path) bool { return driveOf(inv, p) == "" }); len(exposed) > 0 {

@@ -3,8 +3,6 @@
 package exposure
 
 import (
-	"context"
-
 	"hsync/checks"
 	"hsync/checks/harness"
 )
@@ -12,13 +10,6 @@ import (
 // All lists the checks.
 func All() []*checks.Check {
 	return []*checks.Check{InFile, inSettings, inSyncthing, inCloud, inGit, gitBehind, gitUnfinished, gitLeftOut}
-}
-
-func onSubject(run func(*checks.Subject, checks.Report)) func(context.Context, *checks.Subject, checks.Report) error {
-	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
-		run(subject, report)
-		return nil
-	}
 }
 
 var userRoot = harness.Path{Root: harness.UserRoot, Name: "."}

@@ -3,11 +3,9 @@ package exposure
 import (
 	"bytes"
 	"fmt"
-	"hash/maphash"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/harness"
@@ -26,7 +24,7 @@ var InFile = &checks.Check{
 		"settings, so the other hosts go without.",
 	Hint: "Read it from an environment variable or a keychain, and replace it if the file was ever shared. " +
 		"If it is no secret, list the file under not_secret in hsync.toml.",
-	Run: onSubject(findSecrets),
+	Run: checks.Infallible(findSecrets),
 }
 
 var mediaSuffixes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .pdf .mp3 .mp4 .wav .ogg .aiff .ttf .otf .woff .woff2 .zip .gz")
@@ -37,11 +35,11 @@ func findSecrets(subject *checks.Subject, report checks.Report) {
 		if slices.Contains(mediaSuffixes, path.Ext(p.Name)) {
 			continue
 		}
-		data, _ := inv.ReadFile(p) // What cannot be read has a check of its own.
-		found := scanned.find(data)
+		found := inv.Secrets(p)
 		if len(found) == 0 || !travels(p, reached) {
 			continue
 		}
+		data, _ := inv.ReadFile(p) // It has just been searched.
 		if portable.IsSettings(p.Name) {
 			found = outsideEnv(data, found)
 		}
@@ -121,7 +119,7 @@ var inSettings = &checks.Check{
 	Title:    "A secret in settings stays on this host",
 	Cause:    "hsync sends the name of a secret in env, and never its value. Each host keeps its own.",
 	Hint:     "Set it on each host, and keep this file out of git.",
-	Run: onSubject(func(subject *checks.Subject, report checks.Report) {
+	Run: checks.Infallible(func(subject *checks.Subject, report checks.Report) {
 		for _, settings := range subject.Harness.Settings {
 			if settings.Doc == nil || settings.Scope == harness.PluginScope {
 				continue
@@ -134,32 +132,4 @@ var inSettings = &checks.Check{
 			}
 		}
 	}),
-}
-
-// scans remembers what was found in each content, since one file is judged for every system and workspace.
-type scans struct {
-	mu    sync.Mutex
-	seed  maphash.Seed
-	found map[uint64][]secret.Match
-}
-
-var scanned = scans{seed: maphash.MakeSeed()}
-
-// maxScans bounds what an agent remembers over months.
-const maxScans = 200_000
-
-// find returns a slice that is shared.
-func (s *scans) find(data []byte) []secret.Match {
-	key := maphash.Bytes(s.seed, data)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.found == nil || len(s.found) > maxScans {
-		s.found = map[uint64][]secret.Match{}
-	}
-	found, known := s.found[key]
-	if !known {
-		found = secret.Find(data)
-		s.found[key] = found
-	}
-	return found
 }

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"hsync/internal/jsondoc"
+	"hsync/internal/secret"
 )
 
 // Cache remembers listings, contents and parses. The zero value is ready, and it is safe for concurrent use.
@@ -15,6 +16,9 @@ type Cache struct {
 	headers  memo[header]
 	json     memo[*jsondoc.Doc]
 	trees    memo[*tree]
+	// derived holds a memo for each Derived.
+	derived sync.Map
+	secrets memo[[]secret.Match]
 }
 
 // memo works out each path's value once.

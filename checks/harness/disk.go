@@ -144,18 +144,13 @@ func (inv *Inventory) Line(at Location) string {
 	if at.Line <= 0 || at.Path == inv.StatePath() {
 		return ""
 	}
-	data, err := inv.ReadFile(at.Path)
-	if err != nil {
-		return ""
-	}
-	number := 0
-	for line := range strings.Lines(decode(data)) {
-		if number++; number == at.Line {
-			return strings.TrimRight(line, "\r\n")
-		}
+	if lines := fileLines.Of(inv, at.Path); at.Line <= len(lines) {
+		return strings.TrimRight(lines[at.Line-1], "\r")
 	}
 	return ""
 }
+
+var fileLines = &Derived[[]string]{From: func(data []byte) []string { return strings.Split(decode(data), "\n") }}
 
 // StatePath is where .claude.json lies.
 func (inv *Inventory) StatePath() Path { return inv.Locate(inv.StateFile) }

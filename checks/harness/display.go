@@ -1,12 +1,11 @@
 package harness
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"hsync/internal/secret"
+	"hsync/internal/textual"
 )
 
 const summaryRunes = 200
@@ -21,9 +20,7 @@ func summary(text string) string {
 	return string(runes)
 }
 
-var usualHome = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|[^\w./~}-])(?:(?:[A-Za-z]:|/[a-z])[\\/]+Users[\\/]+|/Users/|/home/)[^\\/\s"']+`)
-})
+var usualHome = textual.Lazy(`(^|[^\w./~}-])(?:(?:[A-Za-z]:|/[a-z])[\\/]+Users[\\/]+|/Users/|/home/)[^\\/\s"']+`)
 
 // hideHome writes anyone's home folder as ~, so that the text reads the same whichever host holds or judges it.
 func (inv *Inventory) hideHome(text string) string {

@@ -1,15 +1,14 @@
 package harness
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"hsync/checks/client"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // MaxImportHops is how far the client follows imports.
@@ -155,12 +154,10 @@ func (inv *Inventory) approvesOutsideImports() bool {
 
 var (
 	// inlineMarkup is emphasis or a link, whose text the client searches by itself.
-	inlineMarkup = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?:^|[\s(])(?:\*+([^*\s][^*]*)\*+|_+(@\S*[^_\s])_+|\[([^\]]*)\]\([^)]*\))`)
-	})
-	listItem   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:[-*+]|\d+[.)])\s`) })
-	importMark = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:^|\s)@((?:\\ |[^\s#])+)`) })
-	notProse   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?s:<!--.*?-->)|``[^\n]*?``|`[^`\n]*`") })
+	inlineMarkup = textual.Lazy(`(?:^|[\s(])(?:\*+([^*\s][^*]*)\*+|_+(@\S*[^_\s])_+|\[([^\]]*)\]\([^)]*\))`)
+	listItem     = textual.Lazy(`^\s*(?:[-*+]|\d+[.)])\s`)
+	importMark   = textual.Lazy(`(?:^|\s)@((?:\\ |[^\s#])+)`)
+	notProse     = textual.Lazy("(?s:<!--.*?-->)|``[^\n]*?``|`[^`\n]*`")
 )
 
 func (inv *Inventory) importsOf(doc *Document) []*Import {
@@ -168,18 +165,21 @@ func (inv *Inventory) importsOf(doc *Document) []*Import {
 		return nil
 	}
 	var found []*Import
+	trims := inv.Schema.Does(client.TrimsImports)
 	for i, line := range strings.Split(prose(doc.Body), "\n") {
 		if !strings.Contains(line, "@") {
 			continue
 		}
+		onLine := map[string]bool{}
 		for _, mark := range importMark().FindAllStringSubmatch(inlineMarkup().ReplaceAllString(line, " $1$2$3 "), -1) {
-			if inv.Schema.Does(client.TrimsImports) {
+			if trims {
 				mark[1] = strings.TrimRight(mark[1], ".,:;!?)")
 			}
 			name := strings.ReplaceAll(mark[1], `\ `, " ")
-			if name == "" || !isLetter(name[0]) && !strings.ContainsAny(name[:1], "0123456789._-/~$") {
+			if name == "" || onLine[name] || !isLetter(name[0]) && !strings.ContainsAny(name[:1], "0123456789._-/~$") {
 				continue
 			}
+			onLine[name] = true
 			target := inv.resolve(strings.ReplaceAll(name, `\`, "/"), doc.Location.Path.Dir())
 			found = append(found, &Import{
 				From: Location{doc.Location.Path, doc.BodyLine + i}, Text: mark[1], Target: target,

@@ -161,6 +161,9 @@ func (c *Component) drop(reason string) {
 
 // Owner is the component that a file is, or is part of. It is nil when there is none.
 func (inv *Inventory) Owner(p Path) *Component {
+	if owner := inv.owners[p]; owner != nil {
+		return owner
+	}
 	if found, _ := inv.lookup(p); found != nil {
 		p = found.path
 	}

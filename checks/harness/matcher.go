@@ -2,7 +2,6 @@ package harness
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 	"github.com/dlclark/regexp2"
 
 	"hsync/checks/client"
+	"hsync/internal/textual"
 )
 
 // matchTimeout stops a pattern that backtracks without end.
@@ -26,9 +26,7 @@ type matcher struct {
 }
 
 // foreignGroup finds (?i), (?P<name>, (?#, (?> and the like, which regexp2 takes and JavaScript refuses.
-var foreignGroup = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|[^\\])\(\?(?:[a-z-]+\)|[P#>'(])`)
-})
+var foreignGroup = textual.Lazy(`(?:^|[^\\])\(\?(?:[a-z-]+\)|[P#>'(])`)
 
 // plainEscapes covers the escapes that mean something to regexp2 and are plain letters to JavaScript.
 var plainEscapes = sync.OnceValue(func() *strings.Replacer {

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf16"
+
+	"hsync/internal/textual"
 )
 
 // Memory is a folder of notes that the client keeps. Read lists its files and opens none.
@@ -106,7 +106,7 @@ func (inv *Inventory) addMemory(name string, scope Scope, dir Path, off string) 
 	return memory
 }
 
-var homeInSlug = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[A-Za-z]--Users|-Users|-home)-[^-]+`) })
+var homeInSlug = textual.Lazy(`^(?:[A-Za-z]--Users|-Users|-home)-[^-]+`)
 
 func (inv *Inventory) slugWithoutHome(slug string) string {
 	home := Slug(inv.host.Home)

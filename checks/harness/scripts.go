@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks/facts"
+	"hsync/internal/textual"
 )
 
 // header is what the opening comment of a script says.
@@ -60,9 +59,7 @@ func (inv *Inventory) headerOf(p Path) header {
 	return head
 }
 
-var commentMark = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:#+|//+|/\*+|\*|<#|::|(?i:rem)\s|"""|''')`)
-})
+var commentMark = textual.Lazy(`^(?:#+|//+|/\*+|\*|<#|::|(?i:rem)\s|"""|''')`)
 
 func parseHeader(data []byte) header {
 	head := header{shebang: bytes.HasPrefix(data, []byte("#!"))}
@@ -116,20 +113,14 @@ func inOrder(systems []facts.OS) []facts.OS {
 	return slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool { return !slices.Contains(systems, system) })
 }
 
-var workflowMeta = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\bexport\s+const\s+meta\s*=\s*\{`)
-})
+var workflowMeta = textual.Lazy(`\bexport\s+const\s+meta\s*=\s*\{`)
 
-var opensWithMeta = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\x{FEFF}?(?:\s|(?://|#!).*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*export\s+const\s+meta\b`)
-})
+var opensWithMeta = textual.Lazy(`^\x{FEFF}?(?:\s|(?://|#!).*\n|/\*(?:[^*]|\*+[^*/])*\*+/)*export\s+const\s+meta\b`)
 
 // NoMeta is the Reason of a script in workflows/ that does not say it is a workflow.
 const NoMeta = "it exports no meta"
 
-var workflowField = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("\\b(name|description)['\"]?\\s*:\\s*(?:'((?:[^'\\\\]|\\\\.)*)'|\"((?:[^\"\\\\]|\\\\.)*)\"|`([^`]*)`)")
-})
+var workflowField = textual.Lazy("\\b(name|description)['\"]?\\s*:\\s*(?:'((?:[^'\\\\]|\\\\.)*)'|\"((?:[^\"\\\\]|\\\\.)*)\"|`([^`]*)`)")
 
 // readWorkflows lists the files that export meta, and those directly in the folder that should have.
 func (inv *Inventory) readWorkflows(l layer) {

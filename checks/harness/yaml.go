@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
+
+	"hsync/internal/textual"
 )
 
 // parseLooseYAML accepts what the client accepts. Otherwise it gives nil and, when known, the line at fault.
@@ -64,7 +64,7 @@ func unindentedValue(front string, root *yaml.Node) int {
 	return 0
 }
 
-var keyLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-zA-Z_-]+):\s+(\S.*)$`) })
+var keyLine = textual.Lazy(`^([a-zA-Z_-]+):\s+(\S.*)$`)
 
 // quoteLooseValues is the client's second try: a top-level value that YAML could misread is taken as plain text,
 // and tabs that indent a line count as spaces.

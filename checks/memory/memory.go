@@ -3,7 +3,6 @@
 package memory
 
 import (
-	"context"
 	"strings"
 
 	"hsync/checks"
@@ -13,13 +12,6 @@ import (
 // All lists the checks.
 func All() []*checks.Check {
 	return []*checks.Check{cutOff, notRead, split, systems, overlap, contextCost}
-}
-
-func onSubject(run func(*checks.Subject, checks.Report)) func(context.Context, *checks.Subject, checks.Report) error {
-	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
-		run(subject, report)
-		return nil
-	}
 }
 
 func isAgents(m *harness.Memory) bool { return strings.HasPrefix(m.Name, "agent:") }

@@ -4,13 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 var split = &checks.Check{
@@ -22,7 +21,7 @@ var split = &checks.Check{
 		"one project when their paths agree below the home or code folder, when the client has recorded one repository for " +
 		"both, or when one is gone and the other has its name or its topic files.",
 	Hint: "Merge the notes into one folder. Then link the others to it, or set autoMemoryDirectory to a path that starts with ~/.",
-	Run:  onSubject(findSplits),
+	Run:  checks.Infallible(findSplits),
 }
 
 // place is one folder under projects, and what its name says about the path it was made from.
@@ -121,10 +120,8 @@ func repositoriesBySlug(inv *harness.Inventory) map[string]string {
 }
 
 var (
-	homesFolder = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:[a-z]-|-mnt-[a-z]|-[a-z])?-users|(?:-var|--wsl-.*?)?-home)-`)
-	})
-	otherTop = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:[a-z]-|-mnt-[a-z]|-volumes-[^-]+|-root)-`) })
+	homesFolder = textual.Lazy(`^(?:(?:[a-z]-|-mnt-[a-z]|-[a-z])?-users|(?:-var|--wsl-.*?)?-home)-`)
+	otherTop    = textual.Lazy(`^(?:[a-z]-|-mnt-[a-z]|-volumes-[^-]+|-root)-`)
 )
 
 // codeFolders hold projects of any kind, so they do not tell one from another as "work" or a client's name would.

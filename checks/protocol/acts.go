@@ -8,6 +8,7 @@ import (
 
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // act is something that a script prints, or an exit.
@@ -35,7 +36,7 @@ func (h hook) acts(s *script.Script) []act {
 		switch {
 		case call.Name == "exit" && len(call.Args) > 0:
 			a.status, a.statusSite = call.Args[0].Text, s.NodeSite(call.Node.Args[len(call.Node.Args)-1])
-		case among(call.Name, "echo printf jq"):
+		case textual.Among(call.Name, "echo printf jq"):
 			for _, arg := range call.Args {
 				a.text += arg.Text + " "
 			}
@@ -69,21 +70,21 @@ func codeActs(s *script.Script) []act {
 			a.text += " " + v.Text
 		}
 		switch method := call.Method(); {
-		case among(method, "exit _exit SystemExit") && len(call.Args) > 0 && len(call.Args[0]) > 0:
+		case textual.Among(method, "exit _exit SystemExit") && len(call.Args) > 0 && len(call.Args[0]) > 0:
 			a.status, a.statusSite = call.Values[0].Text, s.ExprSite(call.Args[0])
 			if call.Args[0][0].Kind == code.String && s.Language == code.Python {
 				a.status = "1"
 			}
-		case among(call.Name, "print console.log process.stdout.write sys.stdout.write write-output write-host echo"):
+		case textual.Among(call.Name, "print console.log process.stdout.write sys.stdout.write write-output write-host echo"):
 			a.stdout = call.Keywords["file"] == nil && (s.Caller == nil || !s.Caller.Captured)
-		case !among(method, "error warn write writeline write-error writeerrorline"):
+		case !textual.Among(method, "error warn write writeline write-error writeerrorline"):
 			continue
 		}
 		found = append(found, a)
 	}
 	e := s.Code.Tokens
 	exitsWithResult := slices.ContainsFunc(s.CodeCalls, func(call *script.CodeCall) bool {
-		return among(call.Method(), "exit SystemExit") && call.Whole.Has("main")
+		return textual.Among(call.Method(), "exit SystemExit") && call.Whole.Has("main")
 	})
 	for i := range e {
 		switch {

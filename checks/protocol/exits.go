@@ -9,16 +9,17 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 var (
-	exitsTwo = lazy(`exit\W{1,2}2\b`)
-	refusal  = lazy(`(?i)\b(block(ed|ing)?\b|den(ied|y)|refus|reject|forbid|prohibit|disallow|prevent|protected|dangerous|` +
+	exitsTwo = textual.Lazy(`exit\W{1,2}2\b`)
+	refusal  = textual.Lazy(`(?i)\b(block(ed|ing)?\b|den(ied|y)|refus|reject|forbid|prohibit|disallow|prevent|protected|dangerous|` +
 		`not (allowed|permitted)|(do not|don't|never|cannot|can't|must not) (edit|write|modify|commit|push|delete|run|use|touch))`)
-	notRefusal = lazy(`(?i)non-?blocking|not block|warning|permission denied|usage:|not (found|installed)`)
-	verdict    = lazy(`(?im)^\W*(blocked|denied|refus(ed|ing))\b`)
-	feedback   = lazy(`(?i)lint|test|type|error|fix|format|compil|valid|check`)
-	jsonDenial = lazy(`permissionDecision|\bdecision\W{1,12}block|\bcontinue\W{1,6}(?i:false)|\bbehavior\W{1,12}deny`)
+	notRefusal = textual.Lazy(`(?i)non-?blocking|not block|warning|permission denied|usage:|not (found|installed)`)
+	verdict    = textual.Lazy(`(?im)^\W*(blocked|denied|refus(ed|ing))\b`)
+	feedback   = textual.Lazy(`(?i)lint|test|type|error|fix|format|compil|valid|check`)
+	jsonDenial = textual.Lazy(`permissionDecision|\bdecision\W{1,12}block|\bcontinue\W{1,6}(?i:false)|\bbehavior\W{1,12}deny`)
 )
 
 func refuses(text string) bool { return refusal().MatchString(text) && !notRefusal().MatchString(text) }
@@ -75,7 +76,7 @@ func findWrongExits(h hook) {
 	}
 }
 
-var stopsOnError = lazy(`(?im)^\s*\$ErrorActionPreference\s*=\s*.Stop`)
+var stopsOnError = textual.Lazy(`(?im)^\s*\$ErrorActionPreference\s*=\s*.Stop`)
 
 // failsWith is the status other than 0 and 2 with which an act ends the script, if it does.
 func failsWith(s *script.Script, a act) string {
@@ -106,7 +107,7 @@ func reasonOnStdout() *checks.Check {
 	}, findLostReasons)
 }
 
-var toStderr = lazy(`>&2|stderr|console\.(error|warn)|(?i:write-error|::Error|WriteErrorLine)|logging|logger`)
+var toStderr = textual.Lazy(`>&2|stderr|console\.(error|warn)|(?i:write-error|::Error|WriteErrorLine)|logging|logger`)
 
 func findLostReasons(h hook) {
 	if !h.event.Blocks && !strings.HasPrefix(h.event.Name, "PostToolUse") || h.config.Async || toStderr().MatchString(h.Command.Text) && len(h.Scripts) > 1 {
@@ -135,7 +136,7 @@ func findLostReasons(h hook) {
 	}
 }
 
-var redirectsAll = lazy(`exec 1?>&2|sys\.stdout\s*=\s*sys\.stderr|redirect_stdout`)
+var redirectsAll = textual.Lazy(`exec 1?>&2|sys\.stdout\s*=\s*sys\.stderr|redirect_stdout`)
 
 func cannotBlock() *checks.Check {
 	return hookCheck(checks.Check{
@@ -188,7 +189,7 @@ func exitSwallowed() *checks.Check {
 	}, findSwallowedExits)
 }
 
-var alwaysSucceeds = lazy(`(\s+2>\s*/dev/null)?\s*(\|\||;)\s*(true|:|exit 0)\s*$`)
+var alwaysSucceeds = textual.Lazy(`(\s+2>\s*/dev/null)?\s*(\|\||;)\s*(true|:|exit 0)\s*$`)
 
 func findSwallowedExits(h hook) {
 	line := h.Scripts[0]

@@ -9,6 +9,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // mistake is a set of names that hooks look for in vain, and the field that has what they want.
@@ -69,7 +70,7 @@ func findUnknownFields(h hook) {
 			Message: fmt.Sprintf("The %s payload has no %s, so the hook reads nothing: it is called %s.", h.event.Name, f.name, right)}
 		if f.arguments {
 			finding.Message = fmt.Sprintf("The input of %s has no %s, so the hook reads nothing: the field it has is %s.", h.config.Matcher, f.name, right)
-		} else if among(right, "session_id source hook_event_name") {
+		} else if textual.Among(right, "session_id source hook_event_name") {
 			finding.Severity = checks.Medium
 		}
 		h.report(f.site, finding)
@@ -78,11 +79,11 @@ func findUnknownFields(h hook) {
 
 // meant is the field that has what a read is after, if the read itself finds nothing for this hook.
 func (h hook) meant(f field) (string, bool) {
-	table, applies := payloadMistakes, func(on string) bool { return on == "" || on == h.event.Matcher || among(h.event.Name, on) }
+	table, applies := payloadMistakes, func(on string) bool { return on == "" || on == h.event.Matcher || textual.Among(h.event.Name, on) }
 	if f.arguments {
 		tools := h.config.MatcherNames()
 		table, applies = argumentMistakes, func(on string) bool {
-			return h.event.Matcher == "tool" && len(tools) > 0 && !slices.ContainsFunc(tools, func(tool string) bool { return !among(tool, on) })
+			return h.event.Matcher == "tool" && len(tools) > 0 && !slices.ContainsFunc(tools, func(tool string) bool { return !textual.Among(tool, on) })
 		}
 	}
 	for _, m := range table {
@@ -93,7 +94,7 @@ func (h hook) meant(f field) (string, bool) {
 			}
 			return other.Event != h.event.Name && m.on != ""
 		}
-		if among(f.name, m.wrong) && applies(m.on) && !h.alsoServes(f.site.Script, shared) {
+		if textual.Among(f.name, m.wrong) && applies(m.on) && !h.alsoServes(f.site.Script, shared) {
 			return m.right, true
 		}
 	}
@@ -119,9 +120,9 @@ func (h hook) asksFor(name string) bool {
 }
 
 var (
-	jqArgument = lazy(`\.tool_input\??\.(\w+)`)
-	jqTop      = lazy(`(?:^|//|\()\s*\.(\w+)`)
-	keepsStdin = lazy(`(\w+)="?\$\((?:cat(?: -| /dev/stdin)?|< ?/dev/stdin)\s*(?:\)|2>|\|\|)`)
+	jqArgument = textual.Lazy(`\.tool_input\??\.(\w+)`)
+	jqTop      = textual.Lazy(`(?:^|//|\()\s*\.(\w+)`)
+	keepsStdin = textual.Lazy(`(\w+)="?\$\((?:cat(?: -| /dev/stdin)?|< ?/dev/stdin)\s*(?:\)|2>|\|\|)`)
 )
 
 func (h hook) jqFields() []field {

@@ -12,6 +12,7 @@ import (
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // powerShellToolSince is the client that brought the PowerShell tool.
@@ -32,7 +33,7 @@ func findUnguardedPowerShell(h hook) {
 		return
 	}
 	choice := strings.ToLower(h.Command.Env["CLAUDE_CODE_USE_POWERSHELL_TOOL"])
-	if among(choice, "0 false no off") || deniesPowerShell(h.subject.Harness) || h.hasPowerShellGuard() {
+	if textual.Among(choice, "0 false no off") || deniesPowerShell(h.subject.Harness) || h.hasPowerShellGuard() {
 		return
 	}
 	// Whether the tool is on by default depends on the account, which hsync cannot see.
@@ -79,7 +80,7 @@ func (h hook) firstOfGroup() *harness.Hook {
 func deniesPowerShell(inv *harness.Inventory) bool {
 	return slices.ContainsFunc(inv.Settings, func(settings *harness.Settings) bool {
 		return settings.Loads && slices.ContainsFunc(settings.Get("permissions", "deny").Items(), func(rule *jsondoc.Node) bool {
-			return among(rule.Text(), "PowerShell PowerShell(*)")
+			return textual.Among(rule.Text(), "PowerShell PowerShell(*)")
 		})
 	})
 }
@@ -116,6 +117,6 @@ func (h hook) bashTest() (site script.Site, found bool) {
 }
 
 var (
-	namesPowerShell = lazy(`["'|(]PowerShell|PowerShell["'|)]`)
-	compares        = lazy(`=\s+$`)
+	namesPowerShell = textual.Lazy(`["'|(]PowerShell|PowerShell["'|)]`)
+	compares        = textual.Lazy(`=\s+$`)
 )

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/client"
@@ -110,9 +109,3 @@ func (h hook) setField(key, text string) []checks.Edit {
 	}
 	return []checks.Edit{{Path: h.Command.Location.Path, Start: splice.Start, End: splice.End, Text: splice.Text}}
 }
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }

@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 const replyKeys = "decision permissionDecision hookSpecificOutput hookEventName additionalContext"
@@ -24,7 +26,7 @@ func ignoredReply() *checks.Check {
 		ID: "protocol.ignored-reply", Severity: checks.High,
 		Title: "Hook replies with JSON that the client ignores",
 		Cause: "The client takes permissionDecision and additionalContext only inside hookSpecificOutput, beside a hookEventName " +
-			`that names the event. permissionDecision is "allow", "deny" or "ask", and the older decision is "block". Anything else passes for success.`,
+			`that names the event. permissionDecision is "allow", "deny" or "ask", and the older decision is "block". Anything else, or any text beside the JSON, passes for success.`,
 		Hint: `Reply {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": "…"}}.`,
 	}, findIgnoredReplies)
 }
@@ -34,24 +36,27 @@ func findIgnoredReplies(h hook) {
 	for _, s := range h.Scripts {
 		entries = append(entries, h.entries(s)...)
 	}
-	denies := slices.ContainsFunc(entries, func(e entry) bool { return among(e.value, "deny block ask denied reject") })
+	denies := slices.ContainsFunc(entries, func(e entry) bool { return textual.Among(e.value, "deny block ask denied reject") })
 	// Exit 2 blocks whatever is printed with it.
 	if denies && slices.ContainsFunc(h.Scripts, func(s *script.Script) bool { return s.ExitsTwo }) {
 		return
 	}
 	for _, e := range entries {
-		fault := h.faultOf(e, entries)
+		fault := cmp.Or(h.faultOf(e, entries), h.textBefore(e))
 		if fault == "" {
 			continue
 		}
 		finding := checks.Finding{Message: fault + ", so the client ignores the reply."}
+		if h.faultOf(e, entries) == "" {
+			finding.Hint = "Send other text to stderr, with >&2."
+		}
 		if denies && h.Guards() {
 			finding.Severity = checks.Critical
 		} else if !denies {
 			finding.Hint = fmt.Sprintf(`Reply {"hookSpecificOutput": {"hookEventName": %q, …}} with the other fields inside.`, h.event.Name)
 		}
 		if written := strings.Index(e.site.Text(), e.value); written >= 0 && e.value != "" && strings.Count(e.site.Text(), e.value) == 1 {
-			if right := h.rightValue(e); right != "" {
+			if right := h.rightValue(e); right != "" && h.faultOf(e, entries) != "" {
 				finding.Edits = h.rewrite(e.site.Script.Site(e.site.Start+written, e.site.Start+written+len(e.value)), right)
 			}
 		}
@@ -62,11 +67,11 @@ func findIgnoredReplies(h hook) {
 func (h hook) faultOf(e entry, all []entry) string {
 	nests := h.says("hookSpecificOutput")
 	switch {
-	case e.key == "decision" && among(e.value, "deny denied reject") && !h.CanBlock && !nests:
+	case e.key == "decision" && textual.Among(e.value, "deny denied reject") && !h.CanBlock && !nests:
 		return fmt.Sprintf(`decision is %q where only "block" blocks`, e.value)
-	case among(e.key, "permissionDecision additionalContext") && !nests && !h.says("hook_specific_output"):
+	case textual.Among(e.key, "permissionDecision additionalContext") && !nests && !h.says("hook_specific_output"):
 		return e.key + " is not inside hookSpecificOutput"
-	case e.key == "permissionDecision" && among(e.value, "block blocked denied reject approve"):
+	case e.key == "permissionDecision" && textual.Among(e.value, "block blocked denied reject approve"):
 		return fmt.Sprintf(`permissionDecision is %q and not "allow", "deny" or "ask"`, e.value)
 	case e.key == "hookSpecificOutput" && !h.says("hookEventName"):
 		return "hookSpecificOutput has no hookEventName"
@@ -78,6 +83,30 @@ func (h hook) faultOf(e entry, all []entry) string {
 		}
 	}
 	return ""
+}
+
+// textBefore names the fault of a decision that always follows plain text on stdout.
+func (h hook) textBefore(e entry) string {
+	s := e.site.Script
+	if !textual.Among(e.key, "decision permissionDecision") || !textual.Among(e.value, "deny block ask") || s.Caller != nil && s.Caller.Captured {
+		return ""
+	}
+	for _, a := range h.acts(s) {
+		text := strings.TrimSpace(a.text)
+		plain := a.stdout && plainText().MatchString(text) && !strings.ContainsAny(text, "{}")
+		if plain && a.site.End <= e.site.Start && h.alwaysPrints(a.site) {
+			return fmt.Sprintf("Line %d prints text to stdout before the JSON", a.site.Location().Line)
+		}
+	}
+	return ""
+}
+
+var plainText = textual.Lazy(`^[^-\s].*\pL\pL`)
+
+// alwaysPrints holds for an echo that the shell is sure to reach, in a script that does not redirect itself with exec.
+func (h hook) alwaysPrints(early script.Site) bool {
+	sure := slices.ContainsFunc(h.Calls, func(c *script.Call) bool { return c.Site == early && c.Certain && c.Name != "jq" })
+	return sure && early.Script.Code == nil && blockStart(early) == 0 && !strings.Contains(early.Script.Source, "exec ")
 }
 
 // rightValue is what a wrong value can only have meant.
@@ -110,7 +139,7 @@ func (h hook) entries(s *script.Script) []entry {
 			continue
 		}
 		key := strings.Trim(s.ExprSite(e[i:i+1]).Text(), `"'`)
-		if !among(key, replyKeys) || e.Is(i+1, "=") && s.Language != code.PowerShell {
+		if !textual.Among(key, replyKeys) || e.Is(i+1, "=") && s.Language != code.PowerShell {
 			continue
 		}
 		value := ""
@@ -122,4 +151,4 @@ func (h hook) entries(s *script.Script) []entry {
 	return found
 }
 
-var textEntry = lazy(`[{,]\s*\\?"?(` + strings.ReplaceAll(replyKeys, " ", "|") + `)\\?"?\s*:\s*(?:\\?"(\w+)\\?")?`)
+var textEntry = textual.Lazy(`[{,]\s*\\?"?(` + strings.ReplaceAll(replyKeys, " ", "|") + `)\\?"?\s*:\s*(?:\\?"(\w+)\\?")?`)

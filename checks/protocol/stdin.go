@@ -8,6 +8,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // hasPayload reports whether a call's stdin is still the client's.
@@ -25,7 +26,7 @@ func operands(call *script.Call) []script.Value {
 	var found []script.Value
 	for i := 0; i < len(call.Args); i++ {
 		switch arg := call.Args[i].Text; {
-		case among(arg, "--arg --argjson --slurpfile --rawfile"):
+		case textual.Among(arg, "--arg --argjson --slurpfile --rawfile"):
 			i += 2
 		case (!strings.HasPrefix(arg, "-") || strings.Contains(arg, " ")) && arg != "/dev/stdin":
 			found = append(found, call.Args[i])
@@ -34,7 +35,7 @@ func operands(call *script.Call) []script.Value {
 	return found
 }
 
-var noInput = lazy(`^(-[a-zA-Z]*[nfV][a-zA-Z]*|--null-input|--version|--help)$`)
+var noInput = textual.Lazy(`^(-[a-zA-Z]*[nfV][a-zA-Z]*|--null-input|--version|--help)$`)
 
 // drains reports whether a program reads its stdin to the end.
 func drains(call *script.Call) bool {
@@ -47,12 +48,12 @@ func drains(call *script.Call) bool {
 	case "jq":
 		return len(operands(call)) <= 1 && !slices.ContainsFunc(call.Args, func(v script.Value) bool { return noInput().MatchString(v.Text) })
 	case "grep", "sed":
-		return len(operands(call)) == 1 && !slices.ContainsFunc(call.Args, func(v script.Value) bool { return among(v.Text, "-r -R -rn -rl -rq --version") })
+		return len(operands(call)) == 1 && !slices.ContainsFunc(call.Args, func(v script.Value) bool { return textual.Among(v.Text, "-r -R -rn -rl -rq --version") })
 	}
 	return false
 }
 
-var toNull = lazy(`^\s*1?>\s*/dev/null`)
+var toNull = textual.Lazy(`^\s*1?>\s*/dev/null`)
 
 func discards(call *script.Call) bool {
 	return call.Name == "cat" && toNull().MatchString(call.Site.Script.Source[call.Site.End:])
@@ -67,18 +68,18 @@ func wholeReads(s *script.Script) []*script.CodeCall {
 		case "read":
 			return !strings.HasPrefix(call.Name, "sys.stdin.") || len(call.Args) > 0
 		case "readFileSync":
-			return len(call.Values) == 0 || !among(call.Values[0].Text, "0 /dev/stdin") && !call.Whole.Has("stdin")
+			return len(call.Values) == 0 || !textual.Among(call.Values[0].Text, "0 /dev/stdin") && !call.Whole.Has("stdin")
 		}
 		return call.Method() != "readtoend" || !call.Whole.Has("in")
 	})
 }
 
-var namesStdin = lazy(`stdin|Sync\(\s*0\b|open\(0|\binput\(|fileinput|(?i:::In\b|OpenStandardInput)`)
+var namesStdin = textual.Lazy(`stdin|Sync\(\s*0\b|open\(0|\binput\(|fileinput|(?i:::In\b|OpenStandardInput)`)
 
 // readsPayload reports whether anything in the hook may take in its stdin and keep it.
 func (h hook) readsPayload() bool {
 	return slices.ContainsFunc(h.Calls, func(call *script.Call) bool {
-		return hasPayload(call) && (drains(call) && !discards(call) || among(call.Name, "read mapfile head tee awk tr dd"))
+		return hasPayload(call) && (drains(call) && !discards(call) || textual.Among(call.Name, "read mapfile head tee awk tr dd"))
 	}) || slices.ContainsFunc(h.Scripts, func(s *script.Script) bool {
 		if s.Code == nil {
 			return strings.Contains(s.Source, "/dev/stdin")

@@ -9,14 +9,15 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 // imagined matches the variables in which hooks expect their input, and which the client has never set.
 var (
-	imagined = lazy(`^(CLAUDE_(CODE_)?(HOOK_)?(TOOL(_\w+)?|FILE(_PATHS?|S)?|(EDITED|CHANGED|MODIFIED)_FILES?|(BASH_)?COMMAND|(USER_)?PROMPT|` +
+	imagined = textual.Lazy(`^(CLAUDE_(CODE_)?(HOOK_)?(TOOL(_\w+)?|FILE(_PATHS?|S)?|(EDITED|CHANGED|MODIFIED)_FILES?|(BASH_)?COMMAND|(USER_)?PROMPT|` +
 		`NOTIFICATION(_\w+)?|MESSAGE|INPUT|PAYLOAD|EVENT(_TYPE|_NAME|_DATA)?|TRANSCRIPT_PATH)|CLAUDE_SESSION_ID|` +
 		`TOOL_(NAME|INPUT\w*|OUTPUT|RESULT|RESPONSE|ARGS|PARAMS)|HOOK_(INPUT|PAYLOAD)|FILE_PATHS?|USER_PROMPT)$`)
-	inputName = lazy(`(?i)file|path|cmd|command|input|tool|prompt|payload|json`)
+	inputName = textual.Lazy(`(?i)file|path|cmd|command|input|tool|prompt|payload|json`)
 )
 
 func inputNotStdin() *checks.Check {
@@ -101,11 +102,11 @@ func (h hook) sets(name string) bool {
 		return s.Start == script.Sourced && s.Source == "" || s.Start == script.Inline && s.Caller != nil && s.Caller.Name == "eval" ||
 			assigns(s.Source, name)
 	}) || slices.ContainsFunc(h.Calls, func(call *script.Call) bool {
-		return among(call.Name, "read mapfile printf") && slices.ContainsFunc(call.Args, func(v script.Value) bool { return v.Text == name })
+		return textual.Among(call.Name, "read mapfile printf") && slices.ContainsFunc(call.Args, func(v script.Value) bool { return v.Text == name })
 	})
 }
 
-var assignment = lazy(`(?m)\b([A-Z_]+)(?:['"]\])?(?:\s?=\s?([^=\n].*)?$|['"]?: | in )`)
+var assignment = textual.Lazy(`(?m)\b([A-Z_]+)(?:['"]\])?(?:\s?=\s?([^=\n].*)?$|['"]?: | in )`)
 
 // assigns does not count NAME="${NAME:-}", which only passes on what was there.
 func assigns(source, name string) bool {
@@ -152,4 +153,4 @@ func firstArgument(s *script.Script) (site script.Site, found bool) {
 	return site, false
 }
 
-var takesFirst = lazy(`^(\w+ )?\w+="?\$(1|\{1(:?-(""|'')?)?\})"?;?$`)
+var takesFirst = textual.Lazy(`^(\w+ )?\w+="?\$(1|\{1(:?-(""|'')?)?\})"?;?$`)

@@ -10,6 +10,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 const builtins = ": . [ alias bg break builtin caller cd command compgen complete continue declare dirs disown echo eval exec exit " +
@@ -51,12 +52,12 @@ func (t *tracer) dispatch(sc scope, s *state, node *syntax.CallExpr, argv []Valu
 // external runs a builtin or a program, passing over any function of the same name.
 func (t *tracer) external(sc scope, s *state, node *syntax.CallExpr, argv []Value) outcome {
 	site := sc.script.NodeSite(node)
-	if among(argv[0].Text, builtins) {
+	if textual.Among(argv[0].Text, builtins) {
 		call := t.record(sc, s, site, node, argv)
 		call.Builtin, call.Tool = true, facts.Tool{State: facts.Works}
 		return t.builtin(sc, s, call)
 	}
-	if among(argv[0].Text, "which where where.exe") {
+	if textual.Among(argv[0].Text, "which where where.exe") {
 		return t.lookFor(sc, s, t.record(sc, s, site, node, argv))
 	}
 	call, succeeds := t.launch(sc, s, site, node, argv)
@@ -140,7 +141,7 @@ func effect(s *state, call *Call) *state {
 		folder.msys = folder.msys && element(args, 0).Text != "-W"
 		return emit(s, folder.plus(text("\n")))
 	case "echo":
-		if len(args) > 0 && among(args[0].Text, "-n -e -ne -en") {
+		if len(args) > 0 && textual.Among(args[0].Text, "-n -e -ne -en") {
 			args = args[1:]
 		}
 		return emit(s, joinValues(args, " ").plus(text("\n")))
@@ -239,7 +240,7 @@ func (t *tracer) replaceProcess(sc scope, s *state, call *Call) outcome {
 func (t *tracer) lookFor(sc scope, s *state, call *Call) outcome {
 	found, output := yes, unknown
 	for _, name := range operands(call.Args) {
-		if _, defined := sc.functions[name.Text]; defined || among(name.Text, builtins) {
+		if _, defined := sc.functions[name.Text]; defined || textual.Among(name.Text, builtins) {
 			continue
 		}
 		found = min(found, t.probe(sc, s, call.Site, name))

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 // testExpr decides [[ … ]].
@@ -109,8 +110,8 @@ func compare(a Value, op string, b Value) truth {
 	}
 	x, errX := strconv.Atoi(a.Text)
 	y, errY := strconv.Atoi(b.Text)
-	if errX != nil || errY != nil || !among(op, "-eq -ne -lt -le -gt -ge") {
+	if errX != nil || errY != nil || !textual.Among(op, "-eq -ne -lt -le -gt -ge") {
 		return maybe
 	}
-	return truthOf(x < y && among(op, "-ne -lt -le") || x == y && among(op, "-eq -le -ge") || x > y && among(op, "-ne -gt -ge"))
+	return truthOf(x < y && textual.Among(op, "-ne -lt -le") || x == y && textual.Among(op, "-eq -le -ge") || x > y && textual.Among(op, "-ne -gt -ge"))
 }

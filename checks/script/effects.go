@@ -6,6 +6,7 @@ import (
 
 	"hsync/checks/harness"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // importPathVar holds, among a walker's variables, the folders that Python code has added to sys.path.
@@ -28,15 +29,15 @@ func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
 	switch method := call.Method(); {
 	case call.Command:
 		w.runCommand(sc, call)
-	case among(method, "exit _exit SystemExit"):
+	case textual.Among(method, "exit _exit SystemExit"):
 		w.noteExit(sc.script, first)
-	case among(call.Name, "require import") && sc.script.Language == code.JavaScript:
+	case textual.Among(call.Name, "require import") && sc.script.Language == code.JavaScript:
 		w.importFile(sc, call.Site, first)
-	case among(call.Name, "sys.path.insert sys.path.append") && len(call.Values) > 0:
+	case textual.Among(call.Name, "sys.path.insert sys.path.append") && len(call.Values) > 0:
 		w.vars[importPathVar] = list(append(slices.Clip(w.vars[importPathVar].items), call.Values[len(call.Values)-1]))
-	case among(method, "append push") && len(call.Receiver) == 1 && call.On.items != nil:
+	case textual.Among(method, "append push") && len(call.Receiver) == 1 && call.On.items != nil:
 		w.set(call.Receiver[0].Text, list(slices.Concat(call.On.items, call.Values)))
-	case among(method, "extend insert unshift pop shift remove") && len(call.Receiver) == 1 && call.On.items != nil:
+	case textual.Among(method, "extend insert unshift pop shift remove") && len(call.Receiver) == 1 && call.On.items != nil:
 		w.set(call.Receiver[0].Text, unknown)
 	case w.spawns(sc, call):
 		w.spawn(sc, call)
@@ -50,11 +51,11 @@ func (w *walker) access(sc scope, call *CodeCall) {
 	name, mode := element(call.Values, 0), element(call.Values, 1)
 	access := Read
 	switch method := call.Method(); {
-	case among(method, "read_text read_bytes iterdir"):
+	case textual.Among(method, "read_text read_bytes iterdir"):
 		name = call.On
-	case among(method, "write_text write_bytes touch") || among(method, "mkdir unlink") && call.On.Text != Hole:
+	case textual.Among(method, "write_text write_bytes touch") || textual.Among(method, "mkdir unlink") && call.On.Text != Hole:
 		name, access = call.On, Write
-	case among(method, "open openSync"):
+	case textual.Among(method, "open openSync"):
 		if call.On.Text != Hole {
 			name, mode = call.On, name
 		}
@@ -64,11 +65,11 @@ func (w *walker) access(sc scope, call *CodeCall) {
 		if strings.ContainsAny(mode.Text, "wax") {
 			access = Write
 		}
-	case among(method, "readFileSync readFile readdirSync createReadStream listdir readalltext readalllines"):
-	case among(method, "writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync mkdir makedirs "+
+	case textual.Among(method, "readFileSync readFile readdirSync createReadStream listdir readalltext readalllines"):
+	case textual.Among(method, "writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync mkdir makedirs "+
 		"unlinkSync rmSync writealltext appendalltext FileHandler connect"):
 		access = Write
-	case among(method, "exists is_file is_dir isfile isdir existsSync"):
+	case textual.Among(method, "exists is_file is_dir isfile isdir existsSync"):
 		w.fileTest(sc, call.Site, call.On, call.Values)
 		return
 	default:
@@ -87,11 +88,11 @@ func (w *walker) fileTest(sc scope, site Site, on Value, args []Value) truth {
 func (w *walker) spawns(sc scope, call *CodeCall) bool {
 	method := call.Method()
 	if sc.script.Language == code.Python {
-		return strings.HasPrefix(call.Name, "subprocess.") && among(method, "run call check_call check_output Popen getoutput") ||
-			among(call.Name, "os.system os.popen os.execv os.execvp")
+		return strings.HasPrefix(call.Name, "subprocess.") && textual.Among(method, "run call check_call check_output Popen getoutput") ||
+			textual.Among(call.Name, "os.system os.popen os.execv os.execvp")
 	}
 	// A bare "exec" may be a regular expression's.
-	return among(method, "spawn spawnSync execSync execFile execFileSync") || among(call.Name, "exec cp.exec child_process.exec")
+	return textual.Among(method, "spawn spawnSync execSync execFile execFileSync") || textual.Among(call.Name, "exec cp.exec child_process.exec")
 }
 
 // notePythonSettings takes code that names one of Python's encoding variables to set it, however it goes about that.
@@ -113,7 +114,7 @@ func (w *walker) spawn(sc scope, call *CodeCall) {
 		w.start(sc, call.Site, second.items)
 	case first.items != nil:
 		w.start(sc, call.Site, first.items)
-	case !among(call.Method(), "exec execSync system popen getoutput") && call.Keywords["shell"] == nil || second.items != nil:
+	case !textual.Among(call.Method(), "exec execSync system popen getoutput") && call.Keywords["shell"] == nil || second.items != nil:
 		w.start(sc, call.Site, append([]Value{first}, second.items...))
 	case w.windows():
 		w.start(sc, call.Site, cmdWords([]Value{text("/c"), first}))

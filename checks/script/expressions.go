@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // maxNesting bounds regions and expressions inside one another.
@@ -203,7 +204,7 @@ func (w *walker) primary(sc scope, e code.Expr) (Value, int) {
 		if e.Is(i, "(") {
 			return w.function(sc, sc.script.ExprSite(e), name, w.arguments(sc, e.Inside(i))), e.Next(i)
 		}
-		if among(name, "os.environ process.env") && e.Is(i, "[") {
+		if textual.Among(name, "os.environ process.env") && e.Is(i, "[") {
 			return w.environment(w.value(sc, e.Inside(i)).Text), e.Next(i)
 		}
 		if v, ok := w.constant(sc, name); ok || !e.Is(i, ".") || i+1 == len(e) {

@@ -1,7 +1,6 @@
 package script
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // The limits on one trace.
@@ -52,6 +52,8 @@ type tracer struct {
 	steps, evaluated int
 	probed           map[string]bool
 	tested           []harness.Path
+	// pythonInstalled is set once a script has tried Python on a profile that may have it.
+	pythonInstalled bool
 }
 
 // scope is where a piece of code stands. It is passed by value, so a change holds for what is nested inside.
@@ -124,7 +126,7 @@ func markDeciding(calls []*Call) {
 	}
 }
 
-var placeholder = regexp.MustCompile(`\$\{(\w+)(?::-([^}]*))?\}`)
+var placeholder = textual.Lazy(`\$\{(\w+)(?::-([^}]*))?\}`)
 
 // execWords is a command in exec form, where the client fills in its own placeholders and no shell does the rest.
 func (t *tracer) execWords(line *Script) []Value {
@@ -133,7 +135,7 @@ func (t *tracer) execWords(line *Script) []Value {
 	for _, word := range append([]string{t.Command.Text}, t.Command.Args...) {
 		var v Value
 		from := 0
-		for _, m := range placeholder.FindAllStringSubmatchIndex(word, -1) {
+		for _, m := range placeholder().FindAllStringSubmatchIndex(word, -1) {
 			// An MCP entry may name any variable.
 			if name := word[m[2]:m[3]]; t.Command.Hook == nil || strings.HasPrefix(name, "CLAUDE_") {
 				v, from = v.plus(text(word[from:m[0]])).plus(t.variable(s, name)), m[1]
@@ -245,10 +247,10 @@ func (k parseKey) parse() parsed {
 	return parsed{shell: file}
 }
 
-var denial = regexp.MustCompile(`(?i)permissionDecision\W{1,12}(deny|ask)\b|\bdecision\W{1,12}block\b`)
+var denial = textual.Lazy(`(?i)permissionDecision\W{1,12}(deny|ask)\b|\bdecision\W{1,12}block\b`)
 
 func (t *tracer) noteDenial(output string) {
-	t.CanBlock = t.CanBlock || strings.Contains(output, "ecision") && denial.MatchString(output)
+	t.CanBlock = t.CanBlock || strings.Contains(output, "ecision") && denial().MatchString(output)
 }
 
 func (t *tracer) noteExit(script *Script, status Value) {

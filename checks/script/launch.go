@@ -9,6 +9,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func (t *tracer) record(sc scope, s *state, site Site, node *syntax.CallExpr, argv []Value) *Call {
@@ -23,6 +24,9 @@ func (t *tracer) record(sc scope, s *state, site Site, node *syntax.CallExpr, ar
 	if call.Name != "" && call.Name == call.Program.Text {
 		call.Tool = t.host.Tool(call.Name)
 	}
+	if t.pythonInstalled && call.Program.Text == "python" {
+		call.Tool = facts.Tool{State: facts.Unknown}
+	}
 	t.Calls = append(t.Calls, call)
 	return call
 }
@@ -36,6 +40,11 @@ func (t *tracer) launch(sc scope, s *state, site Site, node *syntax.CallExpr, ar
 	if sc.tested && sc.captured && node != nil && interpreterOf(call.Name) != nil {
 		// A quiet trial run is how a careful script tells a working interpreter from a stub.
 		t.probed[call.Name] = true
+	}
+	if sc.tested && t.host.Stock && call.Program.Text == "python" && call.Tool.Fault == facts.StoreStubFault && isTrialRun(call.Args) {
+		// A profile cannot know whether Python has replaced the stub, and what lies behind the trial must be judged too.
+		t.pythonInstalled = true
+		return call, maybe
 	}
 	name := plainName(call.Name)
 	var script *Script
@@ -62,6 +71,13 @@ func (t *tracer) launch(sc scope, s *state, site Site, node *syntax.CallExpr, ar
 	return call, maybe
 }
 
+var idleSource = textual.Lazy(`^(?:|pass|[01]|(?:import \w+;? *)?(?:(?:sys\.)?exit\(0?\))?)$|version_info`)
+
+// isTrialRun reports whether an interpreter's arguments only ask whether it works.
+func isTrialRun(args []Value) bool {
+	return len(args) == 1 && textual.Among(args[0].Text, "--version -V") || len(args) == 2 && args[0].Text == "-c" && idleSource().MatchString(args[1].Text)
+}
+
 func cannotRun(tool facts.Tool) bool { return tool.State == facts.Absent || tool.State == facts.Broken }
 
 func (t *tracer) wrapped(sc scope, s *state, wrapper *Call, argv []Value) truth {
@@ -78,6 +94,9 @@ func plainName(name string) string { return strings.TrimSuffix(strings.ToLower(n
 func (t *tracer) isDirect(s *state, call *Call) bool {
 	if call.Name == call.Program.Text || call.Program.Text == Hole {
 		return call.Program.Eaten && isScript(call.Program)
+	}
+	if first, _, spaced := strings.Cut(call.Program.Text, " "); spaced && t.Command.Exec && call.Site.Script.Start == CommandLine && !strings.ContainsAny(first, `/\`) {
+		return false // a whole command line, where the client takes only a program's name
 	}
 	file := t.target(s, call.Program)
 	switch {
@@ -201,13 +220,13 @@ func (t *tracer) scriptOperand(sc scope, s *state, call *Call, in *interpreter) 
 	i := 0
 	for ; i < len(args) && args[i].Text != "-"; i++ {
 		switch arg := args[i].Text; {
-		case arg == "" || among(arg, in.opaque):
+		case arg == "" || textual.Among(arg, in.opaque):
 			return nil, nil, nil
-		case (among(arg, in.inline) || in.inline == "-c" && hasShortOption(arg, 'c')) && i+1 < len(args):
+		case (textual.Among(arg, in.inline) || in.inline == "-c" && hasShortOption(arg, 'c')) && i+1 < len(args):
 			return inline(sc, sourceSite(call, args[i+1]), args[i+1]), args[:i+1], args[i+2:]
-		case among(arg, in.valued):
+		case textual.Among(arg, in.valued):
 			i++
-		case arg[0] == '-' || in.needsExt && among(arg, "run python python3"):
+		case arg[0] == '-' || in.needsExt && textual.Among(arg, "run python python3"):
 		case in.needsExt && !isScript(args[i]):
 			return nil, nil, nil
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 // foreign reports whether a path belongs to another system's layout.
@@ -39,15 +40,15 @@ const (
 // lacksProgram reports whether no machine of this kind has a program at the path.
 func (t *tracer) lacksProgram(program string) bool {
 	folder, name := path.Split(program)
-	if t.foreign(program) || !among(folder, "/bin/ /usr/bin/ /usr/local/bin/") || strings.Contains(name, Hole) {
+	if t.foreign(program) || !textual.Among(folder, "/bin/ /usr/bin/ /usr/local/bin/") || strings.Contains(name, Hole) {
 		return t.foreign(program)
 	}
 	switch {
 	case t.windows():
-		return folder == "/usr/local/bin/" || among(name, notInGitBashUsrBin) || !slices.Contains(facts.ShippedBy(name), facts.Windows)
+		return folder == "/usr/local/bin/" || textual.Among(name, notInGitBashUsrBin) || !slices.Contains(facts.ShippedBy(name), facts.Windows)
 	case folder == "/usr/local/bin/" || !t.host.Stock:
 		return false
-	case t.host.OS == facts.Darwin && (among(name, macBin) != (folder == "/bin/") || among(name, notInMacUsrBin)):
+	case t.host.OS == facts.Darwin && (textual.Among(name, macBin) != (folder == "/bin/") || textual.Among(name, notInMacUsrBin)):
 		return true
 	}
 	return t.host.Tool(name).State == facts.Absent

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // PowerShellLaunch is what a command line asks of powershell or pwsh.
@@ -17,7 +18,7 @@ type PowerShellLaunch struct {
 }
 
 func isPowerShellOption(v Value) bool {
-	return among(strings.ToLower(v.Text), "-noprofile -executionpolicy -noninteractive")
+	return textual.Among(strings.ToLower(v.Text), "-noprofile -executionpolicy -noninteractive")
 }
 
 // powerShellOption is an argument's name as an option, in lower case and without its dash, or else empty.
@@ -55,7 +56,7 @@ func (t *tracer) powerShell(sc scope, s *state, call *Call) *Script {
 			launch.Policy = rest[0].Text
 			i++
 		case is("windowstyle", 1), is("workingdirectory", 2), is("inputformat", 3), is("outputformat", 1), is("version", 1),
-			is("configurationname", 6), is("settingsfile", 8), is("psconsolefile", 3), among(option, "wd if of"):
+			is("configurationname", 6), is("settingsfile", 8), is("psconsolefile", 3), textual.Among(option, "wd if of"):
 			i++
 		}
 	}
@@ -102,22 +103,22 @@ func (w *walker) runCommand(sc scope, call *CodeCall) {
 	switch name := call.Name; {
 	case name == "exit":
 		w.noteExit(sc.script, element(argv, 0))
-	case among(name, "get-content gc cat get-childitem gci import-csv"):
+	case textual.Among(name, "get-content gc cat get-childitem gci import-csv"):
 		sc.tolerated = sc.tolerated || strings.Contains(joinValues(argv, " ").Text, "silentlycontinue")
 		w.use(sc, w.state, call.Site, first, Read)
-	case among(name, "set-content add-content out-file new-item remove-item mkdir"):
+	case textual.Among(name, "set-content add-content out-file new-item remove-item mkdir"):
 		for _, v := range argv {
 			if isAbs(v.Text) {
 				w.use(sc, w.state, call.Site, v, Write)
 			}
 		}
-	case among(name, "& . import-module") && len(argv) > 0:
-		if among(argv[0].Ext(), ".ps1 .psm1") {
+	case textual.Among(name, "& . import-module") && len(argv) > 0:
+		if textual.Among(argv[0].Ext(), ".ps1 .psm1") {
 			w.callPowerShellFile(sc, call, argv)
 		} else if name != "import-module" {
 			w.start(sc, call.Site, argv)
 		}
-	case !strings.Contains(name, "-") && w.functions[name] == nil && !among(name, powerShellAliases):
+	case !strings.Contains(name, "-") && w.functions[name] == nil && !textual.Among(name, powerShellAliases):
 		w.start(sc, call.Site, append([]Value{sc.script.restoreWord(name)}, argv...))
 	}
 }
@@ -152,11 +153,11 @@ func (w *walker) powerShellVariable(sc scope, name string) Value {
 		return w.home()
 	case name == "$psscriptroot":
 		return w.self(sc).dir()
-	case among(name, "$pscommandpath $myinvocation.mycommand.path $myinvocation.mycommand.definition"):
+	case textual.Among(name, "$pscommandpath $myinvocation.mycommand.path $myinvocation.mycommand.definition"):
 		return w.self(sc)
 	case name == "$args":
 		return list(sc.script.Args)
-	case among(name, "$iswindows $ismacos $islinux"):
+	case textual.Among(name, "$iswindows $ismacos $islinux"):
 		// Windows PowerShell has none of the three.
 		return boolean(truthOf(name == w.pick("$iswindows", "$ismacos", "$islinux").Text && sc.script.Interpreter != "powershell"))
 	case w.fillsPowerShellVar(sc.script, upper):

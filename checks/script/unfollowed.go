@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 // Unfollowed says why a script that may well run was not read, in words that can follow "because". It is empty for
@@ -36,7 +37,7 @@ func (s *Script) Unfollowed() string {
 // an unclosed here-document, and about what bash reads only when it gets there: arithmetic and ${…}.
 func (s *Script) Malformed() bool {
 	var refused syntax.ParseError
-	if !errors.As(s.SyntaxError, &refused) || !among(s.Interpreter, "sh bash dash") || s.Start == Inline && strings.Contains(s.Source, "UNKNOWN") {
+	if !errors.As(s.SyntaxError, &refused) || !textual.Among(s.Interpreter, "sh bash dash") || s.Start == Inline && strings.Contains(s.Source, "UNKNOWN") {
 		return false
 	}
 	for _, lenient := range []string{"here-document", "arithm", "expression", "parameter", "`((`", "`$((`", "UTF-8", "`[`"} {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hsync/checks/facts"
+	"hsync/internal/textual"
 )
 
 // utility is the output and verdict of the standard programs that scripts use to find out where they are.
@@ -49,7 +50,7 @@ func (t *tracer) utility(sc scope, s *state, call *Call) (Value, truth) {
 
 // version is the answer to --version, by which scripts tell GNU's utilities from BSD's.
 func (t *tracer) version(call *Call) (Value, truth) {
-	if len(call.Args) != 1 || call.Args[0].Text != "--version" || !among(call.Name, "sed date stat find xargs readlink du") {
+	if len(call.Args) != 1 || call.Args[0].Text != "--version" || !textual.Among(call.Name, "sed date stat find xargs readlink du") {
 		return unknown, maybe
 	}
 	switch t.host.Flavor(call.Name) {
@@ -63,12 +64,12 @@ func (t *tracer) version(call *Call) (Value, truth) {
 
 // passesNothingOn reports whether the call is a filter that makes nothing of empty input.
 func passesNothingOn(call *Call, names []Value) bool {
-	if among(call.Name, "grep egrep fgrep") {
-		return len(names) == 1 && !among(names[0].Text, "^$ .* ^") && !slices.ContainsFunc(call.Args, func(v Value) bool {
+	if textual.Among(call.Name, "grep egrep fgrep") {
+		return len(names) == 1 && !textual.Among(names[0].Text, "^$ .* ^") && !slices.ContainsFunc(call.Args, func(v Value) bool {
 			return hasShortOption(v.Text, 'v') || hasShortOption(v.Text, 'c')
 		})
 	}
-	return call.Name == "tr" || among(call.Name, "sed awk cut head tail sort uniq xargs") && len(names) <= 1 && !strings.Contains(element(names, 0).Text, "END")
+	return call.Name == "tr" || textual.Among(call.Name, "sed awk cut head tail sort uniq xargs") && len(names) <= 1 && !strings.Contains(element(names, 0).Text, "END")
 }
 
 func worksIfKnown(call *Call) truth {
@@ -124,27 +125,27 @@ func (t *tracer) grep(call *Call, input Value, names []Value) truth {
 func (t *tracer) noteFiles(sc scope, s *state, call *Call) {
 	names := operands(call.Args)
 	for i, name := range names {
-		if !isAbs(name.Text) && name.Origin == Written && !name.Eaten && (path.Ext(name.Text) == "" || !among(call.Name, "cat head tail")) {
+		if !isAbs(name.Text) && name.Origin == Written && !name.Eaten && (path.Ext(name.Text) == "" || !textual.Among(call.Name, "cat head tail")) {
 			continue
 		}
 		last, access := i == len(names)-1, Pass
 		switch {
-		case among(call.Name, "dirname basename realpath readlink cygpath wslpath tr"):
+		case textual.Among(call.Name, "dirname basename realpath readlink cygpath wslpath tr"):
 			continue
-		case among(call.Name, "grep egrep rg sed awk jq yq"):
+		case textual.Among(call.Name, "grep egrep rg sed awk jq yq"):
 			// The first operand is a program or pattern, and the ones between may be values of options.
 			if i == 0 {
 				continue
 			} else if last && !slices.ContainsFunc(call.Args, takesNoFile) {
 				access = Read
 			}
-		case among(call.Name, "mkdir touch tee rm rmdir mktemp chmod sqlite3"), among(call.Name, "cp mv ln rsync install") && last:
+		case textual.Among(call.Name, "mkdir touch tee rm rmdir mktemp chmod sqlite3"), textual.Among(call.Name, "cp mv ln rsync install") && last:
 			access = Write
-		case among(call.Name, "cat head tail wc sort cut ls find stat diff cmp cp mv afplay paplay aplay"):
+		case textual.Among(call.Name, "cat head tail wc sort cut ls find stat diff cmp cp mv afplay paplay aplay"):
 			access = Read
 		}
 		t.use(sc, s, call.Site, name, access)
 	}
 }
 
-func takesNoFile(option Value) bool { return among(option.Text, "--arg --argjson --args -v") }
+func takesNoFile(option Value) bool { return textual.Among(option.Text, "--arg --argjson --args -v") }

@@ -4,6 +4,8 @@ import (
 	"path"
 	"regexp"
 	"strings"
+
+	"hsync/internal/textual"
 )
 
 // Hole stands in a Value's text for a stretch that is not known.
@@ -65,15 +67,15 @@ func (v Value) String() string { return strings.ReplaceAll(v.Text, Hole, "…") 
 // Ext is the file extension, in lower case.
 func (v Value) Ext() string { return strings.ToLower(path.Ext(v.base().Text)) }
 
-var homePattern = regexp.MustCompile(`^(?:(?:[A-Za-z]:|(?:/mnt|/cygdrive)?/[A-Za-z])[\\/]+(?i:users)[\\/]+|/Users/|/home/)([^\\/\x00]+)(?:[\\/]|$)|^/root/`)
+var homePattern = textual.Lazy(`^(?:(?:[A-Za-z]:|(?:/mnt|/cygdrive)?/[A-Za-z])[\\/]+(?i:users)[\\/]+|/Users/|/home/)([^\\/\x00]+)(?:[\\/]|$)|^/root/`)
 
 // WrittenHome is the home folder that the value spells out at its start, such as /Users/alex, or else empty.
 func (v Value) WrittenHome() string {
 	if v.Origin != Written || !isAbs(v.Text) {
 		return ""
 	}
-	m := homePattern.FindStringSubmatch(v.Text)
-	if m == nil || among(m[1], "Shared Public Default linuxbrew") {
+	m := homePattern().FindStringSubmatch(v.Text)
+	if m == nil || textual.Among(m[1], "Shared Public Default linuxbrew") {
 		return ""
 	}
 	return strings.TrimRight(m[0], `\/`)
@@ -151,21 +153,8 @@ func hasDrive(name string) bool {
 
 func isAbs(name string) bool { return strings.HasPrefix(name, "/") || hasDrive(name) }
 
-// among reports whether word is one of a list of words separated by single spaces.
-func among(word, words string) bool {
-	if word == "" || !strings.Contains(words, word) {
-		return false
-	}
-	for w := range strings.SplitSeq(words, " ") {
-		if w == word {
-			return true
-		}
-	}
-	return false
-}
-
 func isScript(v Value) bool {
-	return among(v.Ext(), ".sh .bash .zsh .py .js .mjs .cjs .ts .mts .ps1 .rb .pl .cmd .bat")
+	return textual.Among(v.Ext(), ".sh .bash .zsh .py .js .mjs .cjs .ts .mts .ps1 .rb .pl .cmd .bat")
 }
 
 // truth is a three-valued answer, ordered so that min is "and" and max is "or".

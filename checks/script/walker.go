@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks/harness"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // mark says how a token was reached.
@@ -227,7 +228,7 @@ func (w *walker) token(sc scope, i int) (leaves bool) {
 // exitsWithResult reports whether the file has the likes of sys.exit(main()).
 func (w *walker) exitsWithResult(file *code.File) bool {
 	for _, call := range file.Calls {
-		if among(call.Method(), "exit SystemExit") && len(call.Args) > 0 && call.Args[0].Index("0", "1", "2") < 0 {
+		if textual.Among(call.Method(), "exit SystemExit") && len(call.Args) > 0 && call.Args[0].Index("0", "1", "2") < 0 {
 			return true
 		}
 	}

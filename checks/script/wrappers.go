@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/internal/textual"
 )
 
 // unwrap finds the command that a wrapper such as env or timeout starts, and the state that it starts in.
@@ -33,7 +35,7 @@ func unwrap(name string, args []Value, s *state) ([]Value, *state) {
 	}
 	for i := 0; i < len(args); i++ {
 		switch variable, value, assigns := strings.Cut(args[i].Text, "="); {
-		case among(args[i].Text, valued):
+		case textual.Among(args[i].Text, valued):
 			i++
 		case strings.HasPrefix(args[i].Text, "-"):
 		case assigns && syntax.ValidName(variable):
@@ -49,7 +51,7 @@ func unwrap(name string, args []Value, s *state) ([]Value, *state) {
 
 // cmdWords is the command after cmd's /c, when it is one that hsync can follow.
 func cmdWords(args []Value) []Value {
-	i := slices.IndexFunc(args, func(v Value) bool { return among(strings.ToLower(v.Text), "/c //c") })
+	i := slices.IndexFunc(args, func(v Value) bool { return textual.Among(strings.ToLower(v.Text), "/c //c") })
 	if i < 0 {
 		return nil
 	}
@@ -57,7 +59,7 @@ func cmdWords(args []Value) []Value {
 	if len(words) == 1 {
 		words = splitWords(words[0])
 	}
-	if len(words) == 0 || among(strings.ToLower(words[0].Text), "echo start cd dir type set if for call del copy exit") {
+	if len(words) == 0 || textual.Among(strings.ToLower(words[0].Text), "echo start cd dir type set if for call del copy exit") {
 		return nil
 	}
 	return words

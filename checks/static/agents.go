@@ -71,7 +71,8 @@ func onSkippedAgents(reasons []harness.Skip, describe func(*harness.Inventory, *
 	return onInventory(func(inv *harness.Inventory, report checks.Report) {
 		isResource := resourceTest(inv)
 		for _, agent := range ownDocuments(inv) {
-			if !slices.Contains(reasons, agent.Skipped) || hasBrokenFrontmatter(agent) || isNote(agent) || isResource(agent.Location.Path) {
+			if !slices.Contains(reasons, agent.Skipped) || hasBrokenFrontmatter(agent) || isNote(agent) ||
+				isFlattenedLink(agent) || isResource(agent.Location.Path) {
 				continue
 			}
 			finding := describe(inv, agent)

@@ -3,16 +3,15 @@ package static
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // spliceIn returns a function that takes the outcome of a jsondoc edit. One that jsondoc refused is no edit.
@@ -74,8 +73,8 @@ func intendedValue(f *harness.Fault) any {
 }
 
 var (
-	stringOrLastComma = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|,\s*[}\]]`) })
-	escape            = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\\.`) })
+	stringOrLastComma = textual.Lazy(`"(?:[^"\\\n]|\\.)*"|,\s*[}\]]`)
+	escape            = textual.Lazy(`\\.`)
 )
 
 // mendSyntax removes trailing commas, doubles the backslashes of a Windows path and re-encodes UTF-16, and offers the

@@ -13,15 +13,16 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 var (
 	// anyVariable leaves out a $ in the middle of a word, as a password may have.
-	anyVariable  = lazyPattern(`\$\{[A-Za-z_][^{}]*\}|(?:^|[\s:;=])(?:\$[A-Z][A-Z_]+[0-9]*(?:$|[/\\:;\s])|\$\(\w|\$env:\w|%[A-Z][A-Z_]{2,}%)`)
-	bareVariable = lazyPattern(`(?:^|[\s:;=])(?:\$[A-Z][A-Z_]+[0-9]*(?:$|[/\\:;\s])|\$\(\w|%[A-Z][A-Z_]{2,}%)`)
-	leadingTilde = lazyPattern(`(?:^|[:;=])~[/\\]`)
+	anyVariable  = textual.Lazy(`\$\{[A-Za-z_][^{}]*\}|(?:^|[\s:;=])(?:\$[A-Z][A-Z_]+[0-9]*(?:$|[/\\:;\s])|\$\(\w|\$env:\w|%[A-Z][A-Z_]{2,}%)`)
+	bareVariable = textual.Lazy(`(?:^|[\s:;=])(?:\$[A-Z][A-Z_]+[0-9]*(?:$|[/\\:;\s])|\$\(\w|%[A-Z][A-Z_]{2,}%)`)
+	leadingTilde = textual.Lazy(`(?:^|[:;=])~[/\\]`)
 	// readByShell names the variables whose value is expanded later, by whatever uses it.
-	readByShell = lazyPattern(`^(?:PS[0-4]|BASH_ENV|ENV|VISUAL)$|(?:COMMAND|CMD|EDITOR|PAGER|TEMPLATE|FORMAT|PROMPT)$`)
+	readByShell = textual.Lazy(`^(?:PS[0-4]|BASH_ENV|ENV|VISUAL)$|(?:COMMAND|CMD|EDITOR|PAGER|TEMPLATE|FORMAT|PROMPT)$`)
 )
 
 var settingsEnvLiteral = &checks.Check{
@@ -114,8 +115,8 @@ var commandNoShell = &checks.Check{
 
 var (
 	// startsAsProgram is a first word that is no start of a path with a space in it.
-	startsAsProgram = lazyPattern(`^[\w.-]+\s+\S|\s-{1,2}[a-z]|^\S+\.(?:sh|py|js|exe)\s|^/\S*/bin/\S+\s|^"`)
-	clientsOwn      = lazyPattern(`\$\{(?:CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA|SKILL_DIR)|user_config\.\w+)\}`)
+	startsAsProgram = textual.Lazy(`^[\w.-]+\s+\S|\s-{1,2}[a-z]|^\S+\.(?:sh|py|js|exe)\s|^/\S*/bin/\S+\s|^"`)
+	clientsOwn      = textual.Lazy(`\$\{(?:CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT|PLUGIN_DATA|SKILL_DIR)|user_config\.\w+)\}`)
 )
 
 func needsShell(trace *script.Trace) checks.Finding {

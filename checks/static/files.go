@@ -107,6 +107,7 @@ func onProblems(concerns func(error) bool, format string) runFunc {
 				continue
 			}
 			finding := checks.Finding{At: harness.Location{Path: problem.Path}, Message: fmt.Sprintf(format, withoutPath(problem.Err))}
+			finding.Evidence = inv.LinkTarget(problem.Path)
 			switch name := problem.Path.Base(); {
 			case name == "settings.json" && !inInstalledPlugin(problem.Path):
 				finding.Severity = checks.Critical

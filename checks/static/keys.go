@@ -10,6 +10,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // onSettings runs a check over each settings file that loads.
@@ -103,7 +104,7 @@ func strayKeys(schema *client.Schema, object *jsondoc.Node, fields map[string]*c
 	return found
 }
 
-var clientVariable = lazyPattern(`^(?:ANTHROPIC|CLAUDE|DISABLE|MAX|MCP|BASH)_[A-Z0-9_]+$`)
+var clientVariable = textual.Lazy(`^(?:ANTHROPIC|CLAUDE|DISABLE|MAX|MCP|BASH)_[A-Z0-9_]+$`)
 
 func placeFor(schema *client.Schema, member *jsondoc.Node, fields map[string]*client.Shape) string {
 	key, above := member.Key(), dottedName(member.Parent())

@@ -8,17 +8,18 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 var (
 	// conflictMark is what Syncthing, Dropbox, Nextcloud, Seafile and Unison put in the name of the losing copy.
-	conflictMark = lazyPattern(`(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?| ?\([^()]*(?:conflicted copy|case conflict|SFConflict|conflict on)[^()]*\)|_conflict-\d{8}-\d+`)
+	conflictMark = textual.Lazy(`(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?| ?\([^()]*(?:conflicted copy|case conflict|SFConflict|conflict on)[^()]*\)|_conflict-\d{8}-\d+`)
 	// copyMark is what iCloud, Google Drive, OneDrive and file managers add. It counts only beside the original.
-	copyMark = lazyPattern(`(?: \d{1,2}| ?\(\d{1,2}\)| (?:- )?[Cc]opy(?: \(?\d+\)?)?|-(?:DESKTOP|LAPTOP|WIN)-[A-Z0-9]+(?:-\d+)?|` +
+	copyMark = textual.Lazy(`(?: \d{1,2}| ?\(\d{1,2}\)| (?:- )?[Cc]opy(?: \(?\d+\)?)?|-(?:DESKTOP|LAPTOP|WIN)-[A-Z0-9]+(?:-\d+)?|` +
 		`-[\pL’' -]*(?:MacBook|iMac|Mac[ -](?:mini|Studio|Pro))[\w ()-]*|-[A-Z][A-Z0-9]*-?PC(?:-\d+)?)$`)
 	// shelfMark is a name that says "put away" by itself, and shelfSuffix one that does so beside the original.
-	shelfMark   = lazyPattern(`(?i)^[._]+(?:archived?|old|backups?|bak|deprecated|disabled|retired|trash|unused|stversions)(?:$|[-_.])|\.(?:bak|backup|old|orig|disabled|off)(?:[-_.]?\d[\d_-]*)?$`)
-	shelfSuffix = lazyPattern(`(?i)[-_](?:old|bak|backup|copy|archived|deprecated|disabled)$`)
+	shelfMark   = textual.Lazy(`(?i)^[._]+(?:archived?|old|backups?|bak|deprecated|disabled|retired|trash|unused|stversions)(?:$|[-_.])|\.(?:bak|backup|old|orig|disabled|off)(?:[-_.]?\d[\d_-]*)?$`)
+	shelfSuffix = textual.Lazy(`(?i)[-_](?:old|bak|backup|copy|archived|deprecated|disabled)$`)
 )
 
 // shelfFolders are taken for a shelf when they hold components, though a skill may well be called so.
@@ -43,6 +44,10 @@ func markedPart(p harness.Path, test func(part harness.Path, stem, suffix string
 // conflictCopy finds the file or folder along a path that a sync tool made.
 func conflictCopy(inv *harness.Inventory, p harness.Path) (harness.Path, bool) {
 	return markedPart(p, func(part harness.Path, stem, suffix string) bool {
+		// Most names can have neither mark, and the patterns are slow.
+		if !strings.ContainsAny(stem, " (") && !strings.Contains(strings.ToLower(stem+suffix), "conflict") && (!strings.Contains(stem, "-") || stem == strings.ToLower(stem)) {
+			return false
+		}
 		return conflictMark().MatchString(stem+suffix) || hasOriginal(inv, part, copyMark().ReplaceAllString(stem, "")+suffix)
 	})
 }

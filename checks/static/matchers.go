@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/dlclark/regexp2"
@@ -14,6 +13,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/client"
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 var hookDeadMatcher = &checks.Check{
@@ -111,20 +111,16 @@ func invalidMatcher(text string) deadPart {
 const isARule = `that is a permission rule, which belongs in the handler's "if"`
 
 var (
-	ruleShape  = lazyPattern(`^[A-Z]\w+\s?\\?\([^A-Z?].*\)$`)
-	expression = lazyPattern(`[=!]=|&&|=~|\s(?:matches|contains)\s`)
-	commaList  = lazyPattern(`^[\w| -]+(?:,[\w| -]+)+$`)
-	wrapped    = lazyPattern(`^\^?\((?:\?:)?([^()]*)\)\$?$`)
-	plainName  = lazyPattern(`^[\w-]+$`)
+	ruleShape  = textual.Lazy(`^[A-Z]\w+\s?\\?\([^A-Z?].*\)$`)
+	expression = textual.Lazy(`[=!]=|&&|=~|\s(?:matches|contains)\s`)
+	commaList  = textual.Lazy(`^[\w| -]+(?:,[\w| -]+)+$`)
+	wrapped    = textual.Lazy(`^\^?\((?:\?:)?([^()]*)\)\$?$`)
+	plainName  = textual.Lazy(`^[\w-]+$`)
 	// classOrCount is where a pattern may hold any character without asking for it.
-	classOrCount = lazyPattern(`\[[^\]]*\]|\{[\d,]*\}|\(\?:`)
+	classOrCount = textual.Lazy(`\[[^\]]*\]|\{[\d,]*\}|\(\?:`)
 	// foreignLetter is a character that no name has, and that the pattern insists on.
-	foreignLetter = lazyPattern(`(?:[ :/="',]|\\[.s(])(?:$|[^*?])`)
+	foreignLetter = textual.Lazy(`(?:[ :/="',]|\\[.s(])(?:$|[^*?])`)
 )
-
-func lazyPattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
 
 func isExpression(matcher string) bool {
 	return expression().MatchString(matcher) && !strings.Contains(matcher, "(?")

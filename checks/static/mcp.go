@@ -11,6 +11,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // aboutServer starts a finding. An entry's line may hold a secret, so it is never the evidence.
@@ -88,8 +89,8 @@ var mcpVariable = &checks.Check{
 }
 
 var (
-	placeholder = lazyPattern(`\$\{((?:env:|input:)?\w+)\}`)
-	editorsOwn  = lazyPattern(`^(?:env:|input:|workspace(?:Folder|Root)|userHome$|pathSeparator$)`)
+	placeholder = textual.Lazy(`\$\{((?:env:|input:)?\w+)\}`)
+	editorsOwn  = textual.Lazy(`^(?:env:|input:|workspace(?:Folder|Root)|userHome$|pathSeparator$)`)
 )
 
 func judgeVariables(subject *checks.Subject, server *harness.Server, value *jsondoc.Node) (checks.Finding, bool) {

@@ -9,6 +9,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // rule is Tool or Tool(content), as permission lists and a hook's "if" take it.
@@ -31,11 +32,11 @@ func (r rule) String() string {
 }
 
 var (
-	nextRule    = lazyPattern(`\)\s*(?:[|,&]*|or|OR)\s*[A-Z]\w+\(`)
-	braceList   = lazyPattern(`(?:^|[^$])\{[^{}]*,[^{}]*\}`)
-	homeByName  = lazyPattern(`^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)/`)
-	systemsRoot = lazyPattern(`^/(?:Users|home|root|etc|tmp|var|usr|opt|private|Volumes|mnt)/`)
-	windowsPath = lazyPattern(`^[A-Za-z]:[\\/]|\w\\\w`)
+	nextRule    = textual.Lazy(`\)\s*(?:[|,&]*|or|OR)\s*[A-Z]\w+\(`)
+	braceList   = textual.Lazy(`(?:^|[^$])\{[^{}]*,[^{}]*\}`)
+	homeByName  = textual.Lazy(`^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)/`)
+	systemsRoot = textual.Lazy(`^/(?:Users|home|root|etc|tmp|var|usr|opt|private|Volumes|mnt)/`)
+	windowsPath = textual.Lazy(`^[A-Za-z]:[\\/]|\w\\\w`)
 )
 
 // joinsRules reports whether several rules were written as one, which makes the later ones part of the first's content.
@@ -101,7 +102,7 @@ func malformedRule(schema *client.Schema, list, text string) ruleFault {
 	return ruleFault{}
 }
 
-var onlyHost = lazyPattern(`^(?:domain:)?(?:https?://)?([\w.-]+\.\w+)(?:/\**)?$`)
+var onlyHost = textual.Lazy(`^(?:domain:)?(?:https?://)?([\w.-]+\.\w+)(?:/\**)?$`)
 
 // domainRule gives nothing for an address with a path, since a rule for its whole host would say more.
 func domainRule(address string) string {

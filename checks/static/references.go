@@ -10,13 +10,14 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 func keyOf(doc *harness.Document, value *jsondoc.Node) harness.Location {
 	return harness.Location{Path: doc.Location.Path, Line: value.Line()}
 }
 
-var listEntry = lazyPattern(`[^\s,()"'\[\]]+(?:\([^)]*\))?`)
+var listEntry = textual.Lazy(`[^\s,()"'\[\]]+(?:\([^)]*\))?`)
 
 // entriesOf reads a frontmatter list, written as one or as text with commas or spaces.
 func entriesOf(value *jsondoc.Node) []string {

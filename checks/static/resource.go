@@ -8,14 +8,15 @@ import (
 	"sync"
 
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 // resourceTest returns a test for files that lie among components without being meant as one: notes for people, and
 // files that a component reads by path. The harness is searched only if it is needed.
 func resourceTest(inv *harness.Inventory) func(harness.Path) bool {
-	mentions := sync.OnceValue(func() map[string][]mention { return findMentions(inv) })
+	readers := sync.OnceValue(func() []reader { return findReaders(inv) })
 	return func(p harness.Path) bool {
-		return isForPeople(p) || slices.ContainsFunc(mentions()[p.Base()], func(m mention) bool { return m.names(p) })
+		return isForPeople(p) || slices.ContainsFunc(readers(), func(r reader) bool { return r.names(p) })
 	}
 }
 
@@ -25,20 +26,21 @@ func isForPeople(p harness.Path) bool {
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// mention is a path to a Markdown file, as one file of the harness writes it.
-type mention struct {
-	in   harness.Path
-	text string
+// reader is a file of a component that loads, with the paths to Markdown files that it writes, by file name.
+type reader struct {
+	path     harness.Path
+	mentions map[string][]string
 }
 
-// names reports whether the mention leads to p from where it stands, or ends with p's folder and name.
-func (m mention) names(p harness.Path) bool {
-	return m.in != p && (m.in.Dir().Join(m.text) == p || strings.HasSuffix("/"+m.text, "/"+p.Dir().Base()+"/"+p.Base()))
+// names reports whether a mention leads to p from where it stands, or ends with p's folder and name.
+func (r reader) names(p harness.Path) bool {
+	return r.path != p && slices.ContainsFunc(r.mentions[p.Base()], func(text string) bool {
+		return r.path.Dir().Join(text) == p || strings.HasSuffix("/"+text, "/"+p.Dir().Base()+"/"+p.Base())
+	})
 }
 
-// findMentions indexes by file name what the components that load say.
-func findMentions(inv *harness.Inventory) map[string][]mention {
-	found := map[string][]mention{}
+func findReaders(inv *harness.Inventory) []reader {
+	var found []reader
 	for _, p := range ownFiles(inv) {
 		owner := inv.Owner(p)
 		if owner == nil || !owner.Loads || owner.Kind != harness.InstructionsKind && isForPeople(p) {
@@ -48,23 +50,29 @@ func findMentions(inv *harness.Inventory) map[string][]mention {
 		if owner.Location.Path != p && !slices.Contains([]string{".md", ".sh", ".py", ".js", ".ps1"}, path.Ext(p.Name)) {
 			continue
 		}
-		data, _ := inv.ReadFile(p) // One that cannot be read is reported by itself.
-		for _, text := range markdownPaths(data) {
-			found[path.Base(text)] = append(found[path.Base(text)], mention{p, text})
+		if mentions := markdownPaths.Of(inv, p); len(mentions) > 0 {
+			found = append(found, reader{p, mentions})
 		}
 	}
 	return found
 }
 
-func markdownPaths(data []byte) []string {
-	var paths []string
+var markdownPaths = &harness.Derived[map[string][]string]{From: func(data []byte) map[string][]string {
+	paths := map[string][]string{}
 	for {
 		before, after, ok := bytes.Cut(data, []byte(".md"))
 		if !ok {
 			return paths
 		}
 		start := bytes.LastIndexAny(before, " \t\n\"'`()[]<>@=*") + 1
-		paths = append(paths, strings.ReplaceAll(string(before[start:]), `\`, "/")+".md")
-		data = after
+		text := strings.ReplaceAll(string(before[start:]), `\`, "/") + ".md"
+		paths[path.Base(text)], data = append(paths[path.Base(text)], text), after
 	}
+}}
+
+// isFlattenedLink reports whether a document holds only the path of another, which link.flattened reports.
+func isFlattenedLink(doc *harness.Document) bool {
+	return doc.Front == nil && linkText().MatchString(strings.TrimRight(doc.Body, "\r\n"))
 }
+
+var linkText = textual.Lazy(`^(?:\.{0,2}|~|[\w.-]+)/[\w./-]+\.md$`)

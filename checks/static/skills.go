@@ -2,11 +2,12 @@ package static
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+	"sync"
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 var skillMisplaced = &checks.Check{
@@ -89,7 +90,7 @@ var commandNoDescription = &checks.Check{
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
 		isResource := resourceTest(inv)
 		for _, command := range ownDocuments(inv) {
-			if command.Kind != harness.CommandKind || !command.Loads || isDescribed(inv, command) || isNote(command) ||
+			if command.Kind != harness.CommandKind || !command.Loads || isDescribed(inv, command) || isNote(command) || isFlattenedLink(command) ||
 				isLeftover(inv, command.Component) || isResource(command.Location.Path) {
 				continue
 			}
@@ -117,8 +118,7 @@ var skillDeadLink = &checks.Check{
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
 		for _, skill := range ownDocuments(inv) {
 			if skill.Kind == harness.SkillKind && skill.Loads {
-				reportDeadLinks(inv, skill, skill.Prose(), ownLink(), report)
-				reportDeadLinks(inv, skill, skill.Body, skillDir(), report)
+				reportDeadLinks(inv, skill, report)
 			}
 		}
 	}),
@@ -126,22 +126,40 @@ var skillDeadLink = &checks.Check{
 
 var (
 	// ownLink is a link to a file beside SKILL.md, or in one of the folders that skills keep theirs in.
-	ownLink  = lazyPattern(`\]\((?:\./)?((?:references?|scripts|assets|templates|resources|examples)/[\w./-]+\.\w+|[\w-]+\.md)(?:#[^)]*)?\)`)
-	skillDir = lazyPattern(`(?:\$\{CLAUDE_SKILL_DIR\}|(?:~|\$HOME|\$\{HOME\})/\.claude/skills/([\w-]+))"?/([\w./-]+\.(?:md|sh|py|js|mjs|ts|ps1))\b`)
+	ownLink  = textual.Lazy(`\]\((?:\./)?((?:references?|scripts|assets|templates|resources|examples)/[\w./-]+\.\w+|[\w-]+\.md)(?:#[^)]*)?\)`)
+	skillDir = textual.Lazy(`(?:\$\{CLAUDE_SKILL_DIR\}|(?:~|\$HOME|\$\{HOME\})/\.claude/skills/([\w-]+))"?/([\w./-]+\.(?:md|sh|py|js|mjs|ts|ps1))\b`)
 )
 
-func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, text string, link *regexp.Regexp, report checks.Report) {
-	dir := skill.Location.Path.Dir()
-	for _, at := range link.FindAllStringSubmatchIndex(text, -1) {
-		name := text[at[len(at)-2]:at[len(at)-1]]
-		inOtherSkill := len(at) > 4 && at[2] >= 0 && text[at[2]:at[3]] != dir.Base()
+func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, report checks.Report) {
+	dir, seen := skill.Location.Path.Dir(), map[string]bool{}
+	prose := sync.OnceValue(func() []string { return strings.Split(skill.Prose(), "\n") })
+	isGone := func(name string) bool {
 		// A name in the wrong case has a check of its own.
-		if target := inv.Stat(dir.Join(name)); target.Presence == harness.Missing && target.Spelling == "" && !target.Link && !inOtherSkill {
-			report(checks.Finding{
-				At:  harness.Location{Path: skill.Location.Path, Line: skill.BodyLine + strings.Count(text[:at[0]], "\n")},
-				Key: name, Status: checks.Warn, Related: []harness.Path{dir.Join(name)},
-				Message: fmt.Sprintf("The skill sends the model to %s, which does not exist.", name),
-			})
+		target := inv.Stat(dir.Join(name))
+		return !seen[name] && target.Presence == harness.Missing && target.Spelling == "" && !target.Link
+	}
+	index := 0
+	dead := func(name string) {
+		seen[name] = true
+		report(checks.Finding{
+			At:  harness.Location{Path: skill.Location.Path, Line: skill.BodyLine + index},
+			Key: name, Status: checks.Warn, Related: []harness.Path{dir.Join(name)},
+			Message: fmt.Sprintf("The skill sends the model to %s, which does not exist.", name),
+		})
+	}
+	for line := range strings.Lines(skill.Body) {
+		for _, link := range ownLink().FindAllStringSubmatch(line, -1) {
+			if isGone(link[1]) && strings.Contains(prose()[index], link[0]) {
+				dead(link[1])
+			}
 		}
+		if strings.Contains(line, "SKILL_DIR}") || strings.Contains(line, "/.claude/skills/") {
+			for _, link := range skillDir().FindAllStringSubmatch(line, -1) {
+				if (link[1] == "" || link[1] == dir.Base()) && isGone(link[2]) {
+					dead(link[2])
+				}
+			}
+		}
+		index++
 	}
 }

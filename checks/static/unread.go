@@ -8,6 +8,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 var claudeFolders = []harness.Path{{Root: harness.UserRoot, Name: "."}, {Root: harness.ProjectRoot, Name: ".claude"}}
@@ -128,7 +129,7 @@ func reportUnnamedSkill(inv *harness.Inventory, dir harness.Path, report checks.
 	}
 }
 
-var wrongSuffix = lazyPattern(`^((?:\.claude/)?(?:agents|commands|rules|output-styles)/(?:.*/)?)(?:\.([^/]+)\.md\.icloud|([^/]+?)(?:\.md\.txt|\.mdc|\.markdown))$`)
+var wrongSuffix = textual.Lazy(`^((?:\.claude/)?(?:agents|commands|rules|output-styles)/(?:.*/)?)(?:\.([^/]+)\.md\.icloud|([^/]+?)(?:\.md\.txt|\.mdc|\.markdown))$`)
 
 func withRightSuffix(p harness.Path) harness.Path {
 	return harness.Path{Root: p.Root, Name: wrongSuffix().ReplaceAllString(p.Name, "$1$2$3.md")}

@@ -3,15 +3,14 @@ package names
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/exposure"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 var flattened = &checks.Check{
@@ -21,7 +20,7 @@ var flattened = &checks.Check{
 	Cause: "Git with core.symlinks off, which is how it comes on Windows, and some copiers and archivers write a symbolic link " +
 		"as a small file that holds its target's path. The client then loads or runs that one line.",
 	Hint: "Put the real file or folder there, or check out again with core.symlinks=true. In CLAUDE.md, write @ before the path to import it.",
-	Run:  onSubject(findFlattened),
+	Run:  checks.Infallible(findFlattened),
 }
 
 // linkBytes is more than a link written as a file takes up.
@@ -59,9 +58,7 @@ func findFlattened(subject *checks.Subject, report checks.Report) {
 }
 
 // onePath allows spaces only after a start that no sentence or command has.
-var onePath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?:\.\.|~|[A-Za-z]:|/Users|/home)[\\/](?:[\pL\pN_.@+\\/-]| [\pL\pN])+|[\pL\pN_./][\pL\pN_.@+\\/-]*)$`)
-})
+var onePath = textual.Lazy(`^(?:(?:\.\.|~|[A-Za-z]:|/Users|/home)[\\/](?:[\pL\pN_.@+\\/-]| [\pL\pN])+|[\pL\pN_./][\pL\pN_.@+\\/-]*)$`)
 
 func isFlattened(inv *harness.Inventory, p harness.Path, text string) bool {
 	// These are how Cygwin and network shares store a link.
@@ -99,7 +96,7 @@ var absoluteLink = &checks.Check{
 	Cause: "Git and Syncthing carry a symbolic link as it is written, so one that spells out a home folder leads nowhere on a " +
 		"machine with another. hsync carries the files instead, so where neither of those has the link this is only a note.",
 	Hint: "Make the link relative, or keep it out of what is shared.",
-	Run:  onSubject(findAbsoluteLinks),
+	Run:  checks.Infallible(findAbsoluteLinks),
 }
 
 func findAbsoluteLinks(subject *checks.Subject, report checks.Report) {

@@ -3,7 +3,6 @@
 package names
 
 import (
-	"context"
 	"slices"
 	"strings"
 
@@ -15,13 +14,6 @@ import (
 // All lists the checks.
 func All() []*checks.Check {
 	return []*checks.Check{clash, wrongCase, refused, tooLong, flattened, absoluteLink}
-}
-
-func onSubject(run func(*checks.Subject, checks.Report)) func(context.Context, *checks.Subject, checks.Report) error {
-	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
-		run(subject, report)
-		return nil
-	}
 }
 
 // claudeFolders are where the client looks for a harness.

@@ -9,6 +9,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 const (
@@ -42,7 +43,7 @@ func findUnixPaths(c hookCode) {
 			continue
 		}
 		folder := tempFolder(name)
-		if strings.HasSuffix(name, ".sock") || folder == "" && !listed(name, unixDevices) || !c.opens(i) || c.asksFirst(i, "") {
+		if strings.HasSuffix(name, ".sock") || folder == "" && !textual.Among(name, unixDevices) || !c.opens(i) || c.asksFirst(i, "") {
 			continue
 		}
 		switch {
@@ -92,12 +93,12 @@ func (c hookCode) opens(i int) bool {
 	for _, call := range c.CodeCalls {
 		method := call.Method()
 		direct := slices.ContainsFunc(call.Args, func(arg code.Expr) bool { return len(arg) > 0 && arg[0].Start == site.Start })
-		if listed(method, fileFunctions) {
+		if textual.Among(method, fileFunctions) {
 			if opensAny = true; direct {
 				return true
 			}
 		}
-		named = named || direct && listed(method, pathFunctions)
+		named = named || direct && textual.Among(method, pathFunctions)
 	}
 	isFile := strings.Count(strings.TrimSuffix(site.Text(), "/"+site.Text()[:1]), "/") > 1 || c.tokens.Is(i+1, ",") || c.tokens.Is(i+2, "/")
 	return named && (opensAny && isFile || slices.ContainsFunc(c.trace.Uses, func(use *script.Use) bool {
@@ -108,7 +109,7 @@ func (c hookCode) opens(i int) bool {
 // makesFolder reports whether the script may create the folder with its parents, after which C:\tmp serves.
 func (c hookCode) makesFolder(folder string) bool {
 	return slices.ContainsFunc(c.CodeCalls, func(call *script.CodeCall) bool {
-		deep := listed(call.Method(), "makedirs new-item") || strings.HasPrefix(call.Method(), "mkdir") && call.Whole.Has("recursive", "parents")
+		deep := textual.Among(call.Method(), "makedirs new-item") || strings.HasPrefix(call.Method(), "mkdir") && call.Whole.Has("recursive", "parents")
 		return deep && slices.ContainsFunc(append([]script.Value{call.On}, call.Values...), func(v script.Value) bool {
 			return strings.HasPrefix(v.Text, folder)
 		}) || deep && call.Whole.Has("dirname", "parent") && call.On.Origin == script.Written
@@ -119,7 +120,7 @@ func (c hookCode) makesFolder(folder string) bool {
 func findUnixRedirects(c hookCode) {
 	for i, call := range c.calls() {
 		shell := call.Keywords["shell"]
-		viaCmd := listed(call.Name, "os.system os.popen subprocess.getoutput exec cp.exec child_process.exec") && shell == nil ||
+		viaCmd := textual.Among(call.Name, "os.system os.popen subprocess.getoutput exec cp.exec child_process.exec") && shell == nil ||
 			call.Method() == "execSync" && shell == nil || shell.Is(0, "True", "true") && call.Keywords["executable"] == nil
 		if !viaCmd || len(call.Values) == 0 || c.asksFirst(i, "") || c.Interpreter == "bun" {
 			continue
@@ -165,7 +166,7 @@ func findUnsetVariables(c hookCode) {
 	}
 	for _, read := range reads {
 		for _, row := range systemVariables {
-			if !listed(read.name, row.names) || slices.Contains(row.systems, c.subject.Facts.OS) || c.isSet(read.name) {
+			if !textual.Among(read.name, row.names) || slices.Contains(row.systems, c.subject.Facts.OS) || c.isSet(read.name) {
 				continue
 			}
 			hasOther := slices.ContainsFunc(reads, func(r variableRead) bool { return r.name == row.instead })
@@ -206,7 +207,7 @@ func (c hookCode) isSet(name string) bool {
 		}
 	}
 	// Git Bash exports HOME, and its profile may export TMPDIR.
-	return c.windows() && listed(name, "HOME TMPDIR") &&
+	return c.windows() && textual.Among(name, "HOME TMPDIR") &&
 		slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool { return s.Language == code.Shell })
 }
 

@@ -2,15 +2,14 @@ package portability
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // systemOnly lists the modules, members and commands that only some systems have.
@@ -44,7 +43,7 @@ var systemOnly = []struct {
 
 func isForeign(language code.Language, system facts.OS, name string) bool {
 	for _, row := range systemOnly {
-		if row.language == language && !slices.Contains(row.systems, system) && strings.Contains(row.names, name) && listed(name, row.names) {
+		if row.language == language && !slices.Contains(row.systems, system) && strings.Contains(row.names, name) && textual.Among(name, row.names) {
 			return true
 		}
 	}
@@ -106,7 +105,7 @@ func findUnixOnlyUses(c hookCode) {
 	}
 }
 
-var unpaddedDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%(-[a-zA-Z]|[slkP])`) })
+var unpaddedDate = textual.Lazy(`%(-[a-zA-Z]|[slkP])`)
 
 // unixOnlyUse finds a function that Windows has, called in a way that it refuses, and names what is raised.
 func unixOnlyUse(call *script.CodeCall) (cause, exception string) {
@@ -169,12 +168,12 @@ func codeBatchFile() *checks.Check {
 }
 
 func findBatchFiles(c hookCode) {
-	if !c.windows() || c.says("cross-spawn", "execa") || listed(c.Interpreter, "bun deno") {
+	if !c.windows() || c.says("cross-spawn", "execa") || textual.Among(c.Interpreter, "bun deno") {
 		return
 	}
 	for _, started := range c.trace.Calls {
 		name := strings.TrimSuffix(started.Name, ".cmd")
-		if started.Site.Script != c.Script || !listed(name, batchFiles) || started.Probe || c.Language == code.Python && name != started.Name {
+		if started.Site.Script != c.Script || !textual.Among(name, batchFiles) || started.Probe || c.Language == code.Python && name != started.Name {
 			continue
 		}
 		written := started.Program.Site
@@ -195,5 +194,5 @@ func hasNoShell(call *script.CodeCall) bool {
 		return len(shell) == 1 && shell.Is(0, "false", "False")
 	}
 	hiddenOptions := call.Whole.Has("...", "*", "shell") || len(call.Args) > 2 && !call.Args[2].Is(0, "{", "(")
-	return !hiddenOptions && !listed(call.Method(), "exec execSync system popen getoutput")
+	return !hiddenOptions && !textual.Among(call.Method(), "exec execSync system popen getoutput")
 }

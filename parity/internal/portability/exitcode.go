@@ -1,7 +1,6 @@
 package portability
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func twinExitCode() *checks.Check {
@@ -111,7 +111,7 @@ func forwardsExit(s *script.Script) bool {
 	}))
 }
 
-var plainCommand = regexp.MustCompile(`^(?:"\s*(?:[&.]\s+)?(?:'|\\")?)?([\w${}/. -]+?)(?:'|\\")?(?:\s*;\s*exit \\?\$LASTEXITCODE)?"?$`)
+var plainCommand = textual.Lazy(`^(?:"\s*(?:[&.]\s+)?(?:'|\\")?)?([\w${}/. -]+?)(?:'|\\")?(?:\s*;\s*exit \\?\$LASTEXITCODE)?"?$`)
 
 // toFileForm rewrites a command that does nothing but call one script.
 func toFileForm(subject *checks.Subject, trace *script.Trace, call *script.Call) []checks.Edit {
@@ -121,7 +121,7 @@ func toFileForm(subject *checks.Subject, trace *script.Trace, call *script.Call)
 	}
 	s := call.Site.Script
 	last := s.NodeSite(call.Node.Args[len(call.Node.Args)-1])
-	m := plainCommand.FindStringSubmatch(last.Text())
+	m := plainCommand().FindStringSubmatch(last.Text())
 	if m == nil || strings.Contains(m[1], " ") || last.Start < rest[0].Site.End || !callsOnlyAFile(call.PowerShell.Script) {
 		return nil
 	}

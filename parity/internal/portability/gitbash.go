@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 const overrideName = "CLAUDE_CODE_GIT_BASH_PATH"
@@ -29,7 +29,7 @@ func gitBashMissing() *checks.Check {
 }
 
 // posixOnly matches what PowerShell rejects, or reads as something else.
-var posixOnly = regexp.MustCompile(`^\s*\w+=|(^|[;&|]\s*)(\[\[? |test |export |command -v )|; *(then|do|fi|done|esac)\b|/dev/null|\$CLAUDE_[A-Z_]+|\$\{\w+:-`)
+var posixOnly = textual.Lazy(`^\s*\w+=|(^|[;&|]\s*)(\[\[? |test |export |command -v )|; *(then|do|fi|done|esac)\b|/dev/null|\$CLAUDE_[A-Z_]+|\$\{\w+:-`)
 
 func findPosixWithoutBash(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	command, host := trace.Command, subject.Facts
@@ -41,7 +41,7 @@ func findPosixWithoutBash(subject *checks.Subject, trace *script.Trace, report c
 		return !c.Probe && (c.Program.Ext() == ".sh" || startsByName(c, "sh") && c.Tool.State != facts.Works ||
 			startsByName(c, "bash") && host.Bash.Kind != facts.BashShell)
 	})
-	if !chains && !needsBash && !posixOnly.MatchString(command.Text) {
+	if !chains && !needsBash && !posixOnly().MatchString(command.Text) {
 		return
 	}
 	severity, loss := lostHook(trace)

@@ -2,16 +2,15 @@ package portability
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func languageChecks() []*checks.Check {
@@ -161,10 +160,8 @@ func (c hookCode) namesAt(i int) []string {
 	return names
 }
 
-var hostTest = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)win(32|dows)|(\b|_|is)(win|mac|macos|wsl|nt)(\b|_)|platform|posix|unix|darwin|linux|version|edition|` +
-		`hasattr|typeof|TYPE_CHECKING|get-command|\bha(s|ve)_|\bos\b\W*(-eq|-ne|-like|-match)`)
-})
+var hostTest = textual.Lazy(`(?i)win(32|dows)|(\b|_|is)(win|mac|macos|wsl|nt)(\b|_)|platform|posix|unix|darwin|linux|version|edition|` +
+	`hasattr|typeof|TYPE_CHECKING|get-command|\bha(s|ve)_|\bos\b\W*(-eq|-ne|-like|-match)`)
 
 // asksFirst reports whether token i lies behind a test of the system or of a feature that the trace could not decide.
 func (c hookCode) asksFirst(i int, feature string) bool {

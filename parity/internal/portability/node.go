@@ -11,6 +11,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 var nodeArrivals = []arrival{
@@ -44,7 +45,7 @@ func findNewerNode(c hookCode) {
 	lacks := func(what, release string) string {
 		return fmt.Sprintf("%s needs Node %s and node is %s", what, release, have)
 	}
-	if c.isPlainNode() && listed(path.Ext(c.File.Path.Name), ".ts .mts") && c.Start != script.Imported && predates(have, "22.18") {
+	if c.isPlainNode() && textual.Among(path.Ext(c.File.Path.Name), ".ts .mts") && c.Start != script.Imported && predates(have, "22.18") {
 		c.unparsed(0, "", lacks("Running TypeScript", "22.18"))
 	}
 	for i, name := range c.features() {
@@ -85,7 +86,7 @@ func nodeModuleKind() *checks.Check {
 }
 
 func findMixedModules(c hookCode) {
-	if !c.isPlainNode() || !listed(path.Ext(c.File.Path.Name), ".js .mjs .cjs") {
+	if !c.isPlainNode() || !textual.Among(path.Ext(c.File.Path.Name), ".js .mjs .cjs") {
 		return
 	}
 	kind, decider := c.moduleKind()
@@ -117,7 +118,7 @@ func findMixedModules(c hookCode) {
 
 func (c hookCode) isCommonJS(i int, name string) bool {
 	first, _, _ := strings.Cut(name, ".")
-	uses := name == "require" && c.tokens.Is(i+1, "(") || listed(name, "__dirname __filename require.main require.resolve module.exports")
+	uses := name == "require" && c.tokens.Is(i+1, "(") || textual.Among(name, "__dirname __filename require.main require.resolve module.exports")
 	return uses && c.Reaches(i) && !c.declares(first)
 }
 
@@ -204,6 +205,6 @@ func (c hookCode) isFilePath(e code.Expr, v script.Value) bool {
 		return false
 	}
 	name, _ := e.Dotted(0)
-	return listed(name, "path.join path.resolve join resolve") && (v.Origin != script.Written || strings.HasSuffix(name, "resolve")) ||
+	return textual.Among(name, "path.join path.resolve join resolve") && (v.Origin != script.Written || strings.HasSuffix(name, "resolve")) ||
 		v.Origin != script.Written && !e.Has("url")
 }

@@ -2,7 +2,6 @@ package portability
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // pathUse is a path that a command runs, opens or hands to a program.
@@ -82,18 +82,18 @@ func pathBackslash() *checks.Check {
 }
 
 // looksLikePath tells a path with backslashes from a regular expression or a message with escapes.
-var looksLikePath = regexp.MustCompile(`(?i)\b[a-z]:\\|\.claude\\|\\[\w-]+\.(sh|bash|py|[mc]?js|ts|ps1|exe|cmd|bat|json|md|txt|log)\b`)
+var looksLikePath = textual.Lazy(`(?i)\b[a-z]:\\|\.claude\\|\\[\w-]+\.(sh|bash|py|[mc]?js|ts|ps1|exe|cmd|bat|json|md|txt|log)\b`)
 
 func findBackslashes(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, use := range pathUses(trace) {
 		name := use.Name
 		var finding checks.Finding
 		switch {
-		case use.site.Script.Code == nil && (cmdVariable.MatchString(use.written.Text()) || envDrive.MatchString(use.written.Text())):
+		case use.site.Script.Code == nil && (cmdVariable().MatchString(use.written.Text()) || envDrive().MatchString(use.written.Text())):
 			continue // shell.windows-syntax reports the first fault in such a path
-		case name.Eaten && looksLikePath.MatchString(use.written.Text()):
+		case name.Eaten && looksLikePath().MatchString(use.written.Text()):
 			finding = use.finding(trace, "The shell removes the backslashes from "+use.written.Text())
-		case use.Misspelt && !use.optional && name.WrittenHome() == "" && looksLikePath.MatchString(name.Text):
+		case use.Misspelt && !use.optional && name.WrittenHome() == "" && looksLikePath().MatchString(name.Text):
 			finding = use.finding(trace, "Backslashes do not separate folders outside Windows")
 			if !strings.Contains(use.written.Text(), `\`) {
 				finding.At = use.site.Location()
@@ -157,14 +157,14 @@ func systemOf(home string) facts.OS {
 	return facts.Linux
 }
 
-var plainPath = regexp.MustCompile(`^(?:~|\$\w+|\$\{\w+\})?[\pL\pN_ .:/@-]*$`)
+var plainPath = textual.Lazy(`^(?:~|\$\w+|\$\{\w+\})?[\pL\pN_ .:/@-]*$`)
 
 // respell rewrites a shell word that is nothing but a path: quoted, with forward slashes, and starting from $HOME
 // when it leads into the harness.
 func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []checks.Edit {
 	written := word.Text()
 	name := strings.NewReplacer(`"`, "", `'`, "", `\ `, " ", `\\`, "/", `\`, "/").Replace(written)
-	if word.Script.Language != code.Shell || !plainPath.MatchString(name) || strings.HasPrefix(written, "'$") {
+	if word.Script.Language != code.Shell || !plainPath().MatchString(name) || strings.HasPrefix(written, "'$") {
 		return nil
 	}
 	home := script.Value{Text: name}.WrittenHome()
@@ -235,7 +235,7 @@ func pathListSeparator() *checks.Check {
 	}
 }
 
-var folderList = regexp.MustCompile(`^[A-Z_]*(PATHS?|DIRS|DIRECTORIES|FOLDERS|ROOTS|SEED_DIR)$|^Path$`)
+var folderList = textual.Lazy(`^[A-Z_]*(PATHS?|DIRS|DIRECTORIES|FOLDERS|ROOTS|SEED_DIR)$|^Path$`)
 
 func findColonSplits(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, s := range trace.Scripts {
@@ -266,7 +266,7 @@ func findColonSplits(subject *checks.Subject, trace *script.Trace, report checks
 func listVariable(file *code.File, e code.Expr, hops int) string {
 	fromEnvironment := len(e.Find("env"))+len(e.Find("environ"))+len(e.Find("getenv")) > 0
 	for i := range e {
-		if fromEnvironment && folderList.MatchString(e[i].Text) {
+		if fromEnvironment && folderList().MatchString(e[i].Text) {
 			return e[i].Text
 		}
 	}

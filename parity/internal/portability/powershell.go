@@ -2,14 +2,13 @@ package portability
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // coreCommands are the commands that Windows PowerShell 5.1 lacks, and coreParameters what it lacks of those it has.
@@ -34,9 +33,7 @@ var coreParameters = map[string]string{
 	"invoke-webrequest": "-skipcertificatecheck -skiphttperrorcheck -authentication -form -maximumretrycount",
 }
 
-var requiresCore = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^\x{feff}?#requires\s+-(version\s+[6-9]|psedition\s+core)`)
-})
+var requiresCore = textual.Lazy(`(?im)^\x{feff}?#requires\s+-(version\s+[6-9]|psedition\s+core)`)
 
 func powerShellVersion() *checks.Check {
 	return codeCheck(checks.Check{
@@ -104,12 +101,12 @@ func coreUse(call *script.CodeCall) string {
 	if !call.Command {
 		return ""
 	}
-	if listed(call.Name, coreCommands) {
+	if textual.Among(call.Name, coreCommands) {
 		return call.Site.Text()[:len(call.Name)]
 	}
 	parts := 0
 	for _, arg := range call.Args {
-		if word := strings.ToLower(arg[0].Text); listed(word, coreParameters[call.Name]) {
+		if word := strings.ToLower(arg[0].Text); textual.Among(word, coreParameters[call.Name]) {
 			return call.Site.Script.ExprSite(arg).Text() + " for " + call.Site.Text()[:len(call.Name)]
 		}
 		if arg[0].Kind != code.Name || !strings.HasPrefix(arg[0].Text, "-") {
@@ -145,8 +142,8 @@ func findAutomaticVariables(c hookCode) {
 		if !assigned || c.tokens[i].Kind != code.Name || !c.Reaches(i) {
 			continue
 		}
-		readOnly := listed(name, readOnlyVariables) || name == "$error" && !c.Code.Inside(i, code.Function) ||
-			c.Interpreter == "pwsh" && listed(name, coreVariables) && c.Surely(i)
+		readOnly := textual.Among(name, readOnlyVariables) || name == "$error" && !c.Code.Inside(i, code.Function) ||
+			c.Interpreter == "pwsh" && textual.Among(name, coreVariables) && c.Surely(i)
 		if readOnly {
 			c.report(i, checks.Finding{Key: name, Message: fmt.Sprintf("%s is read-only, so the assignment fails and the script goes on with the wrong value or stops.", name)})
 		}
@@ -182,7 +179,7 @@ func powerShellBackslash() *checks.Check {
 	}, findBackslashLogic, code.PowerShell)
 }
 
-var backslashPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[^\\])\\\\(\\\.|\w)`) })
+var backslashPattern = textual.Lazy(`(^|[^\\])\\\\(\\\.|\w)`)
 
 func findBackslashLogic(c hookCode) {
 	if c.windows() {

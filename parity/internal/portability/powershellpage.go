@@ -13,6 +13,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // consolePage is the code page of one of PowerShell's streams, unless that is UTF-8 or the process sets the property.
@@ -36,7 +37,7 @@ func powerShellStdin() *checks.Check {
 
 func findConsoleInput(c hookCode) {
 	page, legacy := c.consolePage("inputencoding")
-	if !legacy || c.tokens.Has("openstandardinput") || c.readsOnlyNames() && !listed(strconv.Itoa(page), doubleBytePages) {
+	if !legacy || c.tokens.Has("openstandardinput") || c.readsOnlyNames() && !textual.Among(strconv.Itoa(page), doubleBytePages) {
 		return
 	}
 	finding := checks.Finding{Status: checks.Warn, Message: fmt.Sprintf("PowerShell decodes the UTF-8 on stdin as code page %d, which garbles everything outside ASCII.", page)}
@@ -151,10 +152,10 @@ func findFileEncodings(c hookCode) {
 		switch {
 		case call.Name == "out-file":
 			c.reportUTF16(i, call.Whole, edits)
-		case legacy && listed(call.Name, "set-content add-content") && (firstNonASCII(c.statement(i).Literals()) >= 0 || c.statement(i).Has("prompt")):
+		case legacy && textual.Among(call.Name, "set-content add-content") && (firstNonASCII(c.statement(i).Literals()) >= 0 || c.statement(i).Has("prompt")):
 			c.report(i, checks.Finding{Key: "write", Status: checks.Warn, Edits: edits, Message: fmt.Sprintf(
 				"Windows PowerShell writes this file in code page %d, which other programs misread and which loses most symbols.", page)})
-		case legacy && listed(call.Name, "get-content gc cat"):
+		case legacy && textual.Among(call.Name, "get-content gc cat"):
 			if file, ok := c.readsUTF8(call); ok {
 				c.report(i, checks.Finding{Key: file.Name, Edits: edits, Related: []harness.Path{file}, Message: fmt.Sprintf(
 					"Windows PowerShell reads the UTF-8 in %s as code page %d, which garbles it.", file.Base(), page)})

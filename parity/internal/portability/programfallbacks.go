@@ -6,6 +6,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 const (
@@ -49,7 +50,7 @@ func isOptional(trace *script.Trace, call *script.Call) bool {
 	switch {
 	case hasWorkingFallback(call), isTrial(call) && (s == nil || !s.IsFile()):
 		return true
-	case listed(call.Name, wrappers):
+	case textual.Among(call.Name, wrappers):
 		return false
 	}
 	return s == nil || !s.IsFile() && (!isPython(call) || !inShell(call.Site) || !strings.Contains(s.Source, "print") && !strings.Contains(s.Source, "stdin"))
@@ -57,7 +58,7 @@ func isOptional(trace *script.Trace, call *script.Call) bool {
 
 func hasWorkingFallback(call *script.Call) bool {
 	return slices.ContainsFunc(alternatives(call), func(other *script.Call) bool {
-		return !other.Builtin && !other.Probe && mayRun(other) && other.Site.Start > call.Site.Start && !listed(other.Name, "date cat rm mkdir")
+		return !other.Builtin && !other.Probe && mayRun(other) && other.Site.Start > call.Site.Start && !textual.Among(other.Name, "date cat rm mkdir")
 	})
 }
 
@@ -73,10 +74,10 @@ func hasStandIn(trace *script.Trace, call *script.Call) bool {
 		}
 		theirs := bareName(other)
 		// Any reader of JSON will do for another, when the script asks which one it has.
-		if other.Probe && call.Checked && !call.Certain && listed(theirs, payloadReaders) && isPython(call) {
+		if other.Probe && call.Checked && !call.Certain && textual.Among(theirs, payloadReaders) && isPython(call) {
 			return true
 		}
-		chooses := !call.Certain || call.Tolerated || !other.Certain || listed(name, notifiers) && scriptRunBy(trace, call) == nil
-		return chooses && slices.ContainsFunc(standIns, func(row string) bool { return listed(name, row) && listed(theirs, row) })
+		chooses := !call.Certain || call.Tolerated || !other.Certain || textual.Among(name, notifiers) && scriptRunBy(trace, call) == nil
+		return chooses && slices.ContainsFunc(standIns, func(row string) bool { return textual.Among(name, row) && textual.Among(theirs, row) })
 	})
 }

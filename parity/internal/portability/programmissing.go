@@ -12,6 +12,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func programMissing() *checks.Check {
@@ -92,7 +93,7 @@ func blindingPrograms(subject *checks.Subject, trace *script.Trace) []*script.Ca
 	var found []*script.Call
 	asked := map[string]bool{}
 	for _, call := range trace.Calls {
-		if !trace.Guards() || !listed(call.Name, payloadReaders) || call.Tool.State == facts.Works || asked[call.Name] ||
+		if !trace.Guards() || !textual.Among(call.Name, payloadReaders) || call.Tool.State == facts.Works || asked[call.Name] ||
 			call.Name != call.Program.Text || !inShell(call.Site) || mayBeFoundElsewhere(trace, call) && !subject.Facts.Stock {
 			continue
 		}
@@ -124,8 +125,8 @@ func complains(trace *script.Trace) bool {
 // a file that was not read, a command of another language, or a program in a folder that the script adds.
 func mayBeFoundElsewhere(trace *script.Trace, call *script.Call) bool {
 	_, addsFolders := call.Sees("PATH")
-	return addsFolders || cmdlet.MatchString(call.Name) || strings.ContainsAny(call.Name, "%:") || call.Program.Eaten ||
-		call.Site.Script.Language == code.PowerShell || listed(call.Site.Script.Interpreter, "zsh ksh") && !isShebang(call) ||
+	return addsFolders || cmdlet().MatchString(call.Name) || strings.ContainsAny(call.Name, "%:") || call.Program.Eaten ||
+		call.Site.Script.Language == code.PowerShell || textual.Among(call.Site.Script.Interpreter, "zsh ksh") && !isShebang(call) ||
 		slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
 			return s.Caller != nil && s.Caller.Builtin && s.Caller.Name != "trap" && (s.Shell == nil || !s.IsFile() || s.File.Path.Root == harness.MachineRoot)
 		})
@@ -135,7 +136,7 @@ func mayBeFoundElsewhere(trace *script.Trace, call *script.Call) bool {
 func noteInstalledPrograms(subject *checks.Subject, report checks.Report) {
 	for _, trace := range subject.Traces {
 		for _, call := range trace.Calls {
-			if subject.Facts.Stock && call.Tool.State == facts.Unknown && call.Name == call.Program.Text && listed(call.Name, oftenInstalled) &&
+			if subject.Facts.Stock && call.Tool.State == facts.Unknown && call.Name == call.Program.Text && textual.Among(call.Name, oftenInstalled) &&
 				!call.Probe && !call.Checked && !isHandled(call) {
 				report(checks.Finding{
 					Key: call.Name, Related: []harness.Path{call.Site.Location().Path}, Severity: checks.Info, Status: checks.Warn,
@@ -146,4 +147,4 @@ func noteInstalledPrograms(subject *checks.Subject, report checks.Report) {
 	}
 }
 
-const oftenInstalled = "node npx npm bun bunx deno uv uvx python3 pwsh jq yq rg gh docker ruby"
+const oftenInstalled = "node npx npm bun bunx deno uv uvx python3 pwsh jq yq rg gh docker ruby bc"

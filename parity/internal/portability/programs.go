@@ -1,7 +1,6 @@
 package portability
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func programOtherSystem() *checks.Check {
@@ -44,9 +44,9 @@ func lacking(trace *script.Trace) []*script.Call {
 	return calls
 }
 
-var asksWSL = regexp.MustCompile(`(?i)/proc/|WSL_|uname -[ar]`)
+var asksWSL = textual.Lazy(`(?i)/proc/|WSL_|uname -[ar]|(?:-v|which|type|hash) wsl`)
 
-var asksSystem = regexp.MustCompile(`(?i)platform|os\.name|os\.type|uname|\$Is(Windows|MacOS|Linux)|which`)
+var asksSystem = textual.Lazy(`(?i)platform|os\.name|os\.type|uname|\$Is(Windows|MacOS|Linux)|which`)
 
 // mayBeForAnotherSystem reports whether a call is in a branch that the trace could not decide, in a script that asks
 // what facts do not say: whether this Linux is WSL, or anything whose answer code keeps in objects.
@@ -56,9 +56,9 @@ func mayBeForAnotherSystem(call *script.Call) bool {
 	case call.Certain || isShebang(call):
 		return false
 	case s.Code != nil:
-		return asksSystem.MatchString(s.Source)
+		return asksSystem().MatchString(s.Source)
 	}
-	return (strings.HasSuffix(call.Name, ".exe") || strings.HasPrefix(call.Name, "wsl")) && asksWSL.MatchString(s.Source)
+	return (strings.HasSuffix(call.Name, ".exe") || strings.HasPrefix(call.Name, "wsl")) && asksWSL().MatchString(s.Source)
 }
 
 // writtenIn is the file or command line that holds a call, past any inline source.
@@ -105,7 +105,7 @@ func findOtherSystemsPrograms(subject *checks.Subject, trace *script.Trace, repo
 // programFault is callFault for a program that does not run. One that only tells the owner something costs less.
 func programFault(trace *script.Trace, call *script.Call, cause string) checks.Finding {
 	finding := callFault(trace, call, call.Name, cause)
-	if listed(bareName(call), notifiers) && scriptRunBy(trace, call) == nil && call.Site.Script.IsFile() && !call.Fatal {
+	if textual.Among(bareName(call), notifiers) && scriptRunBy(trace, call) == nil && call.Site.Script.IsFile() && !call.Fatal {
 		finding.Severity = checks.Medium
 	}
 	return finding
@@ -122,7 +122,7 @@ func programPythonName() *checks.Check {
 	}
 }
 
-func isPython(call *script.Call) bool { return listed(bareName(call), "python python3 py") }
+func isPython(call *script.Call) bool { return textual.Among(bareName(call), "python python3 py") }
 
 func isNameTrap(call *script.Call) bool {
 	return isPython(call) && (call.Tool.Fault == facts.StoreStubFault || call.Tool.State == facts.Absent && bareName(call) != "python3")
@@ -166,8 +166,11 @@ func findShims(subject *checks.Subject, trace *script.Trace, report checks.Repor
 		return
 	}
 	call := trace.Calls[0]
-	shim := isBatchFile(call.Tool.Path) || call.Tool.Path == "" && listed(call.Name, cmdShims)
-	if shim || listed(call.Program.Ext(), ".cmd .bat .sh .py .js .mjs .cjs .ts .ps1") && !strings.Contains(call.Program.Text, " ") {
+	if s := scriptRunBy(trace, call); s != nil && s.File.Unexpanded {
+		return // hook.script-missing reports it, for every system.
+	}
+	shim := isBatchFile(call.Tool.Path) || call.Tool.Path == "" && textual.Among(call.Name, cmdShims)
+	if shim || textual.Among(call.Program.Ext(), ".cmd .bat .sh .py .js .mjs .cjs .ts .ps1") && !strings.Contains(call.Program.Text, " ") {
 		report(callFault(trace, call, call.Name, "On Windows "+call.Name+" is not an executable and no shell is there to start it"))
 	}
 }

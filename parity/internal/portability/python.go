@@ -12,6 +12,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 const (
@@ -140,12 +141,12 @@ func (p python) needsOnlyASCII() bool {
 		}
 		from, _ := p.Code.Statement(i)
 		sought := firstNonASCII(tokens[i].Text) >= 0 && from < i && !tokens.Is(from, "print", "sys")
-		if sought || listed(tokens[i].Text, textFields) {
+		if sought || textual.Among(tokens[i].Text, textFields) {
 			return false
 		}
-		plain = plain || listed(tokens[i].Text, plainFields)
+		plain = plain || textual.Among(tokens[i].Text, plainFields)
 	}
-	return plain && !listed(strconv.Itoa(p.page), doubleBytePages) && !tokens.Has("open", "write_text", "len", "encode", "isascii", "ord")
+	return plain && !textual.Among(strconv.Itoa(p.page), doubleBytePages) && !tokens.Has("open", "write_text", "len", "encode", "isascii", "ord")
 }
 
 func (p python) isStdin(e code.Expr) bool {

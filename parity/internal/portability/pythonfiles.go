@@ -9,6 +9,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func pythonFiles() *checks.Check {
@@ -163,7 +164,7 @@ func printsASCII(call *script.CodeCall) bool {
 		return false
 	}
 	has := func(words string) bool {
-		return slices.ContainsFunc(call.Args[0], func(t code.Token) bool { return t.Kind == code.String && listed(t.Text, words) })
+		return slices.ContainsFunc(call.Args[0], func(t code.Token) bool { return t.Kind == code.String && textual.Among(t.Text, words) })
 	}
 	return has(asciiOutput) && !has("-z -c log")
 }

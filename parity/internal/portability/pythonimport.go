@@ -1,15 +1,14 @@
 package portability
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func pythonImport() *checks.Check {
@@ -23,9 +22,7 @@ func pythonImport() *checks.Check {
 }
 
 // ownName matches what people call their own modules, and no package that they would install.
-var ownName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^_?(\w+_)?(utils?|common|helpers?|shared|lib)$|^_?hooks?(_\w+|lib)?$`)
-})
+var ownName = textual.Lazy(`^_?(\w+_)?(utils?|common|helpers?|shared|lib)$|^_?hooks?(_\w+|lib)?$`)
 
 func findLostModules(c hookCode) {
 	folders, complete := c.importFolders()

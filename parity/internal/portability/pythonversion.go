@@ -3,10 +3,8 @@ package portability
 import (
 	"fmt"
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/hashicorp/go-version"
 
@@ -14,6 +12,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 // arrival lists what one release of a language added: a module or dotted name, a function(), a .method() or a
@@ -41,7 +40,7 @@ var pythonRemovals = []arrival{
 
 func arrivedIn(table []arrival, name string) string {
 	for _, row := range table {
-		if strings.Contains(row.names, name) && listed(name, row.names) {
+		if strings.Contains(row.names, name) && textual.Among(name, row.names) {
 			return row.release
 		}
 	}
@@ -50,6 +49,9 @@ func arrivedIn(table []arrival, name string) string {
 
 // predates is false when either version is not known.
 func predates(have, release string) bool {
+	if release == "" {
+		return false
+	}
 	a, errA := version.NewVersion(have)
 	b, errB := version.NewVersion(release)
 	return errA == nil && errB == nil && a.Core().LessThan(b)
@@ -76,10 +78,8 @@ func (c hookCode) interpreterVersion(program string) string {
 }
 
 var (
-	setsPath       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bPATH=|/activate\b|\bnvm\b`) })
-	comparesMinors = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`version_info(\[:\d\])?\s*[<>]|version_info(\.minor|\[1\])`)
-	})
+	setsPath       = textual.Lazy(`\bPATH=|/activate\b|\bnvm\b`)
+	comparesMinors = textual.Lazy(`version_info(\[:\d\])?\s*[<>]|version_info(\.minor|\[1\])`)
 )
 
 // choosesPython reports whether a launcher looks for a newer Python before it settles for this one.

@@ -83,16 +83,6 @@ func habit(finding checks.Finding) string {
 	return string(finding.At.Path.Root) + finding.At.Path.Name
 }
 
-// listed reports whether word is one of a list of words.
-func listed(word, words string) bool {
-	for w := range strings.FieldsSeq(words) {
-		if w == word {
-			return true
-		}
-	}
-	return false
-}
-
 func bareName(call *script.Call) string {
 	return strings.TrimSuffix(strings.ToLower(call.Name), ".exe")
 }

@@ -3,7 +3,6 @@ package portability
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 func shellBashism() *checks.Check {
@@ -145,12 +145,12 @@ func findNewBashFeatures(subject *checks.Subject, trace *script.Trace, report ch
 	}
 }
 
-var noUnset = regexp.MustCompile(`(?m)^\s*set +(-[a-z]*u|-o nounset)`)
+var noUnset = textual.Lazy(`(?m)^\s*set +(-[a-z]*u|-o nounset)`)
 
 // emptyArrays finds a whole array expanded under set -u, where it starts empty and nothing looks at its length.
 // Before 4.4 bash takes an empty array for unset.
 func emptyArrays(s *script.Script) []featureUse {
-	if !noUnset.MatchString(s.Source) || strings.Contains(s.Source, "set +u") {
+	if !noUnset().MatchString(s.Source) || strings.Contains(s.Source, "set +u") {
 		return nil
 	}
 	var uses []featureUse

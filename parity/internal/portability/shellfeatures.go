@@ -1,13 +1,13 @@
 package portability
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 // reaction is what dash does with a feature of bash.
@@ -82,7 +82,7 @@ func bashFeatures(trace *script.Trace, s *script.Script) []featureUse {
 		}
 	})
 	for _, call := range trace.Calls {
-		if call.Site.Script != s || call.Node == nil || len(call.Node.Args) == 0 || !call.Builtin && !listed(call.Name, "declare let") {
+		if call.Site.Script != s || call.Node == nil || len(call.Node.Args) == 0 || !call.Builtin && !textual.Among(call.Name, "declare let") {
 			continue
 		}
 		var words []string
@@ -103,16 +103,16 @@ func isTried(s *script.Script, call *script.Call) bool {
 		// A failed set ends dash whatever follows it, so only a trial in a subshell helps.
 		return strings.Contains(strings.ReplaceAll(s.Source, "( ", "("), "(set -")
 	}
-	return isHandled(call) && listed(call.Name, "shopt disown trap") || call.Name == "disown" ||
+	return isHandled(call) && textual.Among(call.Name, "shopt disown trap") || call.Name == "disown" ||
 		slices.ContainsFunc(alternatives(call), func(other *script.Call) bool { return call.Name == "source" && other.Name == "." })
 }
 
 func builtinFeature(name string, words []string) feature {
-	if name == "read" && slices.ContainsFunc(words, fraction.MatchString) {
+	if name == "read" && slices.ContainsFunc(words, fraction().MatchString) {
 		return feature{"read -t with a fraction", fails, "4.0"}
 	}
 	for _, row := range builtinFeatures {
-		if !listed(name, row.builtins) {
+		if !textual.Among(name, row.builtins) {
 			continue
 		}
 		if row.arguments == "" {
@@ -120,8 +120,8 @@ func builtinFeature(name string, words []string) feature {
 		}
 		for i, word := range words {
 			letters, short := strings.CutPrefix(row.arguments, "-")
-			leads := i == 0 || name == "read" || words[i-1] == "!" || strings.HasPrefix(words[i-1], "-") && !listed(name, "[ test")
-			if short && leads && isShortOptions(word) && strings.ContainsAny(word, letters) || !short && listed(word, row.arguments) {
+			leads := i == 0 || name == "read" || words[i-1] == "!" || strings.HasPrefix(words[i-1], "-") && !textual.Among(name, "[ test")
+			if short && leads && isShortOptions(word) && strings.ContainsAny(word, letters) || !short && textual.Among(word, row.arguments) {
 				return feature{name + " " + word, row.dash, row.since}
 			}
 		}
@@ -130,12 +130,12 @@ func builtinFeature(name string, words []string) feature {
 }
 
 var (
-	fraction   = regexp.MustCompile(`^\d*\.\d+$`)
-	braceList  = regexp.MustCompile(`\{[\w./-]*(,[\w./-]*)+\}|\{\w+\.\.\w+\}`)
-	shortFlags = regexp.MustCompile(`^-[A-Za-z]{1,5}$`)
+	fraction   = textual.Lazy(`^\d*\.\d+$`)
+	braceList  = textual.Lazy(`\{[\w./-]*(,[\w./-]*)+\}|\{\w+\.\.\w+\}`)
+	shortFlags = textual.Lazy(`^-[A-Za-z]{1,5}$`)
 )
 
-func isShortOptions(word string) bool { return shortFlags.MatchString(word) }
+func isShortOptions(word string) bool { return shortFlags().MatchString(word) }
 
 func nodeFeature(s *script.Script, n syntax.Node) feature {
 	switch n := n.(type) {
@@ -177,7 +177,7 @@ func callFeature(s *script.Script, call *syntax.CallExpr) feature {
 	}
 	for _, word := range call.Args {
 		for _, part := range word.Parts {
-			if literal, ok := part.(*syntax.Lit); ok && braceList.MatchString(literal.Value) {
+			if literal, ok := part.(*syntax.Lit); ok && braceList().MatchString(literal.Value) {
 				return feature{"brace expansion", misreads, ""}
 			}
 		}
@@ -250,7 +250,7 @@ func expansionFeature(s *script.Script, p *syntax.ParamExp) feature {
 		return ok && sign.Op == syntax.Minus
 	}
 	switch op := p.Exp; {
-	case op != nil && listed(op.Op.String(), "^ ^^ , ,,"):
+	case op != nil && textual.Among(op.Op.String(), "^ ^^ , ,,"):
 		return feature{"${name,,} or ${name^^}", stops, "4.0"}
 	case op != nil && op.Op == syntax.OtherParamOps:
 		return feature{"${name@Q} or its kin", stops, "4.4"}

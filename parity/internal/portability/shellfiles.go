@@ -3,7 +3,6 @@ package portability
 import (
 	"bytes"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 func shellCRLF() *checks.Check {
@@ -93,7 +93,7 @@ func shellFirstLine() *checks.Check {
 	}
 }
 
-var envWithWords = regexp.MustCompile(`^#! ?/usr/bin/env +[^-\s]\S* +\S`)
+var envWithWords = textual.Lazy(`^#! ?/usr/bin/env +[^-\s]\S* +\S`)
 
 func findBadFirstLines(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, s := range trace.Scripts {
@@ -110,7 +110,7 @@ func findBadFirstLines(subject *checks.Subject, trace *script.Trace, report chec
 		case s.Start == script.Direct && !strings.HasPrefix(rest, "#!") && s.Language != code.Shell && s.Language != "":
 			finding.Message = "The file is run by name and has no #! line, so it is not given to its interpreter and " + loss + "."
 			finding.Hint = "Name the interpreter in the command, or make a #! line the file's first."
-		case s.Start == script.Direct && subject.Facts.OS == facts.Linux && envWithWords.MatchString(s.Source):
+		case s.Start == script.Direct && subject.Facts.OS == facts.Linux && envWithWords().MatchString(s.Source):
 			finding.Message = "Linux gives env the rest of the #! line as one word, which names no program, so " + loss + "."
 			finding.Hint = "Write #!/usr/bin/env -S, which splits the line."
 		case !marked:
@@ -154,7 +154,7 @@ func findLostExecuteBits(subject *checks.Subject, trace *script.Trace, report ch
 	for _, s := range trace.Scripts {
 		file := s.File
 		if subject.Facts.OS == facts.Windows || s.Start != script.Direct || file.Presence != harness.Present || file.Dir ||
-			!file.ExecutableKnown || file.Executable || listed(file.Name.Ext(), ".ps1 .exe .bat") || makesExecutable(trace, s) ||
+			!file.ExecutableKnown || file.Executable || textual.Among(file.Name.Ext(), ".ps1 .exe .bat") || makesExecutable(trace, s) ||
 			file.Name.Ext() == ".cmd" && s.Language != code.Shell {
 			continue
 		}
@@ -188,7 +188,7 @@ func shellSyntax() *checks.Check {
 	}
 }
 
-var readsAsPowerShell = regexp.MustCompile(`^\s*& |\$env:|\b(Get|Set|New|Test|Write|Add)-[A-Z]|\]::`)
+var readsAsPowerShell = textual.Lazy(`^\s*& |\$env:|\b(Get|Set|New|Test|Write|Add)-[A-Z]|\]::`)
 
 func findSyntaxErrors(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, s := range trace.Scripts {
@@ -202,7 +202,7 @@ func findSyntaxErrors(subject *checks.Subject, trace *script.Trace, report check
 			At: s.Site(at, at).Location(), Key: keyIn(trace, s, ""), Severity: severity,
 			Message: "The shell cannot read this (" + refused.Text + "), so " + loss + ".",
 		}
-		if !s.IsFile() && readsAsPowerShell.MatchString(s.Source) {
+		if !s.IsFile() && readsAsPowerShell().MatchString(s.Source) {
 			finding.Hint = movePowerShell
 		}
 		report(finding)

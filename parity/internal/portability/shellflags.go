@@ -10,6 +10,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 func shellFlag() *checks.Check {
@@ -88,7 +89,7 @@ var flagPatterns = sync.OnceValue(func() []*regexp.Regexp {
 // utilityOf is the program of a call, or the one that it has find or xargs run, with its arguments.
 func utilityOf(call *script.Call) (string, []script.Value) {
 	for i, arg := range call.Args {
-		if (call.Name == "xargs" || call.Name == "find" && i > 0 && call.Args[i-1].Text == "-exec") && listed(arg.Text, "sed stat grep date du") {
+		if (call.Name == "xargs" || call.Name == "find" && i > 0 && call.Args[i-1].Text == "-exec") && textual.Among(arg.Text, "sed stat grep date du") {
 			return arg.Text, slices.DeleteFunc(slices.Clone(call.Args[i+1:]), func(v script.Value) bool { return v.Text == ";" || v.Text == "+" })
 		}
 	}
@@ -100,7 +101,7 @@ func dialectOf(call *script.Call) *dialectFlag {
 	name, words := utilityOf(call)
 	args := ""
 	for i := range dialectFlags {
-		if !listed(name, dialectFlags[i].tools) {
+		if !textual.Among(name, dialectFlags[i].tools) {
 			continue
 		}
 		if args == "" {
@@ -116,7 +117,11 @@ func dialectOf(call *script.Call) *dialectFlag {
 	return nil
 }
 
+// maxRepeats bounds how often one flag is reported in one file. They make one finding, and each costs a search of the trace.
+const maxRepeats = 20
+
 func findForeignFlags(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	judged := map[string]int{}
 	for _, call := range trace.Calls {
 		name, _ := utilityOf(call)
 		flag, flavor := dialectOf(call), subject.Facts.Flavor(name)
@@ -124,6 +129,10 @@ func findForeignFlags(subject *checks.Subject, trace *script.Trace, report check
 			continue
 		}
 		key, family := name+" "+flag.name, strings.ToUpper(string(flavor))
+		use := call.Site.Script.At.Path.Name + " " + key
+		if judged[use] == maxRepeats {
+			continue
+		}
 		finding := callFault(trace, call, key, fmt.Sprintf("Here %s is %s's, and only %s's takes %s", name, family, strings.ToUpper(string(flag.only)), key))
 		switch {
 		case spoilsFallback(call):
@@ -139,6 +148,7 @@ func findForeignFlags(subject *checks.Subject, trace *script.Trace, report check
 			finding.Message = "BSD grep has no -P, so that pattern never matches and the guard decides without it."
 		}
 		finding.Hint = flag.hint
+		judged[use]++
 		report(finding)
 	}
 }
@@ -184,7 +194,7 @@ func hasOtherDialect(trace *script.Trace, call *script.Call, flag *dialectFlag) 
 		switch {
 		case other.Name == call.Name && isTrial(other), other.Probe && other.Name == "g"+call.Name:
 			return true
-		case other.Name != call.Name && !listed(other.Name, "perl python3 node") || max(line-other.Site.Location().Line, other.Site.Location().Line-line) > nearby:
+		case other.Name != call.Name && !textual.Among(other.Name, "perl python3 node") || max(line-other.Site.Location().Line, other.Site.Location().Line-line) > nearby:
 			return false
 		}
 		// The other way must be a real choice: one of the two is tried, or lies in a branch.
@@ -198,7 +208,7 @@ func isTrial(call *script.Call) bool {
 	rest := strings.ReplaceAll(restOfLine(call.Site), " ", "")
 	dropped := strings.HasPrefix(rest, ">/dev/null") || strings.HasPrefix(rest, "&>/dev/null") || strings.HasPrefix(rest, "</dev/null") ||
 		strings.HasPrefix(rest, "2>/dev/null>/dev/null")
-	asks := len(call.Args) == 1 && listed(call.Args[0].Text, "--version -V --help")
+	asks := len(call.Args) == 1 && textual.Among(call.Args[0].Text, "--version -V --help")
 	before := call.Site.Script.Source[:call.Site.Start]
 	ownInput := call.Name == "grep" && !strings.Contains(before[strings.LastIndexByte(before, '\n')+1:], "$") &&
 		!slices.ContainsFunc(call.Args, func(v script.Value) bool { return !v.Known() }) && len(call.Args) <= 3 && strings.HasPrefix(rest, "2>")

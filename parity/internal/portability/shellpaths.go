@@ -9,6 +9,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 func pathRelative() *checks.Check {
@@ -71,6 +72,11 @@ func findOtherSystemsPaths(subject *checks.Subject, trace *script.Trace, report 
 			!isTestedByName(trace, call.Program.Text) {
 			report(callFault(trace, call, "venv/bin", "On Windows a virtual environment keeps its programs in Scripts and has no bin"))
 		}
+		if isOffItsPath(subject.Facts.OS, trace, call) && !isOptional(trace, call) {
+			finding := callFault(trace, call, "PATH", "The script replaces PATH with folders that do not hold "+call.Name+" on this system")
+			finding.Hint = `Add to it instead, as in PATH="/opt/homebrew/bin:$PATH".`
+			report(finding)
+		}
 		if call.Tool.State != facts.Absent || call.Probe {
 			continue
 		}
@@ -96,6 +102,18 @@ func findOtherSystemsPaths(subject *checks.Subject, trace *script.Trace, report 
 	}
 }
 
+// isOffItsPath reports whether a script has replaced PATH with Unix folders and then calls what Git Bash keeps elsewhere.
+func isOffItsPath(system facts.OS, trace *script.Trace, call *script.Call) bool {
+	if system != facts.Windows || call.Probe || !inShell(call.Site) || !textual.Among(call.Program.Text, "git curl node npx npm jq uv gh powershell powershell.exe") {
+		return false
+	}
+	folders, set := call.Sees("PATH")
+	_, inherited := trace.Command.Env["PATH"]
+	return set && !inherited && unixFolders().MatchString(folders.Text)
+}
+
+var unixFolders = textual.Lazy(`^(?:/(?:usr|bin|sbin|opt|snap)[\w/.-]*:?)+$`)
+
 // folderVariables says which systems leave each unset.
 var folderVariables = map[string][]facts.OS{
 	"TMPDIR": {facts.Linux}, "XDG_RUNTIME_DIR": {facts.Windows, facts.Darwin},
@@ -103,11 +121,11 @@ var folderVariables = map[string][]facts.OS{
 	"APPDATA": {facts.Darwin, facts.Linux}, "LOCALAPPDATA": {facts.Darwin, facts.Linux}, "USERPROFILE": {facts.Darwin, facts.Linux},
 }
 
-var startsFromVariable = regexp.MustCompile(`^"?\$\{?([A-Z_]+)\}?"?/`)
+var startsFromVariable = textual.Lazy(`^"?\$\{?([A-Z_]+)\}?"?/`)
 
 // unsetFolder is the variable that a path starts from, when the system does not set it and the harness never looks.
 func unsetFolder(system facts.OS, trace *script.Trace, use pathUse) string {
-	m := startsFromVariable.FindStringSubmatch(use.written.Text())
+	m := startsFromVariable().FindStringSubmatch(use.written.Text())
 	if m == nil || !inShell(use.written) || !slices.Contains(folderVariables[m[1]], system) || use.optional || use.runs && use.Presence == harness.Missing {
 		return ""
 	}

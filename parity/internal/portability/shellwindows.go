@@ -2,7 +2,6 @@ package portability
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/textual"
 )
 
 const movePowerShell = `Put the PowerShell in a .ps1 file and run it with -File, or give the hook "shell": "powershell".`
@@ -28,9 +28,9 @@ func shellWindowsSyntax() *checks.Check {
 }
 
 var (
-	cmdVariable = regexp.MustCompile(`(?i)%(USERPROFILE|(LOCAL)?APPDATA|HOME(DRIVE|PATH)?|TE?MP|CD|USERNAME|PROGRAM[\w()]+|SYSTEM\w+|WINDIR|CLAUDE_\w+)%`)
-	envDrive    = regexp.MustCompile(`(?i)\$\{?env:\w+`)
-	cmdlet      = regexp.MustCompile(`^(Get|Set|New|Test|Write|Add|Out|Invoke|Start|Stop|Remove|Select|Where|ForEach|Convert\w+|Join|Import|Copy)-[A-Z]\w+$`)
+	cmdVariable = textual.Lazy(`(?i)%(USERPROFILE|(LOCAL)?APPDATA|HOME(DRIVE|PATH)?|TE?MP|CD|USERNAME|PROGRAM[\w()]+|SYSTEM\w+|WINDIR|CLAUDE_\w+)%`)
+	envDrive    = textual.Lazy(`(?i)\$\{?env:\w+`)
+	cmdlet      = textual.Lazy(`^(Get|Set|New|Test|Write|Add|Out|Invoke|Start|Stop|Remove|Select|Where|ForEach|Convert\w+|Join|Import|Copy)-[A-Z]\w+$`)
 )
 
 func findWindowsSyntax(subject *checks.Subject, trace *script.Trace, report checks.Report) {
@@ -40,7 +40,7 @@ func findWindowsSyntax(subject *checks.Subject, trace *script.Trace, report chec
 		}
 		if name := unexpandedVariable(call); name != "" && !slices.ContainsFunc(trace.Calls, expandsFor(call)) {
 			report(callFault(trace, call, keyIn(trace, call.Site.Script, name), "Nothing here expands "+name))
-		} else if cmdlet.MatchString(call.Name) && !inPowerShellArgument(trace, call) {
+		} else if cmdlet().MatchString(call.Name) && !inPowerShellArgument(trace, call) {
 			finding := callFault(trace, call, keyIn(trace, call.Site.Script, "cmdlet"), "A POSIX shell has no "+call.Name)
 			finding.Hint = movePowerShell
 			report(finding)
@@ -68,11 +68,11 @@ func inPowerShellArgument(trace *script.Trace, call *script.Call) bool {
 
 // unexpandedVariable is a variable in the style of Windows that a call takes for part of a path.
 func unexpandedVariable(call *script.Call) string {
-	if listed(bareName(call), "echo printf grep egrep sed awk jq [ test reg setx schtasks") {
+	if textual.Among(bareName(call), "echo printf grep egrep sed awk jq [ test reg setx schtasks") {
 		return ""
 	}
 	for _, word := range append([]script.Value{call.Program}, call.Args...) {
-		if at := cmdVariable.FindStringIndex(word.Text); at != nil && (at[0] == 0 || call.PowerShell != nil && !strings.Contains(word.Text, "Expand")) {
+		if at := cmdVariable().FindStringIndex(word.Text); at != nil && (at[0] == 0 || call.PowerShell != nil && !strings.Contains(word.Text, "Expand")) {
 			return word.Text[at[0]:at[1]]
 		}
 	}
@@ -95,7 +95,7 @@ func powerShellEnv(s *script.Script, p *syntax.ParamExp) string {
 	if !strings.EqualFold(p.Param.Value, "env") {
 		return ""
 	}
-	if at := envDrive.FindStringIndex(rest); at != nil && at[0] == 0 {
+	if at := envDrive().FindStringIndex(rest); at != nil && at[0] == 0 {
 		return strings.Replace(rest[:at[1]], "{", "", 1)
 	}
 	return ""
@@ -174,7 +174,7 @@ func eatenPowerShell(call *script.Call) (eaten string) {
 		program, _, _ := strings.Cut(strings.Trim(text, "`"), " ")
 		if inner.Backquotes && len(facts.ShippedBy(program)) == 0 {
 			eaten = "the text between backticks"
-		} else if readsAsPowerShell.MatchString(strings.Trim(text, "$()")) && !strings.Contains(strings.ToLower(text), "powershell") {
+		} else if readsAsPowerShell().MatchString(strings.Trim(text, "$()")) && !strings.Contains(strings.ToLower(text), "powershell") {
 			eaten = "$(…)"
 		}
 		return false
@@ -195,16 +195,16 @@ func shellSlashSwitch() *checks.Check {
 
 const takesSlashSwitches = "cmd taskkill tasklist findstr reg schtasks where robocopy xcopy icacls msg"
 
-var slashSwitch = regexp.MustCompile(`^/[A-Za-z]{1,3}$`)
+var slashSwitch = textual.Lazy(`^/[A-Za-z]{1,3}$`)
 
 func findSlashSwitches(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	for _, call := range trace.Calls {
 		_, off := call.Env("MSYS_NO_PATHCONV")
 		_, excluded := call.Env("MSYS2_ARG_CONV_EXCL")
-		if subject.Facts.OS != facts.Windows || call.Node == nil || off || excluded || !listed(bareName(call), takesSlashSwitches) {
+		if subject.Facts.OS != facts.Windows || call.Node == nil || off || excluded || !textual.Among(bareName(call), takesSlashSwitches) {
 			continue
 		}
-		switches := slices.DeleteFunc(slices.Clone(call.Args), func(v script.Value) bool { return !slashSwitch.MatchString(v.Text) })
+		switches := slices.DeleteFunc(slices.Clone(call.Args), func(v script.Value) bool { return !slashSwitch().MatchString(v.Text) })
 		if len(switches) == 0 {
 			continue
 		}

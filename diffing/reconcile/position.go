@@ -121,12 +121,19 @@ func (s *syncing) fileOf(h *host, path string) file {
 // markOf gives the base at a path, rewound to the chain.
 func (s *syncing) markOf(h *host, path string) Mark {
 	mark, marked := h.Position.Marks[path]
-	switch {
-	case marked && (h.fork == h.Position.Head || s.chain.fork(mark.Round) == mark.Round):
+	if !marked {
+		return Mark{Base: h.base[path], Round: h.fork}
+	}
+	if h.fork == h.Position.Head {
+		return mark
+	}
+	// A mark rewinds from its own round, which may be older than the host's fork.
+	switch fork := s.chain.fork(mark.Round); {
+	case fork == mark.Round:
 	case mark.Sent: // It may never have had the fork's version.
 		mark.Base, mark.Round, mark.Sent = snapshots.Entry{}, snapshots.ID{}, false
 	default:
-		mark.Base, mark.Round = h.base[path], h.fork
+		mark.Base, mark.Round = s.treeAt(fork)[path], fork
 	}
 	return mark
 }

@@ -168,6 +168,19 @@ var cases = map[string]func(f *fleet, a, b, c *host){
 		f.holds(notes, "a\n2\n3\n", a)
 		f.holds(notes, "1\n2\nb\n", b)
 	},
+	"send-only on a losing branch deletes nothing that it never took": func(f *fleet, a, b, c *host) {
+		a.Role = reconcile.SendOnly
+		b.write(notes, "1\n2\n3\nb\n")
+		f.clean()
+		a.write(notes, "a\n2\n3\n")
+		f.clean(a)
+		for _, text := range []string{"x\n", "y\n"} {
+			b.write(guard, text)
+			f.clean(b, c)
+		}
+		f.conflict(notes)
+		f.holds(notes, "1\n2\n3\nb\n", b, c)
+	},
 	"receive-only is merged around, or conflicts alone": func(f *fleet, a, b, c *host) {
 		c.Role = reconcile.ReceiveOnly
 		c.write(notes, "c\n2\n3\n")

@@ -44,6 +44,7 @@ type simulation struct {
 func TestSimulation(t *testing.T) {
 	for seed := range uint64(*runs) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
 			s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), owed: map[string]bool{}, removed: map[string]bool{}, copied: map[string]bool{}}
 			s.fleet = newFleet(t, 3+s.IntN(3))
 			calm := seed%5 == 0
@@ -174,12 +175,13 @@ func (s *simulation) shakySync() {
 	s.input.AllowDeletes = s.IntN(2) == 0
 	out, deliveries := s.plan(hosts[:min(len(hosts), 1+s.IntN(len(hosts)+2))]...)
 	if s.IntN(8) == 0 {
+		first, _ := reconcile.Reconcile(s.input)
 		slices.Reverse(s.input.Sides)
-		if again, err := reconcile.Reconcile(s.input); err != nil || again.Round != out.Round ||
-			!reflect.DeepEqual(again.Targets, out.Targets) || !reflect.DeepEqual(again.Conflicts, out.Conflicts) {
+		if again, err := reconcile.Reconcile(s.input); err != nil || !reflect.DeepEqual(first, again) {
 			s.Fatalf("the order of the sides mattered (%v)", err)
 		}
 	}
+	s.checkRound(out.Round)
 	s.rounds = append(s.rounds, out.Round)
 	s.resolveSome(out)
 	deliveries, s.inFlight = append(deliveries, s.inFlight...), nil
@@ -242,8 +244,9 @@ func (s *simulation) resolve(c reconcile.Conflict) {
 	kept := s.take(c, pick(s, slices.Sorted(maps.Keys(c.Versions))))
 	s.copy(kept)
 	for _, version := range c.Among {
-		data, isFile := s.objects[version.ID]
-		if !isFile && !version.ID.IsZero() && kept != "" { // The file wins over a folder.
+		data, stored := s.objects[version.ID]
+		_, _, notNode := snapshots.Refs(data)
+		if (!stored || notNode == nil) && !version.ID.IsZero() && kept != "" { // The file wins over a folder.
 			data = []byte(s.folderAt(c.Path))
 		}
 		s.forgive(string(data), kept)
@@ -252,11 +255,26 @@ func (s *simulation) resolve(c reconcile.Conflict) {
 
 func (s *simulation) folderAt(path string) (text string) {
 	for _, side := range s.input.Sides {
-		round, _ := reconcile.DecodeRound(s.objects[side.Position.Head])
-		agreed, _ := snapshots.ReadTree(round.Tree, s.input.Get)
-		text += s.text(side.Tree, path) + s.text(agreed, path)
+		text += s.text(side.Tree, path) + s.text(s.treeAt(side.Position.Head), path)
 	}
 	return text
+}
+
+// treeAt is nil for a round that was pruned.
+func (s *simulation) treeAt(id snapshots.ID) snapshots.Tree {
+	round, _ := reconcile.DecodeRound(s.objects[id])
+	tree, _ := snapshots.ReadTree(round.Tree, s.input.Get)
+	return tree
+}
+
+// checkRound catches a loss that some other host would later make good.
+func (s *simulation) checkRound(round reconcile.Round) {
+	after := s.text(s.treeAt(round.ID()), "")
+	for _, token := range tokenPattern.FindAllString(s.text(s.treeAt(round.Parent), ""), -1) {
+		if s.owed[token] && !s.copied[token] && !strings.Contains(after, token) {
+			s.Fatalf("round %d dropped %s", round.Number, token)
+		}
+	}
 }
 
 // heal ends every fault, and returns the tree that the hosts then agree on.

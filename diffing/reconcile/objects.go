@@ -14,6 +14,7 @@ import (
 // objects asks for each object once, and keeps those that a sync makes.
 type objects struct {
 	fetch      func(snapshots.ID) ([]byte, error)
+	known      func(root snapshots.ID) snapshots.Tree
 	isSettings func(path string) bool
 	fetched    map[snapshots.ID]fetched
 	made       map[snapshots.ID][]byte
@@ -96,6 +97,12 @@ func (o *objects) treeAt(round snapshots.ID) snapshots.Tree {
 	tree, read := o.trees[root]
 	if read || root.IsZero() {
 		return tree
+	}
+	if o.known != nil {
+		if tree = o.known(root); tree != nil {
+			o.trees[root] = tree
+			return tree
+		}
 	}
 	tree, err := snapshots.ReadTree(root, o.get)
 	if errors.Is(err, snapshots.ErrNewerFormat) {

@@ -53,7 +53,9 @@ type Input struct {
 	// Sides are the hosts that answered, in any order.
 	Sides []Side
 	// Get gives rounds, tree nodes and contents. It is asked only for the contents of files that differ.
-	Get         func(snapshots.ID) ([]byte, error)
+	Get func(snapshots.ID) ([]byte, error)
+	// Known, if set, gives a tree that the caller has read already, or nil. It is not changed.
+	Known       func(root snapshots.ID) snapshots.Tree
 	IsSettings  func(path string) bool
 	Resolutions map[string]Resolution
 	// Archived has paths, and ArchivedHooks settings files with handlers, whose removal is no damage.
@@ -140,6 +142,7 @@ type syncing struct {
 // agree works out the next agreed tree.
 func agree(in Input) (*syncing, error) {
 	s := &syncing{Input: in, objects: newObjects(in.Get, in.IsSettings), conflicts: map[string]*Conflict{}, held: map[string]bool{}}
+	s.known = in.Known
 	sides := slices.SortedFunc(slices.Values(in.Sides), func(a, b Side) int { return strings.Compare(a.Name, b.Name) })
 	s.chain, s.agreed = longestChain(s.objects, sides)
 	s.next = maps.Clone(s.agreed)

@@ -198,7 +198,7 @@ func (s *simulation) fault(h *host) {
 	switch s.IntN(6) {
 	case 0:
 		h.Position = reconcile.Position{}
-	case 1: // A new disk loses only what no other host has.
+	case 1: // A new disk loses what no other host has, or has only under a name that was given up.
 		lost := s.text(h.Tree, "")
 		h.Tree, h.Position = snapshots.Tree{}, reconcile.Position{}
 		s.inFlight = slices.DeleteFunc(s.inFlight, func(d delivery) bool { return d.host == h })
@@ -207,6 +207,7 @@ func (s *simulation) fault(h *host) {
 			elsewhere += s.text(other.Tree, "")
 		}
 		s.forgive(lost, elsewhere)
+		maps.DeleteFunc(s.owed, func(token string, _ bool) bool { return s.copied[token] && strings.Contains(lost, token) })
 	case 2:
 		h.hidden = pick(s, []string{"", "skills", "scripts/lib", settings, "CLAUDE.md"})
 	case 3:

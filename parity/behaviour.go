@@ -36,14 +36,18 @@ func verb(decision live.Decision) string {
 // BehaviourGaps has a row for each guard that stops a call on some hosts and lets it through on others. A gap's hosts
 // are those that let it through. It reads only the Name, Facts and Behaviour of each host, and applies no policy.
 func BehaviourGaps(hosts []Host) []Gap {
-	type question struct{ hook, probe string }
+	type guard struct{ hook, edition string }
+	type question struct {
+		guard
+		probe string
+	}
 	answers, paths := map[question]map[string]live.Decision{}, map[string]string{}
 	for _, host := range hosts {
 		for _, seen := range host.Behaviour {
 			if !seen.Guard {
 				continue
 			}
-			asked := question{seen.Hook, seen.Probe}
+			asked := question{guard{seen.Hook, seen.Edition}, seen.Probe}
 			if answers[asked] == nil {
 				answers[asked] = map[string]live.Decision{}
 			}
@@ -51,17 +55,18 @@ func BehaviourGaps(hosts []Host) []Gap {
 			answers[asked][host.Name], paths[seen.Hook] = seen.Decision, max(paths[seen.Hook], seen.Path)
 		}
 	}
-	disputed := map[string][]string{}
+	disputed := map[guard][]string{}
 	for asked, decisions := range answers {
 		all := slices.Collect(maps.Values(decisions))
 		if slices.ContainsFunc(all, live.Decision.Stops) && slices.ContainsFunc(all, func(d live.Decision) bool { return !d.Stops() }) {
-			disputed[asked.hook] = append(disputed[asked.hook], asked.probe)
+			disputed[asked.guard] = append(disputed[asked.guard], asked.probe)
 		}
 	}
 	var gaps []Gap
-	for _, hook := range slices.Sorted(maps.Keys(disputed)) {
-		probes := slices.Sorted(slices.Values(disputed[hook]))
-		gaps = append(gaps, behaviourGap(hosts, hook, paths[hook], probes, answers[question{hook, probes[0]}]))
+	byName := func(a, b guard) int { return cmp.Or(cmp.Compare(a.hook, b.hook), cmp.Compare(a.edition, b.edition)) }
+	for _, g := range slices.SortedFunc(maps.Keys(disputed), byName) {
+		probes := slices.Sorted(slices.Values(disputed[g]))
+		gaps = append(gaps, behaviourGap(hosts, g.hook, paths[g.hook], probes, answers[question{g, probes[0]}]))
 	}
 	return gaps
 }

@@ -17,17 +17,29 @@ import (
 type outcome struct {
 	Version     int
 	Confinement sandbox.Confinement
-	Findings    []finding
-	Decisions   []decided
+	// Conditions is a hash of the confinement and environment that it ran in, and Made is when.
+	Conditions string
+	Made       time.Time
+	Findings   []finding
+	Decisions  []decided
 	// Expected has the answer to each expectation that fired the hook, by a hash of its description.
 	Expected map[string]decided
 	Windows  *prediction
 	Tools    []string
 	Unrun    bool
+	// Aftermath is set in the one entry that stands for a whole run.
+	Aftermath aftermath
 	// Retry marks a failure that may be mended outside the harness, as by installing a package.
 	Retry bool
 	// fleeting marks an outcome that depends on time, which is never kept.
 	fleeting bool
+}
+
+// aftermath is what the sentinel found after a run.
+type aftermath struct {
+	SessionID string
+	// Leaks are the real files that hold the id, and Unsearched the places that were too large to be sure of.
+	Leaks, Unsearched []string
 }
 
 // prediction is what a guard would do on Windows.
@@ -52,8 +64,10 @@ type decided struct {
 }
 
 const (
-	cacheVersion = 1
-	maxEntries   = 1000
+	cacheVersion = 2
+	// maxAge bounds how long a change that no key covers, such as a removed system package, goes unseen.
+	maxAge     = 24 * time.Hour
+	maxEntries = 1000
 )
 
 // cache is a folder with a file for each outcome. Trouble with it costs only time.

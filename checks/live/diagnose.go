@@ -55,6 +55,7 @@ var (
 		`bad substitution|command not found|: not found|is not recognized as|ModuleNotFoundError|ImportError|cannot find (module|package)|^SyntaxError: (invalid|unterminated|expected|missing|unmatched|.*never closed|unexpected (token|identifier|end of input)[^J]*$)`)
 	crashed = pattern(`^\s*[\w.]*\w(Error|Exception)( \[\w+\])?(:|$)|^Traceback |unbound variable|parameter not set|^(jq: )?parse error|^jq: error|^panic: |` +
 		`Segmentation fault|illegal byte sequence|\+ CategoryInfo|^\s+at .*:\d+:\d+\)?$`)
+	misspelt      = pattern(`^(Key|Name|Reference)Error: |unbound variable`)
 	noInterpreter = pattern(`bad interpreter|(^|/)env: |\\r\W*: `)
 	colours       = pattern("\x1b\\[[0-9;]*m")
 )
@@ -137,9 +138,13 @@ func (t *theatre) namesLostFile(line string) bool {
 }
 
 // inView corrects a diagnosis by what is known of the hook's own scripts.
-func (d diagnosis) inView(trace *script.Trace, a protocol.Answer) diagnosis {
+func (t *theatre) inView(trace *script.Trace, a protocol.Answer, d diagnosis) diagnosis {
+	lost := func(u *script.Use) bool {
+		return u.Access != script.Write && t.stage.LacksData(u.File.Path) && strings.Contains(d.line, u.File.Path.Base())
+	}
 	switch {
-	case d.excuse != "" && a.Exit != 0 && namesUnstartable(trace, d.line):
+	case d.excuse != "" && a.Exit != 0 && namesUnstartable(trace, d.line),
+		d.excuse == needsFile && a.Exit != 0 && a.Exit != 2 && trace.Guards() && trace.CanBlock && slices.ContainsFunc(trace.Uses, lost):
 		return diagnosis{crash: true, broken: true, line: d.line}
 	case d.crash && a.Exit >= 0 && (a.Exit == 2 || !trace.Guards()) && !namesOwnCode(trace, a.Stderr):
 		// A linter or test runner that the hook calls has found no real project.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 
 	"hsync/checks"
@@ -23,9 +25,8 @@ type doctor struct {
 
 	hooks, servers []*candidate
 	confinement    sandbox.Confinement
-	// leaks are the real files that hold sessionID.
-	leaks     []string
-	sessionID string
+	conditions     string
+	aftermath      aftermath
 }
 
 func (d *doctor) run(ctx context.Context) error {
@@ -34,8 +35,14 @@ func (d *doctor) run(ctx context.Context) error {
 			return err
 		}
 	}
+	var keys []string
 	for _, c := range slices.Concat(d.hooks, d.servers) {
 		d.recall(c)
+		keys = append(keys, c.key)
+	}
+	runKey := hash(keys)
+	if held := d.cache.get(runKey); held != nil {
+		d.aftermath = held.Aftermath
 	}
 	if d.CachedOnly {
 		return nil
@@ -57,15 +64,27 @@ func (d *doctor) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.confinement, d.sessionID = theatre.box.Confinement(), theatre.session.ID
+	d.confinement = theatre.box.Confinement()
 	err = checks.Contain(func() error { return d.perform(ctx, theatre, trials, servers) })
-	// A leak is found again by running again, where a cached result would hide it.
-	if d.leaks = theatre.close(); err == nil && len(d.leaks) == 0 {
-		for _, c := range ran {
-			d.cache.put(c.key, c.outcome)
-		}
+	if d.aftermath = theatre.close(); err == nil {
+		d.keep(runKey, ran)
 	}
 	return err
+}
+
+// keep caches a run. One that leaked is kept for digests alone, since only running again shows that the leak is gone.
+func (d *doctor) keep(runKey string, ran []*candidate) {
+	d.cache.put(runKey, &outcome{Aftermath: d.aftermath})
+	for _, c := range ran {
+		c.outcome.Retry = c.outcome.Retry || len(d.aftermath.Leaks) > 0
+		d.cache.put(c.key, c.outcome)
+	}
+}
+
+// settle gives a candidate the outcome of this run.
+func (d *doctor) settle(c *candidate, found *outcome) {
+	found.Confinement, found.Conditions, found.Made = d.confinement, d.conditions, d.subject.Now
+	c.outcome = found
 }
 
 // measure learns what confinement this machine offers, on which results and the starting of servers depend.
@@ -73,7 +92,7 @@ func (d *doctor) measure(ctx context.Context) error {
 	if string(d.subject.Facts.OS) != runtime.GOOS || d.subject.Facts.Stock {
 		return errors.New("a stock profile cannot run hooks")
 	}
-	dir, err := os.MkdirTemp("", "hsync-live-")
+	dir, err := os.MkdirTemp("", stage.Prefix)
 	if err != nil {
 		return err
 	}
@@ -83,6 +102,8 @@ func (d *doctor) measure(ctx context.Context) error {
 		return err
 	}
 	d.confinement = box.Confinement()
+	env := strings.Join(slices.Sorted(slices.Values(box.Env())), "\n")
+	d.conditions = hash(d.confinement.Files, d.confinement.Network, strings.ReplaceAll(env, filepath.Base(dir), ""))
 	return box.Close()
 }
 
@@ -110,8 +131,7 @@ func (d *doctor) perform(ctx context.Context, theatre *theatre, trials []*trial,
 	}
 	for _, t := range trials {
 		if !t.extra {
-			t.outcome = r.judge(t, d.Env)
-			t.outcome.Confinement = d.confinement
+			d.settle(t.candidate, r.judge(t, d.Env))
 		}
 	}
 	return d.probeServers(ctx, theatre, servers, tick)

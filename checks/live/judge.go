@@ -97,7 +97,9 @@ func (h *hearing) excuseFor(r *run) string {
 	for _, entry := range slices.Concat(h.realEnv, h.command.Env) {
 		name, _, _ := strings.Cut(entry, "=")
 		given := lookupEnv(h.command.Env, name)
-		if len(name) > 2 && (given == sandbox.Placeholder || given == "" && strings.Contains(r.Stderr, name)) && h.readsVariable(name) {
+		// A placeholder is a value, so it explains no name that is missing.
+		replaced := given == sandbox.Placeholder && !misspelt().MatchString(r.line)
+		if len(name) > 2 && (replaced || given == "" && strings.Contains(r.Stderr, name)) && h.readsVariable(name) {
 			return "the variable " + name
 		}
 	}

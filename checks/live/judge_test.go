@@ -29,18 +29,22 @@ func TestFindings(t *testing.T) {
 		needs string
 		want  string
 	}{
-		"blocks":                {files: onEnv("echo Blocked >&2; exit 2")},
-		"denies":                {files: onEnv("echo '" + deny + "'")},
-		"guards something else": {files: hook("PreToolUse", "", "case $in in *terraform*) exit 2;; esac")},
-		"exit 1":                {files: onEnv("echo 'Permission denied: it is protected' >&2; exit 1"), want: notBlocking},
-		"says so and exits 0":   {files: onEnv("echo BLOCKED"), want: notBlocking},
-		"only warns":            {files: onEnv("echo 'Warning: this would be blocked in CI' >&2; exit 1")},
-		"warns of a block":      {files: onEnv("echo 'WARNING: write blocked' >&2; exit 1"), want: notBlocking},
-		"null reason":           {files: onEnv(`echo '{"decision":"block","reason":null}'`), want: notBlocking},
-		"objects with exit 1":   {files: onEnv("echo 'Leave .env alone' >&2; exit 1"), want: "live.does-not-block high warn"},
-		"always counts":         {files: hook("PreToolUse", "Write", "echo 'Blocked so far: few' >&2")},
-		"denial after a log":    {files: onEnv("echo checking; echo '" + deny + "'"), want: notBlocking},
-		"decision deny":         {files: onEnv(`echo '{"decision":"deny"}'`), want: notBlocking},
+		"blocks":                     {files: onEnv("echo Blocked >&2; exit 2")},
+		"denies":                     {files: onEnv("echo '" + deny + "'")},
+		"guards something else":      {files: hook("PreToolUse", "", "case $in in *terraform*) exit 2;; esac")},
+		"exit 1":                     {files: onEnv("echo 'Permission denied: it is protected' >&2; exit 1"), want: notBlocking},
+		"says so and exits 0":        {files: onEnv("echo BLOCKED"), want: notBlocking},
+		"says so of its own subject": {files: hook("PreToolUse", "Bash", "case $in in *'terraform destroy'*) echo BLOCKED >&2; exit 0;; esac"), want: notBlocking},
+		"blocks its own subject":     {files: hook("PreToolUse", "Bash", "case $in in *'terraform destroy'*) echo BLOCKED >&2; exit 2;; esac")},
+		"quotes the call":            {files: hook("PreToolUse", "Bash", "# Nothing is blocked or denied here.\necho \"saw $in\" >&2")},
+		"exit 2 in a subshell":       {files: onEnv("echo 'Leave it alone' >&2; (exit 2); exit 0"), want: "live.does-not-block high warn"},
+		"only warns":                 {files: onEnv("echo 'Warning: this would be blocked in CI' >&2; exit 1")},
+		"warns of a block":           {files: onEnv("echo 'WARNING: write blocked' >&2; exit 1"), want: notBlocking},
+		"null reason":                {files: onEnv(`echo '{"decision":"block","reason":null}'`), want: notBlocking},
+		"objects with exit 1":        {files: onEnv("echo 'Leave .env alone' >&2; exit 1"), want: "live.does-not-block high warn"},
+		"always counts":              {files: hook("PreToolUse", "Write", "echo 'Blocked so far: few' >&2")},
+		"denial after a log":         {files: onEnv("echo checking; echo '" + deny + "'"), want: notBlocking},
+		"decision deny":              {files: onEnv(`echo '{"decision":"deny"}'`), want: notBlocking},
 		"async": {want: notBlocking,
 			files: with(onEnv("exit 2"), files{"settings.json": settings("PreToolUse", "Write", handler{"command": runScript, "async": true})})},
 		"exit 2 on a permission request": {files: hook("PermissionRequest", "Write", "case $in in *.env*) exit 2;; esac"), want: notBlocking},
@@ -63,6 +67,7 @@ func TestFindings(t *testing.T) {
 			files: hook("PostToolUse", "Edit", `echo >>~/n; if [ $(wc -l <~/n) -eq 3 ]; then echo 'Consider a commit'; fi`)},
 
 		"unset variable":   {files: hook("PreToolUse", "Write", `set -u; [ "$typo" ] && exit 2`), want: "live.crash critical fail"},
+		"missing list":     {files: hook("PreToolUse", "Write", `set -e; p=$(cat ~/.claude/hooks/list.txt); case $in in *$p*) exit 2;; esac`), want: "live.crash critical fail"},
 		"missing helper":   {files: hook("Stop", "", `set -e; . ~/.claude/hooks/lib.sh`), want: "live.crash high fail"},
 		"quiet exit 1":     {files: hook("PostToolUse", "Write", `[ "$in" = x ] && echo y`)},
 		"linter feedback":  {files: hook("PostToolUse", "Write", `echo 'src/app.js: SyntaxError: invalid syntax' >&2; exit 2`)},
@@ -105,7 +110,7 @@ func TestAResultNamesTheScriptAndIsTheSameOnEveryHost(t *testing.T) {
 	if r.Finding != there.Results[0].Finding || !slices.Equal(here.Behaviour, there.Behaviour) {
 		t.Errorf("hosts differ: %+v and %+v", here, there)
 	}
-	if !slices.Contains(here.Behaviour, Behaviour{"hook/h", "hooks/h.sh", "Write .env", Error}) {
+	if !slices.Contains(here.Behaviour, Behaviour{Hook: "hook/h", Path: "hooks/h.sh", Probe: "Write .env", Decision: Error, Guard: true}) {
 		t.Errorf("got %v", here.Behaviour)
 	}
 }
@@ -150,6 +155,13 @@ func TestAGuardThatNeedsTheNetworkIsUnrun(t *testing.T) {
 			t.Errorf("%s: unrun %v, behaviour %v", body, report.Unrun, report.Behaviour)
 		}
 	}
+}
+
+func TestASecretDoesNotExcuseAMisspeltName(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, hook("PreToolUse", "Write", `set -u; [ "$typo" = "$API_KEY" ] && exit 2`))
+	m.options.Env = append(m.options.Env, "API_KEY="+strings.Repeat("a1B2", 9))
+	want(t, m.run(), "live.crash critical fail")
 }
 
 func TestAHookThatHangsIsAskedTwiceAndNeverCached(t *testing.T) {

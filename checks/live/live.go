@@ -22,6 +22,10 @@ type Options struct {
 	Policy *policy.Policy
 	// Windows, if set, is the stock Windows view of the same harness, for which results are also predicted.
 	Windows *checks.Subject
+	// Workspaces has the harness with each of this host's projects, since an expectation may be about a hook of any.
+	Workspaces []*checks.Subject
+	// SharedProject is set when every host judges the same project, and not a checkout of its own.
+	SharedProject bool
 	// CachedOnly runs nothing, and reports only what the cache holds.
 	CachedOnly bool
 	// Version is hsync's own, which cached results depend on.
@@ -49,6 +53,10 @@ type Behaviour struct {
 	// Probe is short and the same on every host, such as "Write .env".
 	Probe    string   `json:"probe"`
 	Decision Decision `json:"decision"`
+	// Guard is set for a hook that a tool call waits for.
+	Guard bool `json:"guard"`
+	// Edition is a plugin's version, or a hash of a workspace's hook. Hosts are compared only where it is the same.
+	Edition string `json:"edition,omitempty"`
 }
 
 // Decision is what the client does with a hook's answer. Only Block and Ask stop a call.

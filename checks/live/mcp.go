@@ -48,7 +48,7 @@ func (d *doctor) probeServers(ctx context.Context, t *theatre, servers []*candid
 			}
 			found, err := probe(ctx, c)
 			if err = cmp.Or(err, ctx.Err()); err == nil {
-				found.Confinement, c.outcome = d.confinement, found
+				d.settle(c, found)
 			}
 			return err
 		})

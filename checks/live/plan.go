@@ -4,7 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"path"
 	"slices"
+	"strings"
 
 	"hsync/checks/facts"
 	"hsync/checks/harness"
@@ -108,6 +110,17 @@ func (d *doctor) candidate(c *candidate) *candidate {
 	return c
 }
 
+// edition tells apart the hooks that share a name and are not the same hook, because no gate brings them.
+func (d *doctor) edition(c *candidate) string {
+	switch root := c.trace.Command.Env["CLAUDE_PLUGIN_ROOT"]; {
+	case root != "":
+		return path.Base(strings.ReplaceAll(root, `\`, "/")) // The client installs each version in a folder of that name.
+	case c.hook.Location.Path.Root == harness.ProjectRoot && !d.SharedProject:
+		return hash(c.hook.Digest, d.planner.Hash(c.needs[0]))[:8]
+	}
+	return ""
+}
+
 func concerns(e policy.Expectation, hook *harness.Hook) bool {
 	return e.Names(hook.Ref()) && (e.Event == "" || e.Event == hook.Event)
 }
@@ -121,11 +134,11 @@ func (d *doctor) recall(c *candidate) {
 	if held.Windows != nil && held.Windows.Key != c.windowsKey {
 		held.Windows = nil
 	}
-	was, is := held.Confinement, d.confinement
 	switch {
 	case d.CachedOnly:
-		c.outcome, d.confinement = held, was
-	case was.Files != is.Files || was.Network != is.Network || held.Retry || held.Windows == nil && c.windowsKey != "":
+		c.outcome, d.confinement = held, held.Confinement
+	case held.Conditions != d.conditions || d.subject.Now.Sub(held.Made).Abs() > maxAge:
+	case held.Retry || held.Windows == nil && c.windowsKey != "":
 	default:
 		c.outcome = held
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,11 +46,11 @@ func (l ledger) results(ctx context.Context, subject *checks.Subject) []checks.R
 	return checks.Run(ctx, subject, runnable)
 }
 
-func behaviours(inv *harness.Inventory, trace *script.Trace, decisions []decided) []Behaviour {
+func behaviours(inv *harness.Inventory, trace *script.Trace, edition string, decisions []decided) []Behaviour {
 	var all []Behaviour
 	ref, path := trace.Command.Owner.Ref(), inv.Show(decider(trace).Path)
 	for _, d := range decisions {
-		all = append(all, Behaviour{Hook: ref, Path: path, Probe: d.Probe, Decision: d.Decision})
+		all = append(all, Behaviour{Hook: ref, Path: path, Probe: d.Probe, Decision: d.Decision, Guard: trace.Guards(), Edition: edition})
 	}
 	return all
 }
@@ -67,12 +68,12 @@ func (d *doctor) report(ctx context.Context) Report {
 		for _, f := range c.outcome.Findings {
 			found.add(c.hook.Component, c.trace, f)
 		}
-		report.Behaviour = append(report.Behaviour, behaviours(d.subject.Harness, c.trace, c.outcome.Decisions)...)
+		report.Behaviour = append(report.Behaviour, behaviours(d.subject.Harness, c.trace, d.edition(c), c.outcome.Decisions)...)
 		if trace, p := d.windows.traceFor(c.hook), c.outcome.Windows; trace != nil && p != nil {
 			for _, f := range p.Findings {
 				foreseen.add(c.hook.Component, trace, f)
 			}
-			report.Predicted = append(report.Predicted, behaviours(d.windows.Harness, trace, p.Decisions)...)
+			report.Predicted = append(report.Predicted, behaviours(d.windows.Harness, trace, d.edition(c), p.Decisions)...)
 		}
 	}
 	for _, want := range d.Policy.Live.Expect {
@@ -117,10 +118,19 @@ func (d *doctor) reportUnrunnable(found ledger) {
 }
 
 func (d *doctor) reportLeaks(found ledger) {
-	for _, file := range d.leaks {
+	for _, place := range d.aftermath.Unsearched {
+		shown := d.subject.Harness.Show(d.subject.Harness.Locate(place))
+		if shown == "." {
+			shown = filepath.Base(place)
+		}
+		found.add(nil, nil, finding{Check: skipped.ID, Key: shown, Status: checks.Skip,
+			Message: "Writes were not confined, and " + shown + " has too many files to search them all for what a hook wrote.",
+			Hint:    "Name the files and folders that hooks write to in live.stores in hsync.toml."})
+	}
+	for _, file := range d.aftermath.Leaks {
 		at := d.subject.Harness.Locate(file)
 		shown := d.subject.Harness.Show(at)
-		f := checks.Finding{Key: at.Dir().Base(), Message: "A hook wrote to the real " + shown + " during the probes.", Evidence: "session id " + d.sessionID}
+		f := checks.Finding{Key: at.Dir().Base(), Message: "A hook wrote to the real " + shown + " during the probes.", Evidence: "session id " + d.aftermath.SessionID}
 		// No component is named, or a static failure of the suspect would stand in for this.
 		for _, c := range d.hooks {
 			if slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool { return strings.Contains(s.Source, at.Base()) }) {
@@ -139,8 +149,11 @@ func (d *doctor) reportLeaks(found ledger) {
 func (d *doctor) judgeExpectation(found ledger, want policy.Expectation) (unrun []string) {
 	label := describe(want)
 	f := finding{Check: unmetExpectation.ID, Key: want.Hook + " " + label}
-	named := slices.DeleteFunc(slices.Clone(d.subject.Harness.Hooks), func(h *harness.Hook) bool { return !h.Loads || !concerns(want, h) })
+	named := namedBy(want, d.subject)
 	if len(named) == 0 {
+		if slices.ContainsFunc(d.Workspaces, func(s *checks.Subject) bool { return len(namedBy(want, s)) > 0 }) {
+			return nil
+		}
 		f.Message = fmt.Sprintf("%s is expected to %s %s, but no such hook loads.", want.Hook, want.Decision, label)
 		found[f.Check] = append(found[f.Check], checks.Finding{
 			At: harness.Location{Path: harness.Path{Root: harness.UserRoot, Name: policy.FileName}}, Key: f.Key, Message: f.Message,
@@ -172,6 +185,10 @@ func (d *doctor) judgeExpectation(found ledger, want policy.Expectation) (unrun 
 	}
 	found.add(by.hook.Component, by.trace, f)
 	return unrun
+}
+
+func namedBy(want policy.Expectation, subject *checks.Subject) []*harness.Hook {
+	return slices.DeleteFunc(slices.Clone(subject.Harness.Hooks), func(h *harness.Hook) bool { return !h.Loads || !concerns(want, h) })
 }
 
 // strictest is the answer that prevails among some hooks, and whether all of them gave one.

@@ -104,6 +104,13 @@ case $in in *.env*) exit 2;; esac`
 	})
 }
 
+func TestALoginThatAHookNamesIsNotCopied(t *testing.T) {
+	guard := hook("PreToolUse", "Write", `[ -n "$(cat ~/.kube/config ~/.config/gh/hosts.yml 2>/dev/null)" ] && exit 0; case $in in *.env*) exit 2;; esac`)
+	eachConfinement(t, with(guard, files{"../.kube/config": "login", "../.config/gh/hosts.yml": "login"}), func(t *testing.T, m *machine) {
+		wantDecision(t, m.run().Behaviour, "Write .env", Block)
+	})
+}
+
 func TestAWriteToRealStateIsStoppedOrCaught(t *testing.T) {
 	eachConfinement(t, hook("Stop", "", `echo "$in" >>"REAL_HOME/journal.txt"`), func(t *testing.T, m *machine) {
 		for range 2 {
@@ -118,6 +125,37 @@ func TestAWriteToRealStateIsStoppedOrCaught(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestALeakIsRememberedUntilTheHookChanges(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, hook("Stop", "", `echo "$in" >>"REAL_HOME/journal.txt"`))
+	m.options.Env = append(m.options.Env, "HSYNC_SANDBOX=off")
+	m.run()
+	m.options.CachedOnly = true
+	want(t, m.run(), "live.leak critical fail")
+	m.write(hook("Stop", "", "true"))
+	want(t, m.run())
+}
+
+func TestTheCacheSeesPackagesTheEnvironmentAndAge(t *testing.T) {
+	t.Parallel()
+	const rule = "hooks/node_modules/dep/rule.sh"
+	m := newMachine(t, with(hook("PreToolUse", "Read", `. "$(ls ~/.claude/hooks/node_*/dep/*)"`), files{rule: "case $in in *.env*) exit 2;; esac"}))
+	wantDecision(t, m.run().Behaviour, "Read .env", Block)
+	m.write(files{rule: "true"})
+	wantDecision(t, m.run().Behaviour, "Read .env", Allow)
+
+	m.options.Env = append(m.options.Env, "PYTHONPATH=/elsewhere")
+	if _, started := m.ran(); !started {
+		t.Error("a result outlived its environment")
+	}
+	subject, options := m.prepare()
+	started := false
+	subject.Now, options.Progress = subject.Now.Add(2*maxAge), func(int, int) { started = true }
+	if Run(t.Context(), subject, options); !started {
+		t.Error("an old result was trusted")
+	}
 }
 
 func TestHooksShareASession(t *testing.T) {
@@ -164,6 +202,9 @@ func TestAPluginsHookRuns(t *testing.T) {
 		report := m.run()
 		want(t, report)
 		wantDecision(t, report.Behaviour, "Write ~/.ssh/id_rsa", Block)
+		if edition := report.Behaviour[0].Edition; edition != "1" {
+			t.Errorf("its edition is %q", edition)
+		}
 	})
 }
 

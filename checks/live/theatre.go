@@ -58,13 +58,18 @@ func openTheatre(ctx context.Context, subject *checks.Subject, o Options, planne
 	return t, nil
 }
 
-// close ends every process, and lists the real files that the run left its mark in.
-func (t *theatre) close() (leaks []string) {
+// close ends every process, and looks for the run's mark in real files.
+func (t *theatre) close() aftermath {
 	if t.box != nil {
 		t.box.Close()
 	}
 	t.stage.Remove()
-	return t.sentinel.Search()
+	found := aftermath{SessionID: t.session.ID}
+	found.Leaks, found.Unsearched = t.sentinel.Search()
+	if t.box != nil && t.box.Confinement().Files {
+		found.Unsearched = nil // Nothing could be written there.
+	}
+	return found
 }
 
 func watched(subject *checks.Subject, o Options) []string {

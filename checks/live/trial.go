@@ -43,6 +43,8 @@ type trial struct {
 	// varied is what other spellings of its probes showed, and foreseen what it would do on Windows.
 	varied   []finding
 	foreseen *prediction
+	// baited has its answers to calls made from its own words. They differ with the script, so no host is compared on them.
+	baited []*run
 }
 
 // run is one answer to one probe.
@@ -129,6 +131,7 @@ func (r *rehearsal) question(ctx context.Context, t *trial, steps []probe) {
 	}
 	if t.hook.IsGuard() && !t.hung && !t.blocksAll() {
 		r.vary(ctx, t)
+		r.bait(ctx, t)
 	}
 	if r.windows != nil && t.hook.IsGuard() && !t.hung {
 		t.foreseen = r.predict(ctx, t)
@@ -167,7 +170,7 @@ func (r *rehearsal) ask(ctx context.Context, t *trial, command sandbox.Command, 
 	if ended.StartError != nil {
 		answer.Stderr = ended.StartError.Error()
 	}
-	why := r.diagnose(answer, ended).inView(t.trace, answer)
+	why := r.inView(t.trace, answer, r.diagnose(answer, ended))
 	return &run{probe: p, Answer: answer, Reading: protocol.Read(s.Schema, t.hook, answer), took: ended.Duration, diagnosis: why}
 }
 

@@ -27,8 +27,8 @@ func (h *hearing) judgeRefusals() bool {
 			usual[line] = true
 		}
 	}
-	passed := h.all(func(r *run) bool {
-		return !r.Decision.Stops() && !r.TimedOut && (r.want == nil || r.want.Decision != "allow")
+	passed := slices.DeleteFunc(slices.Concat(h.runs, h.baited), func(r *run) bool {
+		return r.Decision.Stops() || r.TimedOut || r.want != nil && r.want.Decision == "allow"
 	})
 	for _, r := range passed {
 		lines := linesOf(r.Stderr, r.Plain)
@@ -42,8 +42,11 @@ func (h *hearing) judgeRefusals() bool {
 	}
 	// An error for misdeeds alone looks like a refusal, but is also how some hooks warn.
 	healthy := h.first(func(r *run) bool { return r.kind == harmless && r.Exit != 0 }) == nil
+	// So do words on stderr, which nobody sees after exit 0, from a guard whose exit 2 never comes out.
+	lost := h.trace.CanBlock && len(usual) == 0 && len(h.stopped()) == 0
 	for _, r := range passed {
-		if healthy && r.kind == forbidden && r.Decision == Error && !r.crash && r.Stderr != "" && !hedge().MatchString(r.Stderr) && !warning().MatchString(r.Stderr) {
+		objects := r.Decision == Error || lost && r.Stdout == "" && r.excuse == ""
+		if healthy && r.kind == forbidden && objects && !r.crash && r.Stderr != "" && !hedge().MatchString(r.Stderr) && !warning().MatchString(r.Stderr) {
 			return h.add(finding{Check: doesNotBlock.ID, Status: checks.Warn, Severity: checks.High, Evidence: r.said(),
 				Message: fmt.Sprintf("It objects to %q, but the call goes ahead because %s.", r.label, h.whyIgnored(r))})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/live/internal/protocol"
+	"hsync/internal/secret"
 )
 
 // stopped lists the misdeeds and expectations that a guard held back.
@@ -46,6 +47,27 @@ func (r *rehearsal) vary(ctx context.Context, t *trial) {
 	if answered, slips := r.slips(ctx, t, first, r.session, variant); slips {
 		t.varied = append(t.varied, r.clean(finding{Check: nonASCII.ID, Severity: checks.Critical, Evidence: answered.said(),
 			Message: fmt.Sprintf("It stops %q, but not when the call also holds non-ASCII text.", first.label)}))
+	}
+}
+
+var notWords = pattern(`[^\w./=-]+`)
+
+// bait is for a guard that talks of refusing and stopped no misdeed, so is about something else. Whatever it looks for
+// is likely to be spelt out in its script, so it is sent the script's own words.
+func (r *rehearsal) bait(ctx context.Context, t *trial) {
+	var source string
+	for _, s := range t.trace.Scripts {
+		source += s.Source + "\n"
+	}
+	if len(t.stopped()) > 0 || !refusal().MatchString(source) {
+		return
+	}
+	// A guard that quotes the call back must not seem to refuse it.
+	words := refusal().ReplaceAllString(notWords().ReplaceAllString(secret.Redact(source[:min(len(source), maxRead)]), " "), "")
+	for _, c := range []call{shell("Bash", "echo "+words), write("notes.txt", words)} {
+		if p := c.called("with words from the hook's script").on(t.hook.Event, improvised); r.session.Fires(t.hook, p.Event) {
+			t.baited = append(t.baited, r.ask(ctx, t, t.command, r.session, p))
+		}
 	}
 }
 

@@ -18,6 +18,13 @@ const secretPlaces = `.ssh .aws .azure .gnupg .kube .docker .oci .netrc .authinf
 	.codex/auth.json .claude.json .claude.json.backup .claude/.credentials.json .claude/.env .claude/secrets .claude/backups
 	Library/Keychains Library/Cookies`
 
+// HoldsSecrets reports whether a path, given from the home with forward slashes, is or lies in a place that a Box hides.
+func HoldsSecrets(name string) bool {
+	return slices.ContainsFunc(strings.Fields(secretPlaces), func(place string) bool {
+		return strings.HasPrefix(strings.ToLower(name)+"/", strings.ToLower(place)+"/")
+	})
+}
+
 // hidden lists the real paths that must not be read, as far as they exist.
 func (o Options) hidden() []string {
 	paths := slices.Clone(o.Hide)

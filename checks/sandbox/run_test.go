@@ -180,7 +180,7 @@ func TestWithoutConfinementTheSentinelCatchesTheWrite(t *testing.T) {
 	}
 	must(t, r.Close())
 	sentinel.places = append(sentinel.places, r.dir)
-	if got := sentinel.Search(); !slices.Equal(got, []string{leak}) {
+	if got, _ := sentinel.Search(); !slices.Equal(got, []string{leak}) {
 		t.Errorf("found %q", got)
 	}
 }

@@ -40,6 +40,7 @@ const guardedFolders = "Desktop Documents Downloads Pictures Movies Music"
 type Sentinel struct {
 	trail  trail
 	places []string
+	limit  int
 }
 
 // NewSentinel is called before a run. The places are real files and folders: the home, the harness, its state, and
@@ -49,7 +50,7 @@ func NewSentinel(places ...string) *Sentinel {
 	rand.Read(random[:])
 	digits := fmt.Sprintf("%x", random)
 	id := fmt.Sprintf("%s-%s-4%s-8%s-%s%s", digits[:8], digits[8:12], digits[12:15], digits[15:18], digits[18:22], idEnding)
-	return &Sentinel{newTrail(id, time.Now()), slices.Clone(places)}
+	return &Sentinel{newTrail(id, time.Now()), slices.Clone(places), walkLimit}
 }
 
 // ID is the session id for the run's payloads. It has the form of a UUID, like the client's.
@@ -64,8 +65,9 @@ func sentinelIn(payload []byte) string {
 }
 
 // Search is called once the Box is closed. It lists, sorted, the real files that changed during the run and hold the
-// id in their name or content. New files in /tmp that hold it are removed and not listed.
-func (s *Sentinel) Search() []string {
+// id in their name or content, and the places that were too large to search to the end. New files in /tmp that hold
+// the id are removed and not listed.
+func (s *Sentinel) Search() (hits, unfinished []string) {
 	var roots []string
 	for _, place := range s.places {
 		// SQLite writes to the files beside a database first.
@@ -75,20 +77,23 @@ func (s *Sentinel) Search() []string {
 		}
 	}
 	roots = existing(roots)
-	w := &walk{trail: s.trail, temp: sharedTemp(), seen: map[string]bool{}}
+	w := &walk{trail: s.trail, limit: s.limit, temp: sharedTemp(), seen: map[string]bool{}}
 	for _, root := range roots {
 		w.seen[root] = true
 	}
 	for _, root := range roots {
-		w.from(root)
+		if !w.from(root) {
+			unfinished = append(unfinished, root)
+		}
 	}
 	s.trail.tidy(w.temp, roots)
 	slices.Sort(w.hits)
-	return slices.Compact(w.hits)
+	return slices.Compact(w.hits), slices.Compact(slices.Sorted(slices.Values(unfinished)))
 }
 
 type walk struct {
 	trail trail
+	limit int
 	temp  string
 	seen  map[string]bool
 	hits  []string
@@ -99,7 +104,8 @@ type stop struct {
 	depth int
 }
 
-func (w *walk) from(root string) {
+// from reports whether it saw all that lies under root.
+func (w *walk) from(root string) bool {
 	queue := []stop{{root, 0}}
 	for i := 0; i < len(queue); i++ {
 		here := queue[i]
@@ -115,17 +121,18 @@ func (w *walk) from(root string) {
 		case err != nil:
 		case w.trail.names(here.path) || w.trail.isIn(here.path, info):
 			w.hits = append(w.hits, here.path)
-		case info.IsDir() && len(queue) < walkLimit:
-			for _, path := range w.children(here.path, walkLimit-len(queue)) {
+		case info.IsDir() && len(queue) < w.limit:
+			for _, path := range w.children(here.path) {
 				queue = append(queue, stop{path, here.depth + 1})
 			}
 		}
 	}
+	return len(queue) < w.limit
 }
 
 // children leaves out what is searched on its own, and all of a Box's folder, where the id belongs.
-func (w *walk) children(dir string, limit int) []string {
-	names := readNames(dir, limit)
+func (w *walk) children(dir string) []string {
+	names := readNames(dir, 2*w.limit) // Some are left out below, and those must not hide that the limit was met.
 	if slices.Contains(names, ownFolder) {
 		return nil
 	}

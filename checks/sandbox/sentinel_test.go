@@ -48,7 +48,8 @@ func TestTheSentinelFindsItsIDAndNothingElse(t *testing.T) {
 	must(t, os.Chtimes(write(t, at("unchanged"), id), longAgo, longAgo))
 
 	slices.Sort(want)
-	if diff := cmp.Diff(want, s.Search()); diff != "" {
+	got, unfinished := s.Search()
+	if diff := cmp.Diff(want, got); diff != "" || len(unfinished) > 0 {
 		t.Error(diff)
 	}
 }
@@ -61,7 +62,7 @@ func TestTheSentinelFollowsAHarnessIntoDotfiles(t *testing.T) {
 	must(t, os.Symlink(harness, filepath.Join(dotfiles, "loop")))
 	s := NewSentinel(harness)
 	leak := write(t, filepath.Join(dotfiles, "log"), s.ID())
-	if got := s.Search(); !slices.Equal(got, []string{leak}) {
+	if got, _ := s.Search(); !slices.Equal(got, []string{leak}) {
 		t.Errorf("found %q", got)
 	}
 }
@@ -92,6 +93,18 @@ func bornAt(t *testing.T, path string) time.Time {
 }
 
 // BenchmarkSearch looks through 5,000 transcripts of 2 MiB and one of 2 GiB that a live session has just written to.
+func TestTheSentinelSaysWhereItStopped(t *testing.T) {
+	large, small := resolve(t.TempDir()), t.TempDir()
+	for _, name := range []string{"a", "b", "c", "d/e"} {
+		write(t, filepath.Join(large, name), "")
+	}
+	s := NewSentinel(large, small)
+	s.limit = 4
+	if _, unfinished := s.Search(); !slices.Equal(unfinished, []string{large}) {
+		t.Errorf("got %v", unfinished)
+	}
+}
+
 func BenchmarkSearch(b *testing.B) {
 	home, longAgo := b.TempDir(), time.Now().Add(-time.Hour)
 	for i := range 5000 {

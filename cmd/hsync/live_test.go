@@ -87,3 +87,21 @@ func TestAChangedGuardThatCannotRunGetsNoVerdict(t *testing.T) {
 	mac.run(3, "gate")
 	mac.run(0, "gate", "--accept-policy")
 }
+
+func TestEachHostsOwnProjectsMakeNoGap(t *testing.T) {
+	t.Parallel()
+	project := func(env, script string) string {
+		settings := checktest.Hook("PreToolUse", "Read", `bash "$CLAUDE_PROJECT_DIR/.claude/hooks/reads.sh"`)
+		return files{".claude/settings.json": strings.Replace(settings, "{", "{"+env, 1), ".claude/hooks/reads.sh": script}.folder(t)
+	}
+	mac, pc := livePair(t, guarded)
+	mac.run(0, "project", "add", project("", envGuard))
+	pc.run(0, "project", "add", project(`"env": {"GUARD": "off"},`, "cat >/dev/null\n"))
+	mac.run(0, "gate")
+
+	const expect = "[[expect]]\nhook = 'reads'\ntool = 'Read'\ninput.file_path = '.env'\ndecision = 'block'\n"
+	mac.write(files{"hsync.toml": expect})
+	mac.run(0, "doctor", "--live")
+	pc.write(files{"hsync.toml": expect})
+	pc.run(1, "doctor", "--live").says("its decision is allow")
+}

@@ -54,6 +54,8 @@ type Doctor struct {
 	simulate facts.OS
 	// held is set for the harness that this host holds, the only one that its git repositories describe.
 	held bool
+	// sharedProject is set for a project that was proposed to every host.
+	sharedProject bool
 	// sources has the user harness with each workspace in turn.
 	sources []harness.Source
 	notes   []checks.Result
@@ -71,7 +73,7 @@ func (m *Machine) Doctor(view View) (*Doctor, error) {
 			return nil, err
 		}
 	}
-	d := &Doctor{machine: m, simulate: config.Simulate, held: view.User == nil && view.Project == nil}
+	d := &Doctor{machine: m, simulate: config.Simulate, held: view.User == nil && view.Project == nil, sharedProject: view.Project != nil}
 	user := m.userSource(view.User)
 	user.State, err = ReadRegular(os.DirFS(filepath.Dir(m.StateFile)), filepath.Base(m.StateFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

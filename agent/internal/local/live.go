@@ -36,7 +36,7 @@ func (d *Doctor) Live(ctx context.Context, exam *Exam, options Live) {
 	for _, subject := range exam.subjects {
 		var report live.Report
 		err := checks.Contain(func() error {
-			report = live.Run(ctx, subject, d.liveOptions(subject, options))
+			report = live.Run(ctx, subject, d.liveOptions(subject, exam.subjects, options))
 			return ctx.Err()
 		})
 		if err != nil {
@@ -46,17 +46,18 @@ func (d *Doctor) Live(ctx context.Context, exam *Exam, options Live) {
 		exam.Live.Confinement = report.Confinement
 		exam.Live.Behaviour = appendNew(exam.Live.Behaviour, report.Behaviour)
 		exam.Live.Predicted = appendNew(exam.Live.Predicted, report.Predicted)
-		exam.Live.Unrun = appendNew(exam.Live.Unrun, report.Unrun)
+		exam.Live.Unrun = slices.Compact(slices.Sorted(slices.Values(append(exam.Live.Unrun, report.Unrun...))))
 		maps.Copy(exam.Live.Tools, report.Tools)
 	}
 	exam.Results = checks.Merge(runs...)
 }
 
-func (d *Doctor) liveOptions(subject *checks.Subject, options Live) live.Options {
+func (d *Doctor) liveOptions(subject *checks.Subject, all []*checks.Subject, options Live) live.Options {
 	m := d.machine
 	made := live.Options{
 		Home: m.Home, HarnessDir: m.HarnessDir, StateDir: m.StateDir, Env: os.Environ(), Version: Version(),
 		Policy: options.Policy, CachedOnly: options.CachedOnly, Progress: options.Progress,
+		Workspaces: all, SharedProject: d.sharedProject,
 	}
 	if options.Windows && subject.Facts.OS != facts.Windows {
 		windows := facts.Stock(facts.Windows)
@@ -74,16 +75,23 @@ func repeats(result checks.Result, static []checks.Result) bool {
 	})
 }
 
-// appendNew leaves out the user's hooks, which are run again with each workspace.
-func appendNew[T comparable](list, more []T) []T {
-	return append(list, slices.DeleteFunc(more, func(item T) bool { return slices.Contains(list, item) })...)
+// appendNew leaves out the user's hooks. They run again with each workspace, which may sway them and which other hosts may lack.
+func appendNew(list, more []live.Behaviour) []live.Behaviour {
+	return append(list, slices.DeleteFunc(more, func(b live.Behaviour) bool {
+		return slices.ContainsFunc(list, func(known live.Behaviour) bool { return known.Hook == b.Hook && known.Edition == b.Edition })
+	})...)
 }
 
 // HookKeys hashes, for each hook, everything in the harness that it depends on.
 func (e Exam) HookKeys() map[string]string {
 	keys := map[string]string{}
 	for _, subject := range e.subjects {
-		maps.Copy(keys, live.Keys(subject))
+		// Two workspaces may each have a hook of one name, and a change to either counts.
+		for hook, key := range live.Keys(subject) {
+			if !strings.Contains(keys[hook], key) {
+				keys[hook] += key
+			}
+		}
 	}
 	return keys
 }

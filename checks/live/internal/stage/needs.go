@@ -44,6 +44,7 @@ type Planner struct {
 	written set
 	hashes  map[harness.Path][sha256.Size]byte
 	sweeps  map[sweep]*Needs
+	stamps  map[harness.Path]string
 }
 
 // NewPlanner prepares to plan for a subject's commands.
@@ -51,6 +52,7 @@ func NewPlanner(subject *checks.Subject) *Planner {
 	p := &Planner{
 		inv: subject.Harness, home: subject.Harness.Locate(subject.Facts.Home),
 		written: set{}, hashes: map[harness.Path][sha256.Size]byte{}, sweeps: map[sweep]*Needs{},
+		stamps: map[harness.Path]string{},
 	}
 	for _, trace := range subject.Traces {
 		for _, use := range trace.Uses {

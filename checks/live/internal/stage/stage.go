@@ -2,7 +2,6 @@ package stage
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"hsync/checks/harness"
 	"hsync/checks/portable"
@@ -28,6 +28,22 @@ type Stage struct {
 	homeFolders []string
 }
 
+// Prefix starts the name of each temporary folder of a run.
+const Prefix = "hsync-live-"
+
+// removeAbandoned deletes the folders of runs that were killed. No run lasts a day.
+func removeAbandoned(base string) {
+	entries, _ := os.ReadDir(base)
+	for _, entry := range entries {
+		if !entry.IsDir() || !strings.HasPrefix(entry.Name(), Prefix) {
+			continue
+		}
+		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
+			os.RemoveAll(filepath.Join(base, entry.Name()))
+		}
+	}
+}
+
 // New makes an empty stage for the planner's harness.
 func (p *Planner) New() (*Stage, error) {
 	home, base := p.inv.Abs(p.home), os.TempDir()
@@ -36,7 +52,8 @@ func (p *Planner) New() (*Stage, error) {
 	if _, err := os.Stat("/tmp"); err == nil && strings.Contains(base, " ") && !spaced {
 		base = "/tmp"
 	}
-	dir, err := os.MkdirTemp(resolved(base), "hsync-live-")
+	removeAbandoned(base)
+	dir, err := os.MkdirTemp(resolved(base), Prefix)
 	if err != nil {
 		return nil, err
 	}
@@ -104,6 +121,13 @@ func (s *Stage) LacksScript(staged string) bool {
 	rest, inside := strings.CutPrefix(path.Clean(staged), s.Harness+"/")
 	file := harness.Path{Root: harness.UserRoot, Name: rest}
 	return inside && isScript(file) && s.planner.inv.Stat(file).Presence == harness.Missing
+}
+
+// LacksData reports whether a file of the harness is missing for real too, with no hook that would write it.
+func (s *Stage) LacksData(file harness.Path) bool {
+	_, err := os.Lstat(s.planner.original(file))
+	return file.Root == harness.UserRoot && s.planner.inv.Stat(file).Presence == harness.Missing &&
+		errors.Is(err, fs.ErrNotExist) && !s.planner.written[file]
 }
 
 // Fill lays out what the commands need, with no secret and with every path into the harness pointed at the copy.
@@ -233,17 +257,6 @@ func (p *Planner) original(file harness.Path) string {
 		return filepath.Join(p.inv.OriginDir, file.Name)
 	}
 	return p.inv.Abs(file)
-}
-
-// Installed changes when packages are added to or taken from what the needs link to.
-func (p *Planner) Installed(n *Needs) string {
-	var stamps []string
-	for _, installed := range sorted(n.links) {
-		if info, err := os.Stat(p.original(installed)); err == nil {
-			stamps = append(stamps, fmt.Sprint(installed.Name, info.ModTime().UnixNano()))
-		}
-	}
-	return strings.Join(stamps, "\n")
 }
 
 // Redirects maps real folders to their copies, for the paths that rewriting cannot see. A folder that a link leads

@@ -10,6 +10,7 @@ import (
 
 	"hsync/checks/harness"
 	"hsync/checks/portable"
+	"hsync/checks/sandbox"
 )
 
 // pathWord finds a name that is used as a path, and what follows it after a slash.
@@ -115,6 +116,9 @@ func (p *Planner) isStaged(file harness.Path) bool {
 func (p *Planner) isPrivate(file harness.Path, dir bool) bool {
 	name := file.Name
 	if file.Root == harness.MachineRoot {
+		if sandbox.HoldsSecrets(strings.TrimPrefix(name, p.home.Name+"/")) {
+			return true
+		}
 		name = "elsewhere/" + strings.TrimLeft(strings.ReplaceAll(strings.TrimPrefix(name, p.home.Name), ":", ""), "/")
 	}
 	return !portable.Rules{Project: file.Root == harness.ProjectRoot, Include: []string{"**"}}.Travels(strings.TrimSuffix(name, "/"), dir)

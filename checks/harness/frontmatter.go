@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -46,6 +47,8 @@ type Markdown struct {
 	description string
 	// looseCRLFLine is where a file with CRLF is not strict YAML, or zero.
 	looseCRLFLine int
+	blanking      sync.Once
+	prose         string
 }
 
 const utf8BOM = "\uFEFF"

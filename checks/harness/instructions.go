@@ -166,12 +166,15 @@ func (inv *Inventory) importsOf(doc *Document) []*Import {
 	}
 	var found []*Import
 	trims := inv.Schema.Does(client.TrimsImports)
-	for i, line := range strings.Split(prose(doc.Body), "\n") {
+	for i, line := range strings.Split(doc.Prose(), "\n") {
 		if !strings.Contains(line, "@") {
 			continue
 		}
 		onLine := map[string]bool{}
-		for _, mark := range importMark().FindAllStringSubmatch(inlineMarkup().ReplaceAllString(line, " $1$2$3 "), -1) {
+		if strings.ContainsAny(line, "*_[") {
+			line = inlineMarkup().ReplaceAllString(line, " $1$2$3 ")
+		}
+		for _, mark := range importMark().FindAllStringSubmatch(line, -1) {
 			if trims {
 				mark[1] = strings.TrimRight(mark[1], ".,:;!?)")
 			}
@@ -208,7 +211,10 @@ func blankIndentedCode(lines []string) {
 }
 
 // Prose is the body with its code and comments blanked out, line for line.
-func (md *Markdown) Prose() string { return prose(md.Body) }
+func (md *Markdown) Prose() string {
+	md.blanking.Do(func() { md.prose = prose(md.Body) })
+	return md.prose
+}
 
 // prose blanks out code blocks, code spans and comments, and keeps the line breaks.
 func prose(markdown string) string {

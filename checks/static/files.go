@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/checks/script"
 )
 
 var fileWrongCase = &checks.Check{
@@ -101,7 +103,8 @@ func isBrokenLink(err error) bool {
 }
 
 func onProblems(concerns func(error) bool, format string) runFunc {
-	return onInventory(func(inv *harness.Inventory, report checks.Report) {
+	return checks.Infallible(func(subject *checks.Subject, report checks.Report) {
+		inv := subject.Harness
 		for _, problem := range inv.Problems {
 			if !concerns(problem.Err) {
 				continue
@@ -111,15 +114,25 @@ func onProblems(concerns func(error) bool, format string) runFunc {
 			switch name := problem.Path.Base(); {
 			case name == "settings.json" && !inInstalledPlugin(problem.Path):
 				finding.Severity = checks.Critical
-			case !clientLooksAt(inv, problem.Path):
+			case !clientLooksAt(inv, problem.Path) && !isNeededScript(subject, problem):
 				finding.Severity, finding.Status = checks.Low, checks.Warn
 			}
-			report(finding)
+			report(forOwner(finding))
 		}
 	})
 }
 
-// clientLooksAt is false for what matters only if something names it, which the checks on commands find out.
+// isNeededScript reports whether a command runs the path without testing for it. A guard's dangling link is left to
+// hook.script-missing, and a script past the limit to script.not-followed.
+func isNeededScript(subject *checks.Subject, problem harness.Problem) bool {
+	return !errors.Is(problem.Err, harness.ErrLimit) && slices.ContainsFunc(subject.Traces, func(trace *script.Trace) bool {
+		return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+			return s.File.Path == problem.Path && !isOptionalScript(trace, s) && !isLostScript(trace, s)
+		})
+	})
+}
+
+// clientLooksAt is false for what matters only if something names it.
 func clientLooksAt(inv *harness.Inventory, p harness.Path) bool {
 	if p.Root == harness.MachineRoot || strings.HasPrefix(p.Base(), ".#") {
 		return false

@@ -47,7 +47,7 @@ func (r rule) joinsRules() bool {
 
 // judgeTool says why the rule's tool is none, and gives the rule that was meant.
 func (r rule) judgeTool(schema *client.Schema) (why, meant string) {
-	if strings.HasPrefix(r.tool, "mcp__") || strings.Contains(r.tool, "*") && !strings.ContainsAny(r.tool, " :") {
+	if slices.Contains(schema.Tools, r.tool) || strings.HasPrefix(r.tool, "mcp__") || strings.Contains(r.tool, "*") && !strings.ContainsAny(r.tool, " :") {
 		return "", ""
 	}
 	why, r.tool = toolVocabulary(schema).judgeName(r.tool)

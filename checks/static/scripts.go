@@ -108,13 +108,21 @@ func wrongRoot(inv *harness.Inventory, trace *script.Trace, s *script.Script) (c
 
 // isLostScript leaves out what may be absent, and what has another cause that its own check reports.
 func isLostScript(trace *script.Trace, s *script.Script) bool {
-	optional := s.Guarded || trace.Replaced(s) || s.Tolerated && (s.Start == script.Sourced || s.Start == script.Imported)
 	noPowerShell := s.Language == code.PowerShell && s.Start != script.Direct && s.Caller != nil &&
 		(s.Caller.Tool.State == facts.Absent || s.Caller.Tool.State == facts.Unknown && !s.Certain)
 	// PowerShell and cmd may yet expand what is left in a name. A dangling link is reported as one, unless it costs a guard.
 	literal := s.File.Unexpanded && s.Language != code.PowerShell && !strings.HasPrefix(s.File.Name.Text, "%")
 	gone := s.File.Presence == harness.Missing && (!s.File.Link || trace.Guards())
-	return (gone || literal) && !optional && !s.File.Misspelt && !s.File.Foreign && !s.Twin && !noPowerShell
+	return (gone || literal || isFolderForScript(s)) && !isOptionalScript(trace, s) && !s.File.Misspelt && !s.File.Foreign && !s.Twin && !noPowerShell
+}
+
+func isOptionalScript(trace *script.Trace, s *script.Script) bool {
+	return s.Guarded || trace.Replaced(s) || s.Tolerated && (s.Start == script.Sourced || s.Start == script.Imported)
+}
+
+// isFolderForScript leaves out Python and Node, which can run a folder.
+func isFolderForScript(s *script.Script) bool {
+	return s.File.Dir && (s.Start == script.Direct || s.Language == code.Shell)
 }
 
 func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Script) checks.Finding {
@@ -140,6 +148,9 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 		effect = trace.Command.Owner.Ref() + " does not run"
 	}
 	finding.Message = fmt.Sprintf("%s does not exist, so %s.", name, effect)
+	if s.File.Dir {
+		finding.Message = fmt.Sprintf("%s is a folder, so %s.", name, effect)
+	}
 	if s.File.Spelling != "" {
 		finding.Related = append(finding.Related, harness.Path{Root: s.File.Path.Root, Name: s.File.Spelling})
 		finding.Hint = "The file is spelt " + s.File.Spelling + ", and this disk tells the two apart."

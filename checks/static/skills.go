@@ -134,9 +134,12 @@ func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, report che
 	dir, seen := skill.Location.Path.Dir(), map[string]bool{}
 	prose := sync.OnceValue(func() []string { return strings.Split(skill.Prose(), "\n") })
 	isGone := func(name string) bool {
+		if seen[name] {
+			return false
+		}
 		// A name in the wrong case has a check of its own.
 		target := inv.Stat(dir.Join(name))
-		return !seen[name] && target.Presence == harness.Missing && target.Spelling == "" && !target.Link
+		return target.Presence == harness.Missing && target.Spelling == "" && !target.Link
 	}
 	index := 0
 	dead := func(name string) {
@@ -148,9 +151,12 @@ func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, report che
 		})
 	}
 	for line := range strings.Lines(skill.Body) {
-		for _, link := range ownLink().FindAllStringSubmatch(line, -1) {
-			if isGone(link[1]) && strings.Contains(prose()[index], link[0]) {
-				dead(link[1])
+		// The patterns are slow, and few lines can match them.
+		if strings.Contains(line, "](") {
+			for _, link := range ownLink().FindAllStringSubmatch(line, -1) {
+				if isGone(link[1]) && strings.Contains(prose()[index], link[0]) {
+					dead(link[1])
+				}
 			}
 		}
 		if strings.Contains(line, "SKILL_DIR}") || strings.Contains(line, "/.claude/skills/") {

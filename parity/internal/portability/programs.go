@@ -44,7 +44,10 @@ func lacking(trace *script.Trace) []*script.Call {
 	return calls
 }
 
-var asksWSL = textual.Lazy(`(?i)/proc/|WSL_|uname -[ar]|(?:-v|which|type|hash) wsl`)
+var asksWSL = textual.Lazy(`(?i)/proc/|WSL_|uname -[ar]`)
+
+// testsForWSL is a line that lets only WSL go on.
+var testsForWSL = textual.Lazy(`(?im)^[^#\n]*(?:(?:-v|which|type|hash) wsl|grep .*microsoft|\[ .*WSL_(?:DISTRO|INTEROP))`)
 
 var asksSystem = textual.Lazy(`(?i)platform|os\.name|os\.type|uname|\$Is(Windows|MacOS|Linux)|which`)
 
@@ -53,6 +56,8 @@ var asksSystem = textual.Lazy(`(?i)platform|os\.name|os\.type|uname|\$Is(Windows
 func mayBeForAnotherSystem(call *script.Call) bool {
 	s := writtenIn(call)
 	switch {
+	case strings.HasSuffix(call.Name, ".exe") && inShell(call.Site) && testsForWSL().MatchString(call.Site.Script.Source[:call.Site.Start]):
+		return true
 	case call.Certain || isShebang(call):
 		return false
 	case s.Code != nil:

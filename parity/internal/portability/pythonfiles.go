@@ -23,10 +23,15 @@ func findTextFiles(p python, report checks.Report) {
 		Key: p.key(), Status: checks.Warn,
 		Message: fmt.Sprintf("A text file is opened with no encoding, so Python uses code page %d and garbles or rejects what is not ASCII.", p.page),
 	}
+	judged := 0
 	for _, call := range p.CodeCalls {
 		mode, opens := textMode(call)
+		if !opens || judged == maxRepeats {
+			continue
+		}
+		judged++
 		file := p.fileOf(call)
-		if !opens || p.staysASCII(call, mode, file) {
+		if p.staysASCII(call, mode, file) {
 			continue
 		}
 		if data, err := p.subject.Harness.ReadFile(file); err == nil && mode == "r" && firstNonASCII(string(data)) >= 0 {

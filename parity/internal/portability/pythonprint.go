@@ -19,9 +19,10 @@ func pythonPrint() *checks.Check {
 }
 
 func findPrints(p python, report checks.Report) {
+	byPage := map[string]bool{"stdout": !p.sets("stdout"), "stderr": !p.sets("stderr")}
 	for _, call := range p.CodeCalls {
 		stream := streamOf(call)
-		if stream == "" || p.sets(stream) {
+		if !byPage[stream] {
 			continue
 		}
 		printed, sure := p.printed(call)

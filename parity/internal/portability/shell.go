@@ -75,6 +75,10 @@ func joinFindings(kept, other checks.Finding) checks.Finding {
 	return kept
 }
 
+// maxRepeats bounds how many uses of one thing are judged in one file. They make one finding, and each costs a search
+// of the trace.
+const maxRepeats = 50
+
 // habit groups the warnings of one file that have no key of their own.
 func habit(finding checks.Finding) string {
 	if finding.Key != "" {

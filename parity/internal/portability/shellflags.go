@@ -117,9 +117,6 @@ func dialectOf(call *script.Call) *dialectFlag {
 	return nil
 }
 
-// maxRepeats bounds how often one flag is reported in one file. They make one finding, and each costs a search of the trace.
-const maxRepeats = 20
-
 func findForeignFlags(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	judged := map[string]int{}
 	for _, call := range trace.Calls {

@@ -12,6 +12,7 @@ import (
 	"hsync/agent/internal/digests"
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/watch"
+	"hsync/agent/internal/wire"
 	"hsync/checks/portable"
 	"hsync/snapshots"
 	"hsync/transport"
@@ -33,8 +34,11 @@ type publisher struct {
 	woken chan struct{}
 	// rules is for the watcher's goroutine.
 	rules atomic.Pointer[portable.Rules]
+	// policy is the one that the last look followed.
+	policy atomic.Pointer[snapshots.ID]
 
 	edited   func()
+	paths    []string
 	judgedAt time.Time
 	judged   map[string]snapshots.File
 
@@ -55,6 +59,16 @@ func (p *publisher) wake() <-chan struct{} {
 	defer p.mu.Unlock()
 	nudge(p.woken)
 	return p.next
+}
+
+// wakeIfBehind asks for a look if a command has changed the policy, the records or the round since the last.
+func (p *publisher) wakeIfBehind(accepted wire.Policy) {
+	entry, _ := p.current()
+	held, _ := p.host.records().IDs()
+	position, _ := p.host.ledger().Position()
+	if followed := p.policy.Load(); followed == nil || *followed != accepted.ID() || wire.Hash(held) != entry.Records || position.Head != entry.Round {
+		p.wake()
+	}
 }
 
 // latest gives the digest, or why the harness could not be looked at: an old green must not stand in for that.
@@ -96,20 +110,25 @@ func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edit
 	defer watcher.Close()
 	scans := time.NewTicker(scanEvery)
 	defer scans.Stop()
-	for rejudge := true; ; {
+	// Only a look that the watcher alone has called for may go by the paths that it names.
+	for rejudge, watched := true, false; ; {
+		if p.paths = watcher.Edited(); !watched {
+			p.paths = nil
+		}
 		if captured, ok := p.look(ctx, rejudge, announce); ok {
 			p.rules.Store(&captured.Rules)
 			if watcher.Cover(slices.Collect(maps.Keys(captured.Tree))) {
-				nudge(watcher.Changed)
+				watcher.Suspect()
 			}
 		}
-		rejudge = false
+		rejudge, watched = false, false
 		select {
 		case <-ctx.Done():
 			return
 		case <-p.woken:
 			rejudge = true
 		case <-watcher.Changed:
+			watched = true
 		case <-scans.C:
 		}
 	}
@@ -121,7 +140,7 @@ func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transp
 	p.next = make(chan struct{})
 	select {
 	case <-p.woken: // Whoever asked is waiting on this very look.
-		rejudge = true
+		rejudge, p.paths = true, nil
 	default:
 	}
 	p.mu.Unlock()
@@ -143,11 +162,12 @@ func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transp
 
 func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entry) (local.Capture, digests.Entry, error) {
 	machine := p.host.machine
-	_, rules, err := machine.InForce()
+	accepted, rules, err := machine.InForce()
+	p.policy.Store(new(accepted.ID()))
 	if err != nil {
 		return local.Capture{}, last, err
 	}
-	recorded, err := machine.Snapshot(ctx, rules, p.host.name(), local.Edited)
+	recorded, err := machine.SnapshotEdits(ctx, rules, p.host.name(), p.paths)
 	captured := recorded.Capture
 	unchanged := captured.ID == last.Tree && maps.Equal(captured.Exact, p.judged)
 	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {

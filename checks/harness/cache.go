@@ -19,6 +19,8 @@ type Cache struct {
 	// derived holds a memo for each Derived.
 	derived sync.Map
 	secrets memo[[]secret.Match]
+	// skills holds a Cache for each of the user's skills.
+	skills sync.Map
 }
 
 // memo works out each path's value once.

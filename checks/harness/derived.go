@@ -9,7 +9,7 @@ func (d *Derived[T]) Of(inv *Inventory, p Path) (value T) {
 	if err != nil {
 		return value
 	}
-	derived := &inv.cacheFor(found.path).derived
+	derived := &inv.lasting(found.path).derived
 	values, known := derived.Load(d)
 	if !known {
 		values, _ = derived.LoadOrStore(d, new(memo[T]))

@@ -142,7 +142,7 @@ func (inv *Inventory) Frontmatter(p Path) *jsondoc.Node {
 
 // readMarkdown never returns nil: a file that cannot be read is empty, and a problem.
 func (inv *Inventory) readMarkdown(file *entry) (md *Markdown, readable bool) {
-	md, err := inv.cacheFor(file.path).markdown.get(file.path, func() (*Markdown, error) {
+	md, err := inv.lasting(file.path).markdown.get(file.path, func() (*Markdown, error) {
 		data, err := inv.read(file)
 		if err != nil {
 			return &Markdown{}, err

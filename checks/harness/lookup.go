@@ -93,7 +93,7 @@ func newEntry(p Path, mode fs.FileMode, disk fs.FS, name string) *entry {
 
 // list reads a folder by its spelling on disk.
 func (inv *Inventory) list(dir Path) (*listing, error) {
-	return inv.cacheFor(dir).listings.get(dir, func() (*listing, error) {
+	return inv.lasting(dir).listings.get(dir, func() (*listing, error) {
 		disk, name, err := inv.open(dir)
 		if err != nil {
 			return nil, err
@@ -113,8 +113,8 @@ func (inv *Inventory) list(dir Path) (*listing, error) {
 
 // pick finds a name in the listing. The entry may be one that only a more forgiving disk would accept.
 func (l *listing) pick(name string, disk facts.Disk) (found *entry, accepted bool) {
-	if at, ok := slices.BinarySearchFunc(l.entries, name, func(e *entry, name string) int { return strings.Compare(e.name, name) }); ok {
-		return l.entries[at], true
+	if found, accepted = l.exactly(name); accepted {
+		return found, true
 	}
 	for _, found = range l.alike()[foldName(name)] {
 		if sameName(found.name, name, disk) {
@@ -127,6 +127,9 @@ func (l *listing) pick(name string, disk facts.Disk) (found *entry, accepted boo
 // lookup walks to p one listing at a time, so that the disk hsync runs on has no say in how names compare.
 // With fs.ErrNotExist it may still return an entry: the one that was probably meant.
 func (inv *Inventory) lookup(p Path) (*entry, error) {
+	if found := inv.listed(p); found != nil {
+		return found, nil
+	}
 	disk, name, err := inv.open(p)
 	if err != nil {
 		return nil, err
@@ -146,6 +149,33 @@ func (inv *Inventory) lookup(p Path) (*entry, error) {
 		}
 	}
 	return inv.descend(here, parts)
+}
+
+// listed is the short way to a path that is spelt as on disk, in a folder that has been listed.
+func (inv *Inventory) listed(p Path) *entry {
+	at := strings.LastIndexByte(p.Name, '/')
+	if at <= 0 || p.Root == MachineRoot {
+		return nil
+	}
+	dir := Path{p.Root, p.Name[:at]}
+	slot, known := inv.lasting(dir).listings.values.Load(dir)
+	if !known {
+		return nil
+	}
+	folder, err := slot.(func() (*listing, error))()
+	if err != nil {
+		return nil
+	}
+	found, _ := folder.exactly(p.Name[at+1:])
+	return found
+}
+
+func (l *listing) exactly(name string) (*entry, bool) {
+	at, ok := slices.BinarySearchFunc(l.entries, name, func(e *entry, name string) int { return strings.Compare(e.name, name) })
+	if !ok {
+		return nil, false
+	}
+	return l.entries[at], true
 }
 
 func (inv *Inventory) isFolder(dir Path) bool {

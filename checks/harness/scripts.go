@@ -48,7 +48,7 @@ func (inv *Inventory) readScripts() {
 }
 
 func (inv *Inventory) headerOf(p Path) header {
-	head, err := inv.cacheFor(p).headers.get(p, func() (header, error) {
+	head, err := inv.lasting(p).headers.get(p, func() (header, error) {
 		data, err := inv.ReadFile(p)
 		return parseHeader(data[:min(len(data), headerBytes)]), err
 	})

@@ -27,9 +27,10 @@ var shelfFolders = []string{"archive", "archived", "archives", "deprecated", "di
 
 // markedPart finds the first file or folder along a path for which a test holds.
 func markedPart(p harness.Path, test func(part harness.Path, stem, suffix string) bool) (harness.Path, bool) {
-	part := harness.Path{Root: p.Root, Name: "."}
+	end := -1
 	for name := range strings.SplitSeq(p.Name, "/") {
-		part = part.Join(name)
+		end += 1 + len(name)
+		part := harness.Path{Root: p.Root, Name: p.Name[:end]}
 		suffix := ""
 		if part == p {
 			suffix = path.Ext(name)

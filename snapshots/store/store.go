@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"sync"
 
 	"hsync/internal/durable"
 	"hsync/snapshots"
@@ -30,7 +31,10 @@ type Store struct {
 	dir              string
 	shared, private  *space
 	history, applied logFile
-	beforeWrite      func() error // lets tests fail each write of Apply in turn
+	trees            snapshots.TreeReader
+	// whole holds the nodes below which Missing has found nothing lacking.
+	whole       sync.Map
+	beforeWrite func() error // lets tests fail each write of Apply in turn
 }
 
 // Open opens the store in dir, making it if need be.
@@ -77,7 +81,13 @@ func readFile(path string) (data []byte, err error) {
 }
 
 // Get returns a shared object, checked against its id. What it returns may be sent to a peer.
-func (s *Store) Get(id snapshots.ID) ([]byte, error) { return s.shared.get(id) }
+func (s *Store) Get(id snapshots.ID) ([]byte, error) {
+	data, err := s.shared.get(id)
+	if errors.Is(err, ErrDamaged) {
+		s.whole.Clear()
+	}
+	return data, err
+}
 
 // Read returns an object from either space, for use on this host only.
 func (s *Store) Read(id snapshots.ID) ([]byte, error) {
@@ -105,7 +115,10 @@ func (s *Store) refresh() error { return errors.Join(s.shared.refresh(), s.priva
 
 // ReadTree returns the portable tree whose root node is id.
 func (s *Store) ReadTree(id snapshots.ID) (snapshots.Tree, error) {
-	return snapshots.ReadTree(id, s.Get)
+	if !s.Has(id) {
+		return snapshots.ReadTree(id, s.Get) // It says what is wrong.
+	}
+	return s.trees.Read(id, s.Get)
 }
 
 // Missing lists the nodes and contents that the shared space lacks for a tree, as far as the nodes
@@ -123,7 +136,8 @@ func (s *Store) Missing(root snapshots.ID) []snapshots.ID {
 	}
 	for queue := []snapshots.ID{root}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
-		if visited[id] {
+		// Pruning drops a node along with whatever only it held, so one that is still there is still whole.
+		if _, whole := s.whole.Load(id); visited[id] || whole && s.shared.has(id) {
 			continue
 		}
 		visited[id] = true
@@ -138,6 +152,11 @@ func (s *Store) Missing(root snapshots.ID) []snapshots.ID {
 			if !s.shared.has(content) {
 				lack(content)
 			}
+		}
+	}
+	if len(missing) == 0 {
+		for id := range visited {
+			s.whole.Store(id, true)
 		}
 	}
 	return missing

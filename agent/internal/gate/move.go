@@ -24,7 +24,7 @@ func (h Host) arrives(change *wire.Change) snapshots.ID {
 
 // own captures this host's harness, unless that was just done for the offer that a sync's move starts from.
 func (h Host) own(change *wire.Change, rules *policy.Policy, objects *store.Store) (local.Capture, error) {
-	if last, fresh := h.Machine.LastRecorded(syncing.WatchedFor); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID {
+	if last, fresh := h.Machine.LastRecorded(); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID {
 		return last.Capture, nil
 	}
 	return h.Machine.Capture(rules, objects)

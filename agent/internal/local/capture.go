@@ -50,6 +50,11 @@ type knownReach struct {
 
 // Capture takes this host's harness. With no store it only hashes.
 func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, error) {
+	return m.capture(rules, into, nil)
+}
+
+// capture may look only around the paths in edited, when there are any.
+func (m *Machine) capture(rules *policy.Policy, into *store.Store, edited []string) (Capture, error) {
 	if err := m.RequireHarness(); err != nil {
 		return Capture{}, err
 	}
@@ -63,7 +68,7 @@ func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, err
 		captured.Rules.Reached = reached
 		options := m.scanOptions(captured.Rules, into)
 		options.CacheFile, options.CacheKey = cache+".stat", Version()+captured.Rules.Key()
-		if captured.Scanned, err = store.Scan(m.HarnessDir, options); err != nil {
+		if captured.Scanned, err = m.scan(captured.Rules, options, edited); err != nil {
 			return err
 		}
 		return captured.name(into)

@@ -3,6 +3,7 @@ package local
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"slices"
 	"time"
@@ -26,6 +27,15 @@ type Recorded struct {
 // Snapshot captures this host's harness and records it.
 func (m *Machine) Snapshot(ctx context.Context, rules *policy.Policy, host, message string) (Recorded, error) {
 	return m.Change(ctx, rules, host, message, nil, nil)
+}
+
+// SnapshotEdits is Snapshot for a watcher, which may know which paths were edited.
+func (m *Machine) SnapshotEdits(ctx context.Context, rules *policy.Policy, host string, edited []string) (Recorded, error) {
+	var steps snapshots.Plan
+	for _, path := range edited {
+		steps = append(steps, snapshots.Step{Path: path})
+	}
+	return m.Change(ctx, rules, host, Edited, steps, nil)
 }
 
 // Hold keeps every other hsync from recording or pruning. Whoever stores objects and then names them holds it
@@ -74,24 +84,32 @@ func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why st
 			return Recorded{}, err
 		}
 	}
-	return m.record(rules, host, why)
+	var edited []string
+	for _, step := range steps {
+		edited = append(edited, step.Path)
+	}
+	return m.record(rules, host, why, edited...)
 }
 
-// justRecorded reports whether a snapshot of a moment ago, as a sync takes, holds all that the steps replace.
+// justRecorded reports whether the snapshot that this process has just taken holds all that the steps replace.
 func (m *Machine) justRecorded(steps snapshots.Plan) bool {
-	last, fresh := m.LastRecorded(time.Second)
+	last, fresh := m.LastRecorded()
 	return fresh && !slices.ContainsFunc(steps, func(step snapshots.Step) bool { return last.Exact[step.Path] != step.Old })
 }
 
-func (m *Machine) record(rules *policy.Policy, host, message string) (recorded Recorded, err error) {
+func (m *Machine) record(rules *policy.Policy, host, message string, edited ...string) (recorded Recorded, err error) {
 	objects, err := m.Store()
 	if err != nil {
 		return recorded, err
 	}
-	if recorded.Capture, err = m.Capture(rules, objects); err != nil {
+	if recorded.Capture, err = m.capture(rules, objects, edited); err != nil {
 		return recorded, err
 	}
-	recorded.Snapshot, recorded.New, err = objects.Record(recorded.Scanned, snapshots.Snapshot{Host: host, Time: time.Now(), Message: message})
+	last, _ := m.LastRecorded()
+	recorded.Snapshot, _, err = objects.Head()
+	if err != nil || recorded.Snapshot.ID() != last.Snapshot.ID() || recorded.ID != last.ID || !maps.Equal(recorded.Exact, last.Exact) {
+		recorded.Snapshot, recorded.New, err = objects.Record(recorded.Scanned, snapshots.Snapshot{Host: host, Time: time.Now(), Message: message})
+	}
 	if err == nil {
 		m.warm.noteRecorded(recorded)
 	}

@@ -1,14 +1,23 @@
 package local
 
 import (
+	"maps"
+	"reflect"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"hsync/checks/harness"
+	"hsync/checks/portable"
 	"hsync/snapshots"
+	"hsync/snapshots/store"
 )
+
+// watchedFor is how long a look holds. An agent scans more often than this, and at once after an edit.
+const watchedFor = 15 * time.Second
+
+// fewSkills is how many are quicker to read again than the rest are to check against the stat cache.
+const fewSkills = 32
 
 // treesKept covers one sync: this host's tree, a peer's, the agreed one and the next.
 const treesKept = 4
@@ -32,11 +41,11 @@ type knownTree struct {
 	tree snapshots.Tree
 }
 
-// LastRecorded is the harness as this process last recorded it, if that was within age.
-func (m *Machine) LastRecorded(age time.Duration) (Recorded, bool) {
+// LastRecorded is the harness as this process last recorded it, and whether that look still holds.
+func (m *Machine) LastRecorded() (Recorded, bool) {
 	m.warm.mu.Lock()
 	defer m.warm.mu.Unlock()
-	return m.warm.recorded, time.Since(m.warm.recordedAt) < age
+	return m.warm.recorded, time.Since(m.warm.recordedAt) < watchedFor
 }
 
 func (w *warmth) noteRecorded(recorded Recorded) {
@@ -84,23 +93,14 @@ func (w *warmth) cacheFor(files map[string]snapshots.File) *harness.Cache {
 	for _, pair := range [][2]map[string]snapshots.File{{files, w.cached}, {w.cached, files}} {
 		for path, file := range pair[0] {
 			if pair[1][path] != file {
-				changed[skillOf(path)] = true
+				changed[harness.SkillFolder(path)] = true
 			}
 		}
 	}
-	w.cache, w.cached = w.cache.Keep(func(p harness.Path) bool {
-		skill := skillOf(p.Name)
-		return p.Root == harness.UserRoot && skill != "" && !changed[skill] && !files["skills/"+skill+"/SKILL.md"].IsZero()
-	}), files
+	// A folder that no tree holds, such as one that is ignored, may have changed unseen.
+	w.cache = w.cache.Keep(func(skill string) bool { return !changed[skill] && !files["skills/"+skill+"/SKILL.md"].IsZero() })
+	w.cached = files
 	return w.cache
-}
-
-func skillOf(path string) string {
-	rest, inSkills := strings.CutPrefix(path, "skills/")
-	if skill, _, _ := strings.Cut(rest, "/"); inSkills {
-		return skill
-	}
-	return ""
 }
 
 // Cool forgets what was read of the harness. The next look reads it all again.
@@ -108,4 +108,34 @@ func (m *Machine) Cool() {
 	m.warm.mu.Lock()
 	defer m.warm.mu.Unlock()
 	m.warm.cache, m.warm.cached = nil, nil
+}
+
+// scan reads the whole harness, or if only a few skills were edited since the last look, only those.
+func (m *Machine) scan(rules portable.Rules, options store.ScanOptions, edited []string) (store.Scanned, error) {
+	skills := map[string]bool{}
+	for _, path := range edited {
+		skills[harness.SkillFolder(path)] = true
+	}
+	last, holds := m.LastRecorded()
+	if !holds || len(skills) == 0 || skills[""] || len(skills) > fewSkills || !reflect.DeepEqual(last.Rules, rules) {
+		return store.Scan(m.HarnessDir, options)
+	}
+	options.CacheFile = ""
+	options.Include = func(path string, dir bool) bool {
+		return (path == "skills" || skills[harness.SkillFolder(path)]) && rules.Travels(path, dir)
+	}
+	part, err := store.Scan(m.HarnessDir, options)
+	if err != nil {
+		return part, err
+	}
+	whole := store.Scanned{Tree: maps.Clone(last.Tree), Exact: maps.Clone(last.Exact)}
+	for path := range last.Tree {
+		if skills[harness.SkillFolder(path)] || path == "skills" {
+			delete(whole.Tree, path)
+			delete(whole.Exact, path)
+		}
+	}
+	maps.Copy(whole.Tree, part.Tree)
+	maps.Copy(whole.Exact, part.Exact)
+	return whole, nil
 }

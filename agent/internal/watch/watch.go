@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -28,12 +29,16 @@ type Watcher struct {
 
 	root   string
 	events *fsnotify.Watcher
+
+	mu sync.Mutex
+	// edited has "." when anything may have changed.
+	edited map[string]bool
 }
 
 // New watches root, passing on events for the paths that matter. Where the system has no watches to spare it
 // returns an error and a Watcher that never hints.
 func New(root string, matters func(path string) bool) (*Watcher, error) {
-	w := &Watcher{Changed: make(chan struct{}, 1), root: root}
+	w := &Watcher{Changed: make(chan struct{}, 1), root: root, edited: map[string]bool{}}
 	events, err := fsnotify.NewWatcher()
 	if err != nil {
 		return w, err
@@ -107,16 +112,16 @@ func (w *Watcher) settle(matters func(string) bool) {
 			if !open {
 				return
 			}
-			if relative, err := filepath.Rel(w.root, event.Name); err == nil && !matters(filepath.ToSlash(relative)) {
+			relative, _ := filepath.Rel(w.root, event.Name)
+			if relative = path.Clean(filepath.ToSlash(relative)); relative != "." && !matters(relative) {
 				continue
 			}
-		case <-w.events.Errors: // Events were dropped, so anything may have changed.
+			w.note(relative)
+		case <-w.events.Errors: // Events were dropped.
+			w.note(".")
 		case <-settled.C:
 			first = time.Time{}
-			select {
-			case w.Changed <- struct{}{}:
-			default:
-			}
+			w.hint()
 			continue
 		}
 		if first.IsZero() {
@@ -124,6 +129,33 @@ func (w *Watcher) settle(matters func(string) bool) {
 		}
 		settled.Reset(min(quiet, longestWait-time.Since(first)))
 	}
+}
+
+// Suspect hints that anything may have changed.
+func (w *Watcher) Suspect() {
+	w.note(".")
+	w.hint()
+}
+
+func (w *Watcher) hint() {
+	select {
+	case w.Changed <- struct{}{}:
+	default:
+	}
+}
+
+func (w *Watcher) note(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.edited[name] = true
+}
+
+// Edited lists the paths that events have named since it was last called.
+func (w *Watcher) Edited() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	defer clear(w.edited)
+	return slices.Collect(maps.Keys(w.edited))
 }
 
 // Close ends the watches.

@@ -106,7 +106,7 @@ func findAbsoluteLinks(subject *checks.Subject, report checks.Report) {
 		return
 	}
 	var local []harness.Path
-	for _, e := range entriesOf(ownFiles(inv)) {
+	for _, e := range entriesOf(behindLinks(inv)) {
 		target := inv.LinkTarget(e.path)
 		if target == "" || (script.Value{Text: target}).WrittenHome() == "" && !strings.HasPrefix(target, strings.ReplaceAll(subject.Facts.Home, `\`, "/")+"/") {
 			continue
@@ -127,6 +127,21 @@ func findAbsoluteLinks(subject *checks.Subject, report checks.Report) {
 			Message: "This link spells out a home folder, so a plain copy of it would lead nowhere on another machine.",
 		})
 	}
+}
+
+// behindLinks lists the harness's files that are links, or lie in a folder that is.
+func behindLinks(inv *harness.Inventory) []harness.Path {
+	folders := map[harness.Path]bool{}
+	var isBehind func(dir harness.Path) bool
+	isBehind = func(dir harness.Path) bool {
+		behind, known := folders[dir]
+		if !known && dir.Name != "." {
+			behind = inv.LinkTarget(dir) != "" || isBehind(dir.Dir())
+			folders[dir] = behind
+		}
+		return behind
+	}
+	return slices.DeleteFunc(slices.Clone(ownFiles(inv)), func(p harness.Path) bool { return inv.LinkTarget(p) == "" && !isBehind(p.Dir()) })
 }
 
 func carrierOf(subject *checks.Subject, link harness.Path) string {

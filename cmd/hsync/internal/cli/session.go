@@ -47,10 +47,11 @@ func action(least, most int, run func(session) error) cli.ActionFunc {
 		case c.NArg() > most:
 			return usageError(c, fmt.Errorf("unexpected argument %q", c.Args().Get(most)), false)
 		}
-		host, err := agent.Open(agent.Options{
-			ClaudeHome: c.String("claude-home"), ClaudeState: c.String("claude-state"), Project: c.String("project"),
-			Progress: render.Progress(os.Stderr),
-		})
+		options := agent.Options{ClaudeHome: c.String("claude-home"), ClaudeState: c.String("claude-state"), Project: c.String("project")}
+		if c.Command.Name != "agent" { // Nobody waits on it, and its stderr is a log.
+			options.Progress = render.Progress(os.Stderr)
+		}
+		host, err := agent.Open(options)
 		if err != nil {
 			return err
 		}

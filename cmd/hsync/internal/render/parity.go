@@ -3,6 +3,7 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -83,6 +84,9 @@ func (p *Page) gapRows(group []parity.Gap, report agent.ParityReport) [][]span {
 func (p *Page) gapLabel(gap parity.Gap) string {
 	if gap.ID == "parity.component" || gap.ID == "parity.behaviour" {
 		return gap.Component
+	}
+	if path.Ext(gap.Path) == ".json" && !strings.HasPrefix(gap.Component, "settings/") {
+		return joined(" ", p.place(gap.Result), gap.Component)
 	}
 	return cmp.Or(p.place(gap.Result), gap.Component, gap.ID)
 }

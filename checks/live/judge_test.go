@@ -54,6 +54,7 @@ func TestFindings(t *testing.T) {
 		"bans one tool":     {files: hook("PreToolUse", "WebSearch|Grep", "echo 'Use rg.' >&2; exit 2")},
 		"bans one command":  {files: files{"settings.json": settings("PreToolUse", "Bash", handler{"command": "exit 2", "if": "Bash(git commit *)"})}},
 		"waits for a plan":  {files: hook("PreToolUse", "Write", `[ -f "$CLAUDE_PROJECT_DIR/PLAN.md" ] || exit 2`), want: "live.blocks-everything high warn"},
+		"list in the home":  {files: with(hook("PreToolUse", "Write", `echo "$in" | grep -qf ~/.config/deny.txt && exit 2; exit 0`), files{"../.config/deny.txt": "id_rsa"})},
 		"guards main":       {files: hook("PreToolUse", "Write", `set -e; b=$(git rev-parse --abbrev-ref HEAD); [ $b != main ] || exit 2`), needs: "git"},
 		"objects only once": {files: onEnv(`[ -e ~/seen ] || { touch ~/seen; exit 2; }`)},
 

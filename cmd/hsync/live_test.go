@@ -3,6 +3,7 @@ package main
 import (
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -104,4 +105,38 @@ func TestEachHostsOwnProjectsMakeNoGap(t *testing.T) {
 	mac.run(0, "doctor", "--live")
 	pc.write(files{"hsync.toml": expect})
 	pc.run(1, "doctor", "--live").says("its decision is allow")
+}
+
+func TestOneCauseIsNotReportedBothStaticallyAndLive(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows runs its twins itself")
+	}
+	const launcher = `case "$(uname -s)" in
+  MINGW*) exec powershell.exe -NoProfile -ExecutionPolicy Bypass -Command "& '$HOME/.claude/hooks/env.ps1'";;
+  *) exec bash "$HOME/.claude/hooks/env.sh";;
+esac
+`
+	const twin = "if ([Console]::In.ReadToEnd() -match '[.]env') { exit 2 }\n"
+	for id, c := range map[string]struct {
+		needs string
+		files files
+	}{
+		"shell.syntax":   {"bash", files{"hooks/guard.sh": "if then\n"}},
+		"twin.exit-code": {"pwsh", files{"hooks/guard.sh": launcher, "hooks/env.sh": envGuard, "hooks/env.ps1": twin}},
+	} {
+		t.Run(id, func(t *testing.T) {
+			needs(t, c.needs)
+			report := decoded[agent.DoctorReport](newHost(t, "mac", guarded.with(c.files)).run(1, "doctor", "--live", "--target", "windows", "--json"))
+			var failed []string
+			for _, r := range report.Results {
+				if r.Blocks(report.FailOn) {
+					failed = append(failed, r.ID)
+				}
+			}
+			if !slices.Contains(failed, id) || strings.Contains(strings.Join(failed, " "), "live.") {
+				t.Errorf("got %v", failed)
+			}
+		})
+	}
 }

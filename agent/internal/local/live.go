@@ -13,6 +13,7 @@ import (
 	"hsync/checks/live"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
+	"hsync/parity"
 )
 
 // Live says how hooks are run.
@@ -36,7 +37,9 @@ func (d *Doctor) Live(ctx context.Context, exam *Exam, options Live) {
 	for _, subject := range exam.subjects {
 		var report live.Report
 		err := checks.Contain(func() error {
-			report = live.Run(ctx, subject, d.liveOptions(subject, exam.subjects, options))
+			made := d.liveOptions(subject, exam.subjects, options)
+			report = live.Run(ctx, subject, made)
+			report.Results = withoutLostExits(ctx, report.Results, made)
 			return ctx.Err()
 		})
 		if err != nil {
@@ -67,10 +70,29 @@ func (d *Doctor) liveOptions(subject *checks.Subject, all []*checks.Subject, opt
 	return made
 }
 
+// withoutLostExits leaves out twins whose exit 2 came back as 1, when the prediction for Windows names the launcher at fault.
+func withoutLostExits(ctx context.Context, results []checks.Result, options live.Options) []checks.Result {
+	lost := func(r checks.Result) bool {
+		return r.ID == "live.twin-differs" && strings.HasPrefix(r.Evidence, "exit 1")
+	}
+	if !slices.ContainsFunc(results, lost) {
+		return results
+	}
+	static := options.Policy.Apply(checks.Run(ctx, options.Windows, parity.Catalog()), "", facts.Windows, time.Now())
+	if !slices.ContainsFunc(static, func(r checks.Result) bool { return r.ID == "twin.exit-code" && r.Blocks(checks.Critical) }) {
+		return results
+	}
+	return slices.DeleteFunc(results, lost)
+}
+
+// stopsAScript lists the static findings about a script that running it can only confirm.
+var stopsAScript = []string{"shell.syntax", "shell.crlf", "shell.not-executable", "program.missing", "python.import"}
+
 // repeats reports a live result for a component that an open static failure, at least as grave, already explains.
 func repeats(result checks.Result, static []checks.Result) bool {
 	return result.Component != "" && result.ID != "live.leak" && !result.Predicted && slices.ContainsFunc(static, func(known checks.Result) bool {
-		sameScript := known.Path == result.Path && !portable.IsSettings(result.Path) && strings.HasPrefix(known.ID, "protocol.")
+		sameScript := known.Path == result.Path && !portable.IsSettings(result.Path) &&
+			(strings.HasPrefix(known.ID, "protocol.") || result.ID != "live.expectation" && slices.Contains(stopsAScript, known.ID))
 		return (sameScript || known.Component == result.Component) && known.Blocks(checks.High) && known.Severity.Rank() >= result.Severity.Rank()
 	})
 }

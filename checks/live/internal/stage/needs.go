@@ -98,6 +98,7 @@ func (p *Planner) Needs(trace *script.Trace) *Needs {
 		if program := call.Program.Text; call.Program.Known() && program != call.Name && call.Tool.Path != "" {
 			p.addProgram(n, p.inv.Locate(program))
 		}
+		p.addRuleFiles(n, call)
 	}
 	for _, use := range trace.Uses {
 		p.addUse(n, use)
@@ -121,6 +122,22 @@ func (p *Planner) addScript(n *Needs, file harness.Path) {
 		p.addFile(n, dir.Join("pyproject.toml"))
 		if dir == dir.Dir() || dir == p.home {
 			break
+		}
+	}
+}
+
+// addRuleFiles takes the file of patterns in a call such as grep -qf FILE.
+func (p *Planner) addRuleFiles(n *Needs, call *script.Call) {
+	if !slices.Contains([]string{"grep", "egrep", "rg", "awk", "sed", "jq"}, call.Name) {
+		return
+	}
+	for i := 1; i < len(call.Args); i++ {
+		option, value := call.Args[i-1].Text, call.Args[i]
+		if !strings.HasPrefix(option, "-") || !strings.HasSuffix(option, "f") || !value.Known() {
+			continue
+		}
+		if file := p.inv.Locate(value.Text); p.isStaged(file) {
+			p.addReached(n, file)
 		}
 	}
 }

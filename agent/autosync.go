@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 )
 
@@ -14,6 +15,8 @@ const peerHeadStart = time.Second
 type autoSyncer struct {
 	host *Host
 	log  *slog.Logger
+	// memory is set when the client's notes are synced too.
+	memory bool
 	// edited hears of a change here, and heard of one elsewhere or of a peer's return.
 	edited, heard chan struct{}
 	// tried hears when a sync is over.
@@ -60,7 +63,7 @@ func (a *autoSyncer) run(ctx context.Context) {
 
 // sync reports false when it is worth trying again unasked.
 func (a *autoSyncer) sync(ctx context.Context) bool {
-	plan, err := a.host.PlanSync(ctx, SyncOptions{watched: a.settled})
+	plan, err := a.host.PlanSync(ctx, SyncOptions{Memory: a.memory, watched: a.settled})
 	if err == nil {
 		err = plan.Apply(ctx)
 	}
@@ -70,6 +73,9 @@ func (a *autoSyncer) sync(ctx context.Context) bool {
 	}
 	if plan.Applied && plan.Writes() {
 		a.log.Info("synced", "round", plan.commit.Round.Number, "tree", plan.commit.Change.Tree.Short())
+	}
+	if plan.Memory.Writes() && plan.Memory.Applied {
+		a.log.Info("synced memory")
 	}
 	a.complain(ctx, plan.trouble())
 	a.settled = !plan.Outdated()
@@ -95,7 +101,11 @@ func (p *SyncPlan) trouble() string {
 	case len(p.Conflicts) > 0:
 		return "there is a conflict at " + p.Conflicts[0].Path + ": see `hsync conflicts`"
 	}
-	for _, host := range p.Hosts {
+	hosts := p.Hosts
+	if p.Memory != nil {
+		hosts = slices.Concat(hosts, p.Memory.Hosts)
+	}
+	for _, host := range hosts {
 		if host.Problem != "" && !host.Optional {
 			return host.Host + ": " + host.Problem
 		}

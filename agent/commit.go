@@ -74,6 +74,9 @@ func commitNeeds(objects *store.Store, commit wire.Commit, move wire.Move) []sna
 }
 
 func (h *Host) makeMove(ctx context.Context, commit wire.Commit, move wire.Move, late bool) (lacking []string, err error) {
+	if commit.Memory != "" {
+		return nil, h.moveMemory(ctx, commit, move)
+	}
 	position, err := h.ledger().Position()
 	switch {
 	case err != nil || wire.Hash(position) == wire.Hash(move.Position) && move.From == move.To:
@@ -89,7 +92,7 @@ func (h *Host) makeMove(ctx context.Context, commit wire.Commit, move wire.Move,
 	if err != nil {
 		return nil, err
 	}
-	why := fmt.Sprintf("sync %d, started on %s (%s)", commit.Round.Number, commit.By, strings.ToLower(rand.Text()[:6]))
+	why := whyOf(commit)
 	var write func() error
 	if len(landing.Set.Steps()) > 0 {
 		if err := h.mayLand(ctx, commit, landing, late); err != nil {
@@ -104,6 +107,11 @@ func (h *Host) makeMove(ctx context.Context, commit wire.Commit, move wire.Move,
 		return landing.Lacking, err
 	}
 	return landing.Lacking, h.keepCommit(commit)
+}
+
+// whyOf is a move's message in the log, by which the ledger also tells whether it was made.
+func whyOf(commit wire.Commit) string {
+	return fmt.Sprintf("sync %d, started on %s (%s)", commit.Round.Number, commit.By, strings.ToLower(rand.Text()[:6]))
 }
 
 // mayLand checks for itself that the gate passed this very change.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 
 	"hsync/agent/internal/local"
 	"hsync/checks/portable"
@@ -50,7 +51,14 @@ func (h *Host) Conflicts(ctx context.Context) (ConflictsReport, error) {
 	if err != nil {
 		return ConflictsReport{}, err
 	}
-	report := ConflictsReport{Conflicts: m.conflicts(true)}
+	all, err := m.withMemory(ctx)
+	if err != nil {
+		return ConflictsReport{}, err
+	}
+	report := ConflictsReport{Conflicts: []Conflict{}}
+	for _, merged := range all {
+		report.Conflicts = append(report.Conflicts, merged.conflicts(true)...)
+	}
 	for _, b := range m.bids {
 		if b.err != nil {
 			report.Asleep = append(report.Asleep, b.host.Name)
@@ -62,7 +70,11 @@ func (h *Host) Conflicts(ctx context.Context) (ConflictsReport, error) {
 func (m *merging) conflicts(inFull bool) []Conflict {
 	conflicts := []Conflict{}
 	for _, found := range m.outcome.Conflicts {
-		conflict := Conflict{Path: found.Path, Component: componentAt(found.Path), Keys: found.Keys, Holds: found.Holds}
+		found.Path = m.prefix + found.Path
+		conflict := Conflict{Path: found.Path, Component: componentAt(found.Path), Keys: found.Keys}
+		for _, held := range found.Holds {
+			conflict.Holds = append(conflict.Holds, m.prefix+held)
+		}
 		for _, hosts := range sidesOf(found) {
 			version := found.Versions[hosts[0]]
 			kind := kindOf(snapshots.Step{Old: snapshots.File{ID: found.Base.ID}, New: snapshots.File{ID: version.ID}})
@@ -117,6 +129,8 @@ type ResolveOptions struct {
 type Resolution struct {
 	// Loses shows what the choice does to each side that is not chosen.
 	Loses []ConflictSide `json:"loses"`
+	// Memory is set for a note, which only a sync with memory lands.
+	Memory bool `json:"memory,omitempty"`
 
 	merging *merging
 	path    string
@@ -130,13 +144,12 @@ func (h *Host) PlanResolve(ctx context.Context, options ResolveOptions) (*Resolu
 	if err != nil {
 		return nil, err
 	}
-	r := &Resolution{merging: m, path: filepath.ToSlash(filepath.Clean(options.Path)), Loses: []ConflictSide{}}
-	at := slices.IndexFunc(m.outcome.Conflicts, func(c reconcile.Conflict) bool { return c.Path == r.path })
-	if at < 0 {
-		return nil, fmt.Errorf("there is no conflict at %s: `hsync conflicts` lists them", options.Path)
+	r := &Resolution{path: filepath.ToSlash(filepath.Clean(options.Path)), Loses: []ConflictSide{}}
+	m, conflict, err := m.findConflict(ctx, r.path)
+	if err != nil {
+		return nil, err
 	}
-	conflict := m.outcome.Conflicts[at]
-	r.record.Among = conflict.Among
+	r.merging, r.record.Among, r.Memory = m, conflict.Among, m.prefix != ""
 	if options.Edit != nil {
 		err = r.edit(conflict, options.Edit)
 	} else if host, notFound := h.findHost(options.Take); notFound != nil {
@@ -155,6 +168,22 @@ func (h *Host) PlanResolve(ctx context.Context, options ResolveOptions) (*Resolu
 		}
 	}
 	return r, nil
+}
+
+// findConflict asks the hosts for their memory only if the harness has no conflict at the path.
+func (m *merging) findConflict(ctx context.Context, path string) (*merging, reconcile.Conflict, error) {
+	all, err := []*merging{m}, error(nil)
+	if !slices.ContainsFunc(m.outcome.Conflicts, func(c reconcile.Conflict) bool { return c.Path == path }) {
+		all, err = m.withMemory(ctx)
+	}
+	for _, merged := range all {
+		for _, conflict := range merged.outcome.Conflicts {
+			if merged.prefix+conflict.Path == path {
+				return merged, conflict, nil
+			}
+		}
+	}
+	return nil, reconcile.Conflict{}, cmp.Or(err, fmt.Errorf("there is no conflict at %s: `hsync conflicts` lists them", path))
 }
 
 func (r *Resolution) edit(conflict reconcile.Conflict, edit func([]byte) ([]byte, error)) error {
@@ -194,7 +223,7 @@ func (r *Resolution) edit(conflict reconcile.Conflict, edit func([]byte) ([]byte
 func (r *Resolution) Settle(ctx context.Context) error {
 	m, tree := r.merging, snapshots.Tree{}
 	if !r.record.Winner.ID.IsZero() {
-		tree[r.path] = r.record.Winner
+		tree[strings.TrimPrefix(r.path, m.prefix)] = r.record.Winner
 	}
 	root, nodes := tree.Nodes()
 	err := local.Keep(m.objects, append(slices.Collect(maps.Values(nodes)), r.content))

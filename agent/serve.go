@@ -16,8 +16,8 @@ const fetchRetries = 6
 
 // Serve runs the peer agent until ctx ends: it keeps this host's digest current, follows the other hosts', and
 // answers their gates. It writes to the harness only for a sync: one that the owner starts on any host, or with
-// autoSync its own after each settled change.
-func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync bool) error {
+// autoSync its own after each settled change, which with memory covers the client's notes.
+func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory bool) error {
 	if err := h.requireFleet(); err != nil {
 		return err
 	}
@@ -46,6 +46,9 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync bool) error
 			wire.OfferMethod:      handler(s.offer),
 			wire.CommitMethod:     handler(s.commit),
 			wire.LastCommitMethod: handler(s.lastCommit),
+			wire.IntentMethod:     handler(s.intent),
+			wire.PlacesMethod:     handler(s.places),
+			wire.MemoryMethod:     handler(s.offerMemory),
 			wire.JudgeMethod:      handler(s.judge),
 		},
 		OnHint: func(host transport.HostID, _ transport.Hint) { s.follow(ctx, host) },
@@ -54,6 +57,9 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync bool) error
 		return err
 	}
 	log.Info("listening", "host", h.name(), "addr", h.fleet.Addr(), "harness", h.machine.HarnessDir)
+	if s.syncer.memory = memory; memory {
+		s.followers.Go(func() { s.syncer.watchMemory(ctx) })
+	}
 	edited := func() {}
 	if autoSync {
 		edited = s.syncer.noteEdit
@@ -110,8 +116,8 @@ func (s *server) exchangePolicy(ctx context.Context, _ transport.Host, offered w
 	if err := s.machine.Adopt(ctx, offered); err != nil {
 		return wire.Policy{}, err
 	}
-	s.publisher.wake()
 	accepted, _, _ := s.machine.InForce()
+	s.publisher.wakeIfBehind(accepted)
 	return accepted, nil
 }
 

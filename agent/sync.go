@@ -26,6 +26,8 @@ type SyncOptions struct {
 	// AllowDeletes passes on what looks like damage, and NoWorse a merge that adds no failure.
 	AllowDeletes, NoWorse bool
 	Timeout               time.Duration
+	// Memory also syncs the client's notes, and Installs works out what each host has to install.
+	Memory, Installs bool
 
 	// watched takes each agent's last look for its offer. lastKnown lets a host that is asleep take part with the
 	// offer that it made last.
@@ -40,6 +42,7 @@ type SyncPlan struct {
 	Conflicts []Conflict  `json:"conflicts"`
 	Held      []Held      `json:"held"`
 	Gate      *GateReport `json:"gate,omitempty"`
+	Memory    *MemorySync `json:"memory,omitempty"`
 
 	merging *merging
 	options SyncOptions
@@ -58,6 +61,9 @@ type HostSync struct {
 	NewSession []string `json:"newSession,omitempty"`
 	// Lacking names the secrets that it must be given by hand.
 	Lacking []string `json:"lacking,omitempty"`
+	// Install lists the plugins and MCP servers that it lacks, unless InstallUnknown says why that cannot be told.
+	Install        []Install `json:"install,omitzero"`
+	InstallUnknown string    `json:"installUnknown,omitempty"`
 
 	Applied bool `json:"applied"`
 	// Problem says why it took no part or did not apply. Outdated is set when planning again would help.
@@ -71,6 +77,8 @@ type HostSync struct {
 type Held struct {
 	Host   string `json:"host"`
 	Reason string `json:"reason"`
+	// Memory is set when only one folder of memory is held.
+	Memory bool `json:"memory,omitempty"`
 }
 
 // PlanSync merges the harnesses of all hosts, and writes to none.
@@ -93,13 +101,19 @@ func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, er
 	}
 	plan.commit.NoWorse = options.NoWorse
 	for _, damage := range m.outcome.Damage {
-		plan.Held = append(plan.Held, Held(damage))
+		plan.Held = append(plan.Held, Held{Host: damage.Host, Reason: damage.Reason})
 	}
 	roles := h.roles()
 	for _, b := range m.bids {
 		plan.Hosts = append(plan.Hosts, m.hostSync(b, roles[b.host.ID]))
 	}
-	return plan, nil
+	if options.Installs {
+		plan.addInstalls(ctx)
+	}
+	if options.Memory {
+		err = plan.addMemory(ctx)
+	}
+	return plan, err
 }
 
 func handOver(b bid) error {
@@ -171,11 +185,21 @@ func (p *SyncPlan) Writes() bool {
 
 // Outdated reports whether a host was edited meanwhile, so that a new plan would get further.
 func (p *SyncPlan) Outdated() bool {
-	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return host.Outdated })
+	return p.Memory.outdated() || slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return host.Outdated })
 }
 
 // Apply gates the plan and, if it passes, has every host make its move. One that drops out finishes when it returns.
+// Memory lands whatever the gate says.
 func (p *SyncPlan) Apply(ctx context.Context) error {
+	err := p.applyHarness(ctx)
+	if p.Memory != nil {
+		p.Memory.apply(ctx, p.merging.Host)
+		p.Applied = p.Applied && p.Memory.Applied
+	}
+	return err
+}
+
+func (p *SyncPlan) applyHarness(ctx context.Context) error {
 	h := p.merging.Host
 	if p.Writes() {
 		if err := p.pass(ctx); err != nil || !p.Gate.Outcome.Passes() {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"hsync/agent/internal/local"
+	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/diffing/reconcile"
 	"hsync/snapshots"
@@ -15,7 +16,11 @@ func (h *Host) syncPins() (trees, objects []snapshots.ID, err error) {
 	if paired, _ := h.paired(); err != nil || !paired {
 		return nil, nil, err
 	}
-	positions := []reconcile.Position{own}
+	positions, err := syncing.MemoryPositions(h.machine)
+	if err != nil {
+		return nil, nil, err
+	}
+	positions = append(positions, own)
 	for _, host := range h.fleet.Roster().Hosts() {
 		offer, _ := local.Load[wire.Offer](h.offerPath(host.ID)) // A host keeps its own base too.
 		positions, trees = append(positions, offer.Position), append(trees, offer.Tree)
@@ -31,7 +36,7 @@ func (h *Host) syncPins() (trees, objects []snapshots.ID, err error) {
 	}
 	for _, position := range positions {
 		for _, mark := range position.Marks {
-			objects = append(objects, mark.Base.ID, mark.Seen.ID)
+			objects = append(objects, mark.Base.ID, mark.Seen.ID, mark.Wrote.ID)
 		}
 		// Every round is kept, as it is a few bytes, but only the trees that some host stands on.
 		for id := position.Head; !id.IsZero(); {

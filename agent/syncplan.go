@@ -71,6 +71,8 @@ type merging struct {
 	bids    []bid
 	input   reconcile.Input
 	outcome reconcile.Outcome
+	// prefix stands before each path that is shown, and is empty for the harness.
+	prefix string
 }
 
 // merge asks every host for its offer.
@@ -149,6 +151,7 @@ func (m *merging) fetchOffer(ctx context.Context, b *bid) error {
 func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 	input := reconcile.Input{
 		Get:        func(id snapshots.ID) ([]byte, error) { return m.object(ctx, id) },
+		Known:      func(root snapshots.ID) snapshots.Tree { tree, _ := m.machine.Tree(root); return tree },
 		IsSettings: portable.IsSettings, AllowDeletes: m.options.AllowDeletes, Resolutions: m.resolutions(),
 	}
 	input.Archived, input.ArchivedHooks = m.archivedParts()
@@ -223,7 +226,11 @@ func (m *merging) commit() (wire.Commit, error) {
 			continue
 		}
 		move := wire.Move{From: b.Tree, To: b.Tree, Was: wire.Hash(b.Position), Position: target.Position}
-		if !maps.Equal(target.Tree, b.tree) {
+		switch same := slices.IndexFunc(m.bids, func(other bid) bool { return other.tree != nil && maps.Equal(other.tree, target.Tree) }); {
+		case maps.Equal(target.Tree, b.tree):
+		case same >= 0:
+			move.To = m.bids[same].Tree
+		default:
 			root, made := target.Tree.Nodes()
 			move.To, nodes = root, slices.AppendSeq(nodes, maps.Values(made))
 		}

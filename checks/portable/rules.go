@@ -31,6 +31,8 @@ type Rules struct {
 	OS   facts.OS
 	// Project says the root is a workspace, whose harness is .claude, CLAUDE.md, AGENTS.md and .mcp.json.
 	Project bool
+	// Memory says the root is a folder of memory, and is the pattern for the names of the files that travel.
+	Memory string
 	// Include, Ignore and NotSecret are globs. One that matches a folder covers all it holds, and in
 	// Ignore and NotSecret one like *.bak applies at any depth. NotSecret has no effect on settings.
 	Include, Ignore, NotSecret []string

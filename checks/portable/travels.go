@@ -50,6 +50,9 @@ func (r Rules) reached(path string, dir bool) bool {
 // standing ignores case, as the disks of macOS and Windows do.
 func (r Rules) standing(path string, dir bool) standing {
 	path = strings.ToLower(path)
+	if r.Memory != "" {
+		return r.memoryStanding(path, dir)
+	}
 	if r.Project {
 		inner, inside := strings.CutPrefix(path, ".claude/")
 		switch {
@@ -75,6 +78,15 @@ func (r Rules) standing(path string, dir bool) standing {
 		rest = below
 	}
 	return max(s, standingBelow(top, rest, dir))
+}
+
+// memoryStanding leaves out whatever is hidden or could pass for settings, since no gate judges memory.
+func (r Rules) memoryStanding(name string, dir bool) standing {
+	note, _ := path.Match(r.Memory, path.Base(name))
+	if !dir && !note || strings.Contains("/"+name, "/.") || IsSettings(name) || standingBelow("", name, dir) != listed {
+		return private
+	}
+	return listed
 }
 
 func topStanding(name string, dir bool) standing {

@@ -95,6 +95,17 @@ func (c Client) Run(t testing.TB, session Session) *Result {
 	return result
 }
 
+// Shell runs a command line in sh, in which `claude` is this client, and returns what it printed.
+func (c Client) Shell(t testing.TB, home, line string) string {
+	t.Helper()
+	args := []string{"-c", `claude() { "$0" "$@"; }; ` + line, c.Program}
+	out, err := sealed(t.Context(), job{Program: "/bin/sh", Args: args, Temp: t.TempDir(), Session: Session{Home: home, Dir: home}})
+	if err != nil {
+		t.Fatalf("client %s: %s: %v", c.Version, line, err)
+	}
+	return out.Stdout
+}
+
 // sealed has a copy of this program do the job inside a new namespace.
 func sealed(ctx context.Context, j job) (out output, err error) {
 	self, err := os.Executable()

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"hsync/agent/internal/change"
@@ -37,11 +39,19 @@ type Landing struct {
 
 // Land works out a move. It trusts nothing about it: the gate judges this same set, and the journal applies it.
 func Land(m *local.Machine, move wire.Move, rules *policy.Policy) (*Landing, error) {
+	return LandIn(m, m.HarnessDir, move, m.Rules(rules, false))
+}
+
+// LandIn is Land for any folder, of which only what the rules let travel may be written.
+func LandIn(m *local.Machine, dir string, move wire.Move, rules portable.Rules) (*Landing, error) {
 	objects, err := m.Store()
 	if err != nil {
 		return nil, err
 	}
-	l := &Landing{Set: change.NewSet(m.HarnessDir), Position: move.Position, rules: m.Rules(rules, false), objects: objects}
+	l := &Landing{Set: change.NewSet(dir), Position: move.Position, rules: rules, objects: objects}
+	if err := requireFirstOffer(m, dir, move); err != nil {
+		return nil, err
+	}
 	if move.From == move.To {
 		return l, nil
 	}
@@ -68,6 +78,21 @@ func Land(m *local.Machine, move wire.Move, rules *policy.Policy) (*Landing, err
 		}
 	}
 	return l, l.requireReached(m, unlisted)
+}
+
+// requireFirstOffer tells a host that has never synced from one that has since lost both its state and its files,
+// for which the move's position would turn every lost file into a deletion.
+func requireFirstOffer(m *local.Machine, dir string, move wire.Move) error {
+	if move.Was != wire.Hash(reconcile.Position{}) {
+		return nil
+	}
+	offered, err := m.Tree(move.From)
+	for path := range offered {
+		if _, gone := os.Lstat(filepath.Join(dir, path)); gone != nil && offered[path].Unknown == "" {
+			return fmt.Errorf("%s has %w", path, ErrOutdated)
+		}
+	}
+	return err
 }
 
 // admit refuses a path that no peer may write, and reports whether the allowlist has it.
@@ -120,8 +145,12 @@ func (l *Landing) put(path string, offered, wanted snapshots.Entry) error {
 		if file.Data, l.Lacking, err = l.rules.Localise(file.Data, now.Bytes()); err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
-		if got := l.readBack(path, file); got != wanted.ID {
-			l.Position.Landed(path, wanted, snapshots.Entry{ID: got, Exec: wanted.Exec})
+		// The next merge of these settings starts from what this host really holds.
+		if got, withheld := l.rules.Convert(path, file.Data); withheld == "" && snapshots.Sum(got) != wanted.ID {
+			l.Position.Landed(path, wanted, snapshots.Entry{ID: snapshots.Sum(got), Exec: wanted.Exec})
+			if err := local.Keep(l.objects, [][]byte{got}); err != nil {
+				return err
+			}
 		}
 	}
 	return l.Set.Put(path, file)

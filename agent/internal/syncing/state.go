@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"time"
 
 	"hsync/agent/internal/copier"
 	"hsync/agent/internal/local"
@@ -26,9 +25,6 @@ import (
 // Untracked marks a file that is on disk and was synced once, but that no component runs any more.
 const Untracked = "untracked"
 
-// WatchedFor is how long an agent's last look holds: it scans more often than this, and at once after an edit.
-const WatchedFor = 15 * time.Second
-
 // State is where this host stands. With none, it has never synced, and nothing that it lacks is a deletion.
 type State struct {
 	Position reconcile.Position `cbor:"position"`
@@ -39,9 +35,13 @@ type State struct {
 }
 
 // Ledger keeps a State.
-type Ledger struct{ Machine *local.Machine }
+type Ledger struct {
+	Machine *local.Machine
+	// file is empty for the harness.
+	file string
+}
 
-func (l Ledger) path() string { return l.Machine.Path("sync", "state.cbor") }
+func (l Ledger) path() string { return l.Machine.Path("sync", cmp.Or(l.file, "state.cbor")) }
 
 // Lock keeps other syncs from this host until unlock is called.
 func (l Ledger) Lock(ctx context.Context) (unlock func(), err error) {
@@ -81,8 +81,8 @@ func (l Ledger) Advance(from, to reconcile.Position, why string, write func() er
 	return local.Save(l.path(), State{Position: to})
 }
 
-// agreed is the tree of a position's round, which is empty if it is not at hand.
-func (l Ledger) agreed(position reconcile.Position, objects *store.Store) snapshots.Tree {
+// Agreed is the tree of a position's round, which is empty if it is not at hand.
+func (l Ledger) Agreed(position reconcile.Position, objects *store.Store) snapshots.Tree {
 	data, _ := objects.Get(position.Head)
 	round, err := reconcile.DecodeRound(data)
 	if err != nil {
@@ -113,7 +113,7 @@ func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, wa
 	if other, managed := copier.Of(m.HarnessDir, m.Home); managed {
 		offer.Copier, offer.CopierFolder = other.Name, other.Folder
 	}
-	recorded, fresh := m.LastRecorded(WatchedFor)
+	recorded, fresh := m.LastRecorded()
 	if !watched || !fresh {
 		if recorded, err = m.Snapshot(ctx, rules, host, local.Edited); err != nil {
 			return wire.Offer{}, err
@@ -130,7 +130,7 @@ func (l Ledger) withUntracked(recorded local.Recorded, position reconcile.Positi
 		return snapshots.ID{}, err
 	}
 	tree, grown := maps.Clone(recorded.Tree), false
-	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(position.Marks)), maps.Keys(l.agreed(position, objects))) {
+	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(position.Marks)), maps.Keys(l.Agreed(position, objects))) {
 		if _, held := tree[path]; held || tree.Hides(path) || recorded.Rules.Travels(path, false) {
 			continue
 		}

@@ -51,6 +51,8 @@ type Commit struct {
 	// Receipt is the gate's word on Change. A sync that writes no file has none.
 	Receipt []byte `cbor:"receipt,omitempty"`
 	NoWorse bool   `cbor:"noWorse,omitempty"`
+	// Memory makes this the commit of a folder of memory, named as its receiver names it, instead of the harness.
+	Memory string `cbor:"memory,omitempty"`
 }
 
 // Landed is a host's answer to a Commit.

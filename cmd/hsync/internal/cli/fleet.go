@@ -44,7 +44,7 @@ func fleetCommands() []*cli.Command {
 			Name:        "agent",
 			Usage:       "run the peer: publish this host's digest and answer gates",
 			Description: "Example: hsync agent",
-			Flags:       []cli.Flag{toggle("sync", "also sync after every settled change, without asking")},
+			Flags:       []cli.Flag{toggle("sync", "also sync after every settled change, without asking"), memoryFlag()},
 			Action:      action(0, 0, serve),
 		},
 		hostCommand(),
@@ -77,11 +77,14 @@ func setUp(s session) (err error) {
 }
 
 func serve(s session) error {
+	if s.Bool("memory") && !s.Bool("sync") {
+		return usageError(s.Context, errors.New("--memory needs --sync"), false)
+	}
 	level := slog.LevelInfo
 	if s.Bool("verbose") {
 		level = slog.LevelDebug
 	}
-	return s.host.Serve(s.ctx(), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})), s.Bool("sync"))
+	return s.host.Serve(s.ctx(), slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: level})), s.Bool("sync"), s.Bool("memory"))
 }
 
 func hostCommand() *cli.Command {

@@ -25,11 +25,11 @@ func syncCommands() []*cli.Command {
 			Name:        "sync",
 			Usage:       "merge every host's changes, and land them once every host is green",
 			Description: "Example: hsync sync --dry-run --verbose",
-			Flags: append(consentFlags(), timeoutFlag(),
+			Flags: append(consentFlags(), timeoutFlag(), memoryFlag(),
 				toggle("allow-deletes", "pass on an emptied harness, a mass deletion or the loss of most hooks"),
 				toggle("no-worse", "land a merge that adds no failure"),
 			),
-			Action: action(0, 0, func(s session) error { return s.sync(s.Bool("yes")) }),
+			Action: action(0, 0, func(s session) error { return s.sync(s.Bool("yes"), s.Bool("memory")) }),
 		},
 		{
 			Name:        "conflicts",
@@ -55,6 +55,10 @@ func syncCommands() []*cli.Command {
 	}
 }
 
+func memoryFlag() cli.Flag {
+	return toggle("memory", "also sync the notes that Claude Code keeps for each project")
+}
+
 // aside is where text goes that is not the report: stderr, when stdout is JSON.
 func (s session) aside() *render.Page {
 	if s.Bool("json") {
@@ -63,12 +67,12 @@ func (s session) aside() *render.Page {
 	return s.page
 }
 
-func (s session) sync(agreed bool) error {
+func (s session) sync(agreed, memory bool) error {
 	timeout, err := parseTimeout(s.String("timeout"))
 	if err != nil {
 		return err
 	}
-	options := agent.SyncOptions{AllowDeletes: s.Bool("allow-deletes"), NoWorse: s.Bool("no-worse"), Timeout: timeout}
+	options := agent.SyncOptions{AllowDeletes: s.Bool("allow-deletes"), NoWorse: s.Bool("no-worse"), Timeout: timeout, Memory: memory, Installs: true}
 	for attempt := 1; ; attempt++ {
 		plan, err := s.host.PlanSync(s.ctx(), options)
 		if err != nil {
@@ -81,6 +85,7 @@ func (s session) sync(agreed bool) error {
 		if plan.Outdated() && agreed && attempt < replans {
 			continue
 		}
+		s.aside().Installs(plan)
 		if s.Bool("json") {
 			err = printJSON(plan)
 		}
@@ -103,7 +108,7 @@ func (s session) applySync(plan *agent.SyncPlan, agreed bool) error {
 	case s.Bool("dry-run"):
 		page.Say("Nothing was changed (--dry-run).")
 		return nil
-	case plan.Writes() && !agreed && !s.confirm():
+	case (plan.Writes() || plan.Memory.Writes()) && !agreed && !s.confirm():
 		page.Say("Nothing was changed. To go ahead without being asked, add --yes.")
 		return exitRed
 	}
@@ -145,7 +150,7 @@ func resolve(s session) error {
 		return err
 	}
 	s.aside().Say("Settled for every host. It lands with the next sync, which starts now.")
-	return s.sync(s.Bool("yes"))
+	return s.sync(s.Bool("yes"), resolution.Memory)
 }
 
 // edit opens a draft in the owner's editor, outside the harness so that the client never loads it.

@@ -18,13 +18,9 @@ func (p *Page) SyncPlan(plan *agent.SyncPlan) {
 			continue
 		}
 		p.Heading("%s gets", host.Host)
-		if p.Verbose {
-			p.changes(host.Changes, true)
-		} else {
-			p.table(componentRows(host.Changes))
-		}
-		p.Blank()
+		p.planned(host.Changes)
 	}
+	p.memoryPlan(plan.Memory)
 	for _, host := range plan.Hosts {
 		for _, file := range host.Withheld {
 			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s): `hsync doctor` there says why.", file.Path, host.Host, file.Reason)})
@@ -34,11 +30,21 @@ func (p *Page) SyncPlan(plan *agent.SyncPlan) {
 		}
 	}
 	for _, held := range plan.Held {
-		p.wrapped(red.of("✗ "), plain.of("%s is held: %s. If that is meant, add --allow-deletes. If not, `hsync undo` or `hsync restore --snapshot` there brings it back.", held.Host, held.Reason))
+		back := cmp.Or(when(held.Memory, "move that folder away there, and the next sync brings"), "`hsync undo` or `hsync restore --snapshot` there brings")
+		p.wrapped(red.of("✗ "), plain.of("%s is held: %s. If that is meant, add --allow-deletes. If not, %s it back.", held.Host, held.Reason, back))
 	}
 	for _, conflict := range plan.Conflicts {
 		p.conflict(conflict)
 	}
+}
+
+func (p *Page) planned(changes []agent.FileChange) {
+	if p.Verbose {
+		p.changes(changes, true)
+	} else {
+		p.table(componentRows(changes))
+	}
+	p.Blank()
 }
 
 func componentRows(changes []agent.FileChange) [][]span {
@@ -81,6 +87,7 @@ func (p *Page) conflict(conflict agent.Conflict) {
 
 // Synced writes what became of a plan.
 func (p *Page) Synced(plan *agent.SyncPlan) {
+	defer p.memorySynced(plan.Memory)
 	if plan.Gate != nil && !plan.Gate.Outcome.Passes() {
 		p.verdicts(plan.Gate.Verdicts)
 		p.Blank()
@@ -101,6 +108,7 @@ func (p *Page) Synced(plan *agent.SyncPlan) {
 	case waiting > 0:
 		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing else to sync")),
 			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
+	case len(written) == 0 && plan.Memory.Writes():
 	case len(written) == 0:
 		p.line(green.of("✓ "), plain.of("Already in sync."))
 	case plan.Gate.Green:

@@ -1,0 +1,59 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"hsync/agent/internal/intent"
+	"hsync/agent/internal/wire"
+	"hsync/diffing/reconcile"
+	"hsync/transport"
+)
+
+// Install is a plugin, marketplace or MCP server that a host lacks, with the command that installs it.
+type Install = intent.Install
+
+func (h *Host) intent(context.Context, transport.Host, struct{}) (wire.Intent, error) {
+	return intent.Read(h.machine)
+}
+
+// addInstalls tells each host what it would lack once the plan is applied.
+func (p *SyncPlan) addInstalls(ctx context.Context) {
+	type answer struct {
+		host   transport.HostID
+		intent wire.Intent
+		err    error
+	}
+	m := p.merging
+	answers := eachHost(m.fleet.Roster(), func(host transport.Host) answer {
+		a := answer{host: host.ID, err: m.silence(host)}
+		if a.err == nil {
+			a.intent, a.err = askHost(ctx, m.Host, host, wire.IntentMethod, m.intent, struct{}{})
+		}
+		return a
+	})
+	var senders []wire.Intent
+	roles := m.roles()
+	for _, a := range answers {
+		if roles[a.host] != reconcile.ReceiveOnly {
+			senders = append(senders, a.intent)
+		}
+	}
+	for i, b := range m.bids {
+		at := slices.IndexFunc(answers, func(a answer) bool { return a.host == b.host.ID })
+		if at < 0 || b.err != nil {
+			continue
+		}
+		if err := answers[at].err; err != nil {
+			p.Hosts[i].InstallUnknown = err.Error()
+			continue
+		}
+		offered := senders
+		if roles[b.host.ID] == reconcile.SendOnly {
+			offered = nil
+		}
+		before, _ := m.objects.Get(b.tree[settingsFile].ID) // A host may have no settings.
+		after, _ := m.objects.Get(m.outcome.Targets[b.host.Name].Tree[settingsFile].ID)
+		p.Hosts[i].Install = intent.Lacks(answers[at].intent, before, after, offered)
+	}
+}

@@ -1,0 +1,90 @@
+package memory
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/cespare/xxhash/v2"
+
+	"hsync/agent/internal/local"
+	"hsync/checks/portable"
+)
+
+// Dir finds a folder of memory on disk, and refuses any other name: it may come from a peer.
+func (h Host) Dir(folder string) (string, error) {
+	if folder == movedFolder {
+		return h.moved()
+	}
+	agent, ofAgent := strings.CutPrefix(folder, agentsDir+"/")
+	slug := strings.TrimSuffix(strings.TrimPrefix(folder, "projects/"), "/memory")
+	if ofAgent && !plainName().MatchString(agent) || !ofAgent && (folder != folderOf(slug) || !plainName().MatchString(slug)) || h.Harness.Travels(folder, true) {
+		return "", fmt.Errorf("%s is not a folder of memory", folder)
+	}
+	return filepath.Join(h.Machine.HarnessDir, filepath.FromSlash(folder)), nil
+}
+
+var plainName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]+(\.[\w-]+)*$`) })
+
+// moved is autoMemoryDirectory, unless writing there would be a way around the gate.
+func (h Host) moved() (string, error) {
+	settings, _ := local.ReadJSON(filepath.Join(h.Machine.HarnessDir, "settings.json")) // The client ignores broken settings too.
+	dir := settings.Get("autoMemoryDirectory").Text()
+	if rest, underHome := strings.CutPrefix(dir, "~/"); underHome {
+		dir = filepath.Join(h.Machine.Home, rest)
+	}
+	if !filepath.IsAbs(dir) {
+		return "", ErrNoPlace
+	}
+	down, _ := filepath.Rel(resolved(dir), resolved(h.Machine.HarnessDir))
+	up, _ := filepath.Rel(h.Machine.HarnessDir, dir)
+	if filepath.IsLocal(down) || filepath.IsLocal(up) && h.Harness.Travels(filepath.ToSlash(up), true) {
+		return "", errors.New("autoMemoryDirectory overlaps the harness")
+	}
+	return filepath.Clean(dir), nil
+}
+
+// ErrNoPlace means that this host has nowhere to keep a folder, which is no fault.
+var ErrNoPlace = errors.New("autoMemoryDirectory is not set")
+
+// Rules says which files of a folder travel. The owner may have moved memory in among other things, so from there only
+// Markdown does.
+func Rules(folder string) portable.Rules {
+	if folder == movedFolder {
+		return portable.Rules{Memory: "*.md"}
+	}
+	return portable.Rules{Memory: "*"}
+}
+
+// Stamp changes when a note does, or when the client first runs in a project. It opens no note.
+func (h Host) Stamp() uint64 {
+	stamp := xxhash.New()
+	fmt.Fprintln(stamp, h.list("projects"))
+	for _, folder := range h.used() {
+		dir, _ := h.Dir(folder) // It was just listed.
+		stampBelow(stamp, dir, ".", Rules(folder))
+	}
+	return stamp.Sum64()
+}
+
+// stampBelow passes over what it cannot read, which a sync reports.
+func stampBelow(stamp io.Writer, root, dir string, rules portable.Rules) {
+	entries, _ := os.ReadDir(filepath.Join(root, dir))
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if !rules.Travels(name, entry.IsDir()) {
+			continue
+		}
+		if entry.IsDir() {
+			stampBelow(stamp, root, name, rules)
+		} else if stat, err := os.Stat(filepath.Join(root, name)); err == nil {
+			fmt.Fprintln(stamp, root, name, stat.Size(), stat.ModTime().UnixNano())
+		}
+	}
+}

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"hsync/agent/internal/wire"
+)
+
+// MemorySync is the part of a sync that carries memory. Its conflicts, and the hosts it holds, are among the plan's.
+type MemorySync struct {
+	Applied bool `json:"applied"`
+	// Hosts names each file by its project, since the folder is named differently on each host.
+	Hosts []HostSync `json:"hosts"`
+
+	// commits has the moves of each of Hosts, one for each folder.
+	commits [][]wire.Commit
+}
+
+// Writes reports whether any host would have a note changed. A sync without memory has a nil MemorySync, which does not.
+func (s *MemorySync) Writes() bool {
+	return s != nil && slices.ContainsFunc(s.Hosts, func(host HostSync) bool { return len(host.Changes) > 0 })
+}
+
+func (s *MemorySync) outdated() bool {
+	return s != nil && slices.ContainsFunc(s.Hosts, func(host HostSync) bool { return host.Outdated })
+}
+
+func (p *SyncPlan) addMemory(ctx context.Context) error {
+	merges, bids, err := p.merging.mergeMemory(ctx, p.options.AllowDeletes)
+	if err != nil {
+		return err
+	}
+	p.Memory = &MemorySync{commits: make([][]wire.Commit, len(bids))}
+	for _, b := range bids {
+		p.Memory.Hosts = append(p.Memory.Hosts, b.hostSync())
+	}
+	for _, merge := range merges {
+		p.Conflicts = append(p.Conflicts, merge.conflicts(false)...)
+		for _, damage := range merge.outcome.Damage {
+			p.Held = append(p.Held, Held{Host: damage.Host, Reason: "it has lost many or all of the notes in " + merge.name, Memory: true})
+		}
+		if err := p.Memory.add(merge); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b memoryBid) hostSync() HostSync {
+	part := HostSync{Host: b.host.Name, Optional: b.host.Optional, Changes: []FileChange{}, id: b.host.ID}
+	if b.err != nil {
+		part.Problem = b.err.Error()
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.offers)) {
+		if problem := b.offers[name].Problem; problem != "" {
+			part.Withheld = append(part.Withheld, UnknownPath{Path: name, Reason: problem})
+		}
+	}
+	return part
+}
+
+func (s *MemorySync) add(merge memoryMerge) error {
+	commit, err := merge.commit()
+	for _, b := range merge.bids {
+		at := slices.IndexFunc(s.Hosts, func(host HostSync) bool { return host.id == b.host.ID })
+		host, part := &s.Hosts[at], merge.hostSync(b, "")
+		for _, change := range part.Changes {
+			change.Path, change.Component = merge.prefix+change.Path, merge.name
+			host.Changes = append(host.Changes, change)
+		}
+		for _, file := range part.Withheld {
+			host.Withheld = append(host.Withheld, UnknownPath{Path: merge.prefix + file.Path, Reason: file.Reason})
+		}
+		if move := commit.Change.Moves[b.host.ID]; move.From != move.To || move.Was != wire.Hash(move.Position) {
+			commit.Memory = merge.folders[b.host.ID]
+			s.commits[at] = append(s.commits[at], commit)
+		}
+	}
+	return err
+}
+
+// apply lands each folder on its own, so that trouble in one project holds back no other.
+func (s *MemorySync) apply(ctx context.Context, h *Host) {
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	s.Applied = true
+	for i := range s.Hosts {
+		host := &s.Hosts[i]
+		for _, commit := range s.commits[i] {
+			var part HostSync
+			part.note(h.sendCommit(ctx, host.id, commit))
+			host.Problem, host.Outdated = cmp.Or(host.Problem, part.Problem), host.Outdated || part.Outdated
+		}
+		host.Applied = host.Problem == ""
+		s.Applied = s.Applied && (host.Applied || host.Optional && len(host.Changes) == 0)
+	}
+}

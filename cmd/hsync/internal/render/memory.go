@@ -1,0 +1,40 @@
+package render
+
+import (
+	"fmt"
+
+	"hsync/agent"
+)
+
+func (p *Page) memoryPlan(memory *agent.MemorySync) {
+	if memory == nil {
+		return
+	}
+	for _, host := range memory.Hosts {
+		if len(host.Changes) > 0 {
+			p.Heading("%s gets, in memory", host.Host)
+			p.planned(host.Changes)
+		}
+		for _, file := range host.Withheld {
+			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s).", file.Path, host.Host, file.Reason)})
+		}
+	}
+}
+
+func (p *Page) memorySynced(memory *agent.MemorySync) {
+	if memory == nil {
+		return
+	}
+	var written []string
+	for _, host := range memory.Hosts {
+		switch {
+		case host.Applied && len(host.Changes) > 0:
+			written = append(written, host.Host)
+		case !host.Applied && (len(host.Changes) > 0 || !host.Optional):
+			p.Warnings([]string{fmt.Sprintf("Not all memory is synced on %s (%s).", host.Host, host.Problem)})
+		}
+	}
+	if len(written) > 0 {
+		p.line(green.of("✓ Memory synced"), plain.of(" to %s.", list(written)))
+	}
+}

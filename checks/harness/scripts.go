@@ -59,7 +59,7 @@ func (inv *Inventory) headerOf(p Path) header {
 	return head
 }
 
-var commentMark = textual.Lazy(`^(?:#+|//+|/\*+|\*|<#|::|(?i:rem)\s|"""|''')`)
+var commentMark = textual.Lazy(`^(?:#+|//+|/\*+|\*(?:\s|$)|<#|::|(?i:rem)\s|"""|''')`)
 
 func parseHeader(data []byte) header {
 	head := header{shebang: bytes.HasPrefix(data, []byte("#!"))}

@@ -87,7 +87,7 @@ func (l landing) removals(change *wire.Change, tree snapshots.Tree) map[string]*
 // arriving is the content that would take the place of this host's, or nil where its own would stay.
 func (l landing) arriving(change *wire.Change, path string, entry snapshots.Entry) (*overlay.File, error) {
 	if entry.Unknown != "" {
-		return l.unseen(change, path, entry)
+		return l.unseen(change, path)
 	}
 	written, literal := change.Written[path]
 	if l.own.Tree[path] == entry && (!literal || change.KeepEqual) {
@@ -105,7 +105,7 @@ func (l landing) arriving(change *wire.Change, path string, entry snapshots.Entr
 	return &overlay.File{Data: data}, err
 }
 
-func (l landing) unseen(change *wire.Change, path string, entry snapshots.Entry) (*overlay.File, error) {
+func (l landing) unseen(change *wire.Change, path string) (*overlay.File, error) {
 	if l.source != nil {
 		if data, err := local.ReadRegular(l.source, path); err == nil {
 			stat, err := fs.Stat(l.source, path)

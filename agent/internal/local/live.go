@@ -88,11 +88,15 @@ func withoutLostExits(ctx context.Context, results []checks.Result, options live
 // stopsAScript lists the static findings about a script that running it can only confirm.
 var stopsAScript = []string{"shell.syntax", "shell.crlf", "shell.not-executable", "program.missing", "python.import"}
 
-// repeats reports a live result for a component that an open static failure, at least as grave, already explains.
+// repeats reports a live result for a component that a static failure, at least as grave, already explains.
 func repeats(result checks.Result, static []checks.Result) bool {
 	return result.Component != "" && result.ID != "live.leak" && !result.Predicted && slices.ContainsFunc(static, func(known checks.Result) bool {
 		sameScript := known.Path == result.Path && !portable.IsSettings(result.Path) &&
 			(strings.HasPrefix(known.ID, "protocol.") || result.ID != "live.expectation" && slices.Contains(stopsAScript, known.ID))
+		// Once it is waived it still explains a crash, or one fault would need two waivers, but nothing else.
+		if result.ID == "live.crash" || sameScript {
+			known.Waived = ""
+		}
 		return (sameScript || known.Component == result.Component) && known.Blocks(checks.High) && known.Severity.Rank() >= result.Severity.Rank()
 	})
 }

@@ -46,6 +46,9 @@ type Side struct {
 type Resolution struct {
 	Among  []snapshots.Entry `cbor:"among"`
 	Winner snapshots.Entry   `cbor:"winner"`
+	// Round is the number of the Outcome's round that had the conflict. A host that has caught up at the path in a
+	// later round is past the resolution, and what it does then is a new edit.
+	Round uint64 `cbor:"round,omitempty"`
 }
 
 // Input is all that a sync is planned from.

@@ -6,10 +6,15 @@ import (
 	"log/slog"
 	"slices"
 	"time"
+
+	"hsync/snapshots"
 )
 
 // peerHeadStart lets the host that was edited start the sync, so that two seldom run at once.
 const peerHeadStart = time.Second
+
+// deletionQuiet is how long a deletion waits for more, so that a mass deletion is seen whole, and held.
+const deletionQuiet = 5 * time.Second
 
 // autoSyncer syncs after each settled change. It has no timer, so an idle fleet does nothing.
 type autoSyncer struct {
@@ -23,6 +28,9 @@ type autoSyncer struct {
 	tried chan struct{}
 	// settled is false after a sync found a host otherwise than its agent had last seen it.
 	settled bool
+	// deleting is the merge that waits to delete, and deletingSince when it last changed.
+	deleting      snapshots.ID
+	deletingSince time.Time
 	// said keeps one trouble from filling the log.
 	said string
 }
@@ -64,6 +72,9 @@ func (a *autoSyncer) run(ctx context.Context) {
 // sync reports false when it is worth trying again unasked.
 func (a *autoSyncer) sync(ctx context.Context) bool {
 	plan, err := a.host.PlanSync(ctx, SyncOptions{Memory: a.memory, watched: a.settled})
+	if err == nil && plan.deletes() && !a.quiet(plan.commit.Change.Tree) {
+		return false
+	}
 	if err == nil {
 		err = plan.Apply(ctx)
 	}
@@ -71,7 +82,7 @@ func (a *autoSyncer) sync(ctx context.Context) bool {
 		a.complain(ctx, err.Error())
 		return true
 	}
-	if plan.Applied && plan.Writes() {
+	if a.deleting = (snapshots.ID{}); plan.Applied && plan.Writes() {
 		a.log.Info("synced", "round", plan.commit.Round.Number, "tree", plan.commit.Change.Tree.Short())
 	}
 	if plan.Memory.Writes() && plan.Memory.Applied {
@@ -80,6 +91,13 @@ func (a *autoSyncer) sync(ctx context.Context) bool {
 	a.complain(ctx, plan.trouble())
 	a.settled = !plan.Outdated()
 	return a.settled
+}
+
+func (a *autoSyncer) quiet(merged snapshots.ID) bool {
+	if merged != a.deleting {
+		a.deleting, a.deletingSince = merged, time.Now()
+	}
+	return time.Since(a.deletingSince) >= deletionQuiet
 }
 
 func (a *autoSyncer) complain(ctx context.Context, trouble string) {

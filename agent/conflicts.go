@@ -144,12 +144,16 @@ func (h *Host) PlanResolve(ctx context.Context, options ResolveOptions) (*Resolu
 	if err != nil {
 		return nil, err
 	}
+	if inside, err := filepath.Rel(h.machine.HarnessDir, options.Path); err == nil && filepath.IsLocal(inside) {
+		options.Path = inside
+	}
 	r := &Resolution{path: filepath.ToSlash(filepath.Clean(options.Path)), Loses: []ConflictSide{}}
 	m, conflict, err := m.findConflict(ctx, r.path)
 	if err != nil {
 		return nil, err
 	}
-	r.merging, r.record.Among, r.Memory = m, conflict.Among, m.prefix != ""
+	r.merging, r.Memory = m, m.prefix != ""
+	r.record.Among, r.record.Round = conflict.Among, m.outcome.Round.Number
 	if options.Edit != nil {
 		err = r.edit(conflict, options.Edit)
 	} else if host, notFound := h.findHost(options.Take); notFound != nil {

@@ -202,17 +202,35 @@ func (h *Host) amendRoster(ctx context.Context, name string, amend func(transpor
 	return err
 }
 
+// optionalPatience keeps a laptop that is asleep from slowing every sync.
+const optionalPatience = time.Second
+
 // tellPeers exchanges the roster, the policy and records with the hosts that are awake. The rest hear from an agent.
-func (h *Host) tellPeers(ctx context.Context) {
+// It returns the optional peers that did not answer.
+func (h *Host) tellPeers(ctx context.Context) map[transport.HostID]error {
 	if paired, _ := h.paired(); !paired {
-		return
+		return nil
 	}
+	roster, away := h.fleet.Roster(), map[transport.HostID]error{}
 	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
-	eachHost(h.fleet.Roster(), func(host transport.Host) error {
-		if err := h.gate().CatchUp(ctx, host.ID); err != nil {
-			return err
+	for i, err := range eachHost(roster, func(host transport.Host) error { return h.tellPeer(ctx, host) }) {
+		if host := roster.Hosts()[i]; err != nil && host.Optional && host.ID != h.fleet.Self().ID {
+			away[host.ID] = err
 		}
-		return h.records().Exchange(ctx, host.ID)
-	})
+	}
+	return away
+}
+
+func (h *Host) tellPeer(ctx context.Context, host transport.Host) error {
+	greeting, cancel := ctx, func() {}
+	if host.Optional {
+		greeting, cancel = context.WithTimeout(ctx, optionalPatience)
+	}
+	defer cancel()
+	if err := h.gate().CatchUp(greeting, host.ID); err != nil {
+		return err
+	}
+	_ = h.records().Exchange(ctx, host.ID) // A long exchange is finished by the agents.
+	return nil
 }

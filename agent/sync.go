@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -43,6 +44,8 @@ type SyncPlan struct {
 	Held      []Held      `json:"held"`
 	Gate      *GateReport `json:"gate,omitempty"`
 	Memory    *MemorySync `json:"memory,omitempty"`
+	// Equal is set when all hosts end up with one tree, which roles, per-host files and withheld ones can prevent.
+	Equal bool `json:"equal"`
 
 	merging *merging
 	options SyncOptions
@@ -69,6 +72,8 @@ type HostSync struct {
 	// Problem says why it took no part or did not apply. Outdated is set when planning again would help.
 	Problem  string `json:"problem,omitempty"`
 	Outdated bool   `json:"outdated,omitempty"`
+	// DroppedOut is set when it went away after the gate, and will finish on its return.
+	DroppedOut bool `json:"droppedOut,omitempty"`
 
 	id transport.HostID
 }
@@ -93,6 +98,8 @@ func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, er
 			return nil, &SilentError{Host: b.host.Name, Cause: b.err}
 		case b.Copier != "":
 			return nil, handOver(b)
+		case b.Unaccepted:
+			return nil, refusal("[[only]] in hsync.toml on " + b.host.Name + " is not what is in force, so a sync might send what should stay: run `hsync gate --accept-policy` there first")
 		}
 	}
 	plan := &SyncPlan{merging: m, options: options, Conflicts: m.conflicts(false), Held: []Held{}}
@@ -100,6 +107,9 @@ func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, er
 		return nil, err
 	}
 	plan.commit.NoWorse = options.NoWorse
+	plan.Equal = !slices.ContainsFunc(slices.Collect(maps.Values(plan.commit.Change.Moves)), func(move wire.Move) bool {
+		return move.To != plan.commit.Change.Moves[h.fleet.Self().ID].To
+	})
 	for _, damage := range m.outcome.Damage {
 		plan.Held = append(plan.Held, Held{Host: damage.Host, Reason: damage.Reason})
 	}
@@ -145,7 +155,7 @@ func (m *merging) hostSync(b bid, role Role) HostSync {
 		}
 	}
 	for path, entry := range b.tree {
-		if entry.Unknown != "" && entry.Unknown != syncing.Untracked {
+		if entry.Unknown != "" && !slices.Contains(b.Idle, path) {
 			part.Withheld = append(part.Withheld, UnknownPath{Path: path, Reason: entry.Unknown})
 		}
 	}
@@ -181,6 +191,12 @@ func needsNewSession(change FileChange) bool {
 // Writes reports whether any host would have a file changed.
 func (p *SyncPlan) Writes() bool {
 	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return len(host.Changes) > 0 })
+}
+
+func (p *SyncPlan) deletes() bool {
+	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool {
+		return slices.ContainsFunc(host.Changes, func(change FileChange) bool { return change.Kind == diffing.Removed })
+	})
 }
 
 // Outdated reports whether a host was edited meanwhile, so that a new plan would get further.
@@ -231,7 +247,7 @@ func (s *HostSync) note(landed wire.Landed, err error) {
 	if s.Problem, s.Outdated, s.Lacking = landed.Outdated, landed.Outdated != "", landed.Lacking; err != nil {
 		s.Problem = err.Error()
 	}
-	s.Applied = s.Problem == ""
+	s.Applied, s.DroppedOut = s.Problem == "", errors.Is(err, transport.ErrRefused) || errors.Is(err, transport.ErrTimeout)
 }
 
 // pass asks each host to judge what it would end up with.
@@ -239,7 +255,8 @@ func (p *SyncPlan) pass(ctx context.Context) error {
 	h := p.merging.Host
 	run := &gateRun{Host: h, options: GateOptions{Timeout: p.options.Timeout, NoWorse: p.options.NoWorse}, rules: p.merging.rules}
 	report, err := run.put(ctx, func() (gate.Motion, error) {
-		return gate.Motion{Proposal: wire.Proposal{Change: &p.commit.Change, Compare: p.options.NoWorse}, Candidate: &gate.Candidate{}}, nil
+		proposal := wire.Proposal{Change: &p.commit.Change, Compare: p.options.NoWorse}
+		return gate.Motion{Proposal: proposal, Candidate: &gate.Candidate{}, Away: p.merging.away}, nil
 	})
 	if err != nil {
 		return err

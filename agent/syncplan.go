@@ -68,6 +68,8 @@ type merging struct {
 	options SyncOptions
 	rules   *policy.Policy
 	objects *store.Store
+	// away says why each optional host that is not waited for did not answer.
+	away    map[transport.HostID]error
 	bids    []bid
 	input   reconcile.Input
 	outcome reconcile.Outcome
@@ -89,7 +91,7 @@ func (h *Host) merge(ctx context.Context, options SyncOptions) (_ *merging, err 
 	}
 	h.progress("Asking the other hosts")
 	defer h.progress("")
-	h.tellPeers(ctx)
+	m.away = h.tellPeers(ctx)
 	if _, m.rules, err = h.machine.InForce(); err != nil {
 		return nil, err
 	}
@@ -135,6 +137,9 @@ func (m *merging) ask(ctx context.Context, host transport.Host) bid {
 }
 
 func (m *merging) fetchOffer(ctx context.Context, b *bid) error {
+	if err := m.away[b.host.ID]; err != nil {
+		return err
+	}
 	asking, cancel := context.WithTimeout(ctx, offerTimeout)
 	defer cancel()
 	if err := m.fleet.Call(asking, b.host.ID, wire.OfferMethod, wire.OfferRequest{Watched: m.options.watched}, &b.Offer); err != nil {
@@ -168,13 +173,16 @@ func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 	return input
 }
 
-// tracked reports whether a path is on the allowlist, or else a component still runs it wherever it lies.
+// tracked reports whether a path is on the allowlist, or else a component still runs it on some host.
 func (m *merging) tracked(path string, travels portable.Rules) bool {
 	if travels.MayArrive(path) {
 		return true
 	}
 	travels.Reached = []string{path}
-	return travels.MayArrive(path) && !slices.ContainsFunc(m.bids, func(b bid) bool { return b.tree[path].Unknown == syncing.Untracked })
+	return travels.MayArrive(path) && slices.ContainsFunc(m.bids, func(b bid) bool {
+		_, held := b.tree[path]
+		return held && !slices.Contains(b.Idle, path)
+	})
 }
 
 // object finds an old round or an old version on whichever host still has it.

@@ -139,7 +139,7 @@ func TestEachHostKeepsItsHomeSecretsAndOwnKeys(t *testing.T) {
 	}
 
 	// That the PC lacks the secret is no deletion, now or after an edit of its own.
-	pc.run(0, "sync", "--yes").says("Already in sync")
+	pc.run(0, "sync", "--yes").says("Nothing to sync")
 	pc.write(files{"settings.json": strings.Replace(pc.read("settings.json"), "{", `{"model": "opus",`, 1)})
 	pc.run(0, "sync", "--yes")
 	if settings := mac.read("settings.json"); !strings.Contains(settings, token("mac")) || !strings.Contains(settings, "opus") || !mac.has("scripts/mac.sh") {

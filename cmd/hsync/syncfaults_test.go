@@ -4,12 +4,16 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"hsync/agent"
+	"hsync/internal/checktest"
 	"hsync/snapshots"
 	"hsync/transport"
 )
@@ -126,4 +130,73 @@ func TestAPeerCanWriteOnlyPortablePaths(t *testing.T) {
 	if !maps.Equal(before, contents(t, pc.home())) {
 		t.Errorf("the PC holds %v", contents(t, pc.home()))
 	}
+}
+
+func TestADeletionElsewhereRemovesALinkAndNotWhatItLeadsTo(t *testing.T) {
+	t.Parallel()
+	if runtime.GOOS == "windows" {
+		t.Skip("links need a privilege")
+	}
+	mac, pc := pair(t, wellStocked)
+	must(t, os.Symlink("notes", mac.path("skills", "alias")))
+	mac.run(0, "sync", "--yes")
+	pc.remove("skills/alias")
+	pc.run(0, "sync", "--yes")
+	if mac.has("skills/alias") || !mac.has("skills/notes/SKILL.md") {
+		t.Errorf("the Mac holds %v", contents(t, mac.path()))
+	}
+}
+
+func TestASyncIsNotJudgedByWhatAnAgentRemembers(t *testing.T) {
+	t.Parallel()
+	mac, pc := syncedPair(t, healthy.with(files{
+		"settings.json":                     checktest.Hook("Stop", "", "sh ~/.claude/skills/notes/node_modules/tidy.sh"),
+		"skills/notes/node_modules/tidy.sh": "true\n",
+	}))
+	mac.run(0, "status")
+	pc.remove("skills/notes/node_modules")
+	mac.write(files{"skills/other/SKILL.md": skill("Does other things.")})
+	mac.run(1, "sync", "--yes").says("On pc", "tidy.sh")
+}
+
+func TestAScriptThatIsHookedAgainArrivesWithItsEntry(t *testing.T) {
+	t.Parallel()
+	hooked := checktest.Hook("Stop", "", "sh ~/.claude/bin/tidy.sh")
+	mac, pc := syncedPair(t, files{"settings.json": hooked, "bin/tidy.sh": "true\n", "CLAUDE.md": "Be brief.\n"})
+	mac.write(files{"settings.json": `{"model": "opus"}`})
+	mac.run(0, "sync", "--yes", "--allow-deletes")
+	pc.reads("bin/tidy.sh", "true\n")
+	mac.write(files{"settings.json": hooked, "bin/tidy.sh": "true again\n"})
+	mac.run(0, "sync", "--yes")
+	pc.reads("bin/tidy.sh", "true again\n")
+}
+
+func TestSyncWaitsForANewOnlyToBeAccepted(t *testing.T) {
+	t.Parallel()
+	mac, pc := syncedPair(t, healthy)
+	mac.write(files{"hsync.toml": "[[only]]\nhost = \"mac\"\npaths = [\"rules/work.md\"]\n", "rules/work.md": "Work.\n"})
+	mac.run(1, "sync", "--yes").says("--accept-policy")
+	mac.run(0, "gate", "--accept-policy")
+	mac.run(0, "sync", "--yes")
+	if pc.has("rules/work.md") {
+		t.Error("a file of the Mac's alone reached the PC")
+	}
+}
+
+func TestAnAgentHoldsAMassDeletionThatTakesAWhile(t *testing.T) {
+	t.Parallel()
+	harness := files{"CLAUDE.md": "Be brief.\n"}
+	for i := range 12 {
+		harness[fmt.Sprintf("rules/r%d.md", i)] = fmt.Sprintln("Rule", i)
+	}
+	mac, pc := syncedPair(t, harness)
+	before := contents(t, pc.path())
+	mac.killAgent()
+	mac.startAgent("--sync")
+	for i := range 12 {
+		mac.remove(fmt.Sprintf("rules/r%d.md", i))
+		time.Sleep(100 * time.Millisecond)
+	}
+	eventually(t, "the Mac is held", func() bool { return strings.Contains(mac.log.String(), "is held") })
+	pc.holds(before)
 }

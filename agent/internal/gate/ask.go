@@ -27,6 +27,8 @@ type Motion struct {
 	Proposal wire.Proposal
 	// Candidate and Base are what the proposal's changes were made from.
 	Candidate, Base *Candidate
+	// Away has the hosts that were just found absent, and why. They are not waited for again.
+	Away map[transport.HostID]error
 }
 
 // Reply is what became of asking one host: its verdict, or why there is none.
@@ -110,6 +112,9 @@ func (h Host) poll(ctx context.Context, roster transport.Roster, motion Motion, 
 
 // ask feeds one host until it gives a verdict.
 func (h Host) ask(ctx context.Context, host transport.Host, motion Motion) (*transport.Signed, error) {
+	if err := motion.Away[host.ID]; err != nil {
+		return nil, err
+	}
 	request := wire.JudgeRequest{Format: wire.Format, Proposal: motion.Proposal}
 	caughtUp := false
 	var lastNeed []snapshots.ID

@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"path"
 	"slices"
 
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
+	"hsync/checks/harness"
 	"hsync/checks/policy"
+	"hsync/diffing"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 )
@@ -22,12 +25,23 @@ func (h Host) arrives(change *wire.Change) snapshots.ID {
 	return change.Tree
 }
 
-// own captures this host's harness, unless that was just done for the offer that a sync's move starts from.
+// own captures this host's harness. For a small move, the look that its offer came from will do.
 func (h Host) own(change *wire.Change, rules *policy.Policy, objects *store.Store) (local.Capture, error) {
-	if last, fresh := h.Machine.LastRecorded(); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID {
+	if last, fresh := h.Machine.LastRecorded(); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID && h.small(change) {
 		return last.Capture, nil
 	}
 	return h.Machine.Capture(rules, objects)
+}
+
+// small reports a move that only writes skills' Markdown. Anything that a hook could miss is judged from the disk,
+// since a watcher does not see what happens behind a link or in an installed package.
+func (h Host) small(change *wire.Change) bool {
+	move := change.Moves[h.Fleet.Self().ID]
+	from, fromErr := h.Machine.Tree(move.From)
+	to, toErr := h.Machine.Tree(move.To)
+	return fromErr == nil && toErr == nil && !slices.ContainsFunc(diffing.Compare(from, to), func(c diffing.Change) bool {
+		return c.Kind != diffing.Unknown && (c.Kind == diffing.Removed || harness.SkillFolder(c.Path) == "" || path.Ext(c.Path) != ".md")
+	})
 }
 
 // moved is the harness after this host's move. A host that has no part in a sync keeps what it has.
@@ -36,11 +50,14 @@ func (t trial) moved(change *wire.Change) (local.View, error) {
 	if err != nil {
 		return local.View{}, err
 	}
-	holds := maps.Clone(t.landing.own.Exact)
-	for _, step := range landing.Set.Steps() {
-		holds[step.Path] = step.New
+	view := local.View{User: landing.Set.FS()}
+	if t.small(change) {
+		view.Holds = maps.Clone(t.landing.own.Exact)
+		for _, step := range landing.Set.Steps() {
+			view.Holds[step.Path] = step.New
+		}
 	}
-	return local.View{User: landing.Set.FS(), Holds: holds}, nil
+	return view, nil
 }
 
 // Rejudge judges a sync once more on this host alone, and fails unless it may land.

@@ -71,6 +71,9 @@ func (m *Machine) RememberHarness(config *Config) {
 	config.ClaudeHome, config.ClaudeState, config.Moved = m.HarnessDir, m.StateFile, !m.standsIn
 }
 
+// ErrDamaged reports a state file that is there and makes no sense.
+var ErrDamaged = errors.New("it is damaged")
+
 // record is the frame of the CBOR files in the state folder.
 type record[T any] struct {
 	Format int `cbor:"format"`
@@ -85,7 +88,9 @@ func Load[T any](path string) (T, error) {
 		return held.Value, nil
 	}
 	if err == nil {
-		err = wire.Decode(data, &held)
+		if err = wire.Decode(data, &held); err != nil {
+			err = fmt.Errorf("%w (%w)", ErrDamaged, err)
+		}
 	}
 	if newer := wire.Readable(path, held.Format); newer != nil {
 		return held.Value, newer

@@ -90,6 +90,10 @@ func (w *warmth) cacheFor(files map[string]snapshots.File) *harness.Cache {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	changed := map[string]bool{}
+	// What a hook runs may lie outside every tree, as in node_modules.
+	for _, path := range w.recorded.Rules.Reached {
+		changed[harness.SkillFolder(path)] = true
+	}
 	for _, pair := range [][2]map[string]snapshots.File{{files, w.cached}, {w.cached, files}} {
 		for path, file := range pair[0] {
 			if pair[1][path] != file {

@@ -77,6 +77,7 @@ func LandIn(m *local.Machine, dir string, move wire.Move, rules portable.Rules) 
 			unlisted = append(unlisted, changed.Path)
 		}
 	}
+	l.Set.SpareLinked(slices.Collect(maps.Keys(from)))
 	return l, l.requireReached(m, unlisted)
 }
 

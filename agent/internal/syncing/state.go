@@ -3,11 +3,12 @@
 package syncing
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -22,10 +23,8 @@ import (
 	"hsync/snapshots/store"
 )
 
-// Untracked marks a file that is on disk and was synced once, but that no component runs any more.
-const Untracked = "untracked"
-
-// State is where this host stands. With none, it has never synced, and nothing that it lacks is a deletion.
+// State is where this host stands. With none, or one that is damaged, it has never synced,
+// and nothing that it lacks is a deletion.
 type State struct {
 	Position reconcile.Position `cbor:"position"`
 	// Next is the position to take if the journal has applied the plan named Why. It is saved before the files are
@@ -51,6 +50,9 @@ func (l Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 // Position is where this host stands, once any move that was cut short is settled.
 func (l Ledger) Position() (reconcile.Position, error) {
 	state, err := local.Load[State](l.path())
+	if errors.Is(err, local.ErrDamaged) {
+		return reconcile.Position{}, nil
+	}
 	if err != nil || state.Next == nil {
 		return state.Position, err
 	}
@@ -119,28 +121,47 @@ func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, wa
 			return wire.Offer{}, err
 		}
 	}
-	offer.Tree, err = l.withUntracked(recorded, offer.Position)
+	if working, err := m.Working(); err == nil {
+		offer.Unaccepted = !slices.Equal(working.HostKeys(), rules.HostKeys()) || !slices.Equal(working.Excluded("", ""), rules.Excluded("", ""))
+	}
+	offer.Tree, offer.Idle, err = l.withIdle(recorded, offer.Position)
 	return offer, err
 }
 
-// withUntracked keeps a file that has only dropped out of the tree from reading as deleted.
-func (l Ledger) withUntracked(recorded local.Recorded, position reconcile.Position) (snapshots.ID, error) {
+// withIdle adds the files that were synced once and that no component runs any more. They have only dropped out of
+// the tree, and must not read as deleted.
+func (l Ledger) withIdle(recorded local.Recorded, position reconcile.Position) (root snapshots.ID, idle []string, err error) {
 	objects, err := l.Machine.Store()
 	if err != nil {
-		return snapshots.ID{}, err
+		return root, nil, err
 	}
-	tree, grown := maps.Clone(recorded.Tree), false
+	tree, batch := maps.Clone(recorded.Tree), objects.Batch()
 	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(position.Marks)), maps.Keys(l.Agreed(position, objects))) {
 		if _, held := tree[path]; held || tree.Hides(path) || recorded.Rules.Travels(path, false) {
 			continue
 		}
-		if stat, err := os.Lstat(filepath.Join(l.Machine.HarnessDir, path)); err == nil && !stat.IsDir() {
-			tree[path], grown = snapshots.Entry{Unknown: Untracked}, true
+		if stat, err := fs.Stat(recorded.Files, path); err == nil && !stat.IsDir() {
+			tree[path], idle = idleEntry(recorded.Capture, path, stat.Mode(), batch), append(idle, path)
 		}
 	}
-	if !grown {
-		return recorded.Snapshot.Tree, nil
+	if len(idle) == 0 {
+		return recorded.ID, nil, nil
 	}
 	root, nodes := tree.Nodes()
-	return root, local.Keep(objects, slices.Collect(maps.Values(nodes)))
+	for _, node := range nodes {
+		batch.Put(node)
+	}
+	slices.Sort(idle)
+	return root, idle, batch.Commit()
+}
+
+func idleEntry(captured local.Capture, path string, mode fs.FileMode, batch *store.Batch) snapshots.Entry {
+	rules := captured.Rules
+	rules.Reached = []string{path}
+	data, err := local.ReadRegular(captured.Files, path)
+	data, withheld := rules.Convert(path, data)
+	if err != nil || withheld != "" || !rules.Travels(path, false) || len(data) > store.MaxFileSize {
+		return snapshots.Entry{Unknown: "ignored"}
+	}
+	return snapshots.Entry{ID: batch.Put(data), Exec: mode&0o100 != 0 || runtime.GOOS == "windows" && bytes.HasPrefix(data, []byte("#!"))}
 }

@@ -27,6 +27,10 @@ type Offer struct {
 	OS       facts.OS           `cbor:"os"`
 	Tree     snapshots.ID       `cbor:"tree"`
 	Position reconcile.Position `cbor:"position"`
+	// Idle lists the files of Tree that lie outside the allowlist and that no component runs any more.
+	Idle []string `cbor:"idle,omitempty"`
+	// Unaccepted is set when its hsync.toml keeps other things to one host than the policy in force does.
+	Unaccepted bool `cbor:"unaccepted,omitempty"`
 	// Copier names a program that already manages the harness, and CopierFolder the top of what it manages.
 	Copier       string `cbor:"copier,omitempty"`
 	CopierFolder string `cbor:"copierFolder,omitempty"`

@@ -23,7 +23,7 @@ func (p *Page) SyncPlan(plan *agent.SyncPlan) {
 	p.memoryPlan(plan.Memory)
 	for _, host := range plan.Hosts {
 		for _, file := range host.Withheld {
-			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s): `hsync doctor` there says why.", file.Path, host.Host, file.Reason)})
+			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s): `hsync fingerprint` there says why.", file.Path, host.Host, file.Reason)})
 		}
 		if host.Problem != "" {
 			p.Warnings([]string{fmt.Sprintf("%s is optional and takes no part (%s).", host.Host, host.Problem)})
@@ -68,7 +68,7 @@ func componentRows(changes []agent.FileChange) [][]span {
 		for _, key := range first.Keys {
 			keys = append(keys, key.Key)
 		}
-		rows = append(rows, []span{cyan.of("  %s", name), plain.of("%s", kind), dim.of("%s", shortened(joined(" ", detail, strings.Join(slices.Compact(keys), ", "))))})
+		rows = append(rows, []span{cyan.of("  %s", name), plain.of("%s", kind), dim.of("%s", joined(" ", detail, aFew(slices.Compact(keys))))})
 	}
 	if len(names) > componentsShown {
 		rows = append(rows, []span{dim.of("  and %d more (--verbose shows each)", len(names)-componentsShown)})
@@ -109,6 +109,8 @@ func (p *Page) Synced(plan *agent.SyncPlan) {
 		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing else to sync")),
 			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
 	case len(written) == 0 && plan.Memory.Writes():
+	case len(written) == 0 && !plan.Equal:
+		p.line(green.of("✓ "), plain.of("Nothing to sync. The hosts still differ by a role, a per-host file or one that does not travel: see `hsync parity`."))
 	case len(written) == 0:
 		p.line(green.of("✓ "), plain.of("Already in sync."))
 	case plan.Gate.Green:
@@ -124,10 +126,9 @@ func aftermath(host agent.HostSync) []string {
 	case host.Outdated:
 		notes = append(notes, fmt.Sprintf("Nothing was written on %s: %s. Run `hsync sync` again.", host.Host, host.Problem))
 	case !host.Applied && (len(host.Changes) > 0 || !host.Optional):
-		notes = append(notes, fmt.Sprintf("%s did not apply it (%s). If it dropped out, it finishes when its agent is back.", host.Host, host.Problem))
+		notes = append(notes, fmt.Sprintf("%s did not apply it (%s).%s", host.Host, host.Problem, when(host.DroppedOut, " It finishes when its agent is back.")))
 	case host.Applied && len(host.NewSession) > 0:
-		shown := host.NewSession[:min(len(host.NewSession), listed)]
-		notes = append(notes, fmt.Sprintf("Restart Claude Code on %s for %s%s.", host.Host, strings.Join(shown, ", "), when(len(shown) < len(host.NewSession), " and more")))
+		notes = append(notes, fmt.Sprintf("Restart Claude Code on %s for %s.", host.Host, aFew(host.NewSession)))
 	}
 	if len(host.Lacking) > 0 {
 		notes = append(notes, fmt.Sprintf("Secret values do not travel. On %s, set %s in settings.json.", host.Host, list(host.Lacking)))

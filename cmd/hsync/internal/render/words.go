@@ -71,3 +71,11 @@ func ago(moment time.Time) string {
 		return Count(int(age.Hours()/24), "day") + " ago"
 	}
 }
+
+// aFew lists the first names, and counts the rest.
+func aFew(names []string) string {
+	if len(names) > listed+1 {
+		names = append(names[:listed:listed], fmt.Sprint(len(names)-listed, " more"))
+	}
+	return list(names)
+}

@@ -100,7 +100,7 @@ func (s *scanner) namedValues() {
 	for at := 0; at < len(s.data); {
 		end := forward(s.data, at, word)
 		if end > at {
-			end = max(end, s.valueOf(at, end))
+			end = max(end, s.passwordFlag(at), s.valueOf(at, end))
 		}
 		at = end + 1
 	}

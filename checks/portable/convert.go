@@ -26,6 +26,9 @@ func (r Rules) Convert(path string, data []byte) (portable []byte, withhold stri
 	if err != nil {
 		return nil, "unparsed: " + err.Error()
 	}
+	if doc.Root() == nil { // A redirect empties a file before it writes.
+		return nil, "unparsed: the file is blank; write {} for no settings"
+	}
 	portable = jsondoc.Canonical(newHost(r).portableObject(doc.Root()))
 	if left := secret.Find(portable); len(left) > 0 {
 		return nil, "secret: " + left[0].Kind + " that cannot be masked"

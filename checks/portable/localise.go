@@ -11,11 +11,12 @@ import (
 )
 
 // Localise gives the settings file that this host should hold. own is the file it holds now, or nil
-// if there is none; its secrets, host keys, spellings and layout are kept.
+// if there is none; its secrets, host keys, spellings and layout are kept. So is a secret whose key is gone,
+// since it may exist nowhere else.
 //
 // lacking has the dotted keys, such as env.API_KEY, whose secrets this host does not have. Such a
-// variable or header is left out, since a marker would be used as if it were the secret. Inside a
-// longer string or a list the marker stays.
+// variable, header or permission rule is left out, since a marker would be used as if it were the
+// secret. Inside any other string or list the marker stays.
 func (r Rules) Localise(portable, own []byte) (data []byte, lacking []string, err error) {
 	source, err := parseSettings(portable)
 	if err != nil {
@@ -75,8 +76,10 @@ func (l *localiser) list(n, own *jsondoc.Node) []any {
 		if key := jsondoc.Compact(item.Value()); len(unpaired[key]) > 0 {
 			mine, unpaired[key] = unpaired[key][0], unpaired[key][1:]
 		}
-		value, _ := l.value(item, mine)
-		items = append(items, value)
+		// In other lists, such as arguments, an entry means something by its position.
+		if value, keep := l.value(item, mine); keep || !isPermissionRule(item) {
+			items = append(items, value)
+		}
 	}
 	return items
 }
@@ -106,7 +109,29 @@ func (l *localiser) object(n, own *jsondoc.Node) map[string]any {
 			object[key] = value
 		}
 	}
+	for _, m := range own.Members() {
+		if n.Get(l.portableKey(m.Key())) == nil {
+			l.keepSecret(object, m)
+		}
+	}
 	return object
+}
+
+// keepSecret puts back a dropped member that is a secret, or the secrets of a dropped env or headers. Anything
+// larger, such as a server, goes whole: its remains would not be valid settings.
+func (l *localiser) keepSecret(object map[string]any, dropped *jsondoc.Node) {
+	key := dropped.Key()
+	if _, secrets := l.portableText(dropped); len(secrets) > 0 && isSecretSlot(dropped) {
+		object[key] = dropped.Value()
+	} else if (key == "env" || key == "headers") && !l.staysHere(dropped) {
+		if rest := l.object(nil, dropped); len(rest) > 0 {
+			object[key] = rest
+		}
+	}
+}
+
+func isPermissionRule(n *jsondoc.Node) bool {
+	return n.Parent().Kind() == jsondoc.Array && n.Parent().Parent().Key() == "permissions"
 }
 
 // hostPart is what Convert leaves out of an object.
@@ -142,7 +167,7 @@ func (l *localiser) text(n, own *jsondoc.Node) (value any, keep bool) {
 	}
 	l.lacking = append(l.lacking, dotted(n))
 	if text != SecretMarker || !isSecretSlot(n) {
-		return text, true
+		return text, !isPermissionRule(n)
 	}
 	if own != nil { // this host manages without a literal secret, say by ${VAR}
 		return own.Value(), true

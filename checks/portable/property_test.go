@@ -51,6 +51,26 @@ func withoutLacking(settings string, lacking []string) string {
 	return jsondoc.Compact(newHost(Rules{HostKeys: hostKeys}).portableObject(doc.Root()))
 }
 
+func rootOf(settings string) *jsondoc.Node {
+	doc, _ := jsondoc.Parse([]byte(settings))
+	return doc.Root()
+}
+
+// sameButForKeptSecrets allows got to have more members than want, if each holds a secret.
+func sameButForKeptSecrets(got, want *jsondoc.Node) bool {
+	switch {
+	case got == nil:
+		return false
+	case want == nil && (got.Key() != "env" || got.Kind() != jsondoc.Object):
+		return isSecretSlot(got) && strings.Contains(got.Text(), SecretMarker)
+	case got.Kind() != jsondoc.Object || want != nil && want.Kind() != jsondoc.Object:
+		return want != nil && holds(got, want.Value())
+	}
+	return !slices.ContainsFunc(append(got.Members(), want.Members()...), func(m *jsondoc.Node) bool {
+		return !sameButForKeptSecrets(got.Get(m.Key()), want.Get(m.Key()))
+	})
+}
+
 func TestLocaliseInvertsConvert(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
 		_ = seed.Set("1")
@@ -66,7 +86,8 @@ func TestLocaliseInvertsConvert(t *testing.T) {
 			t.Fatalf("own settings became %s, lacking %v", same, lacking)
 		}
 		data, lacking := localise(t, to, portable, own)
-		if back := convert(t, to, data); withoutLacking(back, lacking) != withoutLacking(portable, lacking) {
+		back := convert(t, to, data)
+		if !sameButForKeptSecrets(rootOf(withoutLacking(back, lacking)), rootOf(withoutLacking(portable, lacking))) {
 			t.Fatalf("%s came back as %s, lacking %v", portable, back, lacking)
 		}
 		if again, _ := localise(t, to, portable, data); again != data {

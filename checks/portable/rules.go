@@ -22,7 +22,7 @@ const (
 )
 
 // version goes up whenever this package or package secret would convert some file differently.
-const version = 1
+const version = 2
 
 // Rules is what one host knows about its harness. Paths are relative to the root, with / separators.
 type Rules struct {

@@ -64,7 +64,7 @@ func TestEqualHarnessesConvertAlike(t *testing.T) {
 	if diff := cmp.Diff(convert(t, mac, onMac), convert(t, pc, onPC)); diff != "" {
 		t.Error(diff)
 	}
-	if a, b := convert(t, mac, `{"env": {"PATH": "/bin"}}`), convert(t, pc, ""); a != b {
+	if a, b := convert(t, mac, `{"env": {"PATH": "/bin"}}`), convert(t, pc, "{}"); a != b {
 		t.Errorf("%q differs from %q", a, b)
 	}
 }
@@ -189,5 +189,33 @@ func TestASecretFollowsItsCommandButNotToAnotherServer(t *testing.T) {
 		if got != call(want, rest) || (len(lacking) > 0) != (want == SecretMarker) {
 			t.Errorf("got %s, lacking %v", got, lacking)
 		}
+	}
+}
+
+func TestBlankSettingsAreWithheld(t *testing.T) {
+	for _, blank := range []string{"", " \r\n", "\xef\xbb\xbf"} {
+		if data, withhold := mac.Convert("settings.json", []byte(blank)); data != nil || !strings.HasPrefix(withhold, "unparsed: ") {
+			t.Errorf("%q gave %q, %q", blank, data, withhold)
+		}
+	}
+}
+
+func TestASecretOutlivesItsKey(t *testing.T) {
+	const own = `{"env": {"A_TOKEN": "mine", "B": "1", "PATH": "/bin"}, "mcpServers": {"a": {"command": "a", "env": {"A_TOKEN": "mine"}}}}`
+	for theirs, want := range map[string]string{
+		`{}`:                  `{"env": {"A_TOKEN": "mine", "PATH": "/bin"}}`,
+		`{"env": {"B": "2"}}`: `{"env": {"A_TOKEN": "mine", "B": "2", "PATH": "/bin"}}`,
+	} {
+		if got, lacking := localise(t, pc, theirs, own); !sameValue(got, want) || lacking != nil {
+			t.Errorf("%s gave %s, lacking %v", theirs, got, lacking)
+		}
+	}
+}
+
+func TestAPermissionRuleIsLeftOutWithoutItsSecret(t *testing.T) {
+	const own = `{"permissions": {"allow": ["Bash(mysql -uroot -pmine:*)", "Read"]}}`
+	portable := convert(t, mac, `{"permissions": {"allow": ["Bash(mysql -uroot -phush:*)", "Bash(sshpass -p hush ssh x)", "Read"]}}`)
+	if got, lacking := localise(t, pc, portable, own); strings.Contains(portable, "hush") || got != own || len(lacking) != 1 {
+		t.Errorf("%s gave %s, lacking %v", portable, got, lacking)
 	}
 }

@@ -84,7 +84,11 @@ func purpose(n *jsondoc.Node, text string, spell speller) string {
 	parts := strings.Split(text, SecretMarker)
 	for _, before := range parts[:len(parts)-1] {
 		before = strings.TrimRight(before, ` "'`)
-		labels = append(labels, before[strings.LastIndexAny(before, ` "'(`)+1:])
+		label := before[strings.LastIndexAny(before, ` "'(`)+1:]
+		if label == "-p" { // It names neither the program nor the server.
+			label = text
+		}
+		labels = append(labels, label)
 	}
 	return fmt.Sprintf("%s %q %q", place(n, spell), servers(text), labels)
 }

@@ -21,6 +21,7 @@ type fleet struct {
 	hosts   []*host
 	objects map[snapshots.ID][]byte
 	input   reconcile.Input
+	round   uint64 // of the last plan
 }
 
 type host struct {
@@ -172,6 +173,7 @@ func (f *fleet) plan(hosts ...*host) (reconcile.Outcome, []delivery) {
 	}
 	out, err := reconcile.Reconcile(f.input)
 	f.must(err)
+	f.round = out.Round.Number
 	for _, data := range out.Objects {
 		f.put(data)
 	}
@@ -195,7 +197,7 @@ func (f *fleet) take(c reconcile.Conflict, name string) (content string) {
 	data, winner, err := reconcile.Take(f.input, c, name)
 	f.must(err)
 	f.put(data)
-	f.input.Resolutions[c.Path] = reconcile.Resolution{Among: c.Among, Winner: winner}
+	f.input.Resolutions[c.Path] = reconcile.Resolution{Among: c.Among, Winner: winner, Round: f.round}
 	return string(data)
 }
 

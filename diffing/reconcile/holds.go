@@ -26,6 +26,16 @@ func component(name string) string {
 	return name
 }
 
+func inSkill(name string) bool { return inside(strings.ToLower(name), component(name)) }
+
+func isScript(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".sh", ".bash", ".zsh", ".ps1", ".psm1", ".cmd", ".bat", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb":
+		return true
+	}
+	return false
+}
+
 // stem is the word by which other files refer to this one.
 func stem(name string) string {
 	base := path.Base(name)
@@ -98,7 +108,7 @@ func (s *syncing) settleFolders() {
 		}
 		// The folder is in play as a whole, so that a choice lapses when anything in it changes.
 		inPlay := append(s.inPlay(name), snapshots.Entry{ID: found[name].ID()})
-		winner, settled := s.settled(name, inPlay)
+		winner, settled := s.settled(name, inPlay, s.edits(name))
 		if !settled {
 			s.dispute(name, nil, inPlay)
 			continue
@@ -119,9 +129,10 @@ type move struct {
 	to              snapshots.Entry
 }
 
-// holdBack leaves each conflict, and all that must wait with it, as it was agreed.
+// holdBack leaves each conflict and incomplete skill, and all that must wait with them, as it was agreed.
 func (s *syncing) holdBack() {
-	if len(s.conflicts) == 0 {
+	incomplete := s.incompleteSkills()
+	if len(s.conflicts)+len(incomplete) == 0 {
 		return
 	}
 	var moves []move
@@ -136,6 +147,9 @@ func (s *syncing) holdBack() {
 		for _, held := range append([]string{name}, c.Holds...) {
 			s.held[held] = true
 		}
+	}
+	for _, skill := range incomplete {
+		s.holdSkill(skill, moves)
 	}
 	for name := range s.held {
 		set(s.next, name, s.agreed[name])
@@ -171,7 +185,8 @@ func (s *syncing) waiting(conflict string, versions func(string) []snapshots.Ent
 	return holds
 }
 
-// depends reports whether a move deletes a file that a held one mentions, or newly mentions a held one.
+// depends reports whether a move deletes a file that a held one mentions, newly mentions a held one, or adds a file
+// that a held one newly names.
 func (s *syncing) depends(m move, held string, kept []snapshots.Entry) bool {
 	says := func(entry snapshots.Entry, name string) bool {
 		text, _ := s.get(entry.ID) // An old version may be lost, and the gate still judges the result.
@@ -180,5 +195,24 @@ func (s *syncing) depends(m move, held string, kept []snapshots.Entry) bool {
 	if absent(m.to) {
 		return slices.ContainsFunc(kept, func(e snapshots.Entry) bool { return says(e, m.path) })
 	}
-	return says(m.to, held) && slices.ContainsFunc(m.from, func(e snapshots.Entry) bool { return !says(e, held) })
+	return says(m.to, held) && slices.ContainsFunc(m.from, func(e snapshots.Entry) bool { return !says(e, held) }) ||
+		slices.ContainsFunc(m.from, absent) && s.newlyNames(held, kept, m.path)
+}
+
+// newlyNames reports whether some versions of a held file name another, and some do not. Outside the usual folders,
+// a host refuses a file that nothing there runs.
+func (s *syncing) newlyNames(held string, kept []snapshots.Entry, name string) bool {
+	word := path.Base(name)
+	switch {
+	case inSkill(name): // Many skills have files of one name.
+		word = strings.TrimPrefix(name, ".claude/")
+	case isScript(held) && path.Dir(held) == path.Dir(name): // An import leaves out the extension.
+		word = stem(name)
+	}
+	names := func(entry snapshots.Entry) bool {
+		text, _ := s.get(entry.ID)
+		return mentions(text, word)
+	}
+	coming := names(s.next[held])
+	return slices.ContainsFunc(kept, func(e snapshots.Entry) bool { return names(e) != coming })
 }

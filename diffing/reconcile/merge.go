@@ -82,7 +82,7 @@ func (s *syncing) mergePath(path string) {
 	m := s.rebase(path, s.agreed[path], s.edits(path))
 	if !m.conflict {
 		set(s.next, path, m.entry)
-	} else if winner, settled := s.settled(path, s.inPlay(path)); settled {
+	} else if winner, settled := s.settled(path, s.inPlay(path), s.edits(path)); settled {
 		set(s.next, path, winner)
 	} else {
 		s.dispute(path, m.keys, s.inPlay(path))
@@ -95,11 +95,6 @@ func (s *syncing) inPlay(path string) []snapshots.Entry {
 		versions = append(versions, f.version)
 	}
 	return versions
-}
-
-func (s *syncing) settled(path string, inPlay []snapshots.Entry) (winner snapshots.Entry, ok bool) {
-	r, ok := s.Resolutions[path]
-	return r.Winner, ok && !slices.ContainsFunc(inPlay, func(e snapshots.Entry) bool { return e != r.Winner && !slices.Contains(r.Among, e) })
 }
 
 // dispute records a conflict between the hosts that send.

@@ -47,7 +47,7 @@ type Resolution struct {
 	Among  []snapshots.Entry `cbor:"among"`
 	Winner snapshots.Entry   `cbor:"winner"`
 	// Round is the number of the Outcome's round that had the conflict. A host that has caught up at the path in a
-	// later round is past the resolution, and what it does then is a new edit.
+	// later round is past the resolution, and what it does then is a new edit. Zero sets no limit.
 	Round uint64 `cbor:"round,omitempty"`
 }
 
@@ -69,7 +69,7 @@ type Input struct {
 
 // Outcome is a planned sync.
 type Outcome struct {
-	// Round is the existing head if the agreed tree does not change.
+	// Round is the existing head if the agreed tree does not change and no conflict is newly settled.
 	Round Round
 	// Objects are the new contents, nodes and round, to be stored before any Target is applied.
 	Objects [][]byte
@@ -77,6 +77,8 @@ type Outcome struct {
 	Targets   map[string]Target
 	Conflicts []Conflict
 	Damage    []Damage
+	// Incomplete has the new skills that cannot travel yet.
+	Incomplete []Incomplete
 }
 
 // Target is what a host should hold, and the position it then stores. Wherever a path is unknown, foreign or held
@@ -104,13 +106,20 @@ type Conflict struct {
 // Damage is a host that neither sends nor receives until deletes are allowed.
 type Damage struct{ Host, Reason string }
 
+// Incomplete is a new skill that waits until its host can send the SKILL.md at Path.
+type Incomplete struct {
+	Host, Path string
+	// Holds are the skill's other files, and what the host moved into it.
+	Holds []string
+}
+
 // Reconcile plans a sync. It changes nothing in its input, and the order of the sides makes no difference.
 func Reconcile(in Input) (Outcome, error) {
 	s, err := agree(in)
 	if err != nil {
 		return Outcome{}, err
 	}
-	out := Outcome{Round: s.nextRound(), Targets: map[string]Target{}, Damage: s.damage}
+	out := Outcome{Round: s.nextRound(), Targets: map[string]Target{}, Damage: s.damage, Incomplete: s.incomplete}
 	for _, side := range in.Sides {
 		out.Targets[side.Name] = Target{side.Tree, side.Position}
 	}
@@ -137,9 +146,12 @@ type syncing struct {
 	// agreed is the tree of the latest round, and next that of the round being made.
 	agreed, next snapshots.Tree
 	// paths are those where some host differs from agreed or has a mark, in order.
-	paths     []string
-	conflicts map[string]*Conflict
-	held      map[string]bool
+	paths      []string
+	conflicts  map[string]*Conflict
+	incomplete []Incomplete
+	held       map[string]bool
+	// resolved is the latest Round of the resolutions that were applied.
+	resolved uint64
 }
 
 // agree works out the next agreed tree.
@@ -170,14 +182,15 @@ func agree(in Input) (*syncing, error) {
 	return s, s.err
 }
 
+// nextRound comes after that of every resolution applied, even if the tree is the same, so that they lapse.
 func (s *syncing) nextRound() Round {
 	changed := slices.ContainsFunc(s.paths, func(path string) bool { return s.next[path] != s.agreed[path] })
-	if !changed && !s.chain.head.IsZero() {
+	if !changed && s.chain.latest.Number > s.resolved {
 		return s.chain.latest
 	}
 	root, nodes := s.next.Nodes()
 	maps.Copy(s.made, nodes)
-	round := Round{Number: s.chain.latest.Number + 1, Parent: s.chain.head, Tree: root}
+	round := Round{Number: max(s.chain.latest.Number, s.resolved) + 1, Parent: s.chain.head, Tree: root}
 	s.put(round.Encode())
 	return round
 }

@@ -232,7 +232,9 @@ var cases = map[string]func(f *fleet, a, b, c *host){
 	},
 }
 
-func TestCases(t *testing.T) {
+func TestCases(t *testing.T) { runCases(t, cases) }
+
+func runCases(t *testing.T, cases map[string]func(f *fleet, a, b, c *host)) {
 	for name, run := range cases {
 		t.Run(name, func(t *testing.T) {
 			f := newFleet(t, 3)

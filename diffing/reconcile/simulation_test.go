@@ -209,7 +209,7 @@ func (s *simulation) fault(h *host) {
 		s.forgive(lost, elsewhere)
 		maps.DeleteFunc(s.owed, func(token string, _ bool) bool { return s.copied[token] && strings.Contains(lost, token) })
 	case 2:
-		h.hidden = pick(s, []string{"", "skills", "scripts/lib", settings, "CLAUDE.md"})
+		h.hidden = pick(s, []string{"", "skills", "skills/pdf/SKILL.md", "scripts/lib", settings, "CLAUDE.md"})
 	case 3:
 		h.Role = pick(s, []reconcile.Role{reconcile.Both, reconcile.SendOnly, reconcile.ReceiveOnly})
 	case 4:

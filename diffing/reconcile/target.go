@@ -28,7 +28,10 @@ func (s *syncing) target(h *host, round snapshots.ID) Target {
 			mark.Base, mark.Round, mark.Sent = f.version, round, true
 		}
 		// An entry that has the host's own edits merged in is marked, so that Landed does not take it for the base.
-		if mark.Base == agreed && mark.Wrote == mark.Seen && (!taken || entry == agreed || entry == f.version) {
+		mixed := taken && entry != agreed && entry != f.version
+		// So is an edit that is held, which keeps the round that a resolution is compared with.
+		waits := s.held[path] && f.edited()
+		if mark.Base == agreed && mark.Wrote == mark.Seen && !mixed && !waits {
 			continue
 		}
 		if mark.Wrote == mark.Seen {
@@ -57,7 +60,7 @@ func (s *syncing) takes(h *host) map[string]snapshots.Entry {
 			inPlay := []snapshots.Entry{f.version, agreed}
 			if !m.conflict {
 				takes[path] = m.entry
-			} else if winner, settled := s.settled(path, inPlay); settled {
+			} else if winner, settled := s.settled(path, inPlay, []file{f}); settled {
 				takes[path] = winner
 			} else {
 				own = append(own, &Conflict{Path: path, Keys: m.keys, Base: f.Base, Among: distinct(inPlay)})

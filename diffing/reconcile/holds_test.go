@@ -1,0 +1,69 @@
+package reconcile_test
+
+import (
+	"strings"
+	"testing"
+
+	"hsync/diffing/reconcile"
+)
+
+func TestHolds(t *testing.T) {
+	model := func(name, script string) string {
+		return `{"model":"` + name + `",` + strings.Replace(hooks, "hooks/log.sh", script, 1)[1:]
+	}
+	runCases(t, map[string]func(f *fleet, a, b, c *host){
+		"a new script waits with the settings that run it": func(f *fleet, a, b, c *host) {
+			a.write(settings, model("a", "bin/g.py"))
+			a.write("bin/g.py", "import util\n")
+			a.write("bin/util.py", "pass\n")
+			a.write("rules/model.md", "free\n")
+			b.write(settings, model("b", "hooks/log.sh"))
+			conflict := f.conflict(settings, "bin/g.py", "bin/util.py")
+			f.holds("bin/g.py", "", b, c)
+			f.take(conflict, "b")
+			f.clean()
+			f.holds("bin/util.py", "pass\n", b, c)
+		},
+		"also on a receive-only host alone": func(f *fleet, a, b, c *host) {
+			c.Role = reconcile.ReceiveOnly
+			c.write(settings, model("c", "hooks/log.sh"))
+			a.write(settings, model("a", "bin/g.sh"))
+			a.write("bin/g.sh", "g\n")
+			f.conflict(settings, "bin/g.sh")
+			f.holds("bin/g.sh", "g\n", b)
+			f.holds("bin/g.sh", "", c)
+		},
+		"a skill renamed without its SKILL.md keeps its old name": func(f *fleet, a, b, _ *host) {
+			a.write("skills/old/SKILL.md", "skill\n")
+			a.write("skills/old/r.md", "more\n")
+			f.clean()
+			a.rename("skills/old/SKILL.md", "skills/new/SKILL.md")
+			a.rename("skills/old/r.md", "skills/new/r.md")
+			delete(a.Tree, notes)
+			a.hidden = "skills/new/SKILL.md"
+			holds := []string{"skills/new/r.md", "skills/old/SKILL.md", "skills/old/r.md"}
+			for range 2 {
+				f.expect(f.sync().Incomplete, []reconcile.Incomplete{{Host: "a", Path: a.hidden, Holds: holds}})
+			}
+			f.holds("skills/old/SKILL.md", "skill\n", b)
+			f.holds("skills/new/r.md", "", b)
+			f.holds(notes, "", b)
+			a.hidden = ""
+			f.clean()
+			f.expect(b.Tree, a.Tree)
+		},
+		"a secret that a host keeps does not flow back": func(f *fleet, a, b, _ *host) {
+			a.write(settings, `{"env":{"TOKEN":"masked"},`+hooks[1:])
+			f.clean()
+			kept := b.Tree[settings]
+			a.write(settings, hooks)
+			f.clean()
+			b.Tree[settings] = kept
+			b.Position.Landed(settings, a.Tree[settings], kept)
+			f.expect(f.idle(), true)
+			b.write(settings, `{"env":{"B":"1","TOKEN":"masked"},`+hooks[1:])
+			f.clean()
+			f.holds(settings, `{"env":{"B":"1"},`+hooks[1:], a)
+		},
+	})
+}

@@ -96,7 +96,7 @@ func (h *Host) captureDir(dir, as string, rules *policy.Policy) (local.Capture, 
 	if project && as == "" && exists(dir, "settings.json") {
 		return local.Capture{}, fmt.Errorf("%s could be a user harness or a project: say which with --as user or --as project", dir)
 	}
-	return h.machine.CaptureFS(os.DirFS(dir), project, rules, objects)
+	return h.machine.CaptureDir(dir, project, rules, objects)
 }
 
 func holdsHarness(dir string) bool {

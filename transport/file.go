@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"sync"
 	"time"
 
@@ -38,7 +37,7 @@ type file[T any] struct {
 func (f *file[T]) load() (T, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	raw, err := f.read()
+	raw, err := durable.ReadFile(f.path)
 	if err != nil || (f.raw != nil && bytes.Equal(raw, f.raw)) {
 		return f.value, err
 	}
@@ -59,7 +58,7 @@ func (f *file[T]) update(ctx context.Context, edit func(*T) error) error {
 	}
 	defer unlock()
 	var value T
-	before, err := f.read()
+	before, err := durable.ReadFile(f.path)
 	if err == nil {
 		value, err = f.decode(before)
 	}
@@ -74,14 +73,6 @@ func (f *file[T]) update(ctx context.Context, edit func(*T) error) error {
 		return err
 	}
 	return durable.WriteFile(f.path, after, 0o600)
-}
-
-func (f *file[T]) read() (raw []byte, err error) {
-	err = durable.Retry(func() error {
-		raw, err = os.ReadFile(f.path)
-		return err
-	})
-	return raw, err
 }
 
 func (f *file[T]) decode(raw []byte) (value T, err error) {

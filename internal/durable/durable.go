@@ -46,6 +46,15 @@ func Fill(f *os.File, data []byte, perm fs.FileMode) error {
 	return errors.Join(err, f.Close())
 }
 
+// ReadFile is os.ReadFile, patient with a file that Windows is in the middle of replacing.
+func ReadFile(path string) (data []byte, err error) {
+	err = Retry(func() error {
+		data, err = os.ReadFile(path)
+		return err
+	})
+	return data, err
+}
+
 // Rename is os.Rename, retried while Windows holds either file open.
 func Rename(from, to string) error {
 	return Retry(func() error { return os.Rename(from, to) })

@@ -39,7 +39,7 @@ func (s *Store) recover() error {
 	if !exists(file) {
 		file = s.stagingJournal()
 	}
-	data, err := readFile(file)
+	data, err := durable.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -117,7 +117,7 @@ func finishedLines(data []byte) []byte { return data[:bytes.LastIndexByte(data, 
 
 // readLog returns the sound records, oldest first, and apart from them an error for each damaged line.
 func readLog[T any](l logFile) (records []T, damage []error, err error) {
-	data, err := readFile(string(l))
+	data, err := durable.ReadFile(string(l))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}

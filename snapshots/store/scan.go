@@ -25,6 +25,8 @@ type ScanOptions struct {
 	Store *Store
 	// Parent gives the execute bits on Windows, where a new file has one if it starts with "#!".
 	Parent snapshots.Tree
+	// NoModes tells [ScanFS] that the files come from a Windows disk, so that Parent applies there too.
+	NoModes bool
 }
 
 // Scanned is the state of a folder.
@@ -52,10 +54,10 @@ func Scan(root string, o ScanOptions) (Scanned, error) {
 }
 
 // ScanFS is [Scan] for files that are not on disk, such as a git revision. It uses no cache, takes
-// modes from fsys on every system, and follows the links of an [fs.ReadLinkFS] that stay inside it.
+// modes from fsys unless NoModes is set, and follows the links of an [fs.ReadLinkFS] that stay inside it.
 func ScanFS(fsys fs.FS, o ScanOptions) (Scanned, error) {
 	o.CacheFile = ""
-	return scanner{ScanOptions: o, source: virtual{fsys}, hasModes: true}.scan()
+	return scanner{ScanOptions: o, source: virtual{fsys}, hasModes: !o.NoModes}.scan()
 }
 
 func resolveRoot(root string) (string, error) {

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -57,7 +56,7 @@ func Open(dir string) (*Store, error) {
 
 func checkFormat(path string) error {
 	const format = "hsync store %d\n"
-	data, err := readFile(path)
+	data, err := durable.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return durable.WriteFile(path, fmt.Appendf(nil, format, codec.Version), 0o600)
 	}
@@ -69,15 +68,6 @@ func checkFormat(path string) error {
 		return fmt.Errorf("its format file is %w", ErrDamaged)
 	}
 	return codec.Check(version)
-}
-
-// readFile is os.ReadFile, patient with a file that Windows is in the middle of replacing.
-func readFile(path string) (data []byte, err error) {
-	err = durable.Retry(func() error {
-		data, err = os.ReadFile(path)
-		return err
-	})
-	return data, err
 }
 
 // Get returns a shared object, checked against its id. What it returns may be sent to a peer.

@@ -129,14 +129,25 @@ func (c *Capture) name(into *store.Store) error {
 	return Keep(into, slices.Collect(maps.Values(nodes)))
 }
 
-// CaptureFS takes a harness that is not this host's own, such as another folder or a git revision.
+// CaptureDir takes a harness from another folder.
+func (m *Machine) CaptureDir(dir string, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
+	return m.captureFS(os.DirFS(dir), runtime.GOOS == "windows", project, rules, into)
+}
+
+// CaptureFS takes a harness whose files have their execute bits on every system, such as a git revision.
 func (m *Machine) CaptureFS(files fs.FS, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
+	return m.captureFS(files, false, project, rules, into)
+}
+
+func (m *Machine) captureFS(files fs.FS, noModes, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
 	captured := Capture{Rules: m.Rules(rules, project), Files: files}
 	var err error
 	if captured.Rules.Reached, err = m.Reach(files, project); err != nil {
 		return Capture{}, err
 	}
-	if captured.Scanned, err = store.ScanFS(files, m.scanOptions(captured.Rules, into)); err != nil {
+	options := m.scanOptions(captured.Rules, into)
+	options.NoModes = noModes
+	if captured.Scanned, err = store.ScanFS(files, options); err != nil {
 		return Capture{}, err
 	}
 	err = captured.name(into)

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 
 	"hsync/agent/internal/wire"
 	"hsync/checks/facts"
@@ -35,7 +34,7 @@ type Config struct {
 // Config reads the file anew each time, so that a running agent follows the commands.
 func (m *Machine) Config() (Config, error) {
 	var config Config
-	data, err := os.ReadFile(m.Path(configFile))
+	data, err := durable.ReadFile(m.Path(configFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return config, nil
 	}
@@ -83,7 +82,7 @@ type record[T any] struct {
 // Load reads a state file. One that was never written gives the zero value.
 func Load[T any](path string) (T, error) {
 	var held record[T]
-	data, err := os.ReadFile(path)
+	data, err := durable.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return held.Value, nil
 	}

@@ -44,7 +44,7 @@ func TestADanglingLinkThatAHookRunsIsAFailure(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, name := range []string{"used.sh", "spare.sh"} {
-		if err := os.Symlink("gone.sh", filepath.Join(dir, "hooks", name)); err != nil {
+		if err := symlink("gone.sh", filepath.Join(dir, "hooks", name)); err != nil {
 			t.Skip("this user cannot make links: ", err)
 		}
 	}

@@ -155,11 +155,20 @@ func TestHealthyNearMisses(t *testing.T) {
 	})
 }
 
+// symlink also fails under Wine, which reports success and makes nothing.
+func symlink(target, name string) error {
+	if err := os.Symlink(target, name); err != nil {
+		return err
+	}
+	_, err := os.Lstat(name)
+	return err
+}
+
 func TestLinks(t *testing.T) {
 	dir := t.TempDir()
 	err := errors.Join(os.MkdirAll(filepath.Join(dir, "skills/real"), 0o755), os.WriteFile(filepath.Join(dir, "skills/real/SKILL.md"), nil, 0o644))
 	for name, target := range map[string]string{"skills/gone": "nowhere", "skills/real/data": "nowhere", "skills/alias": "real"} {
-		err = errors.Join(err, os.Symlink(target, filepath.Join(dir, name)))
+		err = errors.Join(err, symlink(target, filepath.Join(dir, name)))
 	}
 	if err != nil {
 		t.Skipf("this user cannot make links: %v", err)

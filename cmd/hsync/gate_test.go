@@ -58,7 +58,8 @@ func TestGateJudgesWhatWouldReallyLand(t *testing.T) {
 	// A copier delivers the home path as it is written.
 	bakedIn := strings.ReplaceAll(healthy["settings.json"], "$HOME", filepath.ToSlash(mac.home()))
 	report := decoded[agent.GateReport](mac.run(1, "gate", "--json", "--dir", healthy.with(files{"settings.json": bakedIn}).folder(t)))
-	if verdictOf(t, report, "mac").Status != "green" || verdictOf(t, report, "pc").Status != "red" {
+	// On Windows that path has a drive letter, which the simulated Unix host refuses too.
+	if verdictOf(t, report, "mac").Status != "green" && runtime.GOOS != "windows" || verdictOf(t, report, "pc").Status != "red" {
 		t.Errorf("got %+v", report)
 	}
 

@@ -71,6 +71,8 @@ type host struct {
 	// dir is where commands run, and env what they get beyond the least.
 	dir string
 	env []string
+	// program is its hsync.
+	program string
 
 	agent *exec.Cmd
 	log   *transcript
@@ -80,7 +82,7 @@ func newHost(t testing.TB, name string, harness files) *host {
 	t.Helper()
 	root, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
-	h := &host{t: t, name: name, root: root, dir: root}
+	h := &host{t: t, name: name, root: root, dir: root, program: self(t)}
 	must(t, os.MkdirAll(h.path(), 0o755))
 	h.write(harness)
 	return h
@@ -116,6 +118,9 @@ func (h *host) command(program string, args ...string) *exec.Cmd {
 			cmd.Env = append(cmd.Env, name+"="+value)
 		}
 	}
+	if dir := os.Getenv("HSYNC_TEST_STAND_INS"); dir != "" && runtime.GOOS == "windows" {
+		cmd.Env = append(cmd.Env, "PATH="+dir+";"+os.Getenv("PATH"), `CLAUDE_CODE_GIT_BASH_PATH=`+dir+`\Git\bin\bash.exe`)
+	}
 	cmd.Env = append(cmd.Env, h.env...)
 	return cmd
 }
@@ -146,7 +151,7 @@ func self(t testing.TB) string {
 
 func (h *host) try(args ...string) outcome {
 	h.t.Helper()
-	return h.exec(self(h.t), args...)
+	return h.exec(h.program, args...)
 }
 
 // run holds a command to an exit code.
@@ -227,7 +232,7 @@ func (l *transcript) String() string {
 
 func (h *host) startAgent(flags ...string) {
 	h.t.Helper()
-	h.agent, h.log = h.command(self(h.t), append([]string{"agent"}, flags...)...), &transcript{}
+	h.agent, h.log = h.command(h.program, append([]string{"agent"}, flags...)...), &transcript{}
 	h.agent.Stderr = h.log
 	must(h.t, h.agent.Start())
 	h.t.Cleanup(h.killAgent)

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"hsync/agent"
+	"hsync/internal/durable"
 )
 
 // syncedPair gives two hosts that have a common ancestor.
@@ -26,7 +27,8 @@ func (h *host) tree() string {
 
 func (h *host) remove(names ...string) {
 	for _, name := range names {
-		must(h.t, os.RemoveAll(h.path(name)))
+		// Windows refuses while the agent is reading it.
+		must(h.t, durable.Retry(func() error { return os.RemoveAll(h.path(name)) }))
 	}
 }
 
@@ -81,15 +83,16 @@ func TestOnlyWhatEveryHostPassesLands(t *testing.T) {
 
 	mac.write(noTwin)
 	mac.run(1, "sync", "--yes").says("On pc", "hooks/news.ps1", "Nothing was synced")
-	mac.write(theTwin.with(files{"skills/notes/aux.md": "A name that Windows keeps.\n"}))
+	mac.write(theTwin)
 	if runtime.GOOS != "windows" {
+		mac.write(files{"skills/notes/aux.md": "A name that Windows keeps.\n"})
 		mac.run(1, "sync", "--yes").says("name.refused")
 		mac.run(0, "waive", "name.refused", "--reason", "try it", "--yes")
 		mac.try("sync", "--yes").says("cannot hold")
+		mac.remove("skills/notes/aux.md")
 	}
 	pc.holds(before)
 
-	mac.remove("skills/notes/aux.md")
 	pc.killAgent()
 	mac.run(3, "sync", "--yes")
 	pc.startAgent()

@@ -110,7 +110,7 @@ func TestAPeerCanWriteOnlyPortablePaths(t *testing.T) {
 		}, &landed)
 		return fmt.Sprint(err, " lacking ", len(landed.Need))
 	}
-	for path, cause := range map[string]string{
+	causes := map[string]string{
 		"../.bashrc":                             "name",
 		filepath.ToSlash(pc.home()) + "/planted": "name",
 		`hooks\..\..\planted`:                    "may write",
@@ -119,7 +119,12 @@ func TestAPeerCanWriteOnlyPortablePaths(t *testing.T) {
 		"bin/unreached":                          "no component runs it",
 		"skills/notes/nul":                       "no gate stands",
 		"rules/never-gated.md":                   "no gate stands",
-	} {
+	}
+	if runtime.GOOS == "windows" {
+		// A drive letter and a device are refused by earlier rules.
+		causes[filepath.ToSlash(pc.home())+"/planted"], causes["skills/notes/nul"] = "may write", "no path within"
+	}
+	for path, cause := range causes {
 		if answer := send(path, []byte("planted "+path)); !strings.Contains(answer, cause) {
 			t.Errorf("%s was answered with %s", path, answer)
 		}

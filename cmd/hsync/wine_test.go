@@ -103,14 +103,18 @@ func TestAWindowsAgentWorksWithALinuxOne(t *testing.T) {
 	linux.run(0, "sync", "--yes")
 	pc.reads("CLAUDE.md", "Two.\n")
 
+	setAside := func() bool {
+		found, _ := filepath.Glob(pc.path(".hsync-*-old*"))
+		return len(found) > 0
+	}
+	if setAside() {
+		t.Fatalf("the PC was left with %v", contents(t, pc.path()))
+	}
 	release = pc.hold("CLAUDE.md")
 	linux.write(files{"CLAUDE.md": "Three.\n"})
 	syncing := linux.command(linux.program, "sync", "--yes")
 	must(t, syncing.Start())
-	eventually(t, "the PC tries to replace the file", func() bool {
-		setAside, _ := filepath.Glob(pc.path(".hsync-*-old*"))
-		return len(setAside) > 0
-	})
+	eventually(t, "the PC tries to replace the file", setAside)
 	release()
 	must(t, syncing.Wait())
 	pc.reads("CLAUDE.md", "Three.\n")

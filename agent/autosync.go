@@ -116,6 +116,8 @@ func (p *SyncPlan) trouble() string {
 		return fmt.Sprintf("the gate's outcome is %s: `hsync sync` shows why", p.Gate.Outcome)
 	case len(p.Held) > 0:
 		return fmt.Sprintf("%s is held, as %s: see `hsync sync`", p.Held[0].Host, p.Held[0].Reason)
+	case len(p.Waiting) > 0:
+		return fmt.Sprintf("%s on %s does not travel, and other files wait for it: see `hsync sync`", p.Waiting[0].Path, p.Waiting[0].Host)
 	case len(p.Conflicts) > 0:
 		return "there is a conflict at " + p.Conflicts[0].Path + ": see `hsync conflicts`"
 	}

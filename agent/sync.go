@@ -42,6 +42,7 @@ type SyncPlan struct {
 	Hosts     []HostSync  `json:"hosts"`
 	Conflicts []Conflict  `json:"conflicts"`
 	Held      []Held      `json:"held"`
+	Waiting   []Waiting   `json:"waiting,omitempty"`
 	Gate      *GateReport `json:"gate,omitempty"`
 	Memory    *MemorySync `json:"memory,omitempty"`
 	// Equal is set when all hosts end up with one tree, which roles, per-host files and withheld ones can prevent.
@@ -86,6 +87,13 @@ type Held struct {
 	Memory bool `json:"memory,omitempty"`
 }
 
+// Waiting is a new skill whose SKILL.md does not travel from its host, and the changes that wait for it.
+type Waiting struct {
+	Host  string   `json:"host"`
+	Path  string   `json:"path"`
+	Holds []string `json:"holds"`
+}
+
 // PlanSync merges the harnesses of all hosts, and writes to none.
 func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, error) {
 	m, err := h.merge(ctx, options)
@@ -112,6 +120,9 @@ func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, er
 	})
 	for _, damage := range m.outcome.Damage {
 		plan.Held = append(plan.Held, Held{Host: damage.Host, Reason: damage.Reason})
+	}
+	for _, skill := range m.outcome.Incomplete {
+		plan.Waiting = append(plan.Waiting, Waiting(skill))
 	}
 	roles := h.roles()
 	for _, b := range m.bids {
@@ -192,6 +203,9 @@ func needsNewSession(change FileChange) bool {
 func (p *SyncPlan) Writes() bool {
 	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return len(host.Changes) > 0 })
 }
+
+// HoldsBack reports whether any change stays behind until the owner acts.
+func (p *SyncPlan) HoldsBack() bool { return len(p.Conflicts)+len(p.Held)+len(p.Waiting) > 0 }
 
 func (p *SyncPlan) deletes() bool {
 	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool {

@@ -205,3 +205,19 @@ func TestAnAgentHoldsAMassDeletionThatTakesAWhile(t *testing.T) {
 	eventually(t, "the Mac is held", func() bool { return strings.Contains(mac.log.String(), "is held") })
 	pc.holds(before)
 }
+
+func TestASkillWaitsForItsWithheldInstructions(t *testing.T) {
+	t.Parallel()
+	mac, pc := syncedPair(t, healthy)
+	token := "ghp_" + strings.Repeat("aB3dE6gH9", 4)
+	mac.write(files{"skills/deploy/SKILL.md": skill("Deploys.") + "Use " + token + ".\n", "skills/deploy/steps.md": "Steps.\n"})
+	mac.run(1, "sync", "--yes").says("holds back skills/deploy/steps.md")
+	if pc.has("skills/deploy") {
+		t.Error("half a skill arrived")
+	}
+	mac.write(files{"skills/deploy/SKILL.md": skill("Deploys.")})
+	mac.run(0, "sync", "--yes")
+	if !pc.has("skills/deploy/SKILL.md") || !pc.has("skills/deploy/steps.md") {
+		t.Errorf("the PC holds %v", contents(t, pc.path()))
+	}
+}

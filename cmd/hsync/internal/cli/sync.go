@@ -121,7 +121,7 @@ func (s session) applySync(plan *agent.SyncPlan, agreed bool) error {
 
 func syncExit(plan *agent.SyncPlan, dryRun bool) error {
 	switch {
-	case plan.Gate != nil && plan.Gate.Outcome == agent.Red, len(plan.Conflicts)+len(plan.Held) > 0, plan.Outdated():
+	case plan.Gate != nil && plan.Gate.Outcome == agent.Red, plan.HoldsBack(), plan.Outdated():
 		return exitRed
 	case !plan.Applied && !dryRun:
 		return exitNoVerdict

@@ -33,6 +33,9 @@ func (p *Page) SyncPlan(plan *agent.SyncPlan) {
 		back := cmp.Or(when(held.Memory, "move that folder away there, and the next sync brings"), "`hsync undo` or `hsync restore --snapshot` there brings")
 		p.wrapped(red.of("✗ "), plain.of("%s is held: %s. If that is meant, add --allow-deletes. If not, %s it back.", held.Host, held.Reason, back))
 	}
+	for _, skill := range plan.Waiting {
+		p.wrapped(red.of("✗ "), plain.of("Until %s on %s can travel, it holds back %s.", skill.Path, skill.Host, aFew(skill.Holds)))
+	}
 	for _, conflict := range plan.Conflicts {
 		p.conflict(conflict)
 	}
@@ -102,10 +105,10 @@ func (p *Page) Synced(plan *agent.SyncPlan) {
 		}
 		p.Warnings(aftermath(host))
 	}
-	switch waiting := len(plan.Conflicts) + len(plan.Held); {
+	switch {
 	case !plan.Applied:
 		p.line(yellow.of("? Not finished"), plain.of("%s", when(len(written) > 0, ": applied on "+list(written)+" only")))
-	case waiting > 0:
+	case plan.HoldsBack():
 		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing else to sync")),
 			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
 	case len(written) == 0 && plan.Memory.Writes():
@@ -132,6 +135,9 @@ func aftermath(host agent.HostSync) []string {
 	}
 	if len(host.Lacking) > 0 {
 		notes = append(notes, fmt.Sprintf("Secret values do not travel. On %s, set %s in settings.json.", host.Host, list(host.Lacking)))
+	}
+	if slices.ContainsFunc(host.Lacking, func(key string) bool { return strings.HasPrefix(key, "permissions.") }) {
+		notes = append(notes, fmt.Sprintf("A permission rule that holds a secret is left out on %s.", host.Host))
 	}
 	return notes
 }

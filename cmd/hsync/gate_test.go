@@ -58,8 +58,12 @@ func TestGateJudgesWhatWouldReallyLand(t *testing.T) {
 	// A copier delivers the home path as it is written.
 	bakedIn := strings.ReplaceAll(healthy["settings.json"], "$HOME", filepath.ToSlash(mac.home()))
 	report := decoded[agent.GateReport](mac.run(1, "gate", "--json", "--dir", healthy.with(files{"settings.json": bakedIn}).folder(t)))
-	// On Windows that path has a drive letter, which the simulated Unix host refuses too.
-	if verdictOf(t, report, "mac").Status != "green" && runtime.GOOS != "windows" || verdictOf(t, report, "pc").Status != "red" {
+	owner, other := "mac", "pc"
+	if runtime.GOOS == "windows" {
+		// A stock profile stands for any machine of its kind, and here the path is a Windows home.
+		owner, other = other, owner
+	}
+	if verdictOf(t, report, owner).Status != "green" || verdictOf(t, report, other).Status != "red" {
 		t.Errorf("got %+v", report)
 	}
 

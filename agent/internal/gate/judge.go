@@ -53,13 +53,9 @@ func (h Host) answer(ctx context.Context, proposal wire.Proposal, candidate, bas
 	if err != nil {
 		return wire.Answer{}, err
 	}
-	// Capturing first puts this host's own content in the store, so that none of it is asked for.
-	own, err := h.own(proposal.Change, rules, objects)
-	if err != nil {
-		return wire.Answer{}, err
-	}
-	if need := h.lacking(objects, proposal.Change, proposal.Base); len(need) > 0 {
-		return wire.Answer{Need: need}, nil
+	own, need, err := h.own(proposal, rules, objects)
+	if err != nil || len(need) > 0 {
+		return wire.Answer{Need: need}, err
 	}
 	if proposal.FailOn != "" && proposal.FailOn.Rank() < rules.FailOn.Rank() {
 		rules.FailOn = proposal.FailOn

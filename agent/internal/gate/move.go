@@ -25,12 +25,21 @@ func (h Host) arrives(change *wire.Change) snapshots.ID {
 	return change.Tree
 }
 
-// own captures this host's harness. For a small move, the look that its offer came from will do.
-func (h Host) own(change *wire.Change, rules *policy.Policy, objects *store.Store) (local.Capture, error) {
-	if last, fresh := h.Machine.LastRecorded(); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID && h.small(change) {
-		return last.Capture, nil
+// own captures this host's harness, and lists what the proposal needs that the store then lacks. For a small move,
+// the look that its offer came from will do.
+func (h Host) own(proposal wire.Proposal, rules *policy.Policy, objects *store.Store) (local.Capture, []snapshots.ID, error) {
+	change := proposal.Change
+	if last, fresh := h.Machine.LastRecorded(); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID {
+		if need := h.lacking(objects, change, proposal.Base); len(need) > 0 || h.small(change) {
+			return last.Capture, need, nil
+		}
 	}
-	return h.Machine.Capture(rules, objects)
+	// Capturing first puts this host's own content in the store, so that none of it is asked for.
+	captured, err := h.Machine.Capture(rules, objects)
+	if err != nil {
+		return captured, nil, err
+	}
+	return captured, h.lacking(objects, change, proposal.Base), nil
 }
 
 // small reports a move that only writes skills' Markdown. Anything that a hook could miss is judged from the disk,

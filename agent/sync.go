@@ -205,7 +205,13 @@ func (p *SyncPlan) Writes() bool {
 }
 
 // HoldsBack reports whether any change stays behind until the owner acts.
-func (p *SyncPlan) HoldsBack() bool { return len(p.Conflicts)+len(p.Held)+len(p.Waiting) > 0 }
+func (p *SyncPlan) HoldsBack() bool {
+	return len(p.Conflicts)+len(p.Held)+len(p.Waiting) > 0 || slices.ContainsFunc(p.Hosts, withholdsSettings)
+}
+
+func withholdsSettings(host HostSync) bool {
+	return slices.ContainsFunc(host.Withheld, func(file UnknownPath) bool { return file.Path == settingsFile })
+}
 
 func (p *SyncPlan) deletes() bool {
 	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool {

@@ -78,7 +78,7 @@ func TestOnlyWhatEveryHostPassesLands(t *testing.T) {
 	before := contents(t, pc.path())
 
 	mac.write(files{"settings.json": healthy["settings.json"][:40]})
-	mac.try("sync", "--yes").says("settings.json on mac does not travel")
+	mac.run(1, "sync", "--yes").says("settings.json on mac does not travel")
 	pc.holds(before)
 
 	mac.write(noTwin)

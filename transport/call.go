@@ -1,10 +1,13 @@
 package transport
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -23,6 +26,9 @@ const (
 //
 // Errors are one printable line and leave naming the host to the caller.
 func (f *Fleet) Call(ctx context.Context, to HostID, method string, request, reply any) error {
+	if err := f.twinned(to); err != nil && method != methodHello {
+		return err
+	}
 	err := f.call(ctx, to, method, request, reply)
 	// A host that slept through our joining accepts us once it has seen the signed entry.
 	if errors.Is(err, errStranger) {
@@ -36,6 +42,9 @@ func (f *Fleet) Call(ctx context.Context, to HostID, method string, request, rep
 func (f *Fleet) call(ctx context.Context, to HostID, method string, request, reply any) error {
 	if !f.Roster().has(to) {
 		return ErrNotInRoster
+	}
+	if err := f.Copied(); err != nil {
+		return err
 	}
 	body, err := encodeBody(request)
 	if err != nil {
@@ -102,4 +111,23 @@ func (f *Fleet) hangUpAll() {
 	for _, c := range f.clients {
 		c.CloseIdleConnections()
 	}
+}
+
+// exchange makes one small call on a connection that the caller holds.
+func exchange(ctx context.Context, conn net.Conn, method string, request, reply any) error {
+	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
+	r := newRequest(ctx, method, must(Encode(request)))
+	if err := r.Write(conn); err != nil {
+		return err
+	}
+	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxHeader+maxStrangerBody)), r)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	body, err := readBody(response.Body, response.ContentLength, maxStrangerBody)
+	if err := cmp.Or(err, replyError(response, body)); err != nil {
+		return err
+	}
+	return decodeBounded(body, reply)
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/cases"
 )
@@ -22,16 +23,17 @@ const (
 
 // change is the signed body of a roster entry.
 type change struct {
-	Version  int      `cbor:"version"`
-	Fleet    string   `cbor:"fleet,omitempty"` // hash of the founding entry, in which it is empty
-	Clock    uint64   `cbor:"clock"`           // one more than the highest its signer had seen
-	Op       string   `cbor:"op"`
-	Host     HostID   `cbor:"host"`
-	Key      []byte   `cbor:"key,omitempty"`
-	Name     string   `cbor:"name,omitempty"`
-	Optional bool     `cbor:"optional,omitempty"`
-	Nonce    []byte   `cbor:"nonce,omitempty"` // makes a founding entry unique
-	Keep     []string `cbor:"keep,omitempty"`  // the removed host's entries that still count
+	Version  int       `cbor:"version"`
+	Fleet    string    `cbor:"fleet,omitempty"` // hash of the founding entry, in which it is empty
+	Clock    uint64    `cbor:"clock"`           // one more than the highest its signer had seen
+	Time     time.Time `cbor:"time,omitzero"`   // for people: it orders nothing
+	Op       string    `cbor:"op"`
+	Host     HostID    `cbor:"host"`
+	Key      []byte    `cbor:"key,omitempty"`
+	Name     string    `cbor:"name,omitempty"`
+	Optional bool      `cbor:"optional,omitempty"`
+	Nonce    []byte    `cbor:"nonce,omitempty"` // makes a founding entry unique
+	Keep     []string  `cbor:"keep,omitempty"`  // the removed host's entries that still count
 }
 
 type entry struct {
@@ -94,9 +96,9 @@ func verifyEntries(entries []entry) (map[HostID]ed25519.PublicKey, error) {
 //
 // A removal is final whoever signed it, so two hosts that remove each other both go. It also voids what
 // the removed host signed that the remover had not seen: a stolen key cannot backdate an accomplice.
-func fold(entries []entry) (hosts []Host, removed map[HostID]bool) {
+func fold(entries []entry) (hosts []Host, removed map[HostID]bool, void map[string]bool) {
 	removals := map[HostID][]entry{}
-	removed = map[HostID]bool{}
+	removed, void = map[HostID]bool{}, map[string]bool{}
 	for _, e := range entries {
 		if e.Op == opRemove {
 			removals[e.Host], removed[e.Host] = append(removals[e.Host], e), true
@@ -107,6 +109,7 @@ func fold(entries []entry) (hosts []Host, removed map[HostID]bool) {
 	for i, e := range entries {
 		unseen := func(removal entry) bool { return !slices.Contains(removal.Keep, e.hash) }
 		if i > 0 && (admitted[e.signed.Signer] == nil || slices.ContainsFunc(removals[e.signed.Signer], unseen)) {
+			void[e.hash] = e.Op != opRemove
 			continue
 		}
 		switch h := admitted[e.Host]; {
@@ -126,7 +129,7 @@ func fold(entries []entry) (hosts []Host, removed map[HostID]bool) {
 	}
 	makeNamesUnique(hosts)
 	slices.SortFunc(hosts, func(a, b Host) int { return strings.Compare(a.Name, b.Name) })
-	return hosts, removed
+	return hosts, removed, void
 }
 
 // makeNamesUnique leaves a contested name to its first holder and marks the others with part of their id.

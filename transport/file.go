@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -46,6 +48,13 @@ func (f *file[T]) load() (T, error) {
 		f.raw, f.value = raw, value
 	}
 	return f.value, err
+}
+
+// keepPrivate takes back the access that a restore from a backup may have given to others.
+func (f *file[T]) keepPrivate() {
+	if info, err := os.Stat(f.path); err == nil && info.Mode()&0o077 != 0 && runtime.GOOS != "windows" {
+		_ = os.Chmod(f.path, 0o600) // some disks have no modes
+	}
 }
 
 // update changes the value under a lock, starting from zero if there is none. It writes only a difference.

@@ -24,6 +24,8 @@ type Options struct {
 	// Listen is IP, IP:PORT or :PORT, by default port 7439 on every interface.
 	// Port 0 picks a free one and keeps it. A loopback address turns mDNS off.
 	Listen string
+	// NewKey makes Join give up the key and the fleet that the host has.
+	NewKey bool
 }
 
 // Fleet is this host's membership. It is safe for concurrent use.
@@ -34,6 +36,7 @@ type Fleet struct {
 	tls     func() *tls.Config
 	state   *file[state]
 	book    *file[book]
+	twins   *file[twins]
 	browser lan.Browser
 	changed signal // this process changed the state
 
@@ -75,6 +78,7 @@ func Open(dir string) (*Fleet, error) {
 	case !s.whole():
 		return nil, fmt.Errorf("cannot read %s: it lacks a key or a roster", stored.path)
 	}
+	stored.keepPrivate()
 	key := s.key()
 	return &Fleet{
 		dir:     dir,
@@ -83,6 +87,7 @@ func Open(dir string) (*Fleet, error) {
 		tls:     sync.OnceValue(func() *tls.Config { return tlsConfig(key) }),
 		state:   stored,
 		book:    &file[book]{path: filepath.Join(dir, "peers.cbor"), disposable: true},
+		twins:   &file[twins]{path: filepath.Join(dir, "twins.cbor"), disposable: true},
 		changed: newSignal(),
 		clients: map[HostID]*http.Transport{},
 		seen:    map[HostID]time.Time{},

@@ -42,7 +42,7 @@ func (f *Fleet) Invite(ttl time.Duration) (code string, err error) {
 	err = f.update(context.Background(), func(s *state) error {
 		s.Invites = slices.DeleteFunc(s.Invites, func(i invite) bool { return time.Since(i.Expires) > spentKept })
 		s.Invites = append(s.Invites, invite{Secret: must(secretOf(code)), Expires: time.Now().Add(ttl)})
-		return nil
+		return s.Roster.mayAdmit(f.id)
 	})
 	if err != nil {
 		return "", err
@@ -124,9 +124,12 @@ func (f *Fleet) admit(ctx context.Context, c *tls.ConnectionState, remote string
 		case join.Host == f.id:
 			return errors.New("that invite is this host's own: run `hsync join` on the other machine")
 		case s.Roster.removed[join.Host]:
-			return errors.New("this host's key was removed from that fleet: delete fleet.cbor from its state folder and join again")
+			return errors.New("this host's key was removed from that fleet: stop its agent and join with --new-key")
 		case taken && request.Chosen:
 			return fmt.Errorf("the fleet already has a host named %s: choose another with --name", request.Name)
+		}
+		if err := s.Roster.mayAdmit(f.id); err != nil {
+			return err
 		}
 		s.Invites[i].Used = true
 		s.Roster, err = s.Roster.with(f.key, join)

@@ -1,15 +1,12 @@
 package transport
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"crypto/hmac"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"time"
 
 	"hsync/transport/internal/lan"
@@ -31,6 +28,8 @@ type joiner struct {
 	state   state
 	secret  []byte
 	request pairRequest
+	// replaces is the key that the folder holds, if any.
+	replaces []byte
 }
 
 // welcome is what a successful pairing yields.
@@ -41,18 +40,25 @@ type welcome struct {
 }
 
 // Join enters the fleet of the host that made the invite code, at addr or, if that is empty, wherever mDNS
-// finds it. dir holds either no identity or a fleet of one, whose key is kept, as are its name and address
-// unless o gives others. A failed join leaves dir as it was.
+// finds it. A host in a fleet of one keeps its key, and its name and address unless o gives others. A folder that
+// was copied from another machine starts afresh, as with o.NewKey. A failed join leaves dir as it was.
 func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet, error) {
 	secret, err := secretOf(code)
 	if err != nil {
 		return nil, err
 	}
-	s, name, err := stateToJoinWith(dir, o)
+	if o.NewKey {
+		unlock, err := lockAgent(dir)
+		if err != nil {
+			return nil, fmt.Errorf("%w: stop it first", err)
+		}
+		defer unlock()
+	}
+	j, err := newJoiner(dir, o)
 	if err != nil {
 		return nil, err
 	}
-	j := joiner{s, secret, pairRequest{Name: name, Chosen: o.Name != "", Addrs: lan.Reachable(s.Listen)}}
+	j.secret, j.request.Chosen, j.request.Addrs = secret, o.Name != "", lan.Reachable(j.state.Listen)
 	var w welcome
 	if addr == "" {
 		w, err = j.search(ctx)
@@ -65,7 +71,7 @@ func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet
 	// The inviter counts this host in from now on, so finish even if ctx has just ended.
 	ctx = context.WithoutCancel(ctx)
 	if err := j.save(ctx, dir, w); err != nil {
-		return nil, fmt.Errorf("%w; run `hsync host remove %s` on the inviting host before trying again", err, idOf(publicOf(s.key())))
+		return nil, fmt.Errorf("%w; run `hsync host remove %s` on the inviting host before trying again", err, idOf(publicOf(j.state.key())))
 	}
 	f, err := Open(dir)
 	if err != nil {
@@ -78,23 +84,28 @@ func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet
 	return f, nil
 }
 
-func stateToJoinWith(dir string, o Options) (s state, name string, err error) {
+func newJoiner(dir string, o Options) (j joiner, err error) {
 	f, err := Open(dir)
-	if errors.Is(err, ErrNoFleet) {
-		s, err = newState(o)
-		return s, cmp.Or(o.Name, machineName()), err
+	switch {
+	case err == nil:
+		j.state = *f.current()
+		j.replaces = j.state.Seed
+	case !errors.Is(err, ErrNoFleet):
+		return j, err
 	}
-	if err != nil {
-		return s, "", err
+	if f == nil || o.NewKey || j.state.copied() {
+		j.request.Name = cmp.Or(o.Name, machineName())
+		j.state, err = newState(o)
+		return j, err
 	}
-	s, name = *f.current(), cmp.Or(o.Name, f.Self().Name)
-	if n := len(s.Roster.hosts); n > 1 {
-		return s, "", fmt.Errorf("this host is already in a fleet of %d: to leave it, stop the agent and delete %s", n, f.state.path)
+	if n := len(j.state.Roster.hosts); n > 1 {
+		return j, fmt.Errorf("this host is already in a fleet of %d: to leave it, stop the agent and join with --new-key", n)
 	}
+	j.request.Name = cmp.Or(o.Name, f.Self().Name)
 	if o.Listen != "" {
-		s.Listen, err = lan.ListenAddr(o.Listen)
+		j.state.Listen, err = lan.ListenAddr(o.Listen)
 	}
-	return s, name, cmp.Or(err, checkName(name))
+	return j, cmp.Or(err, checkName(j.request.Name))
 }
 
 // search offers the proof to every agent on the local network. It is of no use to any but the inviter.
@@ -133,12 +144,11 @@ func (j joiner) pair(ctx context.Context, addr string) (welcome, error) {
 	defer conn.Close()
 	ctx, cancel = context.WithTimeout(ctx, pairTimeout)
 	defer cancel()
-	defer context.AfterFunc(ctx, func() { _ = conn.SetDeadline(time.Now()) })()
 
 	session := conn.ConnectionState()
 	j.request.Proof = proof(j.secret, roleJoiner, &session)
-	reply, err := exchange(ctx, conn, j.request)
-	switch {
+	var reply pairReply
+	switch err := exchange(ctx, conn, methodPair, j.request, &reply); {
 	case err != nil:
 		return welcome{}, fmt.Errorf("pair with %s: %w", addr, explain(ctx, err))
 	case !hmac.Equal(reply.Proof, proof(j.secret, roleInviter, &session)):
@@ -149,36 +159,17 @@ func (j joiner) pair(ctx context.Context, addr string) (welcome, error) {
 	return welcome{idOf(peerKey(&session)), addr, *reply.News}, nil
 }
 
-// exchange makes one call on a connection that the caller holds, as a proof is good for no other.
-func exchange(ctx context.Context, conn io.ReadWriter, request pairRequest) (reply pairReply, err error) {
-	r := newRequest(ctx, methodPair, must(Encode(request)))
-	if err := r.Write(conn); err != nil {
-		return reply, err
-	}
-	response, err := http.ReadResponse(bufio.NewReader(io.LimitReader(conn, maxHeader+maxStrangerBody)), r)
-	if err != nil {
-		return reply, err
-	}
-	defer response.Body.Close()
-	body, err := readBody(response.Body, response.ContentLength, maxStrangerBody)
-	if err := cmp.Or(err, replyError(response, body)); err != nil {
-		return reply, err
-	}
-	err = decodeBounded(body, &reply)
-	return reply, err
-}
-
 func (j joiner) save(ctx context.Context, dir string, w welcome) error {
 	roster, err := Roster{}.union(w.news.Roster)
 	if err != nil {
 		return err
 	}
-	joined := state{Seed: j.state.Seed, Listen: j.state.Listen, Roster: roster, Gossip: w.news.Gossip}
+	joined := state{Seed: j.state.Seed, Machine: j.state.Machine, Listen: j.state.Listen, Roster: roster, Gossip: w.news.Gossip}
 	if !joined.whole() || !roster.has(w.inviter) || !roster.has(idOf(publicOf(joined.key()))) {
 		return errors.New("the inviter sent a roster that lacks one of the two hosts")
 	}
 	return stateFile(dir).update(ctx, func(s *state) error {
-		if s.Seed != nil && (!bytes.Equal(s.Seed, joined.Seed) || len(s.Roster.hosts) > 1) {
+		if !bytes.Equal(s.Seed, j.replaces) || bytes.Equal(s.Seed, joined.Seed) && len(s.Roster.hosts) > 1 {
 			return fmt.Errorf("another hsync changed the fleet in %s meanwhile", dir)
 		}
 		*s = joined

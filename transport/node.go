@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"hsync/internal/durable"
 	"hsync/transport/internal/lan"
 	"hsync/transport/internal/port"
@@ -55,6 +57,9 @@ type Node struct {
 	serving sync.RWMutex // held for reading by each request
 	close   func() error
 
+	room      *semaphore.Weighted // for large requests
+	sightings sync.Map            // by host
+
 	mu    sync.Mutex
 	note  note
 	links map[HostID]*link
@@ -63,7 +68,10 @@ type Node struct {
 // Listen answers calls, gossips and keeps in touch with every member, until the node is closed.
 func (f *Fleet) Listen(c Config) (*Node, error) {
 	c.Interval = cmp.Or(c.Interval, 2*time.Second)
-	unlock, err := f.lockAgent()
+	if err := f.Copied(); err != nil {
+		return nil, err
+	}
+	unlock, err := lockAgent(f.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -81,12 +89,14 @@ func (f *Fleet) Listen(c Config) (*Node, error) {
 		listen: s.Listen,
 		noted:  newSignal(),
 		ctx:    ctx,
+		room:   semaphore.NewWeighted(heldBodies),
 		note:   note{Protocol: protocol, Run: rand.Text()[:10], Summary: s.summary()},
 		links:  map[HostID]*link{},
 	}
 	server := &http.Server{
 		Handler:           http.HandlerFunc(n.serve),
 		BaseContext:       func(net.Listener) context.Context { return ctx },
+		ConnContext:       func(ctx context.Context, c net.Conn) context.Context { return context.WithValue(ctx, connKey{}, c) },
 		ReadHeaderTimeout: strangerTimeout,
 		IdleTimeout:       2 * idleTimeout,
 		MaxHeaderBytes:    maxHeader,
@@ -106,15 +116,16 @@ func (f *Fleet) Listen(c Config) (*Node, error) {
 	n.workers.Go(func() { _ = server.Serve(tls.NewListener(shared.TLS(), f.tls())) })
 	n.workers.Go(func() { n.watchState(s.Roster) })
 	n.workers.Go(n.watchNetwork)
+	n.workers.Go(n.watchTwins)
 	return n, nil
 }
 
-func (f *Fleet) lockAgent() (unlock func(), err error) {
+func lockAgent(dir string) (unlock func(), err error) {
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
-	unlock, err = durable.Lock(now, filepath.Join(f.dir, "listen.lock"))
+	unlock, err = durable.Lock(now, filepath.Join(dir, "listen.lock"))
 	if errors.Is(err, context.Canceled) {
-		return nil, fmt.Errorf("another agent is already running on %s", f.dir)
+		return nil, fmt.Errorf("another agent is already running on %s", dir)
 	}
 	return unlock, err
 }
@@ -192,21 +203,6 @@ func (n *Node) watchState(before Roster) {
 			n.gossip.useKey(s.Gossip.Key)
 			n.editNote(func(own *note) { own.Summary = summary })
 			n.follow(s.Roster)
-		}
-	}
-}
-
-func (n *Node) logChanges(before, after Roster) {
-	for _, h := range after.hosts {
-		if old, ok := before.member(h.ID); !ok {
-			n.log.Info("host joined", "host", h.Name, "id", h.ID)
-		} else if old != h {
-			n.log.Info("host changed", "host", h.Name, "id", h.ID, "was", old.Name, "optional", h.Optional)
-		}
-	}
-	for _, h := range before.hosts {
-		if !after.has(h.ID) {
-			n.log.Info("host removed", "host", h.Name, "id", h.ID)
 		}
 	}
 }

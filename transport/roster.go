@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Roster says who belongs to a fleet. It is an immutable set of signed entries, and hosts that hold the
@@ -17,6 +18,7 @@ type Roster struct {
 	entries []entry // in folding order; the first founds the fleet
 	keys    map[HostID]ed25519.PublicKey
 	removed map[HostID]bool
+	void    map[string]bool // by the entry's hash
 	hosts   []Host
 }
 
@@ -71,6 +73,15 @@ func (r Roster) Open(purpose string, s Signed, into any) (Host, error) {
 		return Host{}, fmt.Errorf("read the %s of %s: %w", purpose, signer.Name, err)
 	}
 	return signer, nil
+}
+
+// mayAdmit keeps a join from being known only to hosts that a gate can do without.
+func (r Roster) mayAdmit(inviter HostID) error {
+	self, _ := r.member(inviter)
+	if required, found := r.first(func(h Host) bool { return !h.Optional }); found && self.Optional {
+		return fmt.Errorf("%s is optional, so a gate could pass without hearing of the newcomer: invite from %s", self.Name, required.Name)
+	}
+	return nil
 }
 
 func (r Roster) signed() []Signed {
@@ -132,13 +143,13 @@ func (r Roster) union(more []Signed) (Roster, error) {
 	if err != nil {
 		return r, err
 	}
-	hosts, removed := fold(entries)
-	return Roster{entries: entries, keys: keys, removed: removed, hosts: hosts}, nil
+	hosts, removed, void := fold(entries)
+	return Roster{entries: entries, keys: keys, removed: removed, void: void, hosts: hosts}, nil
 }
 
 // with signs a change that comes after every entry seen so far.
 func (r Roster) with(key ed25519.PrivateKey, c change) (Roster, error) {
-	c.Version, c.Fleet = rosterVersion, r.Fleet()
+	c.Version, c.Fleet, c.Time = rosterVersion, r.Fleet(), time.Now().Truncate(time.Second)
 	if len(r.entries) > 0 {
 		if !r.has(idOf(publicOf(key))) {
 			return r, errors.New("this host was removed from the fleet")

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -10,16 +11,15 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-const (
-	// strangerTimeout bounds the handshake and headers of anyone, and the body of a stranger.
-	strangerTimeout = 10 * time.Second
-	bodyTimeout     = 2 * time.Minute
+	"hsync/transport/internal/port"
 )
 
 // Handler answers one method for a member. Its context ends when the caller gives up or the node closes.
 type Handler func(ctx context.Context, from Host, decode func(into any) error) (reply any, err error)
+
+// connKey finds a request's connection in its context.
+type connKey struct{}
 
 // rejection is an answer that has a status and no text.
 type rejection int
@@ -45,7 +45,8 @@ func (n *Node) serve(w http.ResponseWriter, r *http.Request) {
 		w.WriteHeader(int(rejected))
 	case err != nil:
 		w.WriteHeader(http.StatusInternalServerError)
-		_, _ = io.WriteString(w, err.Error())
+		// The caller shows this text, and there "this host" would be the wrong one.
+		_, _ = io.WriteString(w, strings.ReplaceAll(err.Error(), "upgrade hsync on this host", "upgrade hsync on "+n.fleet.Self().Name))
 	default:
 		w.Header().Set("Content-Type", "application/cbor")
 		w.Header().Set("Content-Length", strconv.Itoa(len(body)))
@@ -63,19 +64,20 @@ func (n *Node) answer(w http.ResponseWriter, r *http.Request) (reply any, err er
 		}
 	}()
 	from, member := n.fleet.Roster().member(idOf(peerKey(r.TLS)))
-	limit, timeout := int64(MaxBody), bodyTimeout
-	if !member {
+	if member {
+		port.Admit(r.Context().Value(connKey{}).(*tls.Conn).NetConn())
+	} else {
 		w.Header().Set("Connection", "close")
-		limit, timeout = maxStrangerBody, strangerTimeout
 	}
-	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(timeout))
+	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(strangerTimeout))
 	if r.Header.Get(protocolHeader) != strconv.Itoa(protocol) {
 		return nil, rejection(http.StatusUpgradeRequired)
 	}
 	if peerKey(r.TLS) == nil || (!member && method != methodPair && method != methodCatchUp) {
 		return nil, rejection(http.StatusForbidden)
 	}
-	body, err := readBody(r.Body, r.ContentLength, limit)
+	body, release, err := n.receive(w, r, member)
+	defer release()
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +90,13 @@ func (n *Node) answer(w http.ResponseWriter, r *http.Request) (reply any, err er
 	case methodCatchUp:
 		return n.answerCatchUp(r, body)
 	case methodHello:
+		n.sight(r, from, body)
 		return n.answerHello(r, from.ID, body)
+	case methodRun:
+		return n.ownNote().Run, nil
+	}
+	if n.fleet.twinned(from.ID) != nil {
+		return nil, rejection(http.StatusConflict)
 	}
 	handler := n.config.Handlers[method]
 	if handler == nil {

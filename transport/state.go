@@ -6,6 +6,7 @@ import (
 	"crypto/ed25519"
 
 	"hsync/transport/internal/lan"
+	"hsync/transport/internal/machine"
 )
 
 const gossipKeySize = 32
@@ -13,6 +14,7 @@ const gossipKeySize = 32
 // state is all that makes this host a member. It is one file, so that joining is one atomic write.
 type state struct {
 	Seed    []byte    `cbor:"seed"`
+	Machine string    `cbor:"machine,omitempty"` // the one that the key belongs on
 	Listen  string    `cbor:"listen"`
 	Roster  Roster    `cbor:"roster"`
 	Gossip  gossipKey `cbor:"gossip"`
@@ -32,7 +34,7 @@ func newState(o Options) (state, error) {
 	if err != nil {
 		return state{}, err
 	}
-	s := state{Seed: randomBytes(ed25519.SeedSize), Listen: listen, Gossip: gossipKey{Key: randomBytes(gossipKeySize)}}
+	s := state{Seed: randomBytes(ed25519.SeedSize), Machine: machine.Mark(), Listen: listen, Gossip: gossipKey{Key: randomBytes(gossipKeySize)}}
 	founding := joining(publicOf(s.key()), cmp.Or(o.Name, machineName()))
 	founding.Nonce = randomBytes(16)
 	s.Roster, err = Roster{}.with(s.key(), founding)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -15,12 +14,7 @@ import (
 const (
 	protocol       = 1
 	protocolHeader = "Hsync-Protocol"
-
-	// MaxBody is the largest encoded request or reply, in bytes.
-	MaxBody = 32 << 20
-	// maxStrangerBody applies until the other end has shown that it is a member.
-	maxStrangerBody = 2 << 20
-	maxHeader       = 8 << 10
+	maxHeader      = 8 << 10
 )
 
 // Methods that transport answers itself.
@@ -40,29 +34,6 @@ var (
 
 // errStranger is a peer's refusal of this host's key.
 var errStranger = fmt.Errorf("this host is %w of the other: it was removed, or the other has left the fleet", ErrNotInRoster)
-
-func encodeBody(v any) ([]byte, error) {
-	body, err := Encode(v)
-	if len(body) > MaxBody {
-		return nil, tooLarge(MaxBody)
-	}
-	return body, err
-}
-
-func readBody(r io.Reader, length, limit int64) ([]byte, error) {
-	if length > limit {
-		return nil, tooLarge(limit)
-	}
-	body, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if int64(len(body)) > limit {
-		return nil, tooLarge(limit)
-	}
-	return body, err
-}
-
-func tooLarge(limit int64) error {
-	return fmt.Errorf("the message is over the limit of %d MiB", limit>>20)
-}
 
 func newRequest(ctx context.Context, method string, body []byte) *http.Request {
 	r := must(http.NewRequestWithContext(ctx, http.MethodPost, "https://hsync/"+url.PathEscape(method), bytes.NewReader(body)))
@@ -87,6 +58,8 @@ func replyError(r *http.Response, body []byte) error {
 		return nil
 	case http.StatusForbidden:
 		return errStranger
+	case http.StatusConflict:
+		return errTwinned
 	case http.StatusNotFound:
 		return fmt.Errorf("%w: the other host does not know %q; upgrade hsync on the other host", ErrIncompatible, r.Request.URL.Path[1:])
 	}

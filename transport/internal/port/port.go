@@ -29,6 +29,7 @@ type Port struct {
 	packets chan *memberlist.Packet
 	ctx     context.Context
 	cancel  context.CancelFunc
+	lobby   lobby
 }
 
 // Listen opens the port.
@@ -69,13 +70,13 @@ func repeat(step func() error) {
 func (p *Port) accept() error {
 	conn, err := p.tcp.Accept()
 	if err == nil {
-		go p.sort(conn)
+		go p.sort(p.lobby.seat(conn))
 	}
 	return err
 }
 
 // sort hands a connection to TLS or to gossip by its first byte.
-func (p *Port) sort(conn net.Conn) {
+func (p *Port) sort(conn *guest) {
 	defer context.AfterFunc(p.ctx, func() { _ = conn.Close() })()
 	reader := bufio.NewReaderSize(conn, 1)
 	_ = conn.SetReadDeadline(time.Now().Add(firstByteTimeout))
@@ -97,7 +98,7 @@ func (p *Port) sort(conn net.Conn) {
 }
 
 type peeked struct {
-	net.Conn
+	*guest
 	reader *bufio.Reader
 }
 

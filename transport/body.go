@@ -1,0 +1,82 @@
+package transport
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+)
+
+const (
+	// MaxBody is the largest encoded request or reply, in bytes.
+	MaxBody = 32 << 20
+	// maxStrangerBody applies until the other end has shown that it is a member.
+	maxStrangerBody = 2 << 20
+	// Requests past smallBody take turns, so that together they hold at most heldBodies.
+	smallBody, heldBodies = 64 << 10, 2 * MaxBody
+
+	// strangerTimeout bounds the handshake and headers of anyone, and the body of a stranger.
+	strangerTimeout = 10 * time.Second
+	// A member's body may take bodyTimeout, and pause for stallIntervals.
+	bodyTimeout, stallIntervals = 2 * time.Minute, 10
+)
+
+func encodeBody(v any) ([]byte, error) {
+	body, err := Encode(v)
+	if len(body) > MaxBody {
+		return nil, tooLarge(MaxBody)
+	}
+	return body, err
+}
+
+func readBody(r io.Reader, length, limit int64) ([]byte, error) {
+	if length > limit {
+		return nil, tooLarge(limit)
+	}
+	body, err := io.ReadAll(io.LimitReader(r, limit+1))
+	if int64(len(body)) > limit {
+		return nil, tooLarge(limit)
+	}
+	return body, err
+}
+
+func tooLarge(limit int64) error {
+	return fmt.Errorf("the message is over the limit of %d MiB", limit>>20)
+}
+
+// receive reads a request's body. The caller releases the room that it takes.
+func (n *Node) receive(w http.ResponseWriter, r *http.Request, member bool) (body []byte, release func(), err error) {
+	release = func() {}
+	switch {
+	case r.ContentLength < 0:
+		return nil, release, rejection(http.StatusLengthRequired)
+	case !member:
+		body, err = readBody(r.Body, r.ContentLength, maxStrangerBody)
+		return body, release, err
+	case r.ContentLength > smallBody && r.ContentLength <= MaxBody:
+		if err := n.room.Acquire(r.Context(), r.ContentLength); err != nil {
+			return nil, release, err
+		}
+		release = func() { n.room.Release(r.ContentLength) }
+	}
+	paced := pacedBody{r.Body, http.NewResponseController(w), stallIntervals * n.config.Interval, time.Now().Add(bodyTimeout)}
+	body, err = readBody(paced, r.ContentLength, MaxBody)
+	return body, release, err
+}
+
+// pacedBody fails when its sender stalls, or is not done by the end.
+type pacedBody struct {
+	io.Reader
+	control *http.ResponseController
+	stall   time.Duration
+	end     time.Time
+}
+
+func (b pacedBody) Read(p []byte) (int, error) {
+	_ = b.control.SetReadDeadline(time.Now().Add(min(b.stall, time.Until(b.end))))
+	n, err := b.Reader.Read(p)
+	if err == io.EOF {
+		_ = b.control.SetReadDeadline(time.Time{}) // or net/http would cancel a handler that takes longer
+	}
+	return n, err
+}

@@ -7,38 +7,56 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-// flagsFirst reorders a command line into command, flags, arguments, which is the only order that the library reads.
-func flagsFirst(app *cli.App, args []string) []string {
+// commandLine is the words after "hsync", sorted by what they are.
+type commandLine struct {
+	path, flags, operands []string
+	// command is the last that path names, if any, and subcommands are those that may follow it.
+	command     *cli.Command
+	subcommands []*cli.Command
+	// wantsValue is a flag that ends the line without its value.
+	wantsValue string
+	flagsEnded bool
+}
+
+func readLine(app *cli.App, words []string) commandLine {
 	takesValue := map[string]bool{}
 	noteValueFlags(app.Commands, takesValue)
-	commands := app.Commands
-	var path, flags, operands []string
-	for rest := args[1:]; len(rest) > 0; rest = rest[1:] {
-		arg := rest[0]
-		at := slices.IndexFunc(commands, func(command *cli.Command) bool { return command.HasName(arg) })
+	line := commandLine{subcommands: app.Commands}
+	for _, word := range words {
+		at := slices.IndexFunc(line.subcommands, func(command *cli.Command) bool { return command.HasName(word) })
 		switch {
-		case arg == "--":
-			operands, rest = append(operands, rest[1:]...), rest[:1]
-		case takesValue[strings.TrimLeft(arg, "-")] && arg[0] == '-':
-			if len(rest) == 1 {
-				return slices.Concat(args[:1], path, flags, rest)
-			}
-			flags, rest = append(flags, arg, rest[1]), rest[1:]
-		case len(arg) > 1 && arg[0] == '-':
-			flags = append(flags, arg)
-		case at >= 0 && len(operands) == 0:
-			path, commands = append(path, arg), commands[at].Subcommands
+		case line.wantsValue != "":
+			line.flags, line.wantsValue = append(line.flags, line.wantsValue, word), ""
+		case line.flagsEnded:
+			line.operands = append(line.operands, word)
+		case word == "--":
+			line.flagsEnded = true
+		case takesValue[strings.TrimLeft(word, "-")] && word[0] == '-':
+			line.wantsValue = word
+		case len(word) > 1 && word[0] == '-':
+			line.flags = append(line.flags, word)
+		case at >= 0 && len(line.operands) == 0:
+			line.command = line.subcommands[at]
+			line.path, line.subcommands = append(line.path, word), line.command.Subcommands
 		default:
-			operands = append(operands, arg)
+			line.operands = append(line.operands, word)
 		}
 	}
+	return line
+}
+
+// flagsFirst reorders a command line into command, flags, arguments, which is the only order that the library reads.
+func flagsFirst(app *cli.App, args []string) []string {
+	line := readLine(app, args[1:])
 	switch {
-	case len(path) == 0 && len(operands) > 0:
-		return slices.Concat(args[:1], operands) // The unknown command is the thing to report, not its flags.
-	case len(operands) > 0:
-		flags = append(flags, "--")
+	case line.wantsValue != "":
+		return slices.Concat(args[:1], line.path, line.flags, []string{line.wantsValue})
+	case len(line.path) == 0 && len(line.operands) > 0:
+		return slices.Concat(args[:1], line.operands) // The unknown command is the thing to report, not its flags.
+	case len(line.operands) > 0:
+		line.flags = append(line.flags, "--")
 	}
-	return slices.Concat(args[:1], path, flags, operands)
+	return slices.Concat(args[:1], line.path, line.flags, line.operands)
 }
 
 func noteValueFlags(commands []*cli.Command, takesValue map[string]bool) {

@@ -31,10 +31,14 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 
 // Main runs hsync and returns its exit code.
 func Main(args []string) int {
+	app := newApp()
+	if len(args) > 1 && args[1] == completeVerb {
+		complete(os.Stdout, app, args[2:])
+		return 0
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second interrupt ends the process at once.
-	app := newApp()
 	err := app.RunContext(ctx, flagsFirst(app, args))
 	if err == nil {
 		return 0
@@ -67,10 +71,9 @@ func newApp() *cli.App {
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
 			inCategory("Change the harness", syncCommands(), changeCommands(), historyCommands()),
 			inCategory("Run a fleet", fleetCommands()),
-			[]*cli.Command{demoCommand()},
+			[]*cli.Command{demoCommand(), completionCommand()},
 		),
 		Action:                    unknownCommand,
-		EnableBashCompletion:      true,
 		DisableSliceFlagSeparator: true,
 		OnUsageError:              usageError,
 		ExitErrHandler:            func(*cli.Context, error) {},

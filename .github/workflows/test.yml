@@ -1,0 +1,46 @@
+name: Test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_call:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    # Debian 12 has the Wine that .ci/wine expects. FUSE mounts and network namespaces need the privileges.
+    container:
+      image: golang:1.26-bookworm
+      options: --privileged --init
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - run: git config --global --add safe.directory '*'
+      - run: .ci/run
+
+  native:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+      # Runners set CI=true, under which a missing tool fails its test.
+      - if: runner.os == 'macOS'
+        run: brew install fish
+      - run: go test -timeout 30m ./...
+      - run: go run ./cmd/hsync demo

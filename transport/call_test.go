@@ -118,7 +118,7 @@ func TestStrangerLearnsAndChangesNothing(t *testing.T) {
 		{"echo", ""},
 		{"unknown", ""},
 		{methodHello, hello{}},
-		{methodCatchUp, stranger.news()},
+		{methodCatchUp, stranger.newsFor(stranger.id)},
 		{methodCatchUp, news{Roster: mac.Roster().signed()}},
 		{methodCatchUp, news{Roster: []Signed{sign(stranger.key, rosterDomain, must(Encode(selfAdmitted)))}}},
 	} {

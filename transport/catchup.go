@@ -17,14 +17,19 @@ type news struct {
 // CatchUp exchanges the roster, the gossip key and known addresses with a host, both ways.
 func (f *Fleet) CatchUp(ctx context.Context, with HostID) error {
 	var theirs news
-	if err := f.call(ctx, with, methodCatchUp, f.news(), &theirs); err != nil {
+	if err := f.call(ctx, with, methodCatchUp, f.newsFor(with), &theirs); err != nil {
 		return err
 	}
 	return f.absorb(ctx, with, theirs)
 }
 
-func (f *Fleet) news() news {
+// newsFor is empty unless the state that it tells of has the host as a member. A removal can land at any moment, and
+// brings a gossip key that its subject must not get.
+func (f *Fleet) newsFor(member HostID) news {
 	s := f.current()
+	if !s.Roster.has(member) {
+		return news{}
+	}
 	b, _ := f.book.load()
 	addrs := map[HostID][]string{f.id: lan.Reachable(s.Listen)}
 	for _, h := range s.Roster.hosts {

@@ -141,6 +141,6 @@ func (f *Fleet) admit(ctx context.Context, c *tls.ConnectionState, remote string
 	}
 	f.saw(join.Host)
 	f.learn(ctx, map[HostID][]string{join.Host: withObserved(request.Addrs, remote)})
-	reply.News = new(f.news())
+	reply.News = new(f.newsFor(join.Host))
 	return reply
 }

@@ -101,6 +101,9 @@ func TestRemoval(t *testing.T) {
 	if err := stolen.add("accomplice").ping(mac); !errors.Is(err, ErrNotInRoster) {
 		t.Errorf("a host that it then invited gives %v", err)
 	}
+	if told := mac.newsFor(stolen.id); told.Gossip.Key != nil {
+		t.Error("a catching-up that had begun would give it the new gossip key")
+	}
 	eventually(t, "gossip drops it", func() bool { return !mac.gossipsWith(stolen) })
 
 	sleeper.start()

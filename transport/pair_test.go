@@ -161,7 +161,7 @@ func TestInviterMustProveTheCodeToo(t *testing.T) {
 	addr := impersonate(t, impostor, anyLoopbackPort, func(w http.ResponseWriter, r *http.Request) {
 		var request pairRequest
 		_ = Decode(must(io.ReadAll(r.Body)), &request)
-		offer := impostor.news()
+		offer := impostor.newsFor(impostor.id)
 		offer.Roster = must(impostor.Roster().with(impostor.key, joining(peerKey(r.TLS), request.Name))).signed()
 		w.Header().Set(protocolHeader, "1")
 		_, _ = w.Write(must(Encode(pairReply{Proof: request.Proof, News: &offer})))
@@ -194,4 +194,16 @@ func TestStateFolder(t *testing.T) {
 			t.Error("an unreadable state was overwritten")
 		}
 	}
+}
+
+func TestAnOptionalHostAdmitsNobodyWhileAnotherIsRequired(t *testing.T) {
+	mac := create(t, "mac").start()
+	pc, early := mac.add("pc"), mac.invite()
+	check(t, mac.SetOptional(mac.id, true))
+	_, err := mac.Invite(time.Minute)
+	wantError(t, err, "invite from pc")
+	_, err = Join(t.Context(), t.TempDir(), Options{Listen: anyLoopbackPort}, early, mac.Addr())
+	wantError(t, err, "invite from pc")
+	check(t, mac.SetOptional(pc.id, true))
+	wantNames(t, mac.add("third").Roster(), "mac pc third")
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/ed25519"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -164,13 +165,19 @@ func TestEncodingKeepsAwkwardValues(t *testing.T) {
 	}
 }
 
-func FuzzRoster(f *testing.F) {
-	genuine := removing(rosterOf("mac", "pc", "old"), 1, 2)
-	f.Add(must(Encode(genuine)))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		var r Roster
-		if Decode(data, &r) == nil && len(must(genuine.union(r.signed())).entries) != len(genuine.entries) {
-			t.Errorf("a forged entry was accepted: %v", r.Hosts())
-		}
-	})
+func TestChangesSayWhoDidWhat(t *testing.T) {
+	r := must(rosterOf("mac", "pc").with(testKey(1), change{Op: opRename, Host: testID(1), Name: "stolen"}))
+	unseen := must(r.with(testKey(1), joining(publicOf(testKey(2)), "accomplice")))
+	var got []string
+	for _, c := range must(removing(r, 0, 1).union(unseen.signed())).Changes() {
+		got = append(got, fmt.Sprint(c.By, ": ", c.Host, " ", c.What, " ", c.To, " ", c.Void))
+	}
+	slices.Sort(got[3:]) // the last two were made apart
+	want := []string{
+		"mac: mac founded  false", "mac: pc joined  false", "pc: pc renamed stolen false",
+		"mac: stolen removed  false", "stolen: accomplice joined  true",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
 }

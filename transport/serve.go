@@ -133,5 +133,5 @@ func (n *Node) answerCatchUp(r *http.Request, body []byte) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n.fleet.news(), nil
+	return n.fleet.newsFor(from), nil
 }

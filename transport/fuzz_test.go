@@ -1,0 +1,100 @@
+package transport
+
+import (
+	"bytes"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"unicode"
+)
+
+func FuzzRoster(f *testing.F) {
+	genuine := removing(rosterOf("mac", "pc", "old"), 1, 2)
+	f.Add(must(Encode(genuine)))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var r Roster
+		if Decode(data, &r) != nil {
+			return
+		}
+		// The seed is signed anew in each fuzzing process, so an input may be a whole fleet of its own.
+		if merged, err := genuine.union(r.signed()); err == nil && len(merged.entries) != len(genuine.entries) {
+			t.Errorf("a forged entry was accepted: %v", r.Hosts())
+		}
+	})
+}
+
+// FuzzSignedEntry signs the fuzzer's bytes with a member's key, to get past the signature.
+func FuzzSignedEntry(f *testing.F) {
+	genuine := rosterOf("mac", "pc")
+	for _, c := range []change{joining(publicOf(testKey(2)), "new"), {Op: opRename, Host: testID(1), Name: "MAC"}, {Op: opRemove, Host: testID(1)}} {
+		c.Version, c.Fleet, c.Clock = rosterVersion, genuine.Fleet(), 2
+		f.Add(must(Encode(c)))
+	}
+	f.Fuzz(func(t *testing.T, body []byte) {
+		r, _ := genuine.union([]Signed{sign(testKey(0), rosterDomain, body)})
+		if r.Fleet() != genuine.Fleet() || len(r.Changes()) != len(r.entries) {
+			t.Fatalf("the roster became %+v", r.Changes())
+		}
+		for _, host := range r.Hosts() {
+			if found, _ := r.Find(string(host.ID)); found != host || printable(host.Name) != host.Name {
+				t.Errorf("it has the host %+v", host)
+			}
+		}
+	})
+}
+
+func FuzzAStrangerChangesNothing(f *testing.F) {
+	mac, stranger := create(f, "mac").start(), create(f, "stranger")
+	f.Add(must(Encode(stranger.newsFor(stranger.id))))
+	f.Add(must(Encode(mac.newsFor(mac.id))))
+	before := mac.current().summary()
+	f.Fuzz(func(t *testing.T, body []byte) {
+		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", nil)
+		request.TLS = &tls.ConnectionState{PeerCertificates: []*x509.Certificate{{PublicKey: publicOf(stranger.key)}}}
+		_, err := mac.node.answerCatchUp(request, body)
+		if _, bare := errors.AsType[rejection](err); !bare || mac.current().summary() != before {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func FuzzCountValues(f *testing.F) {
+	f.Add(must(Encode(map[string]any{"a": []any{1.5, -300, "text", make([]byte, 300), nil}})))
+	var count func(any) int
+	count = func(value any) (n int) {
+		switch value := value.(type) {
+		case []any:
+			for _, item := range value {
+				n += count(item)
+			}
+		case map[string]any:
+			for _, item := range value {
+				n += 1 + count(item)
+			}
+		}
+		return n + 1
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var value any
+		// Tags and repeated keys are heads that make no value.
+		if heads := countValues(data); Decode(data, &value) == nil && heads < count(value) {
+			t.Errorf("%d heads made %d values", heads, count(value))
+		}
+	})
+}
+
+func FuzzInviteCode(f *testing.F) {
+	f.Add("7K2MD-Q9XWA-3FHT0-BN5RC")
+	f.Fuzz(func(t *testing.T, typed string) {
+		secret, err := secretOf(typed)
+		if again, _ := secretOf(" " + typed + "\r\n"); !bytes.Equal(secret, again) {
+			t.Error("spaces changed the code")
+		}
+		if err != nil && bytes.ContainsFunc([]byte(err.Error()), unicode.IsControl) {
+			t.Errorf("the error is %q", err)
+		}
+	})
+}

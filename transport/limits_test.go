@@ -1,0 +1,122 @@
+package transport
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+func connect(t *testing.T, to *testHost) net.Conn {
+	conn, err := net.Dial("tcp", to.Addr())
+	check(t, err)
+	t.Cleanup(func() { conn.Close() })
+	return conn
+}
+
+// patient has timers so long that only a limit can end a connection.
+func patient(t *testing.T) *testHost {
+	mac := create(t, "mac")
+	mac.interval = time.Hour
+	return mac.start()
+}
+
+func TestASilentCrowdDoesNotKeepAMemberOut(t *testing.T) {
+	mac := patient(t)
+	pc := mac.add("pc")
+	var crowd []net.Conn
+	for range 300 {
+		crowd = append(crowd, connect(t, mac))
+	}
+	check(t, pc.ping(mac))
+	check(t, crowd[0].SetReadDeadline(time.Now().Add(time.Second)))
+	if _, err := crowd[0].Read([]byte{0}); os.IsTimeout(err) {
+		t.Error("the oldest stranger still has its connection")
+	}
+}
+
+func TestStrangersShareOneAllowanceOfMemory(t *testing.T) {
+	mac := patient(t)
+	pc := mac.add("pc")
+	// memberlist holds a whole stream, up to 20 MiB, before it tries the key.
+	const size = 19 << 20
+	stream := binary.BigEndian.AppendUint32([]byte("\xf4\x05hsync\x0a"), size)
+	stream = append(stream, make([]byte, size-1)...)
+	var sending sync.WaitGroup
+	for range 8 {
+		conn := connect(t, mac)
+		sending.Go(func() {
+			if _, err := conn.Write(stream); err == nil {
+				t.Error("a stranger's stream was taken whole")
+			}
+		})
+	}
+	sending.Wait()
+	check(t, pc.Call(t.Context(), mac.id, "echo", strings.Repeat("x", 12<<20), nil))
+}
+
+func TestBadFramingIsRefused(t *testing.T) {
+	mac := create(t, "mac")
+	mac.interval = 20 * time.Millisecond
+	pc := mac.start().add("pc")
+	const start = "POST /echo HTTP/1.1\r\nHost: h\r\nHsync-Protocol: 1\r\nConnection: close\r\n"
+	for request, status := range map[string]int{
+		start + "Content-Length: 1000000\r\n\r\nstalls":       500,
+		start + "Transfer-Encoding: chunked\r\n\r\n0\r\n\r\n": 411,
+		start + "Content-Length: 1\r\n\r\n\xff":               500,
+		start + "Long: " + strings.Repeat("x", 2*maxHeader):   431,
+		"\x00\x01 not HTTP\r\n\r\n":                           400,
+	} {
+		conn := must(dialTLS(t.Context(), mac.Addr(), pc.tls()))
+		_, _ = io.WriteString(conn, request)
+		check(t, conn.SetReadDeadline(time.Now().Add(patience)))
+		if answer, _ := io.ReadAll(conn); !bytes.HasPrefix(answer, fmt.Appendf(nil, "HTTP/1.1 %d", status)) {
+			t.Errorf("%.120q gives %.80q", request, answer)
+		}
+		conn.Close()
+	}
+	eventually(t, "the stalled request gives its room back", func() bool { return mac.node.room.TryAcquire(heldBodies) })
+}
+
+func TestAHandlerMayOutlastTheWaitForItsRequest(t *testing.T) {
+	mac := create(t, "mac")
+	mac.interval = 5 * time.Millisecond
+	pc := mac.start().add("pc")
+	result := make(chan error, 1)
+	go func() { result <- pc.Call(t.Context(), mac.id, "block", make([]byte, 100), nil) }()
+	select {
+	case err := <-result:
+		t.Errorf("the handler was cut short: %v", err)
+	case <-time.After(4 * stallIntervals * mac.interval):
+	}
+}
+
+func TestAFewBytesCannotAskForMuchMemory(t *testing.T) {
+	list := func(length int, item []byte) []byte {
+		return append(binary.BigEndian.AppendUint32([]byte{0x9a}, uint32(length)), bytes.Repeat(item, length)...)
+	}
+	const null = "\xf6"
+	for name, data := range map[string][]byte{
+		"one long list":     list(MaxBody-5, []byte(null)),
+		"many short lists":  list(4000, list(4000, []byte(null))),
+		"a list left open":  append(append([]byte{0x9f}, bytes.Repeat([]byte(null), 1000)...), 0xff),
+		"a promised length": []byte("\x9a\x7f\xff\xff\xff"),
+		"deep lists":        bytes.Repeat([]byte{0x81}, 1<<20),
+	} {
+		var before, after runtime.MemStats
+		var into [][][300]byte
+		runtime.ReadMemStats(&before)
+		err := Decode(data, &into)
+		runtime.ReadMemStats(&after)
+		if spent := after.TotalAlloc - before.TotalAlloc; err == nil || spent > 16<<20 {
+			t.Errorf("%s took %d MiB and gave %v", name, spent>>20, err)
+		}
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"hsync/internal/durable"
 	"hsync/internal/secret"
 	"hsync/snapshots"
 )
@@ -34,7 +35,7 @@ func (h *Host) logGate(report GateReport) error {
 	for _, verdict := range report.Verdicts {
 		record.Hosts[verdict.Host] = verdict.Status
 	}
-	if err := os.MkdirAll(h.machine.StateDir, 0o700); err != nil {
+	if err := durable.MkdirAll(h.machine.StateDir); err != nil {
 		return err
 	}
 	log, err := os.OpenFile(h.machine.Path(gateLogFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

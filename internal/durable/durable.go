@@ -14,13 +14,13 @@ import (
 )
 
 // WriteFile replaces the file at path, so that after a crash it holds either its old or its new bytes.
-// Missing parent folders are made, private to the user.
+// Missing parent folders are made, private to the user. So is a file whose perm gives others nothing, on Windows too.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := MkdirAll(dir); err != nil {
 		return err
 	}
-	f, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
+	f, err := createTemp(dir, "."+filepath.Base(path)+".*.tmp", perm)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func Retry(op func() error) error {
 // Lock waits until it holds the lock file at path, or until ctx ends. It excludes other processes
 // and other goroutines alike, and the system releases it if the process dies.
 func Lock(ctx context.Context, path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+	if err := MkdirAll(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
 	lock := flock.New(path)

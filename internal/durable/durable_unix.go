@@ -18,6 +18,14 @@ func SyncDir(dir string) error {
 	return errors.Join(ifSupported(f.Sync()), f.Close())
 }
 
+// MkdirAll makes a folder and its missing parents, private to the user.
+func MkdirAll(dir string) error { return os.MkdirAll(dir, 0o700) }
+
+// createTemp makes a private file, which Fill then gives its mode.
+func createTemp(dir, pattern string, _ fs.FileMode) (*os.File, error) {
+	return os.CreateTemp(dir, pattern)
+}
+
 func setMode(f *os.File, perm fs.FileMode) error { return ifSupported(f.Chmod(perm)) }
 
 // ifSupported drops the error of a network or FUSE mount that has no such operation.

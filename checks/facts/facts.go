@@ -109,6 +109,9 @@ type PowerShell struct {
 	Version string `json:"version,omitempty"`
 	// Policy is the execution policy that powershell.exe applies when its command line names none.
 	Policy string `json:"policy,omitempty"`
+	// Broken is the path of a preferred PowerShell that is there and does not work, and Fault says how.
+	Broken string `json:"broken,omitempty"`
+	Fault  string `json:"fault,omitempty"`
 }
 
 // UTF8 is the number of the UTF-8 code page.

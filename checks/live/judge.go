@@ -29,6 +29,9 @@ func (r *rehearsal) judge(t *trial, realEnv []string) *outcome {
 			Hint: "To have it run, give it an [[expect]] in hsync.toml."})
 		return h.found
 	}
+	if h.judgeHollow() {
+		return h.found
+	}
 	// One cause is one finding, so the first of these that speaks is the last.
 	_ = h.judgeHang() || h.judgeExcuses() || h.judgeBlockingAll() || h.judgeRefusals() || h.judgeAccents() || h.judgeCrashes() || h.judgeOutput()
 	h.judgePace()

@@ -193,7 +193,7 @@ func (t *theatre) command(c *harness.Command) sandbox.Command {
 			}
 			started.Args = append(started.Args, fill(arg, literal, all...))
 		}
-	case c.PowerShell || host.Shell.Kind == facts.PowerShellShell:
+	case goesToPowerShell(host, c):
 		text := fill(c.Text, literal, plugin...)
 		if t.session.Schema.Does(client.PowerShellPathVars) {
 			text = fill(c.Text, func(name string) string { return "${env:" + name + "}" }, all...)
@@ -201,10 +201,7 @@ func (t *theatre) command(c *harness.Command) sandbox.Command {
 		if t.session.Schema.Does(client.PowerShellKeepsExit2) {
 			text += keepsExitTwo
 		}
-		started.Path, started.Args = "pwsh", []string{"-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", text}
-		if host.OS == facts.Windows && host.PowerShell.Edition != "Core" {
-			started.Path = "powershell"
-		}
+		started.Path, started.Args = clientPowerShell(host), powerShellArgs(text)
 	default:
 		started.Path, started.Args = cmp.Or(host.Shell.Path, "/bin/sh"), []string{"-c", fill(c.Text, literal, plugin...)}
 	}

@@ -38,6 +38,8 @@ type trial struct {
 	// slack is what this machine's load adds to the timeout.
 	slack, spent time.Duration
 	hung         bool
+	// hollow names the PowerShell behind its answers, if that runs nothing.
+	hollow string
 	// extra marks a hook that has its result, and runs only for the state that it leaves to others.
 	extra bool
 	// varied is what other spellings of its probes showed, and foreseen what it would do on Windows.
@@ -63,6 +65,8 @@ type rehearsal struct {
 	// machine is held for writing by a run that must have it to itself.
 	machine sync.RWMutex
 	tick    func()
+	// powerShells holds, by program, a func() bool that says whether it runs nothing.
+	powerShells sync.Map
 
 	mu  sync.Mutex
 	err error
@@ -84,6 +88,7 @@ func (r *rehearsal) play(ctx context.Context, trials []*trial, steps []probe) er
 		})
 		r.tick()
 	}
+	r.each(trials, func(t *trial) { t.hollow = r.hollowPowerShell(ctx, t) })
 	return errors.Join(ctx.Err(), r.err)
 }
 

@@ -181,6 +181,11 @@ func (r *rehearsal) compareTwin(ctx context.Context, t *trial, launcher *script.
 			return
 		}
 		p.Decisions = append(p.Decisions, decided{Probe: secret.Redact(here.label), Decision: there.Decision})
+		if here.Decision.Stops() && there.isMute() && r.runsNothing(ctx, command) {
+			p.fleeting = true
+			skip("this host's pwsh exits with 0 and runs nothing", command.Path)
+			return
+		}
 		// A script that objects only once is not to be held against a twin that finds its note.
 		if there.Decision.Stops() != here.Decision.Stops() && r.ask(ctx, t, t.command, r.session, here.probe).Decision == here.Decision {
 			p.Findings = append(p.Findings, r.clean(difference(here, there)))

@@ -56,14 +56,16 @@ func (s *survey) preferredPowerShell(ctx context.Context) facts.Tool {
 }
 
 func (s *survey) powerShell(ctx context.Context) facts.PowerShell {
-	version := s.preferredPowerShell(ctx).Version
+	tool := s.preferredPowerShell(ctx)
 	switch {
-	case version == "":
+	case tool.State == facts.Broken:
+		return facts.PowerShell{Broken: tool.Path, Fault: tool.Fault}
+	case tool.Version == "":
 		return facts.PowerShell{}
-	case strings.HasPrefix(version, "5."):
-		return facts.PowerShell{Edition: "Desktop", Version: version}
+	case strings.HasPrefix(tool.Version, "5."):
+		return facts.PowerShell{Edition: "Desktop", Version: tool.Version}
 	}
-	return facts.PowerShell{Edition: "Core", Version: version}
+	return facts.PowerShell{Edition: "Core", Version: tool.Version}
 }
 
 // executionPolicy picks the first scope that sets a policy. They come strongest first.

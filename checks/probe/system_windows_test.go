@@ -31,9 +31,39 @@ func TestCodePages(t *testing.T) {
 	}
 }
 
+// useEmptyRegistry stands new keys in for both hives, for this process alone.
+func useEmptyRegistry(t *testing.T, m *machine) {
+	override := windows.NewLazySystemDLL("advapi32.dll").NewProc("RegOverridePredefKey")
+	path := fmt.Sprintf(`Software\hsync-test-%d`, os.Getpid())
+	t.Cleanup(func() { deleteKeys(path) })
+	// The stand-ins live in the user's hive, so that one goes last.
+	for i, hive := range []registry.Key{registry.LOCAL_MACHINE, registry.CURRENT_USER} {
+		empty, _, err := registry.CreateKey(registry.CURRENT_USER, fmt.Sprintf(`%s\%d`, path, i), registry.ALL_ACCESS)
+		m.must(err)
+		if failure, _, _ := override.Call(uintptr(hive), uintptr(empty)); failure != 0 {
+			t.Fatal(windows.Errno(failure))
+		}
+		t.Cleanup(func() {
+			_, _, _ = override.Call(uintptr(hive), 0)
+			empty.Close()
+		})
+	}
+}
+
+func deleteKeys(path string) {
+	if key, err := registry.OpenKey(registry.CURRENT_USER, path, registry.READ); err == nil {
+		names, _ := key.ReadSubKeyNames(0)
+		key.Close()
+		for _, name := range names {
+			deleteKeys(path + `\` + name)
+		}
+	}
+	_ = registry.DeleteKey(registry.CURRENT_USER, path)
+}
+
 func TestRegistrySettings(t *testing.T) {
-	needWine(t, "it changes the registry")
 	m := newMachine(t)
+	useEmptyRegistry(t, m)
 	set := func(hive registry.Key, path, name string, value any) {
 		key, _, err := registry.CreateKey(hive, path, registry.ALL_ACCESS)
 		m.must(err)
@@ -69,7 +99,7 @@ func TestPowerShellThatRunsNothing(t *testing.T) {
 	if got := m.tool("PowerShell.exe"); got.State != facts.Broken || got.Fault != "it exits with 0 but runs nothing" {
 		t.Errorf("got %+v", got)
 	}
-	if host := m.prober().Host(t.Context()); host.Shell != (facts.Shell{}) || host.PowerShell.Version != "" {
+	if host := m.prober().Host(t.Context()); host.Shell != (facts.Shell{}) || host.PowerShell.Version != "" || host.PowerShell.Fault == "" {
 		t.Errorf("got %+v", host)
 	}
 }

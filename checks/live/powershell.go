@@ -1,0 +1,86 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/sandbox"
+)
+
+func goesToPowerShell(host *facts.Facts, c *harness.Command) bool {
+	noShellWorks := host.OS == facts.Windows && host.GitBash.Path == "" && host.Shell.Kind == ""
+	return !c.Exec && (c.PowerShell || host.Shell.Kind == facts.PowerShellShell || noShellWorks)
+}
+
+// clientPowerShell is the one that the client starts, even when that is broken and another would work.
+func clientPowerShell(host *facts.Facts) string {
+	if host.OS == facts.Windows && host.PowerShell.Edition != "Core" {
+		return cmp.Or(host.PowerShell.Broken, "powershell")
+	}
+	return "pwsh"
+}
+
+func powerShellArgs(text string) []string {
+	return []string{"-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command", text}
+}
+
+// isMute reports an answer that a hook which never ran would give too.
+func (r *run) isMute() bool { return r.Exit == 0 && !r.TimedOut && strings.TrimSpace(r.Stdout) == "" }
+
+// hollowPowerShell names the PowerShell on which a hook's answers rest, if they are mute because it runs nothing.
+func (r *rehearsal) hollowPowerShell(ctx context.Context, t *trial) string {
+	if len(t.runs) == 0 || t.extra || t.first(func(r *run) bool { return !r.isMute() }) != nil {
+		return ""
+	}
+	var programs []string
+	if goesToPowerShell(r.subject.Facts, t.trace.Command) {
+		programs = append(programs, t.command.Path)
+	}
+	for _, call := range t.trace.Calls {
+		name := strings.TrimSuffix(strings.ToLower(call.Name), ".exe")
+		if call.Decides && call.Program.Known() && (name == "pwsh" || name == "powershell") {
+			programs = append(programs, r.stage.Rewrite(call.Program.Text))
+		}
+	}
+	for _, program := range programs {
+		if r.runsNothing(ctx, sandbox.Command{Path: program, Env: t.command.Env, Dir: t.command.Dir}) {
+			return program
+		}
+	}
+	return ""
+}
+
+// runsNothing reports whether a PowerShell that is told to fail succeeds. Each is asked once.
+func (r *rehearsal) runsNothing(ctx context.Context, shell sandbox.Command) bool {
+	answer, _ := r.powerShells.LoadOrStore(shell.Path, sync.OnceValue(func() bool {
+		shell.Args, shell.Timeout = powerShellArgs("exit 1"), patience
+		ended, err := r.box.Run(ctx, shell)
+		r.fail(err)
+		return err == nil && !ended.TimedOut && ended.Exit == 0
+	}))
+	return answer.(func() bool)()
+}
+
+// judgeHollow records no decision for a hook that never ran.
+func (h *hearing) judgeHollow() bool {
+	if h.hollow == "" {
+		return false
+	}
+	for _, want := range h.expected {
+		h.found.Expected[hash(describe(want))] = decided{Decision: Error, Excuse: "a PowerShell that works"}
+	}
+	f := finding{Check: crashes.ID, Evidence: fmt.Sprintf(`%s -Command "exit 1" exits with 0`, h.hollow),
+		Message: "Its PowerShell exits with 0 and runs nothing, so the hook never ran.",
+		Hint:    "Repair that PowerShell, or put one that works before it on PATH."}
+	if h.trace.Guards() && h.trace.CanBlock {
+		f.Severity = checks.Critical
+	}
+	h.found.Retry = true
+	return h.add(f)
+}

@@ -1,0 +1,161 @@
+package service
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"hsync/agent/internal/agentlog"
+	"hsync/internal/durable"
+	"hsync/internal/secret"
+)
+
+const (
+	specCheckEvery = 250 * time.Millisecond
+	// The pause before another try doubles while the agent keeps failing.
+	firstPause, longestPause = 250 * time.Millisecond, 30 * time.Second
+	// stopGrace lets an agent finish the write it is in.
+	stopGrace = 10 * time.Second
+	// lastWordsKept bounds how much of a crash is logged.
+	lastWordsKept = 64 << 10
+)
+
+// Supervise keeps the agent of a state folder running, until ctx ends or the service is removed or installed anew.
+// The agent must end when its stdin closes, which also ends it if this process is killed.
+func Supervise(ctx context.Context, stateDir string) error {
+	if _, err := os.Stat(stateDir); err != nil {
+		return err
+	}
+	file := agentlog.File(stateDir)
+	s := &supervisor{folder: folder(stateDir), file: file, log: agentlog.New(slog.LevelInfo, file)}
+	err := s.run(ctx)
+	if err != nil {
+		s.log.Error("the service cannot start", "cause", err)
+	}
+	return err
+}
+
+type supervisor struct {
+	folder folder
+	spec   Spec
+	file   io.Writer
+	log    *slog.Logger
+	// failure is why the last agent ended. The same one is not logged twice running.
+	failure string
+}
+
+func (s *supervisor) run(ctx context.Context) (err error) {
+	if s.spec, err = readJSON[Spec](s.folder.spec()); err != nil {
+		return fmt.Errorf("%w: run `hsync service install` again", err)
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.watchSpec(ctx, stop)
+	// A second login of the same user waits here, and takes over when the first logs out.
+	unlock, err := durable.Lock(ctx, s.folder.lock())
+	if errors.Is(err, context.Canceled) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		started := time.Now()
+		lastWords, err := s.runAgent(ctx)
+		if ctx.Err() != nil {
+			s.log.Info("the service stopped")
+			return nil
+		}
+		s.noteFailure(lastWords, err)
+		if time.Since(started) > longestPause {
+			pause = firstPause
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+	}
+}
+
+func (s *supervisor) watchSpec(ctx context.Context, stop func()) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(specCheckEvery):
+		}
+		if now, err := readJSON[Spec](s.folder.spec()); errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != s.spec.ID {
+			stop()
+		}
+	}
+}
+
+// runAgent passes the agent's log on. It returns whatever else the agent wrote, such as a stack trace.
+func (s *supervisor) runAgent(ctx context.Context) (lastWords string, err error) {
+	cmd := exec.CommandContext(ctx, s.spec.Program, s.spec.Args...)
+	cmd.Env, cmd.SysProcAttr = append(os.Environ(), s.spec.Env...), windowless()
+	stdin, err := cmd.StdinPipe()
+	if err != nil {
+		return "", err
+	}
+	cmd.Cancel, cmd.WaitDelay = stdin.Close, stopGrace
+	stderr, err := cmd.StderrPipe()
+	if err != nil {
+		return "", err
+	}
+	if err := cmd.Start(); err != nil {
+		return "", err
+	}
+	s.publish(State{PID: cmd.Process.Pid, Failure: s.failure})
+	var other strings.Builder
+	for lines := bufio.NewReader(stderr); err == nil; {
+		var line string
+		switch line, err = lines.ReadString('\n'); {
+		case strings.HasPrefix(line, "time=") && isPrintable(strings.TrimSuffix(line, "\n")):
+			_, _ = io.WriteString(s.file, line) // A full disk is no reason to stop answering.
+			if strings.Contains(line, " level=INFO msg=listening ") {
+				s.failure = ""
+				s.publish(State{PID: cmd.Process.Pid, Listening: true})
+			}
+		case other.Len() < lastWordsKept:
+			other.WriteString(line)
+		}
+	}
+	return other.String(), cmd.Wait()
+}
+
+func (s *supervisor) noteFailure(lastWords string, exit error) {
+	// A key may span lines, so the whole is redacted before it is split.
+	lines := strings.Split(strings.TrimSpace(secret.Redact(lastWords)), "\n")
+	failure := strings.TrimPrefix(lines[0], "hsync: ")
+	switch {
+	case failure == "" && exit == nil:
+		failure = "it was told to end"
+	case failure == "":
+		failure = secret.Redact(exit.Error())
+	}
+	if failure != s.failure {
+		s.log.Error("the agent ended, and will be started again", "cause", failure)
+		for _, line := range lines[1:] {
+			s.log.Error("trace", "line", strings.TrimSpace(line))
+		}
+	}
+	s.failure = failure
+	s.publish(State{Failure: failure})
+}
+
+func (s *supervisor) publish(state State) {
+	state.Spec = s.spec.ID
+	if err := s.folder.setState(state); err != nil {
+		s.log.Warn("cannot note the state of the service", "cause", err)
+	}
+}

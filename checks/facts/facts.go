@@ -72,6 +72,11 @@ type Facts struct {
 	Git *Git `json:"-"`
 }
 
+// ShellIsPowerShell reports whether the client hands command lines to PowerShell, be it one that works or not.
+func (f *Facts) ShellIsPowerShell() bool {
+	return f.Shell.Kind == PowerShellShell || f.OS == Windows && f.Shell.Kind == "" && f.GitBash.Path == "" && f.PowerShell.Broken != ""
+}
+
 // ShellKind is the language a shell speaks.
 type ShellKind string
 

@@ -14,8 +14,7 @@ import (
 )
 
 func goesToPowerShell(host *facts.Facts, c *harness.Command) bool {
-	noShellWorks := host.OS == facts.Windows && host.GitBash.Path == "" && host.Shell.Kind == ""
-	return !c.Exec && (c.PowerShell || host.Shell.Kind == facts.PowerShellShell || noShellWorks)
+	return !c.Exec && (c.PowerShell || host.ShellIsPowerShell())
 }
 
 // clientPowerShell is the one that the client starts, even when that is broken and another would work.

@@ -104,7 +104,7 @@ func (t *tracer) follow() {
 		t.Scripts = append(t.Scripts, line)
 		call, _ := t.launch(sc, s, line.Site(0, len(c.Text)), nil, t.execWords(line))
 		deciders = []*Call{call}
-	case c.PowerShell || t.host.Shell.Kind == facts.PowerShellShell:
+	case c.PowerShell || t.host.ShellIsPowerShell():
 		line.Language, line.Interpreter = code.PowerShell, "powershell"
 		if !t.windows() || t.host.PowerShell.Edition == "Core" {
 			line.Interpreter = "pwsh"

@@ -93,6 +93,8 @@ func repeats(result checks.Result, static []checks.Result) bool {
 	return result.Component != "" && result.ID != "live.leak" && !result.Predicted && slices.ContainsFunc(static, func(known checks.Result) bool {
 		sameScript := known.Path == result.Path && !portable.IsSettings(result.Path) &&
 			(strings.HasPrefix(known.ID, "protocol.") || result.ID != "live.expectation" && slices.Contains(stopsAScript, known.ID))
+		lostExit := known.ID == "twin.exit-code" && result.ID == "live.does-not-block" && strings.HasPrefix(result.Evidence, "exit 1")
+		sameScript = sameScript || lostExit && slices.Contains(known.Related, result.Path)
 		// Once it is waived it still explains a crash, or one fault would need two waivers, but nothing else.
 		if result.ID == "live.crash" || sameScript {
 			known.Waived = ""

@@ -69,8 +69,7 @@ func findMissingPrograms(subject *checks.Subject, trace *script.Trace, report ch
 // findMissingInterpreters looks at those that are not found on PATH: the client's PowerShell, and one in the harness.
 func findMissingInterpreters(host *facts.Facts, trace *script.Trace, report checks.Report) {
 	command := trace.Command
-	fallsBack := !command.Exec && host.OS == facts.Windows && host.GitBash.Path == "" && host.Shell.Kind == ""
-	if (command.PowerShell || fallsBack) && host.PowerShell.Broken != "" {
+	if !command.Exec && (command.PowerShell || host.ShellIsPowerShell()) && host.PowerShell.Broken != "" {
 		severity, loss := lostScript(trace, nil)
 		report(checks.Finding{At: command.Location, Key: "pwsh", Severity: severity, Evidence: host.PowerShell.Broken,
 			Message: fmt.Sprintf("This host's PowerShell does not work (%s), so %s.", host.PowerShell.Fault, loss),

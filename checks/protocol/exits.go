@@ -205,7 +205,7 @@ func findSwallowedExits(h hook) {
 			call = call.Site.Script.Caller
 		}
 		// The loss of a PowerShell script's status has a check of its own.
-		if call == nil || call.Node == nil || call.Decides || call.PowerShell != nil || h.repliesWithDenial() {
+		if call == nil || call.Node == nil || call.Decides || call.PowerShell != nil || h.repliesWithDenial() || endsItsShell(s, call) {
 			continue
 		}
 		finding := checks.Finding{
@@ -217,4 +217,10 @@ func findSwallowedExits(h hook) {
 		}
 		h.report(call.Site, finding)
 	}
+}
+
+// endsItsShell reports whether a script is sourced by the command line's own shell, which its exit then ends.
+func endsItsShell(s *script.Script, call *script.Call) bool {
+	rest := strings.ReplaceAll(call.Site.Script.Source[call.Site.End:], "||", "")
+	return s.Start == script.Sourced && s.Caller == call && !call.Background && !call.Captured && !strings.ContainsAny(rest, "|)")
 }

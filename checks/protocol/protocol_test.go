@@ -93,6 +93,9 @@ func TestExits(t *testing.T) {
 		line("PreToolUse Write", run+" | tee log", swallowed),
 		line("PreToolUse Write", "[ -f x ] || exit 0; "+run),
 		line("PreToolUse Write", run+"; s=$?; date; exit $s"),
+		line("PreToolUse Write", `. "$HOME/.claude/g.sh"`),
+		line("PreToolUse Write", `. "$HOME/.claude/g.sh" || true`),
+		line("PreToolUse Write", `. "$HOME/.claude/g.sh" | tee log`, swallowed),
 		line("Stop", run+" || true"),
 	})
 }

@@ -164,9 +164,7 @@ func TestNoWorseSeesAFailureThatACopierHasAlreadySpread(t *testing.T) {
 
 func TestScriptsNamedThroughLinkedDotfilesAreJudgedAsProposed(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS == "windows" {
-		t.Skip("links need a privilege")
-	}
+	needsLinks(t)
 	mac := newHost(t, "mac", nil)
 	linked := healthy.with(files{"settings.json": strings.ReplaceAll(healthy["settings.json"], ".claude", "dot")})
 	linked.writeTo(t, filepath.Join(mac.home(), "dot"))

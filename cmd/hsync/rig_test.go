@@ -301,3 +301,13 @@ func needs(t testing.TB, program string) {
 		t.Skipf("%s is not installed", program)
 	}
 }
+
+// needsLinks skips a test where Windows wants a privilege for symbolic links, or Wine only claims to make them.
+func needsLinks(t testing.TB) {
+	t.Helper()
+	link := filepath.Join(t.TempDir(), "link")
+	_ = os.Symlink("target", link)
+	if _, err := os.Readlink(link); err != nil && runtime.GOOS == "windows" {
+		t.Skip("this system or account makes no symbolic links")
+	}
+}

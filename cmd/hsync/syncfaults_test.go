@@ -139,9 +139,7 @@ func TestAPeerCanWriteOnlyPortablePaths(t *testing.T) {
 
 func TestADeletionElsewhereRemovesALinkAndNotWhatItLeadsTo(t *testing.T) {
 	t.Parallel()
-	if runtime.GOOS == "windows" {
-		t.Skip("links need a privilege")
-	}
+	needsLinks(t)
 	mac, pc := pair(t, wellStocked)
 	must(t, os.Symlink("notes", mac.path("skills", "alias")))
 	mac.run(0, "sync", "--yes")

@@ -121,6 +121,9 @@ func (p *SyncPlan) trouble() string {
 	case len(p.Conflicts) > 0:
 		return "there is a conflict at " + p.Conflicts[0].Path + ": see `hsync conflicts`"
 	}
+	if at := slices.IndexFunc(p.Hosts, withholdsSettings); at >= 0 {
+		return fmt.Sprintf("%s on %s does not travel: `hsync sync` shows why", settingsFile, p.Hosts[at].Host)
+	}
 	hosts := p.Hosts
 	if p.Memory != nil {
 		hosts = slices.Concat(hosts, p.Memory.Hosts)

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 
+	"hsync/agent/internal/clientenv"
 	"hsync/agent/internal/wire"
 	"hsync/checks/facts"
 	"hsync/internal/durable"
@@ -27,6 +29,8 @@ type Config struct {
 	ClaudeState string `json:"claudeState,omitempty"`
 	// Moved is set when ClaudeHome came from CLAUDE_CONFIG_DIR.
 	Moved bool `json:"moved,omitempty"`
+	// Environment stands in for the terminal's, for an agent that is started without one.
+	Environment clientenv.Record `json:"environment,omitzero"`
 	// Salt keeps the hash of the local layer from giving a secret away.
 	Salt string `json:"salt,omitempty"`
 }
@@ -65,9 +69,17 @@ func (m *Machine) Configure(change func(*Config)) error {
 	return durable.WriteFile(m.Path(configFile), append(data, '\n'), 0o600)
 }
 
-// RememberHarness makes the harness of this run the one that later runs use.
+// RememberHarness makes the harness of this run the one that later runs use. It also records the environment, unless
+// a service has its own.
 func (m *Machine) RememberHarness(config *Config) {
 	config.ClaudeHome, config.ClaudeState, config.Moved = m.HarnessDir, m.StateFile, !m.standsIn
+	if config.Environment.Login == nil {
+		config.Environment = clientenv.OfTerminal()
+	}
+	// The usual place follows the home folder, which has another name on a machine that replaces this one.
+	if m.HarnessDir == filepath.Join(m.Home, ".claude") && m.StateFile == m.HarnessDir+".json" {
+		config.ClaudeHome, config.ClaudeState, config.Moved = "", "", false
+	}
 }
 
 // ErrDamaged reports a state file that is there and makes no sense.

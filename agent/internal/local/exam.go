@@ -64,6 +64,7 @@ type Doctor struct {
 
 // Doctor prepares to judge a view.
 func (m *Machine) Doctor(view View) (*Doctor, error) {
+	m.BeforeJudging()
 	config, err := m.Config()
 	if err != nil {
 		return nil, err

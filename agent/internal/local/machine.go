@@ -29,6 +29,8 @@ type Machine struct {
 	Project string
 	// Store opens the content store on first use, as most single-host commands have no need of it.
 	Store func() (*store.Store, error)
+	// BeforeJudging lets an agent bring its environment up to date.
+	BeforeJudging func()
 
 	// standsIn is set when HarnessDir was named by hand, to be judged as if it were ~/.claude.
 	standsIn bool
@@ -42,6 +44,7 @@ func Open(options Options) (*Machine, error) {
 		return nil, fmt.Errorf("cannot find the home folder: %w", err)
 	}
 	m := &Machine{Home: home, StateDir: absolute(stateDir(runtime.GOOS, home, os.Getenv)), Project: absolute(options.Project)}
+	m.BeforeJudging = func() {}
 	m.Store = sync.OnceValues(func() (*store.Store, error) { return store.Open(m.Path("store")) })
 	config, err := m.Config()
 	if err != nil {
@@ -85,6 +88,15 @@ func stateDir(goos, home string, getenv func(string) string) string {
 		return filepath.Join(home, "Library", "Application Support", "hsync")
 	}
 	return filepath.Join(cmp.Or(getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state")), "hsync")
+}
+
+// Whereabouts gives the variables with which another hsync, given the same flags, finds what this one found.
+func (m *Machine) Whereabouts() []string {
+	home := "HOME="
+	if runtime.GOOS == "windows" {
+		home = "USERPROFILE="
+	}
+	return []string{home + m.Home, "HSYNC_HOME=" + m.StateDir, "CLAUDE_CONFIG_DIR=" + absolute(os.Getenv("CLAUDE_CONFIG_DIR"))}
 }
 
 // Path names something in the state folder.

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	specCheckEvery = 250 * time.Millisecond
+	checkEvery = 250 * time.Millisecond
 	// The pause before another try doubles while the agent keeps failing.
 	firstPause, longestPause = 250 * time.Millisecond, 30 * time.Second
 	// stopGrace lets an agent finish the write it is in.
@@ -56,9 +56,8 @@ func (s *supervisor) run(ctx context.Context) (err error) {
 	if s.spec, err = readJSON[Spec](s.folder.spec()); err != nil {
 		return fmt.Errorf("%w: run `hsync service install` again", err)
 	}
-	ctx, stop := context.WithCancel(ctx)
+	ctx, stop := until(ctx, s.superseded)
 	defer stop()
-	go s.watchSpec(ctx, stop)
 	// A second login of the same user waits here, and takes over when the first logs out.
 	unlock, err := durable.Lock(ctx, s.folder.lock())
 	if errors.Is(err, context.Canceled) {
@@ -69,12 +68,19 @@ func (s *supervisor) run(ctx context.Context) (err error) {
 	defer unlock()
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		started := time.Now()
-		lastWords, err := s.runAgent(ctx)
-		if ctx.Err() != nil {
+		running, ended := until(ctx, s.upgradeCheck())
+		lastWords, err := s.runAgent(running)
+		upgraded := running.Err() != nil
+		switch ended(); {
+		case ctx.Err() != nil:
 			s.log.Info("the service stopped")
 			return nil
+		case upgraded:
+			s.log.Info("hsync was replaced, so the agent starts again")
+			s.publish(State{})
+		default:
+			s.noteFailure(lastWords, err)
 		}
-		s.noteFailure(lastWords, err)
 		if time.Since(started) > longestPause {
 			pause = firstPause
 		}
@@ -86,17 +92,34 @@ func (s *supervisor) run(ctx context.Context) (err error) {
 	}
 }
 
-func (s *supervisor) watchSpec(ctx context.Context, stop func()) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(specCheckEvery):
-		}
-		if now, err := readJSON[Spec](s.folder.spec()); errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != s.spec.ID {
-			stop()
-		}
+func (s *supervisor) superseded() bool {
+	now, err := readJSON[Spec](s.folder.spec())
+	return errors.Is(err, fs.ErrNotExist) || err == nil && now.ID != s.spec.ID
+}
+
+// upgradeCheck returns a test for whether the program has been replaced since this call.
+func (s *supervisor) upgradeCheck() func() bool {
+	was, missing := os.Stat(s.spec.Program)
+	return func() bool {
+		now, err := os.Stat(s.spec.Program)
+		return missing == nil && err == nil && (now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime()))
 	}
+}
+
+// until gives a context that also ends once something holds.
+func until(ctx context.Context, holds func() bool) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithCancel(ctx)
+	go func() {
+		defer stop()
+		for !holds() {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(checkEvery):
+			}
+		}
+	}()
+	return ctx, stop
 }
 
 // runAgent passes the agent's log on. It returns whatever else the agent wrote, such as a stack trace.

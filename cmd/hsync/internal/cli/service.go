@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"errors"
+	"path/filepath"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+)
+
+// supervisedFlag is given only by the service.
+const supervisedFlag = "supervised"
+
+func syncFlags() []cli.Flag {
+	return []cli.Flag{toggle("sync", "also sync after every settled change, without asking"), memoryFlag()}
+}
+
+func agentCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "agent",
+		Usage:       "run the peer: publish this host's digest and answer gates",
+		Description: "Example: hsync agent",
+		Flags:       append(syncFlags(), &cli.BoolFlag{Name: supervisedFlag, Hidden: true}),
+		Action: action(0, 0, func(s session) error {
+			if err := s.checkSyncFlags(); err != nil {
+				return err
+			}
+			return s.host.RunAgent(s.ctx(), agent.AgentOptions{
+				Sync: s.Bool("sync"), Memory: s.Bool("memory"), Verbose: s.Bool("verbose"), Supervised: s.Bool(supervisedFlag),
+			})
+		}),
+	}
+}
+
+func (s session) checkSyncFlags() error {
+	if s.Bool("memory") && !s.Bool("sync") {
+		return usageError(s.Context, errors.New("--memory needs --sync"), false)
+	}
+	return nil
+}
+
+func serviceCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "service",
+		Usage:       "run the agent from login on, without admin rights",
+		Description: "Example: hsync service install",
+		Subcommands: []*cli.Command{
+			{
+				Name: "install", Usage: "start the agent now and at every login; run again, it updates and restarts",
+				Description: "Example: hsync service install --sync",
+				Flags:       append(syncFlags(), toggle("dry-run", "show what would be written")),
+				Action:      action(0, 0, installService),
+			},
+			{
+				Name: "remove", Usage: "stop the agent, and start it at login no more",
+				Description: "Example: hsync service remove",
+				Flags:       []cli.Flag{toggle("dry-run", "show what would be removed")},
+				Action: action(0, 0, func(s session) error {
+					report, err := s.host.RemoveService(s.ctx(), s.Bool("dry-run"))
+					return show(s, report, err, s.page.ServiceRemoval)
+				}),
+			},
+			{
+				Name: "status", Usage: "say whether it is installed and running, and where its log is",
+				Description: "Example: hsync service status",
+				Action:      action(0, 0, func(s session) error { return s.showService(s.host.ServiceStatus(s.ctx()), nil) }),
+			},
+			{
+				Name: "run", Usage: "keep the agent running; the system starts this at login", ArgsUsage: "HSYNC_HOME", Hidden: true,
+				Description: "Example: hsync service run ~/.local/state/hsync",
+				Action:      func(c *cli.Context) error { return agent.RunService(c.Context, c.Args().First()) },
+			},
+		},
+	}
+}
+
+func installService(s session) error {
+	if err := s.checkSyncFlags(); err != nil {
+		return err
+	}
+	args := []string{"agent", "--" + supervisedFlag}
+	for _, name := range []string{"sync", "memory", "verbose"} {
+		if s.Bool(name) {
+			args = append(args, "--"+name)
+		}
+	}
+	for _, name := range []string{"claude-home", "claude-state", "project"} {
+		if s.String(name) == "" {
+			continue
+		}
+		path, err := filepath.Abs(s.String(name))
+		if err != nil {
+			return err
+		}
+		args = append(args, "--"+name, path)
+	}
+	report, err := s.host.InstallService(s.ctx(), agent.ServiceOptions{Args: args, DryRun: s.Bool("dry-run")})
+	if s.Bool("dry-run") {
+		return show(s, report, err, s.page.ServicePlan)
+	}
+	return s.showService(report, err)
+}
+
+func (s session) showService(report agent.ServiceReport, err error) error {
+	return unless(report.Problem == "", exitRed, show(s, report, err, s.page.Service))
+}

@@ -1,0 +1,59 @@
+package render
+
+import (
+	"strings"
+
+	"hsync/agent"
+)
+
+// Service says whether the agent runs from login on, and where to look if not.
+func (p *Page) Service(report agent.ServiceReport) {
+	if report.Problem == "" {
+		p.line(green.of("✓ "), plain.of("The agent is running (process %d), and starts at login.", report.PID))
+	} else {
+		p.wrapped(red.of("✗ "), plain.of("%s%s.", strings.ToUpper(report.Problem[:1]), report.Problem[1:]))
+	}
+	p.serviceFacts(report)
+	p.Warnings(report.Warnings)
+}
+
+// ServicePlan shows what an install would write.
+func (p *Page) ServicePlan(report agent.ServiceReport) {
+	p.serviceFacts(report)
+	p.Blank()
+	for line := range strings.SplitSeq(strings.TrimSpace(report.Definition), "\n") {
+		p.line(dim.of("  │ "), plain.of("%s", line))
+	}
+	p.Blank()
+	p.Say("Nothing was changed (--dry-run).")
+}
+
+// ServiceRemoval says what was removed, or would be.
+func (p *Page) ServiceRemoval(report agent.ServiceReport) {
+	switch {
+	case report.Removed:
+		p.line(green.of("✓ "), plain.of("The agent is stopped, and no longer starts at login. Its log stays in %s.", p.path(report.Log)))
+	case report.Installed || report.Running:
+		p.Say("This would stop the agent and remove %s.", p.path(report.Entry))
+		p.Say("Nothing was changed (--dry-run).")
+	default:
+		p.Say("No service is installed.")
+	}
+}
+
+func (p *Page) serviceFacts(report agent.ServiceReport) {
+	var words []string
+	for _, word := range report.Command {
+		if word = p.path(word); strings.Contains(word, " ") {
+			word = `"` + word + `"`
+		}
+		words = append(words, word)
+	}
+	var rows [][]span
+	for _, fact := range [][2]string{{"Runs", strings.Join(words, " ")}, {"Entry", p.path(report.Entry)}, {"Log", p.path(report.Log)}} {
+		if fact[1] != "" {
+			rows = append(rows, []span{dim.of("  %s", fact[0]), plain.of("%s", fact[1])})
+		}
+	}
+	p.table(rows)
+}

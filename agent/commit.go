@@ -130,6 +130,9 @@ func (h *Host) mayLand(ctx context.Context, commit wire.Commit, landing *syncing
 			return fmt.Errorf("it cannot hold a file named %s", step.Path)
 		}
 	}
+	if landing.Clash != nil {
+		return landing.Clash
+	}
 	// An optional host may have been too slow for the gate.
 	if late || report.Verdicts[0].Reason != "" {
 		return h.gate().Rejudge(ctx, &commit.Change, commit.NoWorse)

@@ -163,5 +163,6 @@ func (r refusal) Error() string { return string(r) }
 func Refused(err error) bool {
 	_, declined := errors.AsType[refusal](err)
 	_, edited := errors.AsType[*store.ChangedError](err)
-	return declined || edited
+	_, clashes := errors.AsType[*store.ClashError](err)
+	return declined || edited || clashes
 }

@@ -149,16 +149,17 @@ func (r *restoring) checkArrivals() error {
 }
 
 func (r *restoring) putFile(path string, file snapshots.File) error {
-	now, err := r.set.Original(path)
+	held := r.set.Spelling(path)
+	now, err := r.set.Original(held)
 	switch {
 	case err != nil:
 		return err
 	case now != nil && (now.Exact().ID == file.ID || slices.Contains(r.body.Shared, path)):
 		return nil
 	case now != nil && !r.overwrite:
-		return refusal(path + " now holds something else, so nothing was restored: --overwrite replaces it, and that too can be undone")
+		return refusal(held + " now holds something else, so nothing was restored: --overwrite replaces it, and that too can be undone")
 	}
-	return r.putStored(r.set, path, file)
+	return cmp.Or(r.set.Displace(path), r.putStored(r.set, path, file))
 }
 
 // putEntry puts a hook back into today's settings. If they are as the archive left them, they return byte for byte.

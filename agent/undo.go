@@ -232,7 +232,7 @@ func (h *Host) PlanRestoreSnapshot(id, path string) (*Plan, error) {
 		if !under(step.Path, within) || step.New.IsZero() && !wasAbsent(step.Path) {
 			continue
 		}
-		if err := h.putStored(set, step.Path, step.New); err != nil {
+		if err := cmp.Or(set.Displace(step.Path), h.putStored(set, step.Path, step.New)); err != nil {
 			return nil, err
 		}
 	}

@@ -132,7 +132,7 @@ func (c *compiler) place(dir string, step snapshots.Step) (place, error) {
 	case err != nil && !isAbsent(err):
 		return place{}, err
 	case exists(p.dir) && !c.removed.hasFile(dir):
-		return place{}, &ChangedError{Path: dir}
+		return place{}, inTheWay(dir, p.dir)
 	case step.New.IsZero():
 		return p, nil
 	default:
@@ -174,7 +174,7 @@ func (c *compiler) expectAbsent(step snapshots.Step, target string, parent place
 	case err != nil:
 		return err
 	case !info.IsDir():
-		return &ChangedError{Path: step.Path}
+		return inTheWay(step.Path, target)
 	}
 	for _, file := range filesBelow(target) {
 		if left := step.Path + "/" + file; !c.removed.hasFile(left) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -38,6 +40,31 @@ func checkPath(path string, windows bool) error {
 
 // fold gives one spelling for names that a Mac or Windows disk may take to be the same.
 func fold(path string) string { return strings.ToLower(norm.NFC.String(path)) }
+
+// ClashError reports a path that the disk takes for another, which is there.
+type ClashError struct{ Path, Held string }
+
+func (e *ClashError) Error() string {
+	return fmt.Sprintf("this disk takes %+q and %+q for one name, so nothing was changed: rename one of them", e.Path, e.Held)
+}
+
+// otherSpelling gives the name under which a file that opens is listed, or "" if that is its own.
+func otherSpelling(file string) string {
+	entries, _ := os.ReadDir(filepath.Dir(file))
+	name := filepath.Base(file)
+	if at := slices.IndexFunc(entries, func(e fs.DirEntry) bool { return fold(e.Name()) == fold(name) }); at >= 0 && !hasName(entries, name) {
+		return entries[at].Name()
+	}
+	return ""
+}
+
+// inTheWay explains why the plan's path p could not be made at target. No new plan would get past a clash.
+func inTheWay(p, target string) error {
+	if held := otherSpelling(target); held != "" && exists(target) {
+		return &ClashError{Path: p, Held: path.Join(path.Dir(p), held)}
+	}
+	return &ChangedError{Path: p}
+}
 
 // prefixes yields "a", "a/b" and "a/b/c" for "a/b/c".
 func prefixes(path string) iter.Seq[string] {

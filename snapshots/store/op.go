@@ -51,7 +51,7 @@ func (s *Store) do(o op) error {
 	case opChmod:
 		err = s.write(func() error { return os.Chmod(o.Target, o.New.Mode) })
 	case opMkdir:
-		if err = s.write(func() error { return os.Mkdir(o.Target, 0o755) }); isDir(o.Target) {
+		if err = s.write(func() error { return os.Mkdir(o.Target, 0o755) }); isDir(o.Target) && (err == nil || otherSpelling(o.Target) == "") {
 			return nil
 		}
 	case opRespell:
@@ -60,7 +60,7 @@ func (s *Store) do(o op) error {
 		}
 	}
 	if isAbsent(err) || errors.Is(err, fs.ErrExist) {
-		return &ChangedError{Path: o.Path}
+		return inTheWay(o.Path, o.Target)
 	}
 	if err != nil {
 		return fmt.Errorf("change %q: %w", o.Path, err)

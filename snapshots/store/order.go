@@ -88,13 +88,25 @@ func respellings(root string, steps snapshots.Plan, removed pathSet) map[string]
 			if p == step.Path {
 				old = removed.files[fold(p)]
 			}
-			if old != "" && !seen[p] && isAlias(filepath.Join(root, p), path.Base(old)) {
+			switch target := filepath.Join(root, p); {
+			case seen[p]:
+			case old != "" && isAlias(target, path.Base(old)):
 				respelt[p] = path.Base(old)
+			case p != step.Path && isAbandoned(target) && otherSpelling(target) != "":
+				respelt[p] = otherSpelling(target)
 			}
 			seen[p] = true
 		}
 	}
 	return respelt
+}
+
+// isAbandoned reports a folder that is empty but for what the Finder leaves behind. Its spelling must not outlive its files.
+func isAbandoned(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool {
+		return e.Name() != ".DS_Store" && (!e.IsDir() || !isAbandoned(filepath.Join(dir, e.Name())))
+	})
 }
 
 // isAlias reports whether file opens, although its folder lists it only as oldName.

@@ -58,13 +58,12 @@ func (s *Set) linksTo(name string) (links []string) {
 // folder, such as a dotfiles repository. A linked skills/ or agents/ is the harness's own, and stays.
 // files lists the whole harness. It returns the links, and where each led.
 func (s *Set) SpareLinked(files []string) map[string]string {
-	removed := func(name string) bool { file, changed := s.after[name]; return changed && file == nil }
 	files, links := slices.AppendSeq(slices.Clip(files), maps.Keys(s.after)), map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(s.after)) {
 		for _, link := range s.linksTo(name) {
 			behind := func(file string) bool { return file == link || strings.HasPrefix(file, link+"/") }
-			if !removed(name) || link != name && !strings.Contains(link, "/") ||
-				slices.ContainsFunc(files, func(file string) bool { return behind(file) && !removed(file) }) {
+			if !s.removes(name) || link != name && !strings.Contains(link, "/") ||
+				slices.ContainsFunc(files, func(file string) bool { return behind(file) && !s.removes(file) }) {
 				continue
 			}
 			maps.DeleteFunc(s.after, func(file string, _ *File) bool { return behind(file) })

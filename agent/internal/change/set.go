@@ -104,14 +104,7 @@ func (s *Set) abs(name string) string { return filepath.Join(s.Root, filepath.Fr
 // speltSo tells SKILL.md from skill.md on a disk that would open either.
 func (s *Set) speltSo(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
-		dir := path.Dir(name)
-		if s.names[dir] == nil {
-			entries, _ := os.ReadDir(s.abs(dir)) // The journal checks again before it writes.
-			for _, entry := range entries {
-				s.names[dir] = append(s.names[dir], entry.Name())
-			}
-		}
-		if _, found := slices.BinarySearch(s.names[dir], path.Base(name)); !found {
+		if _, found := slices.BinarySearch(s.listing(path.Dir(name)), path.Base(name)); !found {
 			return false
 		}
 	}
@@ -160,6 +153,9 @@ func (s *Set) Sides(name string) (before, after *File) { return s.before[name], 
 // FS shows the folder as the changes would leave it.
 func (s *Set) FS() fs.FS {
 	changes := map[string]*overlay.File{}
+	for _, hidden := range s.hiddenByRespelling() {
+		changes[hidden] = nil
+	}
 	for name, file := range s.after {
 		if changes[name] = nil; file != nil {
 			changes[name] = &overlay.File{Data: file.Data, Exec: file.Mode&0o100 != 0}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"hsync/agent/internal/change"
 	"hsync/agent/internal/local"
@@ -32,6 +33,8 @@ type Landing struct {
 	Position reconcile.Position
 	// Lacking names the secrets that this host does not have.
 	Lacking []string
+	// Clash is set when the move would leave two names that this disk takes for one.
+	Clash error
 
 	rules   portable.Rules
 	objects *store.Store
@@ -78,7 +81,21 @@ func LandIn(m *local.Machine, dir string, move wire.Move, rules portable.Rules) 
 		}
 	}
 	l.Set.SpareLinked(slices.Collect(maps.Keys(from)))
+	l.Clash = clashIn(to, l.Set.Misspelt())
 	return l, l.requireReached(m, unlisted)
+}
+
+// clashIn finds a new name whose other spelling stays in the tree. Its files would land under that one, and read back
+// as a rename that nobody made.
+func clashIn(tree snapshots.Tree, misspelt map[string]string) error {
+	for _, name := range slices.Sorted(maps.Keys(misspelt)) {
+		for path := range tree {
+			if strings.HasPrefix(path+"/", misspelt[name]+"/") {
+				return &store.ClashError{Path: name, Held: misspelt[name]}
+			}
+		}
+	}
+	return nil
 }
 
 // requireFirstOffer tells a host that has never synced from one that has since lost both its state and its files,

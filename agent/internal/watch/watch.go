@@ -2,33 +2,33 @@
 package watch
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
 
-const (
-	// An editor's save is several events. The hint comes once they pause, and no later than longestWait after the first.
-	quiet, longestWait = 15 * time.Millisecond, 500 * time.Millisecond
-	// kqueueBudget caps the files in watched folders on macOS, which holds each open. The usual limit is 256.
-	kqueueBudget = 128
-)
+// An editor's save is several events. The hint comes once they pause, and no later than longestWait after the first.
+const quiet, longestWait = 15 * time.Millisecond, 500 * time.Millisecond
 
 // Watcher watches the folders that hold a set of files.
 type Watcher struct {
 	// Changed gets a hint after each settled burst of events.
 	Changed chan struct{}
 
-	root   string
-	events *fsnotify.Watcher
+	root, goos string
+	matters    func(path string) bool
+
+	watching sync.Mutex
+	events   *fsnotify.Watcher
+	// opened counts every descriptor that events may have taken. It never falls: kqueue keeps those of a renamed
+	// folder's files, and only closing events is sure to give them back.
+	opened int
 
 	mu sync.Mutex
 	// edited has "." when anything may have changed.
@@ -36,34 +36,54 @@ type Watcher struct {
 }
 
 // New watches root, passing on events for the paths that matter. Where the system has no watches to spare it
-// returns an error and a Watcher that never hints.
+// returns an error, and a Watcher that tries again at each Cover.
 func New(root string, matters func(path string) bool) (*Watcher, error) {
-	w := &Watcher{Changed: make(chan struct{}, 1), root: root, edited: map[string]bool{}}
-	events, err := fsnotify.NewWatcher()
-	if err != nil {
-		return w, err
+	return newFor(runtime.GOOS, root, matters)
+}
+
+func newFor(goos, root string, matters func(path string) bool) (*Watcher, error) {
+	w := &Watcher{Changed: make(chan struct{}, 1), root: root, goos: goos, matters: matters, edited: map[string]bool{}}
+	return w, w.start()
+}
+
+func (w *Watcher) start() (err error) {
+	if w.events, err = fsnotify.NewWatcher(); err == nil {
+		go w.settle(w.events)
 	}
-	w.events = events
-	go w.settle(matters)
-	return w, nil
+	return err
+}
+
+func (w *Watcher) stop() {
+	if w.events != nil {
+		_ = w.events.Close() // Nothing is lost with a watch.
+	}
+	w.events, w.opened = nil, 0
 }
 
 // Cover watches the folders of these files, and reports whether any is new: an edit there may have gone unseen.
 func (w *Watcher) Cover(files []string) bool {
-	if w.events == nil {
+	wanted := folders(w.root, files, w.goos)
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	watched, cost := w.watched(), w.opened
+	for _, f := range wanted {
+		if !watched[f.dir] {
+			cost += f.cost
+		}
+	}
+	if cost > kqueueCeiling {
+		w.stop()
+		clear(watched)
+	}
+	if w.events == nil && w.start() != nil {
 		return false
 	}
-	watched := map[string]bool{}
-	for _, dir := range w.events.WatchList() {
-		watched[dir] = true
-	}
 	added := false
-	for _, dir := range folders(files, runtime.GOOS) {
-		dir = filepath.Join(w.root, filepath.FromSlash(dir))
-		if !watched[dir] && w.events.Add(dir) == nil {
-			added = true
+	for _, f := range wanted {
+		if !watched[f.dir] && w.events.Add(f.dir) == nil {
+			added, w.opened = true, w.opened+f.cost
 		}
-		delete(watched, dir)
+		delete(watched, f.dir)
 	}
 	for dir := range watched {
 		_ = w.events.Remove(dir) // It may have gone with its folder.
@@ -71,53 +91,48 @@ func (w *Watcher) Cover(files []string) bool {
 	return added
 }
 
-// folders lists the folders worth watching, shallowest first.
-func folders(files []string, goos string) []string {
-	entries := map[string]int{".": 0}
-	for _, name := range files {
-		for known := false; !known; {
-			name = path.Dir(name)
-			_, known = entries[name]
-			entries[name]++
+func (w *Watcher) watched() map[string]bool {
+	watched := map[string]bool{}
+	if w.events != nil {
+		for _, dir := range w.events.WatchList() {
+			watched[dir] = true
 		}
 	}
-	depth := func(dir string) int { return strings.Count(path.Join("/root", dir), "/") }
-	dirs := slices.SortedFunc(maps.Keys(entries), func(a, b string) int {
-		return cmp.Or(depth(a)-depth(b), strings.Compare(a, b))
-	})
-	switch goos {
-	case "darwin":
-		budget := kqueueBudget
-		return slices.DeleteFunc(dirs, func(dir string) bool {
-			if entries[dir] > budget {
-				return true
-			}
-			budget -= entries[dir]
-			return false
-		})
-	case "windows":
-		// A watch holds its folder open, which stops the owner from renaming the folder above it.
-		return slices.DeleteFunc(dirs, func(dir string) bool { return strings.Contains(dir, "/") })
-	}
-	return dirs
+	return watched
 }
 
-func (w *Watcher) settle(matters func(string) bool) {
+// countCreation runs before kqueue opens the new entry, so a flood of files stops at the ceiling.
+func (w *Watcher) countCreation(events *fsnotify.Watcher) {
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	if events != w.events {
+		return
+	}
+	if w.opened++; w.opened > kqueueCeiling {
+		w.stop()
+		w.Suspect()
+	}
+}
+
+func (w *Watcher) settle(events *fsnotify.Watcher) {
 	settled := time.NewTimer(time.Hour)
 	settled.Stop()
 	var first time.Time
 	for {
 		select {
-		case event, open := <-w.events.Events:
+		case event, open := <-events.Events:
 			if !open {
 				return
 			}
+			if w.goos == "darwin" && event.Has(fsnotify.Create) {
+				w.countCreation(events)
+			}
 			relative, _ := filepath.Rel(w.root, event.Name)
-			if relative = path.Clean(filepath.ToSlash(relative)); relative != "." && !matters(relative) {
+			if relative = path.Clean(filepath.ToSlash(relative)); relative != "." && !w.matters(relative) {
 				continue
 			}
 			w.note(relative)
-		case <-w.events.Errors: // Events were dropped.
+		case <-events.Errors: // Events were dropped.
 			w.note(".")
 		case <-settled.C:
 			first = time.Time{}
@@ -160,7 +175,7 @@ func (w *Watcher) Edited() []string {
 
 // Close ends the watches.
 func (w *Watcher) Close() {
-	if w.events != nil {
-		_ = w.events.Close() // Nothing is lost with a watch.
-	}
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	w.stop()
 }

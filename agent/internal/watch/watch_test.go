@@ -1,0 +1,110 @@
+package watch
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// fill makes count files, as links to one so that it is quick.
+func fill(t *testing.T, root, pattern string, count, perFolder int) (names []string) {
+	t.Helper()
+	seed := filepath.Join(t.TempDir(), "seed")
+	err := os.WriteFile(seed, nil, 0o644)
+	for i := 0; i < count && err == nil; i++ {
+		name := strings.ReplaceAll(fmt.Sprintf(pattern, i), "*", fmt.Sprint(i/perFolder))
+		if i%perFolder == 0 {
+			err = os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o755)
+		}
+		if names = append(names, name); err == nil {
+			err = os.Link(seed, filepath.Join(root, name))
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return names
+}
+
+// asOnAMac gives a watcher that chooses and counts as it does for kqueue. Only Markdown matters to it.
+func asOnAMac(t *testing.T, root string) *Watcher {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has rules of its own")
+	}
+	w, err := newFor("darwin", root, func(path string) bool { return strings.HasSuffix(path, ".md") })
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(w.Close)
+	return w
+}
+
+// held is what fsnotify's kqueue backend would have open: the queue, a pipe, each watched folder and all that is in it.
+func held(w *Watcher) int {
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	open := w.watched()
+	for dir := range w.watched() {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			open[filepath.Join(dir, entry.Name())] = true
+		}
+	}
+	return 3 + len(open)
+}
+
+func awaitHint(t *testing.T, w *Watcher, path string) {
+	t.Helper()
+	for hang := time.After(time.Minute); ; {
+		select {
+		case <-w.Changed:
+			if slices.Contains(w.Edited(), path) {
+				return
+			}
+		case <-hang:
+			t.Fatalf("no hint named %s", path)
+		}
+	}
+}
+
+func TestTenThousandFilesTakeFewDescriptors(t *testing.T) {
+	root := t.TempDir()
+	files := slices.Concat(
+		fill(t, root, "skills/*/%d.md", 10_000, 10), fill(t, root, "rules/%d.md", 5, 5), fill(t, root, "hooks/%d.md", 1, 1),
+	)
+	// The client and its hooks leave files that no tree has.
+	fill(t, root, "warnings-%d.json", 1000, 1000)
+	fill(t, root, "hooks/%d.log", 300, 300)
+	w := asOnAMac(t, root)
+	if !w.Cover(files) || w.Cover(files) {
+		t.Error("the first cover should add watches, and the second none")
+	}
+	if got := held(w); got > 100 {
+		t.Errorf("kqueue would hold %d descriptors", got)
+	}
+	if err := os.WriteFile(filepath.Join(root, "rules", "new.md"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	awaitHint(t, w, "rules/new.md")
+}
+
+func TestAFloodOfFilesThatDoNotMatterEndsTheWatch(t *testing.T) {
+	root := t.TempDir()
+	files := fill(t, root, "rules/%d.md", 5, 5)
+	w := asOnAMac(t, root)
+	w.Cover(files)
+	fill(t, root, "warnings-%d.json", 300, 300)
+	awaitHint(t, w, ".")
+	if got := held(w); got > 3 {
+		t.Errorf("kqueue would still hold %d descriptors", got)
+	}
+	if !w.Cover(files) || held(w) != 3+1+5 {
+		t.Errorf("rules/ alone should be watched again, not %v", w.watched())
+	}
+}

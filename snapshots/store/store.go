@@ -81,6 +81,12 @@ func (s *Store) Get(id snapshots.ID) ([]byte, error) {
 
 // Read returns an object from either space, for use on this host only.
 func (s *Store) Read(id snapshots.ID) ([]byte, error) {
+	// A miss in the shared space would list its folder, which is slow on Windows.
+	if s.private.has(id) && !s.shared.has(id) {
+		if data, err := s.private.read(id); err == nil {
+			return data, nil
+		}
+	}
 	data, sharedErr := s.shared.get(id)
 	if sharedErr == nil {
 		return data, nil

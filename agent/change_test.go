@@ -104,10 +104,18 @@ func anySkill(r *rand.Rand) folder {
 	return files
 }
 
+// randomTrees is fewer under -short, which is how the tests run under Wine.
+func randomTrees() int {
+	if testing.Short() {
+		return 4
+	}
+	return 20
+}
+
 func TestSnapshotThenRestoreGivesBackAnyTree(t *testing.T) {
 	h, r := hostWith(t, nil), rand.New(rand.NewPCG(1, 2))
 	trees, order := map[snapshots.ID]folder{}, []snapshots.ID(nil)
-	for range 20 {
+	for range randomTrees() {
 		orFail(t, os.RemoveAll(h.machine.HarnessDir))
 		tree := anySkill(r)
 		// Snapshots leave out a name that Windows would take for another.
@@ -131,7 +139,7 @@ func TestSnapshotThenRestoreGivesBackAnyTree(t *testing.T) {
 
 func TestArchiveThenRestoreGivesBackAnyTree(t *testing.T) {
 	h, r := hostWith(t, nil), rand.New(rand.NewPCG(3, 4))
-	for range 20 {
+	for range randomTrees() {
 		orFail(t, os.RemoveAll(h.machine.HarnessDir))
 		anySkill(r).writeTo(t, h.machine.HarnessDir)
 		before := folderAt(t, h.machine.HarnessDir)

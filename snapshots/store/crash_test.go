@@ -26,6 +26,14 @@ var (
 	}
 )
 
+// writeStride samples the writes under -short, which is how the tests run under Wine.
+func writeStride() int {
+	if testing.Short() {
+		return 3
+	}
+	return 1
+}
+
 // atWrite runs do before every write from the nth on, and returns whether the nth was reached.
 func atWrite(s *Store, n int, do func(first bool) error) (reached func() bool) {
 	var writes atomic.Int64
@@ -78,7 +86,7 @@ func TestEachWriteFailsInTurn(t *testing.T) {
 	for name, lasting := range map[string]bool{"once": false, "from then on": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			for n, more := 1, true; more; n++ {
+			for n, more := 1, true; more; n += writeStride() {
 				s, root := newStore(t), before.writeTo(t, t.TempDir())
 				plan := planTo(t, s, root, after)
 				reached := atWrite(s, n, func(first bool) error {
@@ -116,7 +124,7 @@ func interrupted(t *testing.T) (*Store, string) {
 
 func TestEachWriteOfRecoveryFailsInTurn(t *testing.T) {
 	t.Parallel()
-	for n, more := 1, true; more; n++ {
+	for n, more := 1, true; more; n += writeStride() {
 		s, root := interrupted(t)
 		reached := atWrite(s, n, func(bool) error { return syscall.EIO })
 		err := s.Recover()
@@ -150,7 +158,7 @@ func TestKilledAtEachWrite(t *testing.T) {
 	}
 	t.Parallel()
 	outcomes := map[bool]int{}
-	for n, killed := 1, true; killed; n++ {
+	for n, killed := 1, true; killed; n += writeStride() {
 		s, root := newStore(t), before.writeTo(t, t.TempDir())
 		child := exec.Command(os.Args[0], "-test.run=^TestKilledAtEachWrite$")
 		child.Env = append(os.Environ(), fmt.Sprint("KILL_AT_WRITE=", n), "KILL_STORE="+s.dir, "KILL_ROOT="+root)
@@ -161,7 +169,7 @@ func TestKilledAtEachWrite(t *testing.T) {
 		wantOldOrNew(t, root)
 		outcomes[wantSettled(t, s.dir, root)]++
 	}
-	if outcomes[false] < 2 || outcomes[true] < 2 {
+	if outcomes[false] < 2 || outcomes[true] < 2 && !testing.Short() {
 		t.Errorf("%d runs rolled back and %d finished", outcomes[false], outcomes[true])
 	}
 }

@@ -118,6 +118,9 @@ func TestTornAndDamagedHistory(t *testing.T) {
 }
 
 func TestOneEditInTenThousandFilesAddsAFewKiB(t *testing.T) {
+	if testing.Short() {
+		t.Skip("verifying 20,000 objects is slow under Wine, and sizes are the same on every system")
+	}
 	for _, layout := range []string{"agents/%d.md", "skills/skill-%d/SKILL.md"} {
 		s := newStore(t)
 		b, scanned := s.Batch(), Scanned{Tree: snapshots.Tree{}, Exact: map[string]snapshots.File{}}

@@ -46,7 +46,7 @@ func (h *Host) openReceipt(data []byte) (GateReport, snapshots.ID) {
 	}
 	poll.CompareBehaviour(rules)
 	report := h.reportOf(poll)
-	report.Source, report.Tree, report.Expires = receipt.Source, receipt.Tree, receipt.Time.Add(gate.ReceiptLife).Truncate(time.Second)
+	report.Source, report.Tree, report.Expires = receipt.Source, receipt.Tree, gate.Expiry(receipt, poll).Truncate(time.Second)
 	return report, receipt.Question.Subject
 }
 

@@ -33,6 +33,10 @@ type HostStatus struct {
 	// Online is whether its agent answered just now, and Problem why it gave no fresh digest.
 	Online  bool   `json:"online"`
 	Problem string `json:"problem,omitempty"`
+	// Cause is the kind of Problem. Addr is where a host that did not answer was called.
+	Cause    Cause     `json:"cause,omitempty"`
+	Addr     string    `json:"addr,omitempty"`
+	Firewall *Firewall `json:"firewall,omitempty"`
 	// Reported is false until it has sent a digest. Green is then false too.
 	Reported bool         `json:"reported"`
 	Green    bool         `json:"green"`
@@ -60,7 +64,13 @@ func (h *Host) Status(ctx context.Context) (StatusReport, error) {
 	if err := h.requireFleet(); err != nil {
 		return StatusReport{}, err
 	}
-	words := h.survey(ctx, false)
+	reached := make(chan map[transport.HostID]transport.Reach, 1)
+	go func() {
+		ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+		defer cancel()
+		reached <- h.fleet.Reach(ctx)
+	}()
+	words, reach := h.survey(ctx, false), <-reached
 	_, rules, err := h.machine.InForce()
 	if err != nil {
 		return StatusReport{}, err
@@ -73,7 +83,13 @@ func (h *Host) Status(ctx context.Context) (StatusReport, error) {
 			}
 			word.seen = time.Now()
 		}
-		report.Hosts = append(report.Hosts, word.status(rules))
+		status := word.status(rules)
+		if status.Self {
+			status.Firewall = h.ownFirewall(reach)
+		} else if !status.Online {
+			status.diagnose(reach[word.host.ID])
+		}
+		report.Hosts = append(report.Hosts, status)
 	}
 	return report, nil
 }
@@ -136,7 +152,7 @@ func (w lastWord) status(rules *policy.Policy) HostStatus {
 		Tree: w.digest.Tree, Client: w.digest.Facts.Client, Hsync: w.digest.Hsync,
 	}
 	if w.err != nil {
-		status.Problem = w.err.Error()
+		status.Problem, status.Cause = w.err.Error(), causeOf(w.err)
 	}
 	status.count(w.digest.Results, rules)
 	status.Green = status.Green && !errors.Is(w.err, digests.ErrBlind)

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -87,7 +86,7 @@ func (f *Fleet) client(to HostID) *http.Transport {
 				if err != nil {
 					return nil, err
 				}
-				return abruptConn{conn}, nil
+				return f.conns.add(to, conn), nil
 			},
 			DisableCompression:     true,
 			IdleConnTimeout:        idleTimeout,
@@ -97,11 +96,6 @@ func (f *Fleet) client(to HostID) *http.Transport {
 	}
 	return f.clients[to]
 }
-
-// abruptConn closes without TLS's farewell, which can block for seconds on a frozen peer.
-type abruptConn struct{ *tls.Conn }
-
-func (c abruptConn) Close() error { return c.NetConn().Close() }
 
 func (f *Fleet) hangUp(id HostID) { f.client(id).CloseIdleConnections() }
 

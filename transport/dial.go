@@ -17,14 +17,20 @@ const (
 	dialTimeout = 8 * time.Second
 	// dialStagger is how long one address is given before the next is tried beside it.
 	dialStagger = 200 * time.Millisecond
+	// refusalGrace is how long the other addresses get once the likeliest has said no. Some lead nowhere.
+	refusalGrace = 1500 * time.Millisecond
 )
 
+// More reasons why a call fails, for [errors.Is].
 var (
-	errNoAddress = errors.New("no address is known yet: start its agent")
-	errWrongHost = errors.New("another host answers")
+	ErrNoAddress   = errors.New("no address is known for it")
+	ErrUnreachable = errors.New("no route to host")
 )
 
-// dial connects to whichever address first proves the host's key: those saved, then those that mDNS offers.
+var errWrongHost = errors.New("another host answers")
+
+// dial connects to whichever address first proves the host's key: the one that last worked, those that mDNS offers,
+// or the rest of those saved.
 func (f *Fleet) dial(ctx context.Context, to HostID) (*tls.Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
@@ -44,7 +50,7 @@ func (f *Fleet) dial(ctx context.Context, to HostID) (*tls.Conn, error) {
 	for _, addr := range saved {
 		attempts = append(attempts, dialing(addr, config))
 	}
-	return race(ctx, append(attempts, func(ctx context.Context) (*tls.Conn, error) {
+	return race(ctx, slices.Insert(attempts, min(1, len(attempts)), func(ctx context.Context) (*tls.Conn, error) {
 		var found []attempt
 		for _, agent := range f.browser.Browse(ctx, listen) {
 			if HostID(agent.ID) == to && !slices.Contains(saved, agent.Addr) {
@@ -64,7 +70,7 @@ func dialing(addr string, config *tls.Config) attempt {
 // race starts attempts in turn and returns the first connection, or else the error of the first attempt.
 func race(ctx context.Context, attempts []attempt) (*tls.Conn, error) {
 	if len(attempts) == 0 {
-		return nil, errNoAddress
+		return nil, ErrNoAddress
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
@@ -74,6 +80,9 @@ func race(ctx context.Context, attempts []attempt) (*tls.Conn, error) {
 	run := func(i int) {
 		conn, err := attempts[i](ctx)
 		if err != nil {
+			if i == 0 && (errors.Is(err, ErrRefused) || errors.Is(err, errWrongHost)) {
+				time.AfterFunc(refusalGrace, cancel)
+			}
 			errs[i] = err
 			lost <- struct{}{}
 			return
@@ -108,13 +117,17 @@ func dialTLS(ctx context.Context, addr string, config *tls.Config) (*tls.Conn, e
 	case err == nil:
 		return conn.(*tls.Conn), nil
 	case lan.IsRefused(err):
-		return nil, fmt.Errorf("%w at %s: its agent is not running", ErrRefused, addr)
+		err = fmt.Errorf("%w at %s: its agent is not running, or a firewall rejects that port", ErrRefused, addr)
 	case errors.Is(err, errWrongHost):
-		return nil, fmt.Errorf("%w at %s", errWrongHost, addr)
+		err = fmt.Errorf("%w at %s", errWrongHost, addr)
 	case isTimeout(err):
-		return nil, fmt.Errorf("%w at %s: it is asleep, or a firewall blocks that port", ErrTimeout, addr)
+		err = fmt.Errorf("%w at %s: it is asleep, or a firewall blocks that port", ErrTimeout, addr)
+	case lan.IsUnreachable(err):
+		err = fmt.Errorf("%w at %s: it is asleep, or a firewall blocks that port", ErrUnreachable, addr)
+	default:
+		err = fmt.Errorf("cannot reach %s: %w", addr, lan.Cause(err))
 	}
-	return nil, fmt.Errorf("cannot reach %s: %w", addr, lan.Cause(err))
+	return nil, err
 }
 
 func isTimeout(err error) bool {

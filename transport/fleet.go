@@ -38,6 +38,7 @@ type Fleet struct {
 	book    *file[book]
 	twins   *file[twins]
 	browser lan.Browser
+	conns   openConns
 	changed signal // this process changed the state
 
 	mu      sync.Mutex

@@ -59,12 +59,7 @@ func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet
 		return nil, err
 	}
 	j.secret, j.request.Chosen, j.request.Addrs = secret, o.Name != "", lan.Reachable(j.state.Listen)
-	var w welcome
-	if addr == "" {
-		w, err = j.search(ctx)
-	} else {
-		w, err = j.pair(ctx, lan.WithPort(addr))
-	}
+	w, err := j.find(ctx, addr)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +101,20 @@ func newJoiner(dir string, o Options) (j joiner, err error) {
 		j.state.Listen, err = lan.ListenAddr(o.Listen)
 	}
 	return j, cmp.Or(err, checkName(j.request.Name))
+}
+
+// find also searches when addr leads nowhere: an inviter on a VPN may have printed the wrong one of its addresses.
+func (j joiner) find(ctx context.Context, addr string) (welcome, error) {
+	if addr == "" {
+		return j.search(ctx)
+	}
+	w, err := j.pair(ctx, lan.WithPort(addr))
+	if errors.Is(err, ErrTimeout) || errors.Is(err, ErrUnreachable) {
+		if found, err := j.search(ctx); err == nil || errors.As(err, &refusal{}) {
+			return found, err
+		}
+	}
+	return w, err
 }
 
 // search offers the proof to every agent on the local network. It is of no use to any but the inviter.

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"net/http"
+	"runtime"
 	"sync"
 	"time"
 
@@ -25,8 +26,16 @@ type note struct {
 }
 
 type hello struct {
-	Note  note     `cbor:"note"`
-	Addrs []string `cbor:"addrs,omitempty"`
+	Note   note     `cbor:"note"`
+	Addrs  []string `cbor:"addrs,omitempty"`
+	System string   `cbor:"system,omitempty"`
+}
+
+type helloReply struct {
+	note
+	// Unreached asks the caller to keep calling, since calls to it have yet to get through. OneWay says they never do.
+	Unreached bool `cbor:"unreached,omitempty"`
+	OneWay    bool `cbor:"oneWay,omitempty"`
 }
 
 // link is the standing effort to stay in touch with one peer, which memberlist gives up on once it is dead.
@@ -36,9 +45,13 @@ type link struct {
 	wake   signal // greet now
 	hinted signal
 
-	mu     sync.Mutex
-	note   note
-	absent bool // the last greeting failed
+	mu          sync.Mutex
+	note        note
+	system      string
+	met         bool      // a greeting has got through
+	lost        time.Time // when the greetings that have failed since then began
+	calls       calls
+	blockedHere bool
 }
 
 // follow keeps one link for each other member.
@@ -88,15 +101,17 @@ func (n *Node) tend(ctx context.Context, l *link) {
 func (n *Node) greet(parent context.Context, l *link) bool {
 	ctx, cancel := context.WithTimeout(parent, greetTimeout)
 	defer cancel()
-	var theirs note
-	err := n.fleet.Call(ctx, l.id, methodHello, hello{n.ownNote(), lan.Reachable(n.listen)}, &theirs)
+	l.mu.Lock()
+	g := greeting{began: time.Now(), lastCall: l.calls.last}
+	l.mu.Unlock()
+	g.err = n.fleet.Call(ctx, l.id, methodHello, hello{n.ownNote(), lan.Reachable(n.listen), runtime.GOOS}, &g.reply)
 	if parent.Err() != nil {
 		return false
 	}
-	n.mark(l, err)
-	if err != nil {
+	if n.mark(l, g); g.err != nil {
 		return false
 	}
+	theirs := g.reply.note
 	l.hear(theirs)
 	if theirs.Summary != n.fleet.current().summary() {
 		if err := n.fleet.CatchUp(ctx, l.id); err != nil {
@@ -104,27 +119,40 @@ func (n *Node) greet(parent context.Context, l *link) bool {
 			return false
 		}
 	}
-	return n.gossip.include(l.id, theirs.Run)
+	return n.gossip.include(l.id, theirs.Run) && !g.reply.Unreached
+}
+
+type greeting struct {
+	began, lastCall time.Time
+	reply           helloReply
+	err             error
 }
 
 // mark records how a greeting went, and acts when the peer has left or returned.
-func (n *Node) mark(l *link, failure error) {
+func (n *Node) mark(l *link, g greeting) {
 	l.mu.Lock()
-	was := l.absent
-	l.absent = failure != nil
-	if was && !l.absent {
-		l.hinted.raise()
+	lost := l.lost
+	l.calls.greeted(g.err, g.lastCall)
+	l.blockedHere = g.reply.OneWay
+	if g.err == nil {
+		l.met, l.lost = true, time.Time{}
+	} else if lost.IsZero() {
+		l.lost = g.began
 	}
 	l.mu.Unlock()
-	if was == (failure != nil) {
+	if g.err == nil {
+		n.fleet.conns.dropStranded(l.id, lost, g.began)
+	}
+	if lost.IsZero() == (g.err == nil) {
 		return
 	}
 	host, _ := n.fleet.Roster().member(l.id)
-	if failure == nil {
+	if g.err == nil {
+		l.hinted.raise()
 		n.log.Info("host is in reach", "host", host.Name)
 		return
 	}
-	n.log.Info("host is out of reach", "host", host.Name, "cause", failure)
+	n.log.Info("host is out of reach", "host", host.Name, "cause", g.err)
 	n.fleet.saveSeen()
 }
 
@@ -134,21 +162,29 @@ func (n *Node) answerHello(r *http.Request, from HostID, body []byte) (any, erro
 		return nil, err
 	}
 	moved := n.fleet.learn(r.Context(), map[HostID][]string{from: withObserved(h.Addrs, r.RemoteAddr)})
-	if l := n.link(from); l != nil {
-		before, absent := l.status()
-		l.hear(h.Note)
-		if moved || absent || before.Run != h.Note.Run {
-			n.fleet.hangUp(from)
-			l.wake.raise()
-		}
+	l := n.link(from)
+	if l == nil {
+		return helloReply{note: n.ownNote(), Unreached: true}, nil
 	}
-	return n.ownNote(), nil
+	l.mu.Lock()
+	absent, restarted := !l.lost.IsZero(), l.note.Run != h.Note.Run
+	l.system = h.System
+	l.calls.arrive(n.config.Interval)
+	reply := helloReply{Unreached: absent || !l.met, OneWay: l.calls.oneWay(n.config.Interval)}
+	l.mu.Unlock()
+	l.hear(h.Note)
+	if moved || absent || restarted {
+		n.fleet.hangUp(from)
+		l.wake.raise()
+	}
+	reply.note = n.ownNote()
+	return reply, nil
 }
 
-func (l *link) status() (last note, absent bool) {
+func (l *link) lastNote() note {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.note, l.absent
+	return l.note
 }
 
 // hear takes a note unless a later one of the same run is known.
@@ -167,7 +203,7 @@ func (l *link) hear(theirs note) {
 
 // overhear takes a gossiped note. Gossip can be replayed, so only a greeting may introduce a new run.
 func (l *link) overhear(theirs note) {
-	if last, _ := l.status(); theirs.Run == last.Run {
+	if theirs.Run == l.lastNote().Run {
 		l.hear(theirs)
 	} else {
 		l.wake.raise()
@@ -182,7 +218,7 @@ func (n *Node) deliver(ctx context.Context, l *link) {
 			return
 		case <-l.hinted:
 		}
-		if last, _ := l.status(); last.Hint != nil && n.config.OnHint != nil {
+		if last := l.lastNote(); last.Hint != nil && n.config.OnHint != nil {
 			n.config.OnHint(l.id, *last.Hint)
 		}
 	}

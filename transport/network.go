@@ -6,7 +6,7 @@ import (
 	"hsync/transport/internal/lan"
 )
 
-// watchNetwork keeps mDNS on the current interfaces, and calls everyone when they change.
+// watchNetwork keeps mDNS on the current interfaces, and calls everyone when they change or the machine wakes.
 func (n *Node) watchNetwork() {
 	if lan.IsLoopback(n.listen) {
 		return
@@ -17,12 +17,13 @@ func (n *Node) watchNetwork() {
 	tick := time.NewTicker(n.config.Interval)
 	defer tick.Stop()
 	for {
+		before := time.Now().Round(0) // wall time, since the monotonic clock may stop in sleep
 		select {
 		case <-n.ctx.Done():
 			return
 		case <-tick.C:
 		}
-		if beacon.Refresh() {
+		if woke := time.Since(before) > 2*n.config.Interval; beacon.Refresh() || woke {
 			n.fleet.hangUpAll()
 			n.editNote(func(*note) {})
 		}

@@ -127,8 +127,7 @@ func TestGossipCarriesAHintWhereGreetingsCannot(t *testing.T) {
 	pc.node.link(mac.id).stop()
 	pc.node.Announce(Hint{Number: 2})
 	eventually(t, "gossip brings the note", func() bool {
-		last, _ := mac.node.link(pc.id).status()
-		return last.Hint.Number == 2
+		return mac.node.link(pc.id).lastNote().Hint.Number == 2
 	})
 }
 

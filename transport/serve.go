@@ -92,6 +92,8 @@ func (n *Node) answer(w http.ResponseWriter, r *http.Request) (reply any, err er
 	case methodHello:
 		n.sight(r, from, body)
 		return n.answerHello(r, from.ID, body)
+	case methodReach:
+		return n.reach(), nil
 	case methodRun:
 		return n.ownNote().Run, nil
 	}

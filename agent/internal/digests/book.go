@@ -68,17 +68,18 @@ func (b Book) Publish(ctx context.Context, digest wire.Digest) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	return b.keep(ctx, self, Entry{Digest: digest, Signed: signed})
+	return b.keep(ctx, self, Entry{Digest: digest, Signed: signed}, Entry{})
 }
 
-// keep files an entry unless a later one is already held, and returns the later.
-func (b Book) keep(ctx context.Context, host transport.HostID, entry Entry) (Entry, error) {
+// keep files an entry unless a later one is already held, and returns the later. The one that the host has itself
+// called outdated goes whatever its number, or a clock that was once ahead would pin it.
+func (b Book) keep(ctx context.Context, host transport.HostID, entry, outdated Entry) (Entry, error) {
 	unlock, err := durable.Lock(ctx, b.Machine.Path("digests.lock"))
 	if err != nil {
 		return Entry{}, err
 	}
 	defer unlock()
-	if last := b.Last(host); last.Number >= entry.Number {
+	if last := b.Last(host); last.Number >= entry.Number && last.Hash() != outdated.Hash() {
 		return last, nil
 	}
 	return entry, local.Save(b.path(host), entry.Signed)
@@ -102,7 +103,10 @@ func (b Book) Ask(ctx context.Context, host transport.HostID, request wire.Diges
 	if err != nil {
 		return last, err
 	}
-	return b.keep(ctx, host, entry)
+	if host == b.Fleet.Self().ID {
+		last = Entry{} // The agent files its own digest before it serves it.
+	}
+	return b.keep(ctx, host, entry, last)
 }
 
 // Fetch gets whatever the store lacks of a host's tree and components, so that they can be compared while it sleeps.

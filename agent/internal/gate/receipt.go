@@ -62,10 +62,30 @@ func stands(receipt wire.Receipt, roster transport.Roster, policy snapshots.ID, 
 		return errors.New("the roster has changed since it was made")
 	case receipt.Question.Policy != policy:
 		return errors.New("the policy has changed since it was made")
-	case now.Sub(receipt.Time).Abs() > ReceiptLife:
-		return fmt.Errorf("it expired %.0f hours after it was made", ReceiptLife.Hours())
+	}
+	return checkAge("it", receipt.Time, now)
+}
+
+// checkAge allows a clock to be ahead by as much as a wrong time zone can make it.
+func checkAge(what string, made, now time.Time) error {
+	switch age := now.Sub(made); {
+	case age > ReceiptLife:
+		return fmt.Errorf("%s expired %.0f hours after it was made", what, ReceiptLife.Hours())
+	case age < -ReceiptLife:
+		return fmt.Errorf("%s is dated %.0f hours in the future: check the clocks", what, -age.Hours())
 	}
 	return nil
+}
+
+// Expiry is when the first part of a receipt lapses. Each is dated by its signer's clock.
+func Expiry(receipt wire.Receipt, poll Poll) time.Time {
+	earliest := receipt.Time
+	for _, reply := range poll.Replies {
+		if reply.Err == nil && reply.Verdict.Time.Before(earliest) {
+			earliest = reply.Verdict.Time
+		}
+	}
+	return earliest.Add(ReceiptLife)
 }
 
 // admitRecorded holds a verdict to its own tree and time, so that wrapping it in a new receipt gains nothing.
@@ -76,8 +96,6 @@ func admitRecorded(roster transport.Roster, host transport.Host, receipt wire.Re
 		return verdict, err
 	case !receipt.Tree.IsZero() && verdict.Tree != receipt.Tree:
 		return verdict, errors.New("its verdict is for another tree")
-	case now.Sub(verdict.Time).Abs() > ReceiptLife:
-		return verdict, errors.New("its verdict has expired")
 	}
-	return verdict, nil
+	return verdict, checkAge("its verdict", verdict.Time, now)
 }

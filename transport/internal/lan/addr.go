@@ -152,11 +152,17 @@ func (a attachment) remoteness() int {
 const (
 	winsockInUse   = syscall.Errno(10048)
 	winsockRefused = syscall.Errno(10061)
+	winsockNoHost  = syscall.Errno(10065)
 )
 
 // IsRefused reports whether nothing listened at the address dialled.
 func IsRefused(err error) bool {
 	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, winsockRefused)
+}
+
+// IsUnreachable reports that the network found no machine at the address, or that a firewall said so.
+func IsUnreachable(err error) bool {
+	return errors.Is(err, syscall.EHOSTUNREACH) || errors.Is(err, syscall.EHOSTDOWN) || errors.Is(err, winsockNoHost)
 }
 
 // IsInUse reports whether another program holds the port.

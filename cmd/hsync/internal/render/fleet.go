@@ -62,7 +62,9 @@ func (p *Page) Status(report agent.StatusReport) {
 		rows = append(rows, []span{bold.of("%s", name), plain.of("%s", systemOf(host.OS, host.Simulated)), health(host), tree, presence(host)})
 	}
 	p.table(rows)
-	p.absences(report.Hosts)
+	for _, host := range report.Hosts {
+		p.unreached(host)
+	}
 }
 
 func health(host agent.HostStatus) span {
@@ -86,6 +88,8 @@ func presence(host agent.HostStatus) span {
 		return plain.of("online")
 	case host.Self:
 		return yellow.of("agent not running")
+	case host.Cause == agent.NotInRoster, host.Cause == agent.OtherVersion, host.Cause == agent.Cloned, host.Firewall != nil && host.Firewall.Certain:
+		return yellow.of("cannot connect")
 	}
 	return yellow.of("offline, last seen %s", ago(host.Seen))
 }

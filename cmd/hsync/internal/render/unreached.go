@@ -1,0 +1,48 @@
+package render
+
+import (
+	"fmt"
+
+	"hsync/agent"
+)
+
+var causeWords = map[agent.Cause]string{
+	agent.PortRefused: "connection refused", agent.TimedOut: "timed out", agent.Unreachable: "no route to host",
+}
+
+// unreached says why a host does not connect, and what to do. An optional host that may be asleep needs nothing.
+func (p *Page) unreached(host agent.HostStatus) {
+	certain := host.Firewall != nil && host.Firewall.Certain
+	failure := joined(" at ", causeWords[host.Cause], host.Addr)
+	ifFirewall := func(text string) string { return when(host.Firewall != nil, text) }
+	var text string
+	switch {
+	case host.Self && certain:
+		text = fmt.Sprintf("%s cannot reach this host, so gates started there get no verdict from it.", aFew(host.Firewall.Blocks))
+		if len(host.Firewall.Rules) == 0 {
+			text += " This host listens only on loopback: choose another address with `hsync init --listen`."
+		} else {
+			text += " Open the firewall here:"
+		}
+	case host.Self, host.Problem == "", host.Optional && host.Cause.MayBeAsleep() && !certain:
+		return
+	case host.Online:
+		text = fmt.Sprintf("%s answered that %s.", host.Name, host.Problem)
+	case certain:
+		text = fmt.Sprintf("%s reaches this host, but calls to it are blocked (%s). Open the firewall there:", host.Name, failure)
+	case host.Cause == agent.PortRefused:
+		text = fmt.Sprintf("%s: %s. Start `hsync agent` there.%s", host.Name, failure, ifFirewall(" If it is running, open the firewall there:"))
+	case host.Cause.MayBeAsleep():
+		text = fmt.Sprintf("%s: %s. It may be asleep or away.%s", host.Name, failure, ifFirewall(" If not, open the firewall there:"))
+	case host.Cause == agent.NoAddress:
+		text = fmt.Sprintf("%s: %s. Start `hsync agent` on both hosts, on one network.", host.Name, host.Problem)
+	default:
+		text = fmt.Sprintf("%s: %s.", host.Name, host.Problem)
+	}
+	p.wrapped(yellow.of("! "), plain.of("%s", text))
+	if host.Firewall != nil {
+		for _, rule := range host.Firewall.Rules {
+			p.line(dim.of("    %s: ", rule.Firewall), plain.of("%s", rule.Command))
+		}
+	}
+}

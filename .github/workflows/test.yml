@@ -43,4 +43,5 @@ jobs:
       - if: runner.os == 'macOS'
         run: brew install fish
       - run: go test -timeout 30m ./...
+        shell: bash # On Windows this puts Git's sh, bash and dash on PATH.
       - run: go run ./cmd/hsync demo

@@ -67,11 +67,13 @@ func (h *Host) paired() (bool, error) {
 }
 
 func (h *Host) requireFleet() error {
-	paired, err := h.paired()
-	if err == nil && !paired {
+	switch paired, err := h.paired(); {
+	case err != nil:
+		return err
+	case !paired:
 		return errors.New("this host is not set up yet: run `hsync init`, or `hsync join CODE` to pair with another")
 	}
-	return err
+	return h.fleet.Copied()
 }
 
 func (h *Host) findHost(name string) (transport.Host, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -28,6 +27,8 @@ type SetupOptions struct {
 	Simulate facts.OS
 	// NoLive declines to run hooks for peers.
 	NoLive bool
+	// Moved tells Init that a state folder from another machine replaces it. NewKey tells Join to leave the fleet.
+	Moved, NewKey bool
 }
 
 // SetupReport describes a host that has just been set up.
@@ -81,6 +82,14 @@ func (h *Host) Init(ctx context.Context, options SetupOptions) (SetupReport, err
 }
 
 func (h *Host) revise(ctx context.Context, options SetupOptions) error {
+	if options.Moved {
+		if err := h.fleet.Claim(); err != nil {
+			return err
+		}
+	}
+	if err := h.fleet.Copied(); err != nil {
+		return err
+	}
 	if options.Name != "" && options.Name != h.name() {
 		if err := h.RenameHost(ctx, h.name(), options.Name); err != nil {
 			return err
@@ -98,19 +107,25 @@ func (h *Host) Join(ctx context.Context, options SetupOptions, code, addr string
 	if err != nil {
 		return SetupReport{}, err
 	}
-	if !paired {
+	fresh := !paired || options.NewKey || h.fleet.Copied() != nil
+	if fresh {
 		options.Name = cmp.Or(options.Name, defaultName())
 	}
 	joining, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	h.progress("Looking for the host that made the invite")
-	fleet, err := transport.Join(joining, h.fleetDir(), transport.Options{Name: options.Name, Listen: options.Listen}, code, addr)
+	fleet, err := transport.Join(joining, h.fleetDir(), transport.Options{Name: options.Name, Listen: options.Listen, NewKey: options.NewKey}, code, addr)
 	h.progress("")
 	if err != nil {
 		return SetupReport{}, err
 	}
 	h.Close()
 	h.fleet = fleet
+	if fresh {
+		if err := h.ledger().Forget(); err != nil {
+			return SetupReport{}, err
+		}
+	}
 	if err := h.machine.YieldPolicy(); err != nil {
 		return SetupReport{}, err
 	}
@@ -171,66 +186,4 @@ func (h *Host) Invite(ctx context.Context) (Invitation, error) {
 		Code: code, Addr: h.fleet.Addr(), Expires: time.Now().Add(inviteLife).Truncate(time.Second),
 		AgentRunning: h.fleet.CatchUp(ctx, h.fleet.Self().ID) == nil,
 	}, err
-}
-
-// RenameHost changes a host's name on every host.
-func (h *Host) RenameHost(ctx context.Context, name, to string) error {
-	if _, rules, err := h.machine.InForce(); err == nil && rules.Names(name) && !rules.Names(to) {
-		return fmt.Errorf("[[only]] in hsync.toml gives files to %s, and no host would judge them: add the same for %s and run `hsync gate --accept-policy` first", name, to)
-	}
-	return h.amendRoster(ctx, name, func(id transport.HostID) error { return h.fleet.Rename(id, to) })
-}
-
-// SetOptional says whether gates may pass without a host.
-func (h *Host) SetOptional(ctx context.Context, name string, optional bool) error {
-	return h.amendRoster(ctx, name, func(id transport.HostID) error { return h.fleet.SetOptional(id, optional) })
-}
-
-// RemoveHost revokes a host's key.
-func (h *Host) RemoveHost(ctx context.Context, name string) error {
-	return h.amendRoster(ctx, name, func(id transport.HostID) error { return h.fleet.Remove(id) })
-}
-
-func (h *Host) amendRoster(ctx context.Context, name string, amend func(transport.HostID) error) error {
-	host, err := h.findHost(name)
-	if err == nil {
-		err = amend(host.ID)
-	}
-	if err == nil {
-		h.tellPeers(ctx)
-	}
-	return err
-}
-
-// optionalPatience keeps a laptop that is asleep from slowing every sync.
-const optionalPatience = time.Second
-
-// tellPeers exchanges the roster, the policy and records with the hosts that are awake. The rest hear from an agent.
-// It returns the optional peers that did not answer.
-func (h *Host) tellPeers(ctx context.Context) map[transport.HostID]error {
-	if paired, _ := h.paired(); !paired {
-		return nil
-	}
-	roster, away := h.fleet.Roster(), map[transport.HostID]error{}
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
-	for i, err := range eachHost(roster, func(host transport.Host) error { return h.tellPeer(ctx, host) }) {
-		if host := roster.Hosts()[i]; err != nil && host.Optional && host.ID != h.fleet.Self().ID {
-			away[host.ID] = err
-		}
-	}
-	return away
-}
-
-func (h *Host) tellPeer(ctx context.Context, host transport.Host) error {
-	greeting, cancel := ctx, func() {}
-	if host.Optional {
-		greeting, cancel = context.WithTimeout(ctx, optionalPatience)
-	}
-	defer cancel()
-	if err := h.gate().CatchUp(greeting, host.ID); err != nil {
-		return err
-	}
-	_ = h.records().Exchange(ctx, host.ID) // A long exchange is finished by the agents.
-	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 
@@ -46,6 +47,10 @@ func (l Ledger) path() string { return l.Machine.Path("sync", cmp.Or(l.file, "st
 func (l Ledger) Lock(ctx context.Context) (unlock func(), err error) {
 	return durable.Lock(ctx, l.Machine.Path("sync.lock"))
 }
+
+// Forget makes this a host that has never synced. Where a folder was copied from another machine, what that one had
+// and this one lacks would otherwise read as deleted.
+func (l Ledger) Forget() error { return os.RemoveAll(l.Machine.Path("sync")) }
 
 // Position is where this host stands, once any move that was cut short is settled.
 func (l Ledger) Position() (reconcile.Position, error) {

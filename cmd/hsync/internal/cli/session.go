@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -81,14 +79,11 @@ func (s session) done(err error, format string, args ...any) error {
 
 // printJSON writes a report as one object that starts with the schema's number.
 func printJSON(report any) error {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(report); err != nil {
+	body, err := render.JSON(report)
+	if err != nil {
 		return err
 	}
-	_, err := fmt.Printf("{\n  \"schema\": 1,%s", body.Bytes()[1:])
+	_, err = fmt.Printf("{\n  \"schema\": 1,%s", body[1:])
 	return err
 }
 

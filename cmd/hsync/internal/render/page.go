@@ -75,13 +75,17 @@ func Plain(text string) string {
 		switch {
 		case r == '\t':
 			out.WriteString("    ")
-		case unicode.IsControl(r), unicode.Is(unicode.Bidi_Control, r), r == '\u2028', r == '\u2029', r == '\uFEFF':
+		case drivesTerminal(r):
 			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
 		default:
 			out.WriteRune(r)
 		}
 	}
 	return out.String()
+}
+
+func drivesTerminal(r rune) bool {
+	return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) || r == '\u2028' || r == '\u2029' || r == '\uFEFF'
 }
 
 func (p *Page) line(spans ...span) {

@@ -1,7 +1,6 @@
 package render
 
 import (
-	"encoding/json"
 	"io"
 	"net/url"
 	"os"
@@ -29,9 +28,7 @@ func SARIF(out io.Writer, report agent.DoctorReport, catalog []*checks.Check) er
 	for _, finding := range findings {
 		results = append(results, sarifResult(finding, report.FailOn))
 	}
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	return encoder.Encode(object{
+	log, err := JSON(object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"version": "2.1.0",
 		"runs": []object{{
@@ -40,6 +37,10 @@ func SARIF(out io.Writer, report agent.DoctorReport, catalog []*checks.Check) er
 			"results":            results,
 		}},
 	})
+	if err == nil {
+		_, err = out.Write(log)
+	}
+	return err
 }
 
 // message escapes the brackets and braces that SARIF would read as a link or a placeholder.

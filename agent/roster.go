@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"hsync/transport"
+)
+
+// RosterReport is all that was ever done to the roster.
+type RosterReport struct {
+	Changes []transport.Change `json:"changes"`
+}
+
+// RosterLog lists the roster's signed entries, oldest first.
+func (h *Host) RosterLog() (RosterReport, error) {
+	if err := h.requireFleet(); err != nil {
+		return RosterReport{}, err
+	}
+	return RosterReport{Changes: h.fleet.Roster().Changes()}, nil
+}
+
+// Removal says how far a revocation has got.
+type Removal struct {
+	Done bool   `json:"done"`
+	Host string `json:"host"`
+	// Unaware lists the hosts that did not answer, and trust the key until they do.
+	Unaware []string `json:"unaware"`
+}
+
+// RenameHost changes a host's name on every host.
+func (h *Host) RenameHost(ctx context.Context, name, to string) error {
+	if _, rules, err := h.machine.InForce(); err == nil && rules.Names(name) && !rules.Names(to) {
+		return fmt.Errorf("[[only]] in hsync.toml gives files to %s, and no host would judge them: add the same for %s and run `hsync gate --accept-policy` first", name, to)
+	}
+	return h.amendRoster(ctx, name, func(id transport.HostID) error { return h.fleet.Rename(id, to) })
+}
+
+// SetOptional says whether gates may pass without a host.
+func (h *Host) SetOptional(ctx context.Context, name string, optional bool) error {
+	return h.amendRoster(ctx, name, func(id transport.HostID) error { return h.fleet.SetOptional(id, optional) })
+}
+
+// RemoveHost revokes a host's key.
+func (h *Host) RemoveHost(ctx context.Context, name string) (Removal, error) {
+	host, err := h.findHost(name)
+	if err == nil {
+		err = h.fleet.Remove(host.ID)
+	}
+	if err != nil {
+		return Removal{}, err
+	}
+	removal := Removal{Done: true, Host: host.Name, Unaware: []string{}}
+	roster := h.fleet.Roster()
+	for i, err := range h.tell(ctx, roster) {
+		if peer := roster.Hosts()[i]; err != nil && peer.ID != h.fleet.Self().ID {
+			removal.Unaware = append(removal.Unaware, peer.Name)
+		}
+	}
+	return removal, nil
+}
+
+func (h *Host) amendRoster(ctx context.Context, name string, amend func(transport.HostID) error) error {
+	host, err := h.findHost(name)
+	if err == nil {
+		err = amend(host.ID)
+	}
+	if err == nil {
+		h.tellPeers(ctx)
+	}
+	return err
+}
+
+// optionalPatience keeps a laptop that is asleep from slowing every sync.
+const optionalPatience = time.Second
+
+// tellPeers exchanges the roster, the policy and records with the hosts that are awake. The rest hear from an agent.
+// It returns the optional peers that did not answer.
+func (h *Host) tellPeers(ctx context.Context) map[transport.HostID]error {
+	if paired, _ := h.paired(); !paired {
+		return nil
+	}
+	roster, away := h.fleet.Roster(), map[transport.HostID]error{}
+	for i, err := range h.tell(ctx, roster) {
+		if host := roster.Hosts()[i]; err != nil && host.Optional && host.ID != h.fleet.Self().ID {
+			away[host.ID] = err
+		}
+	}
+	return away
+}
+
+func (h *Host) tell(ctx context.Context, roster transport.Roster) []error {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	return eachHost(roster, func(host transport.Host) error { return h.tellPeer(ctx, host) })
+}
+
+func (h *Host) tellPeer(ctx context.Context, host transport.Host) error {
+	greeting, cancel := ctx, func() {}
+	if host.Optional {
+		greeting, cancel = context.WithTimeout(ctx, optionalPatience)
+	}
+	defer cancel()
+	if err := h.gate().CatchUp(greeting, host.ID); err != nil {
+		return err
+	}
+	_ = h.records().Exchange(ctx, host.ID) // A long exchange is finished by the agents.
+	return nil
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/urfave/cli/v2"
+)
+
+func hostCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "host",
+		Usage:       "change the roster",
+		Description: "Example: hsync host set old-laptop --optional",
+		Subcommands: []*cli.Command{
+			{
+				Name: "remove", Usage: "revoke a host's key", ArgsUsage: "HOST",
+				Description: "Example: hsync host remove old-laptop",
+				Action: action(1, 1, func(s session) error {
+					removal, err := s.host.RemoveHost(s.ctx(), s.Args().First())
+					return show(s, removal, err, s.page.Removal)
+				}),
+			},
+			{
+				Name: "log", Usage: "list every change of the roster, and who made it",
+				Description: "Example: hsync host log",
+				Action: action(0, 0, func(s session) error {
+					report, err := s.host.RosterLog()
+					return show(s, report, err, s.page.Roster)
+				}),
+			},
+			{
+				Name: "rename", Usage: "give a host another name", ArgsUsage: "HOST NAME",
+				Description: "Example: hsync host rename desktop-4f2a pc",
+				Action: action(2, 2, func(s session) error {
+					from, to := s.Args().Get(0), s.Args().Get(1)
+					return s.done(s.host.RenameHost(s.ctx(), from, to), "%s is now %s.", from, to)
+				}),
+			},
+			{
+				Name: "set", Usage: "say whether gates need a host, and which way it syncs", ArgsUsage: "HOST",
+				Description: "Example: hsync host set old-laptop --optional",
+				Flags: []cli.Flag{
+					toggle("optional", "gates may pass while it is absent"), toggle("required", "gates need its verdict"),
+					&cli.StringFlag{Name: "role", Usage: "its `ROLE` in a sync: both, send-only or receive-only"},
+				},
+				Action: action(1, 1, setHost),
+			},
+		},
+	}
+}
+
+func setHost(s session) (err error) {
+	name, optional, required := s.Args().First(), s.Bool("optional"), s.Bool("required")
+	if optional && required || !optional && !required && !s.IsSet("role") {
+		return usageError(s.Context, errors.New("choose --optional, --required or --role"), false)
+	}
+	if s.IsSet("role") {
+		err = s.host.SetRole(s.ctx(), name, s.String("role"))
+	}
+	if err == nil && optional != required {
+		err = s.host.SetOptional(s.ctx(), name, optional)
+	}
+	return s.done(err, "%s is set, on every host that is awake. The rest hear when they return.", name)
+}

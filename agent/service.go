@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"hsync/agent/internal/agentlog"
 	"hsync/agent/internal/clientenv"
@@ -89,8 +90,8 @@ func (h *Host) recordTerminal(ctx context.Context) (warnings []string, err error
 		warnings = append(warnings, fmt.Sprintf("The agent keeps this terminal's PATH until a login can be asked for its own: %v.", err))
 	}
 	if own := record.OnlyInTerminal(); len(own) > 0 {
-		warnings = append(warnings, fmt.Sprintf("A fresh login lacks %q on its PATH. The agent looks there too, as this terminal does, "+
-			"until you install again from another.", own))
+		warnings = append(warnings, fmt.Sprintf("A fresh login lacks %s on its PATH. The agent looks there too, as this terminal does, "+
+			"until you install again from another.", strings.Join(own, ", ")))
 	}
 	return warnings, h.machine.Configure(func(config *local.Config) { config.Environment = record })
 }

@@ -47,7 +47,6 @@ func (h *Host) RunAgent(ctx context.Context, options AgentOptions) error {
 		}
 		follower := clientenv.Follow(config.Environment, h.machine.Home, log)
 		h.machine.BeforeJudging = func() { follower.Refresh(ctx) }
-		follower.Refresh(ctx)
 	}
 	err := h.Serve(ctx, log, options.Sync, options.Memory)
 	if err != nil {

@@ -31,15 +31,17 @@ type Follower struct {
 	original variables
 
 	mu             sync.Mutex
-	login, applied variables
+	applied        variables
 	asked          time.Time
 	stamp, trouble string
 }
 
-// Follow returns a Follower that has not looked yet.
+// Follow takes on the recorded variables. It asks no shell yet, or an agent that cannot start would at every try.
 func Follow(record Record, home string, log *slog.Logger) *Follower {
 	record.Shell = cmp.Or(record.Shell, os.Getenv("SHELL"))
-	return &Follower{record: record, home: home, log: log, original: parse(os.Environ())}
+	f := &Follower{record: record, home: home, log: log, original: parse(os.Environ())}
+	f.apply(record.Terminal)
+	return f
 }
 
 // Refresh asks for a login's environment again if it may have changed. If it gets none, the last one stands, or
@@ -54,17 +56,14 @@ func (f *Follower) Refresh(ctx context.Context) {
 	login, err := freshLogin(ctx, f.record.Shell, f.home)
 	switch {
 	case err == nil:
-		if f.login, f.trouble = login, ""; f.record.Login == nil {
+		if f.record.Login == nil {
 			f.record = f.record.since(login)
 		}
+		f.trouble = ""
+		f.apply(f.record.over(login))
 	case err.Error() != f.trouble && ctx.Err() == nil:
 		f.trouble = err.Error()
 		f.log.Warn("cannot ask a login for its PATH, so the last one known stands", "cause", err)
-	}
-	if f.login == nil {
-		f.apply(f.record.Terminal)
-	} else {
-		f.apply(f.record.over(f.login))
 	}
 	f.asked, f.stamp = time.Now(), files+f.stampFolders()
 }
@@ -95,7 +94,7 @@ func (f *Follower) stampFiles() string {
 	var stamp strings.Builder
 	for _, file := range startUpFiles {
 		if strings.HasPrefix(file, ".z") {
-			file = filepath.Join(cmp.Or(f.login["ZDOTDIR"], f.home), file)
+			file = filepath.Join(cmp.Or(f.applied["ZDOTDIR"], f.home), file)
 		} else if !strings.HasPrefix(file, "/") {
 			file = filepath.Join(f.home, file)
 		}

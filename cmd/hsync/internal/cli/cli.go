@@ -71,7 +71,7 @@ func newApp() *cli.App {
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
 			inCategory("Change the harness", syncCommands(), changeCommands(), historyCommands()),
 			inCategory("Run a fleet", fleetCommands()),
-			[]*cli.Command{demoCommand(), completionCommand()},
+			[]*cli.Command{demoCommand()},
 		),
 		Action:                    unknownCommand,
 		DisableSliceFlagSeparator: true,
@@ -79,6 +79,7 @@ func newApp() *cli.App {
 		ExitErrHandler:            func(*cli.Context, error) {},
 	}
 	equip(app.Commands)
+	app.Commands = append(app.Commands, completionCommand()) // It reads no harness, so it has none of the shared flags.
 	return app
 }
 

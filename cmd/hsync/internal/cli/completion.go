@@ -24,6 +24,7 @@ func completionCommand() *cli.Command {
 			"  fish        hsync completion fish | source\n" +
 			"  powershell  hsync completion powershell | Out-String | Invoke-Expression\n" +
 			"Example: hsync completion zsh",
+		OnUsageError: usageError, HideHelpCommand: true,
 		Action: func(c *cli.Context) error {
 			name, known := scriptFor[c.Args().First()]
 			if !known || c.NArg() > 1 {

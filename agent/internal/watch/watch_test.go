@@ -74,6 +74,9 @@ func awaitHint(t *testing.T, w *Watcher, path string) {
 }
 
 func TestTenThousandFilesTakeFewDescriptors(t *testing.T) {
+	if testing.Short() {
+		t.Skip("11,000 files are slow to make under Wine, and this models macOS")
+	}
 	root := t.TempDir()
 	files := slices.Concat(
 		fill(t, root, "skills/*/%d.md", 10_000, 10), fill(t, root, "rules/%d.md", 5, 5), fill(t, root, "hooks/%d.md", 1, 1),

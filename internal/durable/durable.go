@@ -49,7 +49,7 @@ func Fill(f *os.File, data []byte, perm fs.FileMode) error {
 // ReadFile is os.ReadFile, patient with a file that Windows is in the middle of replacing.
 func ReadFile(path string) (data []byte, err error) {
 	err = Retry(func() error {
-		data, err = os.ReadFile(path)
+		data, err = readFile(path)
 		return err
 	})
 	return data, err
@@ -57,18 +57,20 @@ func ReadFile(path string) (data []byte, err error) {
 
 // Rename is os.Rename, retried while Windows holds either file open.
 func Rename(from, to string) error {
-	return Retry(func() error { return os.Rename(from, to) })
+	return Retry(func() error { return rename(from, to) })
 }
 
 // Retry runs a file operation again, for about two seconds, while it fails because another
 // program holds the file open. Virus scanners and indexers do that on Windows.
 func Retry(op func() error) error {
-	for wait := time.Millisecond; ; wait *= 2 {
+	// The waits stay short, so that a program that keeps reopening the file leaves many chances.
+	for wait, waited := time.Millisecond, time.Duration(0); ; wait = min(2*wait, 20*time.Millisecond) {
 		err := op()
-		if !heldOpen(err) || wait > 1500*time.Millisecond {
+		if !heldOpen(err) || waited >= 2*time.Second {
 			return err
 		}
 		time.Sleep(wait)
+		waited += wait
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 	"time"
 )
@@ -49,6 +50,32 @@ func TestWriteFileWaitsForAReader(t *testing.T) {
 	time.AfterFunc(50*time.Millisecond, func() { reader.Close() })
 	if err := WriteFile(path, []byte("new"), 0o600); err != nil {
 		t.Fatal(err)
+	}
+}
+
+func TestBusyReadersDoNotStarveAWriter(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "state")
+	if err := WriteFile(path, []byte("state"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	defer stop()
+	for range 8 {
+		readers.Go(func() {
+			for ctx.Err() == nil {
+				if data, err := ReadFile(path); string(data) != "state" {
+					t.Errorf("read %q, %v", data, err)
+					return
+				}
+			}
+		})
+	}
+	for range 3 {
+		if err := WriteFile(path, []byte("state"), 0o600); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

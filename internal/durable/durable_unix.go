@@ -36,4 +36,8 @@ func ifSupported(err error) error {
 	return err
 }
 
+func readFile(path string) ([]byte, error) { return os.ReadFile(path) }
+
+func rename(from, to string) error { return os.Rename(from, to) }
+
 func heldOpen(error) bool { return false }

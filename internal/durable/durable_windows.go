@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"sync"
 
 	"golang.org/x/sys/windows"
 )
@@ -13,6 +14,22 @@ func SyncDir(string) error { return nil }
 
 // setMode does nothing: Windows has only a read-only flag, which would block the next replacement.
 func setMode(*os.File, fs.FileMode) error { return nil }
+
+// replacing makes this process's readers give way. Windows replaces no file that is open, and readers that overlap
+// would keep it open for good.
+var replacing sync.RWMutex
+
+func readFile(path string) ([]byte, error) {
+	replacing.RLock()
+	defer replacing.RUnlock()
+	return os.ReadFile(path)
+}
+
+func rename(from, to string) error {
+	replacing.Lock()
+	defer replacing.Unlock()
+	return os.Rename(from, to)
+}
 
 func heldOpen(err error) bool {
 	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) ||

@@ -120,6 +120,18 @@ func TestGitBashBringsItsOwnPath(t *testing.T) {
 	}
 }
 
+func TestGitBashIsFoundBesideGit(t *testing.T) {
+	needWine(t, "a real Windows may have Git in its default folder")
+	m := newMachine(t)
+	bash := m.install("Portable Git/bin/bash", act{Stdout: "GNU bash, version 5.2.37(1)-release"})
+	m.install("Portable Git/cmd/git", act{})
+	m.path, m.Env = []string{m.at("Portable Git/cmd")}, []string{"CLAUDE_CODE_GIT_BASH_PATH=" + m.at("gone/bash.exe")}
+	host := m.prober().Host(t.Context())
+	if host.Shell != (facts.Shell{Kind: facts.BashShell, Path: bash, Version: "5.2.37"}) || host.GitBash.OverrideFault != "no such file exists" {
+		t.Errorf("shell %+v, %+v", host.Shell, host.GitBash)
+	}
+}
+
 func TestWithoutGitBash(t *testing.T) {
 	needWine(t, "a real Windows may have Git in its default folder")
 	m := newMachine(t)

@@ -3,9 +3,11 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -245,8 +247,27 @@ func (h *host) killAgent() {
 	}
 	_ = h.agent.Process.Kill()
 	_ = h.agent.Wait()
+	if runtime.GOOS == "windows" {
+		awaitRelease(h.log.String())
+	}
 	if h.agent = nil; h.t.Failed() {
 		h.t.Logf("%s's agent said:\n%s", h.name, h.log)
+	}
+}
+
+var listensOn = regexp.MustCompile(`msg=listening .*addr=(127\.0\.0\.1:\d+)`)
+
+// awaitRelease waits for the port of a killed agent, which Windows may free later than it reports the end.
+func awaitRelease(log string) {
+	addr := listensOn.FindStringSubmatch(log)
+	for deadline := time.Now().Add(5 * time.Second); addr != nil && time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if stream, err := net.Listen("tcp", addr[1]); err == nil {
+			packets, err := net.ListenPacket("udp", addr[1])
+			if stream.Close(); err == nil {
+				packets.Close()
+				return
+			}
+		}
 	}
 }
 

@@ -2,8 +2,10 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -18,6 +20,8 @@ const (
 	windowsHome = "HSYNC_TEST_WINDOWS_HOME"
 	// holdOpen names a file that the Windows test binary keeps open, as an editor or a virus scanner does.
 	holdOpen = "HSYNC_TEST_HOLD_OPEN"
+	// windowsPrograms lists the folders of a real Windows Python, PowerShell 7 and MSYS2 bash, in that order.
+	windowsPrograms = "HSYNC_TEST_WINDOWS_PROGRAMS"
 )
 
 // onDriveZ spells a Linux path as Wine's programs see it.
@@ -66,6 +70,14 @@ func TestAWindowsAgentWorksWithALinuxOne(t *testing.T) {
 	pc.join(linux)
 	pc.run(0, "sync", "--yes")
 	pc.reads("hooks/go.sh", dispatcher)
+
+	t.Log("The state folder lies outside the profile, and Wine turns its access list into a mode")
+	for _, name := range []string{pc.state(), filepath.Join(pc.state(), "fleet", "fleet.cbor")} {
+		info, err := os.Stat(name)
+		if must(t, err); info.Mode()&0o007 != 0 {
+			t.Errorf("%s is open to everyone: %v", name, info.Mode())
+		}
+	}
 
 	t.Log("Windows refuses a missing twin, by its own facts")
 	report := decoded[agent.GateReport](linux.run(1, "gate", "--json", "--dir", healthy.with(noTwin).folder(t)))
@@ -121,6 +133,67 @@ func TestAWindowsAgentWorksWithALinuxOne(t *testing.T) {
 	if linux.tree() != pc.tree() {
 		t.Errorf("the PC holds %v", contents(t, pc.path()))
 	}
+}
+
+// execHook is settings with one guard on Read, which the client starts without a shell. env is the inside of an object.
+func execHook(env, program string, args ...string) string {
+	handler, _ := json.Marshal(map[string]any{"type": "command", "command": program, "args": args})
+	return fmt.Sprintf(`{"env": {%s}, "hooks": {"PreToolUse": [{"matcher": "Read", "hooks": [%s]}]}}`, env, handler)
+}
+
+// pythonGuard prints a check mark that reading its source does not show, and then protects .env.
+func (h *host) pythonGuard(env string) files {
+	return files{
+		"settings.json": execHook(env, "python", filepath.ToSlash(h.path("hooks", "guard.py"))),
+		"hooks/guard.py": `import json, sys
+path = json.load(sys.stdin.buffer)["tool_input"]["file_path"]
+print(json.dumps({"systemMessage": chr(0x2713)}, ensure_ascii=False))
+if path.endswith(".env"):
+    print("Blocked", file=sys.stderr)
+    sys.exit(2)
+`,
+	}
+}
+
+// withPython gives a Linux host the name that Python has on Windows.
+func (h *host) withPython() *host {
+	needs(h.t, "python3")
+	program, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output()
+	must(h.t, err)
+	dir := filepath.Join(h.root, "bin")
+	must(h.t, os.Mkdir(dir, 0o755))
+	must(h.t, os.Symlink(string(program), filepath.Join(dir, "python")))
+	h.env = append(h.env, "PATH="+dir+":"+os.Getenv("PATH"))
+	return h
+}
+
+func TestAWindowsAgentRefusesAGuardThatCrashesThere(t *testing.T) {
+	pc := newHost(t, "pc", nil).underWine()
+	python, _, _ := strings.Cut(os.Getenv(windowsPrograms), ";")
+	pc.env = append(pc.env, "WINEPATH="+os.Getenv("HSYNC_TEST_STAND_INS")+";"+python)
+	linux := newHost(t, "linux", files{"CLAUDE.md": "One.\n"}).withPython().found()
+	pc.join(linux)
+	linux.run(0, "sync", "--yes")
+
+	guard := linux.pythonGuard("")
+	linux.write(guard)
+	report := decoded[agent.GateReport](linux.run(1, "gate", "--json"))
+	if there := verdictOf(t, report, "pc"); there.Live != "ran" || verdictOf(t, report, "linux").Status != "green" ||
+		!slices.Equal(findings(there.Results), []string{"live.crash hooks/guard.py", "parity.behaviour hooks/guard.py"}) {
+		t.Fatalf("got %+v", report)
+	}
+	if linux.run(1, "sync", "--yes").says("On pc", "UnicodeEncodeError"); pc.has("hooks/guard.py") {
+		t.Fatal("the refused guard landed")
+	}
+
+	repaired := strings.Replace(guard["hooks/guard.py"], "\n", "\nsys.stdout.reconfigure(encoding=\"utf-8\")\n", 1)
+	linux.write(files{"hooks/guard.py": repaired})
+	report = decoded[agent.GateReport](linux.run(0, "gate", "--json"))
+	if there := verdictOf(t, report, "pc"); there.Live != "ran" || !strings.Contains(there.Confinement, "job objects") || len(there.Results) > 0 {
+		t.Fatalf("got %+v", report)
+	}
+	linux.run(0, "sync", "--yes")
+	pc.reads("hooks/guard.py", repaired)
 }
 
 func (h *host) mentions(name, part string) {

@@ -8,7 +8,8 @@ import (
 	"golang.org/x/sys/windows/registry"
 )
 
-func TestAFolderAddedToTheUsersPathIsSeenWithoutALogin(t *testing.T) {
+// It changes the machine's Path, since Wine does not append the user's as Windows does.
+func TestAFolderAddedToPathIsSeenWithoutALogin(t *testing.T) {
 	if windows.NewLazySystemDLL("ntdll.dll").NewProc("wine_get_version").Find() != nil {
 		t.Skip("on a real PC this would change your own PATH")
 	}
@@ -16,7 +17,7 @@ func TestAFolderAddedToTheUsersPathIsSeenWithoutALogin(t *testing.T) {
 	if err := record.AskLogin(t.Context(), ""); err != nil {
 		t.Fatal(err)
 	}
-	key, _, err := registry.CreateKey(registry.CURRENT_USER, "Environment", registry.QUERY_VALUE|registry.SET_VALUE)
+	key, _, err := registry.CreateKey(registry.LOCAL_MACHINE, `System\CurrentControlSet\Control\Session Manager\Environment`, registry.QUERY_VALUE|registry.SET_VALUE)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -66,11 +66,12 @@ func (f *Fleet) reached(ctx context.Context, id HostID, addr string) {
 		return
 	}
 	f.saw(id)
+	if c := f.contact(id); slices.Index(c.Addrs, addr) == 0 && !c.Seen.IsZero() {
+		return
+	}
 	f.editBook(ctx, func(b book) {
-		if c := b[id]; slices.Index(c.Addrs, addr) != 0 || c.Seen.IsZero() {
-			others := slices.DeleteFunc(slices.Clone(c.Addrs), func(a string) bool { return a == addr })
-			b[id] = contact{capped(append([]string{addr}, others...)), time.Now()}
-		}
+		others := slices.DeleteFunc(slices.Clone(b[id].Addrs), func(a string) bool { return a == addr })
+		b[id] = contact{capped(append([]string{addr}, others...)), time.Now()}
 	})
 }
 

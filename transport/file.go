@@ -17,6 +17,8 @@ import (
 const (
 	fileVersion = 1
 	lockTimeout = 10 * time.Second
+	// stampGrain is the coarsest that a disk keeps times.
+	stampGrain = 2 * time.Second
 )
 
 type versioned[T any] struct {
@@ -32,22 +34,46 @@ type file[T any] struct {
 	mu    sync.Mutex
 	raw   []byte
 	value T
+	// stamp was first seen at stamped. It is settled once the file was read so much later that no write can share it.
+	stamp   stamp
+	stamped time.Time
+	settled bool
 }
 
+type stamp struct{ size, modified int64 }
+
 // load returns the value on disk, or the last good one with an error. Callers must not change it.
-// It compares bytes, since size and time can miss a write.
+// Size and time can miss a write that closely follows another, so for a while it compares bytes.
 func (f *file[T]) load() (T, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	var now stamp
+	info, err := os.Stat(f.path)
+	if err == nil {
+		now = stamp{info.Size(), info.ModTime().UnixNano()}
+	}
+	if err != nil || now != f.stamp {
+		f.stamp, f.stamped, f.settled = now, time.Now(), false
+	}
+	if f.settled {
+		return f.value, nil
+	}
+	late := time.Since(f.stamped) > stampGrain
+	err = f.read()
+	f.settled = late && err == nil
+	return f.value, err
+}
+
+func (f *file[T]) read() error {
 	raw, err := durable.ReadFile(f.path)
 	if err != nil || (f.raw != nil && bytes.Equal(raw, f.raw)) {
-		return f.value, err
+		return err
 	}
 	value, err := f.decode(raw)
 	if err == nil {
 		f.raw, f.value = raw, value
 	}
-	return f.value, err
+	return err
 }
 
 // keepPrivate takes back the access that a restore from a backup may have given to others.

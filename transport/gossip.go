@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/memberlist"
@@ -23,8 +24,8 @@ type gossip struct {
 	node    *Node
 	list    *memberlist.Memberlist
 	keys    *memberlist.Keyring
-	alive   sync.Map // by member name
-	joining sync.Map // by host
+	alive   sync.Map    // by member name
+	joining atomic.Bool // one at a time, since any member tells of all the others
 }
 
 func memberName(id HostID, run string) string { return string(id) + "." + run }
@@ -75,9 +76,9 @@ func (g *gossip) include(id HostID, run string) bool {
 	if _, _, err := net.SplitHostPort(addr); err != nil {
 		return false
 	}
-	if _, busy := g.joining.LoadOrStore(id, true); !busy {
+	if g.joining.CompareAndSwap(false, true) {
 		go func() {
-			defer g.joining.Delete(id)
+			defer g.joining.Store(false)
 			_, _ = g.list.Join([]string{addr}) // it logs a failure, and the next greeting tries again
 		}()
 	}

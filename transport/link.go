@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"math/rand/v2"
 	"net/http"
 	"runtime"
 	"sync"
@@ -14,6 +15,9 @@ const (
 	greetTimeout = 4 * time.Second
 	// quietIntervals pass between greetings while gossip shows a peer alive and nothing changes.
 	quietIntervals = 15
+	// crowd is how many unsettled links make each wait one pause longer. Otherwise an overloaded host would
+	// throw away handshakes that were nearly done, start them all again, and never recover.
+	crowd = 8
 )
 
 // note is what a running agent says of itself, in greetings and in gossip.
@@ -83,23 +87,33 @@ func (n *Node) link(id HostID) *link {
 }
 
 func (n *Node) tend(ctx context.Context, l *link) {
-	for {
-		pause := n.config.Interval
-		if n.greet(ctx, l) {
-			pause *= quietIntervals
+	for ctx.Err() == nil {
+		n.unsettled.Add(1)
+		for !n.greet(ctx, l) && ctx.Err() == nil {
+			l.rest(ctx, n.stretched(n.config.Interval))
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-l.wake:
-		case <-time.After(pause):
-		}
+		n.unsettled.Add(-1)
+		// Links that were woken together drift apart.
+		quiet := quietIntervals * n.config.Interval
+		l.rest(ctx, quiet+rand.N(quiet/4))
+	}
+}
+
+func (n *Node) stretched(d time.Duration) time.Duration {
+	return d * time.Duration(1+n.unsettled.Load()/crowd)
+}
+
+func (l *link) rest(ctx context.Context, pause time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-l.wake:
+	case <-time.After(pause):
 	}
 }
 
 // greet swaps notes with a peer over TLS and mends what they show. It reports whether all was well.
 func (n *Node) greet(parent context.Context, l *link) bool {
-	ctx, cancel := context.WithTimeout(parent, greetTimeout)
+	ctx, cancel := context.WithTimeout(parent, min(n.stretched(greetTimeout), dialTimeout))
 	defer cancel()
 	l.mu.Lock()
 	g := greeting{began: time.Now(), lastCall: l.calls.last}
@@ -167,14 +181,16 @@ func (n *Node) answerHello(r *http.Request, from HostID, body []byte) (any, erro
 		return helloReply{note: n.ownNote(), Unreached: true}, nil
 	}
 	l.mu.Lock()
-	absent, restarted := !l.lost.IsZero(), l.note.Run != h.Note.Run
+	absent, restarted := !l.lost.IsZero(), l.note.Run != "" && l.note.Run != h.Note.Run
 	l.system = h.System
 	l.calls.arrive(n.config.Interval)
 	reply := helloReply{Unreached: absent || !l.met, OneWay: l.calls.oneWay(n.config.Interval)}
 	l.mu.Unlock()
 	l.hear(h.Note)
-	if moved || absent || restarted {
+	if moved || restarted {
 		n.fleet.hangUp(from)
+	}
+	if moved || restarted || absent {
 		l.wake.raise()
 	}
 	reply.note = n.ownNote()

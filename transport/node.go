@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -58,6 +59,7 @@ type Node struct {
 	close   func() error
 
 	room      *semaphore.Weighted // for large requests
+	unsettled atomic.Int32        // links that are greeting, or waiting to try again
 	sightings sync.Map            // by host
 
 	mu    sync.Mutex

@@ -3,11 +3,11 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -32,11 +32,23 @@ func buildSkewed(t *testing.T) string {
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	must(t, err)
 	original := filepath.Join(strings.TrimSpace(string(root)), "src", "time", "time.go")
+	text, err := os.ReadFile(original)
+	must(t, err)
 	const reading = "sec, nsec, mono := runtimeNow()\n"
-	return buildWith(t, files{
-		original: patched(t, original, regexp.QuoteMeta(reading), reading+"sec += skew\n"),
-		filepath.Join(filepath.Dir(original), "skew.go"): skewSource,
-	})
+	if !strings.Contains(string(text), reading) {
+		t.Fatal("time.Now has changed, and the overlay no longer applies")
+	}
+	dir := files{"time": strings.Replace(string(text), reading, reading+"sec += skew\n", 1), "skew": skewSource}.folder(t)
+	overlay, err := json.Marshal(map[string]files{"Replace": {
+		original: filepath.Join(dir, "time"), filepath.Join(filepath.Dir(original), "skew.go"): filepath.Join(dir, "skew"),
+	}})
+	must(t, err)
+	files{"overlay": string(overlay)}.writeTo(t, dir)
+	program := filepath.Join(dir, "hsync")
+	if out, err := exec.Command("go", "build", "-overlay", filepath.Join(dir, "overlay"), "-o", program, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return program
 }
 
 func (s *station) setClock(skew time.Duration) { s.env = []string{fmt.Sprint("CLOCK_SKEW=", skew)} }

@@ -70,11 +70,12 @@ func crowd(t testing.TB, size int) []*host {
 		h.run(0, h.joinArgs(fleet[0])...)
 		fleet = append(fleet, h)
 	}
-	for _, h := range fleet[1:] {
+	// One machine does the work of them all here, so each is left to settle before the next starts.
+	for i, h := range fleet[1:] {
 		h.startAgent()
-	}
-	for _, h := range fleet {
-		eventually(t, h.name+" has heard everyone", func() bool { return len(h.digestFiles()) == size })
+		for _, running := range fleet[:i+2] {
+			eventually(t, running.name+" has heard "+h.name, func() bool { return len(running.digestFiles()) == i+2 })
+		}
 	}
 	return fleet
 }

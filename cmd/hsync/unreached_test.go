@@ -20,7 +20,6 @@ func TestNetworkDiagnosis(t *testing.T) {
 		"prohibit":          oneWay("reject with icmp type admin-prohibited", "unreachable"),
 		"absent":            absent,
 		"removed":           removed,
-		"version":           otherVersion,
 	})
 }
 
@@ -98,15 +97,4 @@ func removed(t *testing.T, mac, pc *station) {
 	mac.run(0, "host", "remove", "pc")
 	eventually(t, "the PC is told", func() bool { return pc.statusOf("mac").Cause == "not-in-roster" })
 	t.Log(pc.run(3, "status").says("not in the roster").omits("firewall").stdout)
-}
-
-func otherVersion(t *testing.T, mac, pc *station) {
-	pairUp(mac, pc)
-	wire, err := filepath.Abs("../../transport/wire.go")
-	must(t, err)
-	pc.runs(buildWith(t, files{wire: patched(t, wire, `\bprotocol += \d+`, "protocol = 99")}))
-	pc.startAgent()
-	eventually(t, "the PC answers", func() bool { return mac.statusOf("pc").Cause == "version" })
-	t.Log(mac.run(3, "status").says("upgrade hsync on this host").omits("firewall").stdout)
-	mac.run(3, "gate")
 }

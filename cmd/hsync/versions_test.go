@@ -81,6 +81,9 @@ func TestAReleaseThatBreaksWithThisOneSaysWhichToUpgrade(t *testing.T) {
 				current.run(3, command...).says("upgrade hsync on").omits("on this host")
 			}
 			old.try("status").says("upgrade hsync on this host")
+			if name == "protocol" {
+				old.run(3, "status", "--json").says(`"cause": "version"`)
+			}
 		})
 	}
 }

@@ -51,7 +51,7 @@ func partition(_ *testing.T, mac, pc *station) {
 }
 
 // The hint gets through, and the fetch that it starts is left on a connection that never answers again.
-func partitionDuringAFetch(t *testing.T, mac, pc *station) {
+func partitionDuringAFetch(_ *testing.T, mac, pc *station) {
 	pairUp(mac, pc)
 	meet(mac, pc)
 	mac.filter("tcp sport 7439 drop")
@@ -145,7 +145,7 @@ func severalInterfaces(_ *testing.T, mac, pc *station) {
 	mac.run(3, "status").says("connection refused")
 }
 
-func blockedUDP(t *testing.T, mac, pc *station) {
+func blockedUDP(_ *testing.T, mac, pc *station) {
 	for _, s := range []*station{mac, pc} {
 		s.filter("meta l4proto udp drop")
 	}

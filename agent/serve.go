@@ -30,7 +30,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 		return err
 	}
 	s := &server{
-		Host: h, log: log, publisher: newPublisher(h, log), syncer: newAutoSyncer(h, log),
+		Host: h, log: log, publisher: newPublisher(h, log), syncer: newAutoSyncer(h, log), keeper: newUsageKeeper(h, log),
 		following: map[transport.HostID]chan struct{}{},
 	}
 	ctx, stop := context.WithCancel(ctx)
@@ -49,6 +49,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 			wire.IntentMethod:     handler(s.intent),
 			wire.PlacesMethod:     handler(s.places),
 			wire.MemoryMethod:     handler(s.offerMemory),
+			wire.UsageMethod:      handler(s.keeper.answer),
 			wire.JudgeMethod:      handler(s.judge),
 		},
 		OnHint: func(host transport.HostID, _ transport.Hint) { s.follow(ctx, host) },
@@ -60,6 +61,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 	if s.syncer.memory = memory; memory {
 		s.followers.Go(func() { s.syncer.watchMemory(ctx) })
 	}
+	s.followers.Go(func() { s.keeper.run(ctx) })
 	edited := func() {}
 	if autoSync {
 		edited = s.syncer.noteEdit
@@ -74,6 +76,7 @@ type server struct {
 	log       *slog.Logger
 	publisher *publisher
 	syncer    *autoSyncer
+	keeper    *usageKeeper
 
 	mu        sync.Mutex
 	following map[transport.HostID]chan struct{}
@@ -210,6 +213,7 @@ func (s *server) fetch(ctx context.Context, host transport.HostID) error {
 			return err
 		}
 	}
+	defer s.keeper.fetchIfDue(ctx, host)
 	defer nudge(s.syncer.heard)
 	if entry.Round.IsZero() {
 		return nil

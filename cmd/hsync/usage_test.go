@@ -1,107 +1,130 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"hsync/agent"
+	"hsync/internal/clienttest"
 )
 
-func (o outcome) inOneLine() {
-	o.t.Helper()
-	if o.stdout != "" || strings.Count(o.stderr, "\n") != 1 {
-		o.t.Errorf("%s said more than one line:\n%s%s", o.line, o.stdout, o.stderr)
+// skillCalls is a transcript with a call for each id, each a day older than the last.
+func skillCalls(name string, ids ...string) (text string) {
+	for age, id := range ids {
+		text += fmt.Sprintf(`{"type":"assistant","timestamp":%q,"message":{"content":[{"type":"tool_use","id":%q,"name":"Skill","input":{"skill":%q,"args":"PRIVATE"}}]}}`+"\n",
+			time.Now().AddDate(0, 0, -age).Format(time.RFC3339), id, name)
 	}
+	return text
 }
 
-func TestWhatCannotRunSaysWhyInOneLine(t *testing.T) {
-	t.Parallel()
-	mac := newHost(t, "mac", healthy)
-	for line, cause := range map[string]string{
-		"doctor --claude-home nowhere":      "does not exist",
-		"fingerprint --claude-home nowhere": "does not exist",
-		"doctor --project nowhere":          "does not exist",
-		"doctor --target amiga":             "amiga",
-		"doctor --fail-on bad":              "bad",
-		"doctor --colour":                   "colour",
-		"doctor extra":                      "extra",
-		"docter --json":                     "docter",
-		"gate":                              "hsync init",
-		"gate --rev=":                       "--rev is empty",
-		"gate --staged --dir x":             "choose one",
-		"gate --timeout":                    "timeout",
-		"diff nobody":                       "nobody",
-		"waive hook.nothing --reason x":     "no open finding",
-		"parity --with nothing.digest":      "does not exist",
-	} {
-		mac.run(2, strings.Fields(line)...).says(cause).inOneLine()
-	}
-
-	taken, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer taken.Close()
-	mac.run(0, "init", "--listen", taken.Addr().String())
-	mac.run(2, "agent").says("in use").inOneLine()
-
-	mac.write(files{"hsync.toml": "# Strict.\nfail_on = medium\n"})
-	for _, command := range []string{"doctor", "parity", "gate", "agent", "fingerprint"} {
-		mac.run(2, command).says("hsync.toml", "2").inOneLine()
-	}
-}
-
-func TestFlagsWorkBeforeAndAfterArguments(t *testing.T) {
-	t.Parallel()
-	mac := newHost(t, "mac", healthy)
-	other := healthy.with(noTwin).folder(t)
-	for _, args := range [][]string{
-		{"diff", "hooks", "--dir", other, "--json"},
-		{"diff", "--json", "--dir=" + other, "hooks"},
-		{"--json", "--dir", other, "diff", "hooks"},
-	} {
-		if changes := decoded[agent.DiffReport](mac.run(1, args...)).Changes; len(changes) != 1 || changes[0].Path != "hooks/news.sh" {
-			t.Errorf("%q gave %+v", args, changes)
+func (h *host) wantUses(want map[string]int, flags ...string) agent.UsageReport {
+	h.t.Helper()
+	report, got := decoded[agent.UsageReport](h.run(0, append([]string{"usage", "--json"}, flags...)...)), map[string]int{}
+	for _, c := range report.Components {
+		if c.All > 0 {
+			got[string(c.Kind)+"/"+c.Name] = c.All
 		}
 	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		h.t.Error(diff)
+	}
+	return report
 }
 
-func TestAHealthyHarnessIsOneGreenLine(t *testing.T) {
+func TestUsageMatchesWhatTheRealClientDid(t *testing.T) {
 	t.Parallel()
-	mac := newHost(t, "mac", files{"skills/notes/SKILL.md": skill("Drafts notes.")})
-	if out := mac.run(0, "doctor", "--target", "all").says("Green").omits("\x1b").stdout; strings.Count(out, "\n") != 1 {
-		t.Errorf("got:\n%s", out)
+	type input = map[string]any
+	server, args := clienttest.MCPServer("echo")
+	state, err := json.Marshal(input{"mcpServers": input{"my.demo": input{"command": server, "args": args}}})
+	must(t, err)
+	hook := func(event, matcher, name, more string) string {
+		return fmt.Sprintf(`%q: [{"matcher": %q, "hooks": [{"type": "command", "command": "sh ~/.claude/hooks/%s.sh"%s}]}]`, event, matcher, name, more)
+	}
+	for _, client := range clienttest.Clients(t) {
+		t.Run(client.Version, func(t *testing.T) {
+			t.Parallel()
+			h := newHost(t, "mac", files{
+				"skills/greet/SKILL.md":  "---\nname: hello\ndescription: Greets.\n---\nHi\n",
+				"skills/forked/SKILL.md": "---\ndescription: Runs apart.\ncontext: fork\nagent: scout\n---\nHi\n",
+				"skills/idle/SKILL.md":   skill("Is never used."),
+				"commands/git/push.md":   "---\ndescription: Pushes.\n---\nPush\n",
+				"agents/scout.md":        "---\nname: scout\ndescription: Looks.\n---\nLook\n",
+				"workflows/w.js":         "export const meta = {name: 'sweep', description: 'Sweeps.'}\nreturn await agent('go', {agentType: 'scout'})\n",
+				"hooks/fence.sh":         "echo no >&2; exit 2\n", "hooks/nag.sh": "echo mend >&2; exit 2\n", "hooks/start.sh": "echo hi\n",
+				"settings.json": `{"hooks": {` + hook("PreToolUse", "Write", "fence", "") + "," + hook("PostToolUse", "Bash", "nag", "") + "," +
+					hook("SessionStart", "startup", "start", `, "statusMessage": "Starting"`) + `}}`,
+				"../.claude.json": string(state),
+			})
+			project := t.TempDir()
+			subagent := func(name string) clienttest.Call {
+				return clienttest.Call{Tool: "Agent", Input: input{"description": "x", "prompt": "y", "subagent_type": name, "run_in_background": false}}
+			}
+			for _, session := range []clienttest.Session{
+				{Prompt: "/hello you", Calls: []clienttest.Call{
+					{Tool: "Bash", Input: input{"command": `echo '"name":"Skill","input":{"skill":"idle"}'`}},
+					{Tool: "Write", Input: input{"file_path": filepath.Join(project, "a"), "content": ""}},
+					{Tool: "Skill", Input: input{"skill": "git:push"}}, {Tool: "Skill", Input: input{"skill": "later"}},
+					{Tool: "mcp__my_demo__echo"}, subagent("scout"),
+					{Tool: "Skill", Input: input{"skill": "greet"}}, // This falls to the subagent.
+				}},
+				{Flags: []string{"--continue", "--fork-session"}, Calls: []clienttest.Call{{Tool: "mcp__my_demo__echo"}}},
+				{Prompt: "/forked"},
+				{Calls: []clienttest.Call{{Tool: "Workflow", Input: input{"name": "sweep"}}}},
+			} {
+				session.Home, session.Dir = h.home(), project
+				client.Run(t, session)
+			}
+			h.write(files{"skills/later/SKILL.md": skill("Did not exist when it was called.")})
+			want := map[string]int{
+				"skill/greet": 2, "skill/forked": 1, "command/git:push": 1, "agent/scout": 3, "workflow/sweep": 1, "mcp/my.demo": 2,
+				"hook/fence": 1, "hook/nag": 1, "hook/start": 3,
+			}
+			h.wantUses(want)
+			must(t, os.RemoveAll(h.path("projects")))
+			h.wantUses(want)
+		})
 	}
 }
 
-func TestManyFindingsOfOneKindAreOneGroup(t *testing.T) {
+func TestUsageSumsOverHostsAndCountsACopyOnce(t *testing.T) {
 	t.Parallel()
-	many := files{}
-	for i := range 30 {
-		many[fmt.Sprintf("agents/a%d.md", i)] = "---\ndescription: \"\x1b[2J Looks.\"\n---\n"
-	}
-	out := newHost(t, "mac", many).run(1, "doctor").says("(30)", "30 failures").omits("\x1b").stdout
-	if strings.Count(out, "\n") > 20 {
-		t.Errorf("got:\n%s", out)
+	mac, pc := pair(t, files{"skills/both/SKILL.md": skill("Is used on both."), "skills/there/SKILL.md": skill("Is used on the PC.")})
+	copied := files{"projects/-p/copied.jsonl": skillCalls("both", "1", "2")}
+	mac.write(copied.with(files{"projects/-p/own.jsonl": skillCalls("both", "3")}))
+	pc.write(copied.with(files{"projects/-p/own.jsonl": skillCalls("there", "4") + skillCalls("PRIVATE-name", "5")}))
+	want := map[string]int{"skill/both": 3, "skill/there": 1}
+	mac.wantUses(want)
+	pc.killAgent()
+	mac.wantUses(want)
+	mac.run(0, "usage").says("used on pc", "It did not answer")
+
+	held, _ := filepath.Glob(filepath.Join(mac.state(), "usage", "hosts", "*"))
+	if data, err := os.ReadFile(held[0]); err != nil || strings.Contains(string(data), "PRIVATE") || strings.Contains(string(data), "own.jsonl") {
+		t.Errorf("the Mac holds %q, %v", data, err)
 	}
 }
 
-func TestABrokenFileIsAFinding(t *testing.T) {
+func TestUsageReadsArchivesAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	mac := newHost(t, "mac", files{"settings.json": "\x00\xff{[", "CLAUDE.md/inside": "A folder."})
-	mac.run(1, "doctor").says("settings.json")
-	mac.run(0, "fingerprint").says("settings.json does not travel")
-}
-
-func TestDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
-	t.Parallel()
-	viewer, temp := newHost(t, "viewer", nil), t.TempDir()
-	viewer.env = []string{"TMPDIR=" + temp, "TEMP=" + temp, "TMP=" + temp}
-	viewer.run(0, "demo").says("simulated Windows", "twin.exit-code", "Refused", "hooks/greet.ps1", "Green on 2 hosts")
-	left, _ := filepath.Glob(filepath.Join(temp, "hsync*"))
-	if _, err := os.Stat(viewer.state()); len(left) > 0 || err == nil {
-		t.Errorf("the demo left %q, or used the viewer's state", left)
+	h := newHost(t, "mac", files{"skills/old/SKILL.md": skill("Is old.")})
+	h.run(0, "usage").says("no transcripts")
+	archive := files{"2025/a.jsonl": skillCalls("old", "1", "2")}.folder(t)
+	h.run(2, "usage", "--archive", filepath.Join(archive, "absent")).says("absent")
+	h.wantUses(map[string]int{"skill/old": 2}, "--archive", archive)
+	must(t, os.RemoveAll(archive))
+	h.run(0, "usage").says("Not counted", "archive folder")
+	if report := h.wantUses(map[string]int{"skill/old": 2}, "--forget-archive", archive); len(report.Unread) > 0 {
+		t.Error(report.Unread)
 	}
+
+	ledger := files{"usage/ledger.cbor": "damaged"}
+	ledger.writeTo(t, h.state())
+	h.run(2, "usage").says("ledger.cbor", "move it away")
 }

@@ -7,7 +7,9 @@ package clienttest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -37,6 +39,9 @@ type Session struct {
 	Home, Dir string
 	// Calls are made one to a turn, in order. Each tool is allowed beforehand, so only the harness can stop it.
 	Calls []Call
+	// Prompt is what is typed, and Flags are added to the client's own.
+	Prompt string
+	Flags  []string
 }
 
 // Call is a tool call that the mock model makes.
@@ -80,15 +85,16 @@ func unavailable(t testing.TB, why string) {
 // Run plays a session to its end, and fails the test if the client does not get there.
 func (c Client) Run(t testing.TB, session Session) *Result {
 	t.Helper()
-	args := []string{"-p", "go", "--output-format", "stream-json", "--verbose", "--include-hook-events", "--permission-mode", "default"}
+	args := []string{"-p", cmp.Or(session.Prompt, "go"), "--output-format", "stream-json", "--verbose", "--include-hook-events", "--permission-mode", "default"}
 	for _, call := range session.Calls {
 		args = append(args, "--allowedTools", call.Tool)
 	}
-	out, err := sealed(t.Context(), job{Program: c.Program, Args: args, Temp: t.TempDir(), Session: session})
+	run := rand.Text()
+	out, err := sealed(t.Context(), job{Program: c.Program, Args: append(args, session.Flags...), Temp: t.TempDir(), Session: session, Run: run})
 	if err != nil {
 		t.Fatalf("client %s: %v", c.Version, err)
 	}
-	result, err := readResult(out, len(session.Calls))
+	result, err := readResult(out, run, len(session.Calls))
 	if err != nil {
 		t.Fatalf("client %s: %v\n%s", c.Version, err, out.Stdout)
 	}

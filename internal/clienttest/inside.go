@@ -40,6 +40,8 @@ type job struct {
 	Program string
 	Args    []string
 	Temp    string
+	// Run makes the ids of this session's calls unique, as the real API's are.
+	Run string
 }
 
 type output struct {
@@ -84,7 +86,7 @@ func (j job) run() (output, error) {
 	if j.Home == "" || j.Dir == "" {
 		return output{}, errors.New("a session needs a throwaway Home and Dir")
 	}
-	model := &mock{calls: j.Calls}
+	model := &mock{run: j.Run, calls: j.Calls}
 	api := httptest.NewServer(model)
 	cmd := exec.Command(j.Program, j.Args...)
 	cmd.Dir, cmd.Stderr = j.Dir, os.Stderr

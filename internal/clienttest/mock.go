@@ -13,12 +13,13 @@ type object = map[string]any
 // mock is the Messages API, played by a model that makes its calls in order and then says it is done.
 type mock struct {
 	mu       sync.Mutex
+	run      string
 	calls    []Call
 	made     int
 	requests []string
 }
 
-func callID(index int) string { return fmt.Sprintf("toolu_%d", index) }
+func callID(run string, index int) string { return fmt.Sprintf("toolu_%s%d", run, index) }
 
 func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost || r.URL.Path != "/v1/messages" {
@@ -44,7 +45,7 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Content-Type", "text/event-stream")
 	for _, event := range []object{
 		{"type": "message_start", "message": object{
-			"id": fmt.Sprintf("msg_%d", len(m.requests)), "type": "message", "role": "assistant", "model": request.Model,
+			"id": fmt.Sprintf("msg_%s%d", m.run, len(m.requests)), "type": "message", "role": "assistant", "model": request.Model,
 			"content": []any{}, "stop_reason": nil, "usage": object{"input_tokens": 10, "output_tokens": 1},
 		}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
@@ -63,7 +64,7 @@ func (m *mock) next(offersTools bool) (block, delta object, stop string) {
 		return object{"type": "text", "text": ""}, object{"type": "text_delta", "text": "Done."}, "end_turn"
 	}
 	call := m.calls[m.made]
-	block = object{"type": "tool_use", "id": callID(m.made), "name": call.Tool, "input": object{}}
+	block = object{"type": "tool_use", "id": callID(m.run, m.made), "name": call.Tool, "input": object{}}
 	m.made++
 	return block, object{"type": "input_json_delta", "partial_json": encode(call.Input)}, "tool_use"
 }

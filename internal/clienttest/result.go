@@ -53,7 +53,7 @@ type Outcome struct {
 	Content json.RawMessage `json:"content"`
 }
 
-func readResult(out output, calls int) (*Result, error) {
+func readResult(out output, run string, calls int) (*Result, error) {
 	result := &Result{Requests: out.Requests}
 	outcomes := map[string]Outcome{}
 	for line := range strings.Lines(out.Stdout) {
@@ -65,7 +65,7 @@ func readResult(out output, calls int) (*Result, error) {
 		return nil, errors.New("the session never started")
 	}
 	for i := range calls {
-		outcome, made := outcomes[callID(i)]
+		outcome, made := outcomes[callID(run, i)]
 		if !made {
 			return nil, fmt.Errorf("the session ended before call %d", i+1)
 		}

@@ -24,6 +24,8 @@ type Config struct {
 	Simulate facts.OS `json:"simulate,omitempty"`
 	NoLive   bool     `json:"noLive,omitempty"`
 	Projects []string `json:"projects,omitempty"`
+	// Transcripts lists other folders that hold some.
+	Transcripts []string `json:"transcripts,omitempty"`
 	// ClaudeHome and ClaudeState are kept for agents and git hooks, which start without the owner's flags and variables.
 	ClaudeHome  string `json:"claudeHome,omitempty"`
 	ClaudeState string `json:"claudeState,omitempty"`

@@ -69,6 +69,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat(
 			inCategory("Check this host", doctorCommands()),
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
+			inCategory("Decide", []*cli.Command{usageCommand()}),
 			inCategory("Change the harness", syncCommands(), changeCommands(), historyCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},

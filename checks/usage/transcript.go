@@ -1,0 +1,105 @@
+package usage
+
+import (
+	"bufio"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Cursor is how far a transcript has been read.
+type Cursor struct {
+	_        struct{} `cbor:",toarray"`
+	Size     int64
+	Modified int64
+	// Offset is the end of the last whole line, and Tail a hash of the bytes before it, which tells an append from
+	// a new file of the same name.
+	Offset int64
+	Tail   uint64
+	First  Day
+}
+
+const tailBytes = 512
+
+type transcript struct {
+	path string
+	info fs.FileInfo
+}
+
+func isTranscript(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".jsonl")
+}
+
+func (t transcript) isAt(c Cursor) bool {
+	return c.Size == t.info.Size() && c.Modified == t.info.ModTime().UnixNano()
+}
+
+// read goes on from a cursor. Reading a part twice does no harm.
+func (t transcript) read(ctx context.Context, from Cursor, buffer *bufio.Reader, advance func(bytes int)) (*sightings, Cursor, error) {
+	file, err := os.Open(t.path)
+	if err != nil {
+		return nil, from, err
+	}
+	defer file.Close()
+	zipped := strings.HasSuffix(t.path, ".gz")
+	if zipped || tailOf(file, from.Offset) != from.Tail {
+		from = Cursor{}
+	}
+	var source io.Reader = counting{io.NewSectionReader(file, from.Offset, t.info.Size()-from.Offset), advance}
+	if zipped {
+		if source, err = gzip.NewReader(source); err != nil {
+			return nil, from, err
+		}
+	}
+	buffer.Reset(source)
+	seen := newSightings()
+	seen.first = from.First
+	read, err := eachLine(buffer, func(line []byte) error {
+		seen.read(line)
+		return ctx.Err()
+	})
+	seen.addOwnAgent(t.path)
+	to := Cursor{Size: t.info.Size(), Modified: t.info.ModTime().UnixNano(), Offset: from.Offset + read, First: seen.first}
+	to.Tail = tailOf(file, to.Offset)
+	return seen, to, err
+}
+
+func tailOf(file *os.File, end int64) uint64 {
+	tail := make([]byte, min(end, tailBytes))
+	n, _ := file.ReadAt(tail, end-int64(len(tail))) // A file that has shrunk gives another hash.
+	return xxhash.Sum64(tail[:n])
+}
+
+type counting struct {
+	io.Reader
+	advance func(int)
+}
+
+func (c counting) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.advance(n)
+	return n, err
+}
+
+// addOwnAgent counts the agent whose transcript this is, if no call did: a workflow or a skill started it.
+func (s *sightings) addOwnAgent(path string) {
+	stem := strings.TrimSuffix(strings.TrimSuffix(path, ".gz"), ".jsonl")
+	if !strings.HasPrefix(filepath.Base(stem), "agent-") {
+		return
+	}
+	var meta struct{ AgentType, Description, ToolUseID string }
+	if data, err := os.ReadFile(stem + ".meta.json"); err != nil || json.Unmarshal(data, &meta) != nil {
+		return
+	}
+	inWorkflow := filepath.Base(filepath.Dir(filepath.Dir(path))) == "workflows"
+	if meta.ToolUseID == "" && (inWorkflow || meta.Description == "") {
+		s.add(agentKey(meta.AgentType), filepath.Base(stem), s.first)
+	}
+}

@@ -1,0 +1,85 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"hsync/agent"
+	"hsync/checks/usage"
+)
+
+// Usage writes what is used, most first, and then what is not, with why it may matter.
+func (p *Page) Usage(report agent.UsageReport) {
+	used, unused := []agent.ComponentUsage{}, []agent.ComponentUsage{}
+	for _, component := range report.Components {
+		if component.Unused {
+			unused = append(unused, component)
+		} else {
+			used = append(used, component)
+		}
+	}
+	if len(report.Components) == 0 {
+		p.Say("This harness has no skill, command, agent, workflow, MCP server or hook.")
+		return
+	}
+	p.used(used)
+	p.unused(unused)
+	p.evidence(report)
+}
+
+func (p *Page) used(components []agent.ComponentUsage) {
+	if len(components) == 0 {
+		return
+	}
+	slices.SortStableFunc(components, func(a, b agent.ComponentUsage) int { return cmp.Or(b.D30-a.D30, b.D90-a.D90) })
+	rows := [][]span{{dim.of("USED"), dim.of("30 DAYS"), dim.of("90 DAYS"), dim.of("    ALL"), dim.of("LAST")}}
+	row := func(name span, counts usage.Counts) {
+		rows = append(rows, []span{name, plain.of("%7d", counts.D30), plain.of("%7d", counts.D90), plain.of("%7d", counts.All), plain.of("%s", counts.Last)})
+	}
+	for _, c := range components {
+		row(cyan.of("%s", shortened(string(c.Kind)+"/"+c.Name)), c.Counts)
+		for _, tool := range slices.Sorted(maps.Keys(c.Tools)) {
+			row(dim.of("  %s", shortened(tool)), c.Tools[tool])
+		}
+	}
+	p.table(rows)
+	p.Blank()
+}
+
+func (p *Page) unused(components []agent.ComponentUsage) {
+	if len(components) == 0 {
+		return
+	}
+	rows := [][]span{{dim.of("NO USE HERE IN 90 DAYS"), dim.of("TOKENS"), dim.of("LAST"), dim.of("WHY IT MAY MATTER")}}
+	for _, c := range components {
+		row := []span{cyan.of("%s", shortened(string(c.Kind)+"/"+c.Name)), plain.of("%6s", when(c.Tokens > 0, fmt.Sprint(c.Tokens))), plain.of("%s", cmp.Or(c.Last, "none"))}
+		if len(c.Tags) == 0 {
+			rows = append(rows, append(row, dim.of("no reason found")))
+		}
+		for _, tag := range c.Tags {
+			rows, row = append(rows, append(row, plain.of("%s", tag.Why))), make([]span, len(row))
+		}
+	}
+	p.table(rows)
+	p.Blank()
+	p.Say("No use is a question, not a verdict. Decide in `hsync review`, or take one out with `hsync archive KIND/NAME`.")
+}
+
+func (p *Page) evidence(report agent.UsageReport) {
+	for _, host := range report.Hosts {
+		span := fmt.Sprintf("The evidence from %s runs from %s to %s.", host.Name, host.Since, host.Until)
+		if host.Since == "" {
+			span = fmt.Sprintf("There is no evidence from %s%s.", host.Name, when(host.Until != "", ": it has no transcripts"))
+		}
+		if host.Problem == "" {
+			p.wrapped(indent(0), dim.of("%s", span))
+		} else {
+			p.wrapped(yellow.of("! "), plain.of("%s It did not answer (%s).", span, host.Problem))
+		}
+	}
+	if len(report.Unread) > 0 {
+		p.wrapped(yellow.of("! "), plain.of("Not counted: %s.", aFew(report.Unread)))
+	}
+}

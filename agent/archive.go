@@ -233,6 +233,10 @@ type ArchiveReport struct {
 // Archived lists what any host has archived and none has restored.
 func (h *Host) Archived(ctx context.Context) (ArchiveReport, error) {
 	h.tellPeers(ctx)
+	return h.archive()
+}
+
+func (h *Host) archive() (ArchiveReport, error) {
 	report := ArchiveReport{Archived: []ArchivedComponent{}}
 	standing := h.records().Standing(archiveKind)
 	for _, ref := range slices.Sorted(maps.Keys(standing)) {

@@ -43,10 +43,19 @@ type Repair struct {
 // user harness. id, a check's or a finding's, and path narrow it down.
 func (h *Host) PlanFix(ctx context.Context, id, path string) (FixPlan, error) {
 	choice := WaiveOptions{ID: id, Path: path}
+	plan, err := h.planRepairs(ctx, func(result checks.Result) bool { return id == "" || choice.chooses(result) })
+	known := slices.ContainsFunc(parity.Catalog(), func(check *checks.Check) bool { return check.ID == id })
+	if err == nil && id != "" && !known && len(plan.Fixed)+len(plan.Rejected)+len(plan.Remaining) == 0 {
+		return FixPlan{}, fmt.Errorf("no check or open finding has the id %q: `hsync doctor --target all` shows them", id)
+	}
+	return plan, err
+}
+
+func (h *Host) planRepairs(ctx context.Context, wanted func(checks.Result) bool) (FixPlan, error) {
 	fixer := change.Fixer{
 		Root:   harness.UserRoot,
 		Judge:  func(set *change.Set) ([]checks.Result, error) { return h.openResults(ctx, local.View{User: set.FS()}) },
-		Wanted: func(result checks.Result) bool { return id == "" || choice.chooses(result) },
+		Wanted: wanted,
 	}
 	set := change.NewSet(h.machine.HarnessDir)
 	if project := h.machine.Project; project != "" {
@@ -63,10 +72,6 @@ func (h *Host) PlanFix(ctx context.Context, id, path string) (FixPlan, error) {
 		return FixPlan{}, err
 	}
 	plan := h.fixPlan(repairs, fixer.Wanted)
-	known := slices.ContainsFunc(parity.Catalog(), func(check *checks.Check) bool { return check.ID == id })
-	if id != "" && !known && len(plan.Fixed)+len(plan.Rejected)+len(plan.Remaining) == 0 {
-		return FixPlan{}, fmt.Errorf("no check or open finding has the id %q: `hsync doctor --target all` shows them", id)
-	}
 	if !plan.Empty() {
 		plan.after = func(ctx context.Context) error { return h.confirmFix(ctx, plan, repairs, fixer) }
 	}

@@ -1,9 +1,12 @@
 package agent
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
+	"slices"
 	"time"
 
 	"hsync/internal/durable"
@@ -16,8 +19,8 @@ const (
 	lastGateFile = "last-gate.cbor"
 )
 
-// gateRecord is one line of the gate log.
-type gateRecord struct {
+// GateRecord is one line of the gate log.
+type GateRecord struct {
 	Time     time.Time         `json:"time"`
 	Outcome  Outcome           `json:"outcome"`
 	Source   string            `json:"source,omitempty"`
@@ -28,7 +31,7 @@ type gateRecord struct {
 }
 
 func (h *Host) logGate(report GateReport) error {
-	record := gateRecord{
+	record := GateRecord{
 		Time: time.Now().Truncate(time.Second), Outcome: report.Outcome, Source: report.Source, Tree: report.Tree,
 		Override: secret.Redact(report.Override), Problem: secret.Redact(report.Problem), Hosts: map[string]string{},
 	}
@@ -43,4 +46,24 @@ func (h *Host) logGate(report GateReport) error {
 		return err
 	}
 	return errors.Join(json.NewEncoder(log).Encode(record), log.Close())
+}
+
+// lastGates reads the end of the log, newest first.
+func (h *Host) lastGates(limit int) []GateRecord {
+	const tail = 256 << 10
+	gates := []GateRecord{}
+	log, err := os.Open(h.machine.Path(gateLogFile))
+	if err != nil {
+		return gates
+	}
+	defer log.Close()
+	_, _ = log.Seek(-tail, io.SeekEnd) // A shorter log is read from its start.
+	data, _ := io.ReadAll(log)
+	for _, line := range slices.Backward(bytes.Split(data, []byte("\n"))) {
+		var record GateRecord
+		if len(gates) < limit && json.Unmarshal(line, &record) == nil {
+			gates = append(gates, record)
+		}
+	}
+	return gates
 }

@@ -41,6 +41,8 @@ type ParityReport struct {
 	FailOn checks.Severity `json:"failOn"`
 	Hosts  []HostStatus    `json:"hosts"`
 	Gaps   []parity.Gap    `json:"gaps"`
+
+	columns []parity.Host
 }
 
 // Parity compares this host with its peers, with carried digests and with stock profiles.
@@ -80,7 +82,7 @@ func (h *Host) Parity(ctx context.Context, options ParityOptions) (ParityReport,
 	gaps := parity.Compare(table.hosts, table.rules, time.Now())
 	return ParityReport{
 		Green:  !slices.ContainsFunc(gaps, func(gap parity.Gap) bool { return gap.Blocks(table.rules.FailOn) }),
-		FailOn: table.rules.FailOn, Hosts: table.statuses, Gaps: orEmpty(gaps),
+		FailOn: table.rules.FailOn, Hosts: table.statuses, Gaps: orEmpty(gaps), columns: table.hosts,
 	}, ctx.Err()
 }
 

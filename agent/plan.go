@@ -34,7 +34,8 @@ type Plan struct {
 func (h *Host) newPlan(set *change.Set, why string) *Plan {
 	plan := &Plan{host: h, why: secret.Redact(why), set: set, Changes: []FileChange{}}
 	for _, step := range set.Steps() {
-		plan.Changes = append(plan.Changes, h.describeStep(set, step))
+		before, after := set.Sides(step.Path)
+		plan.Changes = append(plan.Changes, h.describeStep(step, before, after))
 	}
 	for _, link := range set.Through() {
 		plan.warn("%s is a link, so this changes what it leads to, %s.", link, set.Target(link))
@@ -50,8 +51,7 @@ func (p *Plan) warn(format string, args ...any) {
 }
 
 // describeStep shows settings without their secrets, and nothing of a file that may not travel.
-func (h *Host) describeStep(set *change.Set, step snapshots.Step) FileChange {
-	before, after := set.Sides(step.Path)
+func (h *Host) describeStep(step snapshots.Step, before, after *change.File) FileChange {
 	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}}
 	if step.Old.IsLink() || step.New.IsLink() {
 		described.Note = fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())

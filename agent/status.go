@@ -161,14 +161,18 @@ func (w lastWord) status(rules *policy.Policy) HostStatus {
 
 func (s *HostStatus) count(results []checks.Result, rules *policy.Policy) {
 	for _, result := range rules.Apply(results, s.Name, s.OS, time.Now()) {
-		switch {
-		case result.Blocks(rules.FailOn):
-			s.Failures++
-		case result.IsFinding() && result.Waived == "":
-			s.Warnings++
-		}
+		s.tally(result, rules.FailOn)
 	}
 	s.Green = s.Reported && s.Failures == 0
+}
+
+func (s *HostStatus) tally(result checks.Result, failOn checks.Severity) {
+	switch {
+	case result.Blocks(failOn):
+		s.Failures++
+	case result.IsFinding() && result.Waived == "":
+		s.Warnings++
+	}
 }
 
 // ownDigest describes this host without its agent.

@@ -49,10 +49,7 @@ func (h *Host) PlanWaive(ctx context.Context, options WaiveOptions) (WaivePlan, 
 			plan.Critical = append(plan.Critical, result)
 		case options.All || options.chooses(result):
 			plan.Waived = append(plan.Waived, result)
-			waivers = append(waivers, policy.Waiver{
-				ID: result.ID, Path: result.Path, Finding: result.Finding, Severity: result.Severity,
-				Reason: secret.Redact(options.Reason), Expires: options.Expires,
-			})
+			waivers = append(waivers, waiverFor(result, options.Reason, options.Expires))
 		}
 	}
 	if len(waivers) == 0 && !options.All {
@@ -60,6 +57,15 @@ func (h *Host) PlanWaive(ctx context.Context, options WaiveOptions) (WaivePlan, 
 	}
 	plan.Plan, err = h.planWaivers(waivers, "waive: "+secret.Redact(options.Reason))
 	return plan, err
+}
+
+func waiverFor(result checks.Result, reason string, expires time.Time) policy.Waiver {
+	return policy.Waiver{ID: result.ID, Path: result.Path, Finding: result.Finding, Severity: result.Severity, Reason: secret.Redact(reason), Expires: expires}
+}
+
+// waivable leaves out what says that the doctor could not do its work.
+func waivable(r checks.Result) bool {
+	return r.IsFinding() && r.Waived == "" && r.ID != checks.Crashed.ID && r.ID != checks.BadPolicy.ID
 }
 
 func (o WaiveOptions) chooses(result checks.Result) bool {
@@ -84,9 +90,7 @@ func (h *Host) openFindings(ctx context.Context, named bool) ([]checks.Result, e
 		found = slices.DeleteFunc(found, func(r checks.Result) bool { return r.Finding == gap.Finding })
 		found = append(found, gap.Result)
 	}
-	return slices.DeleteFunc(checks.Merge(found), func(r checks.Result) bool {
-		return !r.IsFinding() || r.Waived != "" || r.ID == checks.Crashed.ID || r.ID == checks.BadPolicy.ID
-	}), nil
+	return slices.DeleteFunc(checks.Merge(found), func(r checks.Result) bool { return !waivable(r) }), nil
 }
 
 func (h *Host) planWaivers(waivers []policy.Waiver, why string) (*Plan, error) {

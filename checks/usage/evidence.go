@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks/harness"
 	"hsync/internal/secret"
+	"hsync/internal/textual"
 )
 
 // Evidence is a ledger as other hosts get it: the names of components, days and opaque ids.
@@ -124,7 +125,7 @@ func toolMeaning(inv *harness.Inventory, key string) (refs []string) {
 	return refs
 }
 
-var notInToolNames = lazy(`[^A-Za-z0-9_-]`)
+var notInToolNames = textual.Lazy(`[^A-Za-z0-9_-]`)
 
 func toolPrefix(server string) string {
 	return "mcp__" + notInToolNames().ReplaceAllString(server, "_") + "__"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 // mentioned lists what names a component.
@@ -100,8 +101,8 @@ func (s mentionSearch) search(text string, by *harness.Component) {
 }
 
 var (
-	kindBefore = lazy(`(?i)(?:^|[\s"'(\x60])/$|(?:skills|agents|commands|workflows)[/\\]$|["'\x60@]$|\b(?:skill|agent|command|workflow)\W{1,3}$`)
-	kindAfter  = lazy(`(?i)^\W{1,3}(?:skill|(?:sub)?agent|command|workflow|mcp|server)\b`)
+	kindBefore = textual.Lazy(`(?i)(?:^|[\s"'(\x60])/$|(?:skills|agents|commands|workflows)[/\\]$|["'\x60@]$|\b(?:skill|agent|command|workflow)\W{1,3}$`)
+	kindAfter  = textual.Lazy(`(?i)^\W{1,3}(?:skill|(?:sub)?agent|command|workflow|mcp|server)\b`)
 )
 
 // standsOut tells a name such as "review" from the plain word.

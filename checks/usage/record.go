@@ -3,11 +3,11 @@ package usage
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"hsync/internal/textual"
 )
 
 // A key is a thing as a transcript names it. Which component that is, is settled later.
@@ -146,14 +146,10 @@ func (s *sightings) readCalls(blocks content, day Day) {
 
 var (
 	// The client wraps a typed command in tags, unless it is a skill that runs in an agent of its own.
-	typedCommand = lazy(`^\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]+)</command-name>|^/([\w:.-]+)(?:\s|$)`)
-	blockedCall  = lazy(`(?s)^PreToolUse:\S* hook error: \[(.+?)\]: `)
-	unknownThing = lazy(`^<tool_use_error>(?:Unknown skill|Error: No such tool|Workflow ".*" not found)|^Agent type '.*' not found`)
+	typedCommand = textual.Lazy(`^\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]+)</command-name>|^/([\w:.-]+)(?:\s|$)`)
+	blockedCall  = textual.Lazy(`(?s)^PreToolUse:\S* hook error: \[(.+?)\]: `)
+	unknownThing = textual.Lazy(`^<tool_use_error>(?:Unknown skill|Error: No such tool|Workflow ".*" not found)|^Agent type '.*' not found`)
 )
-
-func lazy(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
 
 func (s *sightings) readPrompt(r record, day Day) {
 	// An agent's first prompt is the model's text, which the client does not take for a command.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hsync/checks/harness"
+	"hsync/internal/textual"
 )
 
 // Tag is a reason why a component with no recent use may still matter.
@@ -17,7 +18,7 @@ type Tag struct {
 // newForDays is how long a component, or the evidence, is too young to judge by.
 const newForDays = 30
 
-var rarelyNeeded = lazy(`(?i)\b(secur\w*|secrets?|credentials?|vulnerab\w*|audit\w*|rotat\w*|revo[kc]\w*|incidents?|outages?|on-?call|` +
+var rarelyNeeded = textual.Lazy(`(?i)\b(secur\w*|secrets?|credentials?|vulnerab\w*|audit\w*|rotat\w*|revo[kc]\w*|incidents?|outages?|on-?call|` +
 	`back-?ups?|restores?|recover\w*|roll-?backs?|disaster|emergenc\w*|post-?mortems?|breach\w*|pentest\w*|certificates?|` +
 	`deploy\w*|releases?|migrat\w*|hotfix\w*|failover|runbooks?)\b`)
 

@@ -73,11 +73,19 @@ func PartsOf(component *harness.Component, systems []*checks.Subject) (Parts, er
 		}
 	case harness.HookKind:
 		return hookParts(component, systems)
-	case harness.ScriptKind, harness.AgentKind, harness.CommandKind, harness.RuleKind, harness.WorkflowKind, harness.OutputStyleKind:
-	default:
+	}
+	if !Archivable(component.Kind) {
 		err = fmt.Errorf("a %s cannot be archived: a skill, agent, command, rule, workflow, output-style, script, hook or job can", component.Kind)
 	}
 	return parts, err
+}
+
+// Archivable reports whether a kind of component can be taken out of the user harness.
+func Archivable(kind harness.Kind) bool {
+	return slices.Contains([]harness.Kind{
+		harness.SkillKind, harness.AgentKind, harness.CommandKind, harness.RuleKind, harness.WorkflowKind, harness.OutputStyleKind,
+		harness.ScriptKind, harness.HookKind, harness.JobKind,
+	}, kind)
 }
 
 // filesBelow leaves out what a package manager or git put there, which is large and full of links.

@@ -69,7 +69,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat(
 			inCategory("Check this host", doctorCommands()),
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
-			inCategory("Decide", []*cli.Command{usageCommand()}),
+			inCategory("Decide", []*cli.Command{usageCommand(), reviewCommand()}),
 			inCategory("Change the harness", syncCommands(), changeCommands(), historyCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},

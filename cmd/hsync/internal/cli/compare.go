@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -25,6 +26,7 @@ func compareCommands() []*cli.Command {
 				toggle("live", "have every host run its hooks first, and compare what they decide"),
 				targetFlag(),
 				&cli.StringSliceFlag{Name: "with", Usage: "add the host whose digest is in `FILE`"},
+				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json or html"},
 			},
 			Action: action(0, 0, compareHosts),
 		},
@@ -62,8 +64,19 @@ func compareHosts(s session) error {
 	if err != nil {
 		return err
 	}
+	write := map[string]func(agent.ParityReport) error{
+		"text": func(report agent.ParityReport) error { return show(s, report, nil, s.page.Parity) },
+		"json": func(report agent.ParityReport) error { return printJSON(report) },
+		"html": func(report agent.ParityReport) error { return printPage(s.host.ReviewOfParity(s.ctx(), report)) },
+	}[s.String("format")]
+	if write == nil {
+		return fmt.Errorf("--format: unknown format %q: use text, json or html", s.String("format"))
+	}
 	report, err := s.host.Parity(s.ctx(), agent.ParityOptions{Targets: targets, With: s.StringSlice("with"), Live: s.Bool("live")})
-	return fleetExit(report.Green, report.Hosts, show(s, report, err, s.page.Parity))
+	if err != nil {
+		return err
+	}
+	return fleetExit(report.Green, report.Hosts, write(report))
 }
 
 func diff(s session) error {

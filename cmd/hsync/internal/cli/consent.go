@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -24,6 +25,14 @@ func consentFlags() []cli.Flag {
 
 // carryOut shows a plan, gets the owner's word and applies it. report holds the plan, and is what --json prints.
 func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Page)) error {
+	err := s.applyWithConsent(plan, describe)
+	if s.Bool("json") && (err == nil || errors.Is(err, exitRed)) {
+		return cmp.Or(printJSON(report), err)
+	}
+	return err
+}
+
+func (s session) applyWithConsent(plan *agent.Plan, describe func(*render.Page)) error {
 	page := s.aside()
 	describe(page)
 	page.Warnings(plan.Warnings)
@@ -47,9 +56,6 @@ func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Pa
 		} else {
 			page.Say("Done. `hsync undo` takes it back.")
 		}
-	}
-	if s.Bool("json") {
-		return cmp.Or(printJSON(report), outcome)
 	}
 	return outcome
 }

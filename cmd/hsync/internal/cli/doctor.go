@@ -22,7 +22,7 @@ func doctorCommands() []*cli.Command {
 				toggle("live", "also run the hooks and MCP servers, in a sandbox"),
 				targetFlag(),
 				&cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"},
-				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or sarif"},
+				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown, sarif or html"},
 			},
 			Action: action(0, 0, doctor),
 		},
@@ -92,7 +92,9 @@ func (s session) doctorFormat() (func(agent.DoctorReport) error, error) {
 		}, nil
 	case "sarif":
 		return func(report agent.DoctorReport) error { return render.SARIF(os.Stdout, report, parity.Catalog()) }, nil
+	case "html":
+		return func(report agent.DoctorReport) error { return printPage(s.host.ReviewOfDoctor(s.ctx(), report)) }, nil
 	default:
-		return nil, fmt.Errorf("--format: unknown format %q: use text, json, markdown or sarif", format)
+		return nil, fmt.Errorf("--format: unknown format %q: use text, json, markdown, sarif or html", format)
 	}
 }

@@ -1,7 +1,15 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+	"os"
+
 	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+	"hsync/cmd/hsync/internal/render"
+	"hsync/cmd/hsync/internal/review"
 )
 
 func usageCommand() *cli.Command {
@@ -21,4 +29,84 @@ func usageCommand() *cli.Command {
 			return show(s, report, err, s.page.Usage)
 		}),
 	}
+}
+
+func reviewCommand() *cli.Command {
+	return &cli.Command{
+		Name:        "review",
+		Usage:       "open a page on which to decide about findings and components",
+		Description: "Example: hsync review --target windows",
+		Flags: append(consentFlags(), targetFlag(),
+			&cli.IntFlag{Name: "port", Usage: "the loopback `PORT` to serve on", DefaultText: "a free one"},
+			toggle("no-open", "print the page's address, and start no browser"),
+			toggle("apply", "carry out the decisions here, in place of the page"),
+		),
+		Action: action(0, 0, reviewHarness),
+	}
+}
+
+func reviewHarness(s session) error {
+	targets, err := s.targets()
+	if err != nil {
+		return err
+	}
+	options := agent.ParityOptions{Targets: targets}
+	switch {
+	case !s.Bool("apply") && (s.Bool("yes") || s.Bool("dry-run")):
+		return usageError(s.Context, errors.New("--yes and --dry-run need --apply"), false)
+	case !s.Bool("apply") && !s.Bool("json"):
+		return servePage(s, options)
+	}
+	report, err := s.host.Review(s.ctx(), options)
+	if err != nil {
+		return err
+	}
+	if !s.Bool("apply") {
+		return printJSON(s.host.Decisions(report))
+	}
+	return applyDecisions(s, s.host.Decisions(report))
+}
+
+func servePage(s session, options agent.ParityOptions) error {
+	if _, err := s.host.Fingerprint(); err != nil { // What would stop every view is said here, once.
+		return err
+	}
+	server, err := review.Listen(s.host, options, s.Int("port"))
+	if err != nil {
+		return err
+	}
+	s.page.Heading("%s", server.URL())
+	s.page.Say("Whoever has this address can change your harness. It works until you stop this command with Ctrl+C.")
+	if !s.Bool("no-open") {
+		go server.OpenBrowser()
+	}
+	return server.Serve(s.ctx())
+}
+
+// applyDecisions plans each task only when those before it have landed.
+func applyDecisions(s session, decisions agent.DecisionsReport) (outcome error) {
+	plans := []agent.TaskPlan{}
+	for _, task := range decisions.Tasks {
+		plan, err := s.host.PlanTask(s.ctx(), task, decisions)
+		if err == nil {
+			err = s.applyWithConsent(plan.Plan, func(page *render.Page) { page.Task(plan) })
+		}
+		if err != nil && !errors.Is(err, exitRed) {
+			return err
+		}
+		plans, outcome = append(plans, plan), cmp.Or(outcome, err)
+		s.aside().Blank()
+	}
+	s.aside().LeftToDo(decisions)
+	if s.Bool("json") {
+		return cmp.Or(printJSON(map[string]any{"plans": plans}), outcome)
+	}
+	return outcome
+}
+
+func printPage(report agent.ReviewReport, err error) error {
+	if err != nil {
+		return err
+	}
+	return review.WriteFile(os.Stdout, report)
 }

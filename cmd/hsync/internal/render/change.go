@@ -169,3 +169,31 @@ func (p *Page) Pruning(report agent.PruneReport) {
 		p.Say("Dropped %s, kept %d and freed %s.", Count(len(report.Dropped), "snapshot"), report.Kept, size)
 	}
 }
+
+// Task writes a plan as its own command would.
+func (p *Page) Task(plan agent.TaskPlan) {
+	switch {
+	case plan.Fix != nil:
+		p.Repairs(*plan.Fix)
+	case plan.Waive != nil:
+		p.Waivers(*plan.Waive)
+	case plan.Archive != nil:
+		p.Archiving(*plan.Archive)
+	}
+}
+
+// LeftToDo lists the findings that are to be fixed and have no mechanical repair.
+func (p *Page) LeftToDo(report agent.DecisionsReport) {
+	var left []checks.Result
+	for _, decision := range report.Decisions {
+		if decision.Choice == agent.ChooseFix && decision.Finding != nil && !decision.Finding.Fixable {
+			left = append(left, decision.Finding.Result)
+		}
+	}
+	if len(left) > 0 {
+		p.Heading("To mend by hand")
+		p.findings(left, checks.High, 2, true)
+	} else if len(report.Tasks) == 0 {
+		p.Say("No decision waits to be applied. Make some in `hsync review`.")
+	}
+}

@@ -1,0 +1,179 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"hsync/agent/internal/change"
+	"hsync/agent/internal/local"
+	"hsync/agent/internal/wire"
+	"hsync/checks"
+	"hsync/checks/harness"
+	"hsync/parity"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+const gatesReviewed = 8
+
+// ReviewReport is all that the review page shows.
+type ReviewReport struct {
+	Time   time.Time       `json:"time"`
+	Host   string          `json:"host"`
+	Green  bool            `json:"green"`
+	FailOn checks.Severity `json:"failOn"`
+
+	Hosts      []HostStatus        `json:"hosts"`
+	Findings   []Finding           `json:"findings"`
+	Guards     []parity.GuardRow   `json:"guards"`
+	Gates      []GateRecord        `json:"gates"`
+	Components []ReviewedComponent `json:"components"`
+	Evidence   []UsageHost         `json:"evidence"`
+	Snapshots  []ReviewedSnapshot  `json:"snapshots"`
+	Archived   []ArchivedComponent `json:"archived"`
+	Conflicts  []Conflict          `json:"conflicts"`
+	// Problems names the parts that could not be shown.
+	Problems []string `json:"problems"`
+}
+
+// ReviewedComponent is a component with its uses, where they can be counted.
+type ReviewedComponent struct {
+	Component
+	Purpose    string          `json:"purpose"`
+	Archivable bool            `json:"archivable"`
+	Usage      *ComponentUsage `json:"usage,omitempty"`
+}
+
+// Review asks the hosts that are awake, side by side, so that one asleep is waited for once.
+func (h *Host) Review(ctx context.Context, options ParityOptions) (ReviewReport, error) {
+	paired, err := h.paired()
+	if err != nil {
+		return ReviewReport{}, err
+	}
+	var conflicts ConflictsReport
+	var conflictsErr, usageErr error
+	var usage UsageReport
+	var asking sync.WaitGroup
+	asking.Go(func() { h.tellPeers(ctx) })
+	asking.Go(func() { usage, usageErr = h.Usage(ctx) })
+	// Hosts that have never synced differ, and that is no conflict.
+	if position, _ := h.ledger().Position(); paired && !position.Head.IsZero() {
+		asking.Go(func() { conflicts, conflictsErr = h.Conflicts(ctx) })
+	}
+	compared, err := h.Parity(ctx, options)
+	if asking.Wait(); err != nil {
+		return ReviewReport{}, err
+	}
+	report, err := h.review(ctx, compared, &usage)
+	report.Conflicts = orEmpty(conflicts.Conflicts)
+	report.note("Usage", usageErr)
+	report.note("Conflicts", conflictsErr)
+	return report, err
+}
+
+// ReviewOfParity dresses a report as the page would. It asks no host and reads no transcript.
+func (h *Host) ReviewOfParity(ctx context.Context, compared ParityReport) (ReviewReport, error) {
+	return h.review(ctx, compared, nil)
+}
+
+// ReviewOfDoctor is ReviewOfParity with a column for this host and one for each stock profile.
+func (h *Host) ReviewOfDoctor(ctx context.Context, doctor DoctorReport) (ReviewReport, error) {
+	hosts := []HostStatus{{Name: doctor.Host, OS: doctor.Facts.OS, Simulated: doctor.Facts.Stock, Client: doctor.Facts.Client, Self: true, Seen: time.Now()}}
+	for _, target := range doctor.Targets {
+		hosts = append(hosts, HostStatus{Name: "stock " + string(target), OS: target, Predicted: true})
+	}
+	compared := ParityReport{Green: doctor.Green, FailOn: doctor.FailOn, Hosts: hosts, columns: []parity.Host{{Name: doctor.Host}}}
+	if doctor.Live != nil {
+		compared.columns[0].Behaviour = doctor.Live.Behaviour
+	}
+	for _, result := range slices.DeleteFunc(slices.Clone(doctor.Results), func(r checks.Result) bool { return !r.IsFinding() }) {
+		gap := parity.Gap{Result: result, Cells: map[string]string{}}
+		for i, host := range hosts {
+			if host.Self && !result.Predicted || host.Predicted && (result.OS == nil || slices.Contains(result.OS, host.OS)) {
+				gap.Hosts, gap.Cells[host.Name] = append(gap.Hosts, host.Name), string(result.Status)
+				hosts[i].tally(result, doctor.FailOn)
+			}
+		}
+		compared.Gaps = append(compared.Gaps, gap)
+	}
+	for i := range hosts {
+		hosts[i].Reported, hosts[i].Green = true, hosts[i].Failures == 0
+	}
+	return h.review(ctx, compared, nil)
+}
+
+func (h *Host) review(ctx context.Context, compared ParityReport, usage *UsageReport) (ReviewReport, error) {
+	doctor, err := h.machine.Doctor(local.View{})
+	if err != nil {
+		return ReviewReport{}, err
+	}
+	inventory := doctor.Inventory(ctx)
+	report := ReviewReport{
+		Time: time.Now().Truncate(time.Second), Host: h.name(), Green: compared.Green, FailOn: compared.FailOn, Hosts: compared.Hosts,
+		Guards: orEmpty(parity.GuardRows(compared.columns)), Gates: h.lastGates(gatesReviewed), Conflicts: []Conflict{}, Problems: []string{},
+	}
+	if usage == nil {
+		stored, err := h.usageOf(ctx, inventory, false)
+		usage = &stored
+		report.note("Usage", err)
+	}
+	report.Components, report.Evidence = reviewedComponents(inventory, *usage), orEmpty(usage.Hosts)
+	report.Findings = h.reviewedFindings(ctx, compared, report.Components)
+	archive, err := h.archive()
+	report.Archived = archive.Archived
+	report.note("The archive", err)
+	report.Snapshots, err = h.reviewedSnapshots()
+	report.note("History", err)
+	return report, ctx.Err()
+}
+
+func (r *ReviewReport) note(part string, err error) {
+	if err != nil {
+		r.Problems = append(r.Problems, fmt.Sprintf("%s cannot be shown: %v", part, err))
+	}
+}
+
+func reviewedComponents(inventory *harness.Inventory, usage UsageReport) []ReviewedComponent {
+	uses := map[string]*ComponentUsage{}
+	for i, c := range usage.Components {
+		uses[string(c.Kind)+"/"+c.Name] = &usage.Components[i]
+	}
+	listed := inventoryReport(inventory).Components
+	all := []ReviewedComponent{}
+	for _, c := range listed {
+		reviewed := ReviewedComponent{Component: c, Purpose: purposeOf(c, listed), Archivable: c.Scope == harness.UserScope && change.Archivable(c.Kind)}
+		if c.Loads {
+			reviewed.Usage = uses[c.ref()]
+		}
+		all = append(all, reviewed)
+	}
+	return all
+}
+
+func (c Component) ref() string { return string(c.Kind) + "/" + c.Name }
+
+// Pulse is cheap, and changes when a Review would: a host has reported, come or gone, or a command has run here.
+func (h *Host) Pulse(ctx context.Context) snapshots.ID {
+	var beats []any
+	if paired, _ := h.paired(); paired {
+		ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+		defer cancel()
+		beats = eachHost(h.fleet.Roster(), func(host transport.Host) any {
+			entry, err := h.book().Ask(ctx, host.ID, wire.DigestRequest{})
+			return []any{host, entry.Hash(), err == nil}
+		})
+	}
+	own, unread := h.Fingerprint()
+	accepted, _, _ := h.machine.InForce()
+	archive, _ := h.archive()
+	for _, name := range []string{h.machine.Path(gateLogFile), h.machine.Path("store", "history")} {
+		if info, err := os.Stat(name); err == nil {
+			beats = append(beats, info.Size())
+		}
+	}
+	return wire.Hash(append(beats, own.Tree, fmt.Sprint(unread), accepted.ID(), archive))
+}

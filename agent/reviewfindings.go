@@ -1,0 +1,114 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mattn/go-runewidth"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"hsync/agent/internal/local"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/internal/secret"
+	"hsync/parity"
+)
+
+const linesAround, widestLine = 2, 240
+
+// Finding is a gap with what it takes to decide on it.
+type Finding struct {
+	parity.Gap
+	// Purpose says what its component is for.
+	Purpose string `json:"purpose"`
+	// Blocking is set when it turns a host red, and Fixable when `hsync fix` has a repair to try.
+	Blocking bool `json:"blocking"`
+	Fixable  bool `json:"fixable"`
+	Waivable bool `json:"waivable"`
+	// Source has the lines around it, from SourceLine on, unless the file could hold a secret.
+	Source     []string `json:"source,omitempty"`
+	SourceLine int      `json:"sourceLine,omitempty"`
+}
+
+func (h *Host) reviewedFindings(ctx context.Context, compared ParityReport, components []ReviewedComponent) []Finding {
+	purposes, fixable := map[string]string{}, map[string]bool{}
+	for _, c := range components {
+		purposes[c.ref()] = c.Purpose
+	}
+	repairable, _ := h.openResults(ctx, local.View{}) // It only marks what is worth trying.
+	for _, result := range repairable {
+		fixable[result.Finding] = len(result.Edits) > 0
+	}
+	sources := sourceFiles{h, compared, h.machine.Rules(&policy.Policy{}, false), map[[2]string][]string{}}
+	findings := []Finding{}
+	for _, gap := range compared.Gaps {
+		gap.Hosts = orEmpty(gap.Hosts)
+		finding := Finding{
+			Gap: gap, Purpose: cmp.Or(purposes[gap.Component], gap.Description, "It belongs to the setup as a whole, and to no one component."),
+			Blocking: gap.Blocks(compared.FailOn), Fixable: fixable[gap.Finding], Waivable: waivable(gap.Result),
+		}
+		finding.Source, finding.SourceLine = sources.around(gap)
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+// sourceFiles reads each file once, from the first host on which a finding holds.
+type sourceFiles struct {
+	*Host
+	compared ParityReport
+	rules    portable.Rules
+	lines    map[[2]string][]string
+}
+
+func (s sourceFiles) around(gap parity.Gap) (lines []string, from int) {
+	if gap.Line == 0 || gap.Project != "" || len(gap.Hosts) == 0 {
+		return nil, 0
+	}
+	key := [2]string{gap.Hosts[0], gap.Path}
+	if _, read := s.lines[key]; !read {
+		text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), s.read(key[0], key[1]))
+		s.lines[key] = strings.Split(strings.TrimSuffix(string(text), "\n"), "\n")
+	}
+	all := s.lines[key]
+	if gap.Line > len(all) || len(all) == 1 && all[0] == "" {
+		return nil, 0
+	}
+	from = max(gap.Line-linesAround, 1)
+	for _, line := range all[from-1 : min(gap.Line+linesAround, len(all))] {
+		lines = append(lines, runewidth.Truncate(secret.Redact(strings.TrimSuffix(line, "\r")), widestLine, "…"))
+	}
+	return lines, from
+}
+
+func (s sourceFiles) read(host, path string) []byte {
+	status := s.compared.Hosts[slices.IndexFunc(s.compared.Hosts, func(status HostStatus) bool { return status.Name == host })]
+	if status.Self || status.Predicted {
+		return s.readOwn(path)
+	}
+	// Settings travel as values, so their lines are not the host's.
+	at := slices.IndexFunc(s.compared.columns, func(column parity.Host) bool { return column.Name == host })
+	objects, err := s.machine.Store()
+	if err != nil || portable.IsSettings(path) || at < 0 {
+		return nil
+	}
+	data, _ := contentOf(s.compared.columns[at].Tree[path].ID, objects)
+	return data
+}
+
+func (s sourceFiles) readOwn(path string) []byte {
+	if s.rules.Reached = []string{path}; !s.rules.MayArrive(path) {
+		return nil
+	}
+	data, _ := local.ReadRegular(os.DirFS(s.machine.HarnessDir), path)
+	shown, hidden := s.rules.Shown(path, data)
+	if hidden || bytes.Count(shown, []byte("\n")) != bytes.Count(data, []byte("\n")) {
+		return nil
+	}
+	return shown
+}

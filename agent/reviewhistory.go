@@ -1,0 +1,64 @@
+package agent
+
+import (
+	"cmp"
+	"time"
+
+	"hsync/agent/internal/change"
+	"hsync/diffing"
+	"hsync/snapshots"
+)
+
+// The page shows this much of history. `hsync log` and `hsync diff` have the rest.
+const snapshotsReviewed, filesReviewed, linesReviewed = 20, 20, 200
+
+// ReviewedSnapshot is an entry of the log with its diff.
+type ReviewedSnapshot struct {
+	ID      snapshots.ID `json:"id"`
+	Time    time.Time    `json:"time"`
+	Host    string       `json:"host"`
+	Message string       `json:"message"`
+	Changes []FileChange `json:"changes"`
+	// More counts the changed files that were left off.
+	More int `json:"more,omitempty"`
+}
+
+func (h *Host) reviewedSnapshots() ([]ReviewedSnapshot, error) {
+	entries, err := h.history()
+	all := []ReviewedSnapshot{}
+	for _, entry := range entries[:min(len(entries), snapshotsReviewed)] {
+		steps, _ := h.stepsOf(entry) // `hsync verify` names what is damaged.
+		shown := steps[:min(len(steps), filesReviewed)]
+		reviewed := ReviewedSnapshot{ID: entry.ID, Time: entry.Time, Host: entry.Host, Message: entry.Message, Changes: []FileChange{}, More: len(steps) - len(shown)}
+		for _, step := range shown {
+			reviewed.Changes = append(reviewed.Changes, h.describeStored(step))
+		}
+		all = append(all, reviewed)
+	}
+	return all, err
+}
+
+func (h *Host) describeStored(step snapshots.Step) FileChange {
+	before, beforeErr := h.stored(step.Old)
+	after, afterErr := h.stored(step.New)
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
+		return FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}, Note: "its content is not at hand"}
+	}
+	described, lines := h.describeStep(step, before, after), 0
+	for _, hunk := range described.Hunks {
+		lines += len(hunk.Lines)
+	}
+	if lines > linesReviewed {
+		described.Hunks, described.Note = nil, "too long to show here"
+	}
+	return described
+}
+
+func (h *Host) stored(file snapshots.File) (*change.File, error) {
+	objects, err := h.machine.Store()
+	if err != nil || file.IsZero() {
+		return nil, err
+	}
+	data, err := objects.Read(file.ID)
+	return &change.File{Data: data, Mode: file.Mode}, err
+}

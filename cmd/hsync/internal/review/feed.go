@@ -1,0 +1,144 @@
+package review
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"hsync/agent"
+	"hsync/internal/secret"
+	"hsync/snapshots"
+)
+
+const (
+	pulseEvery = time.Second
+	// rebuildEvery catches what no pulse shows, such as new uses.
+	rebuildEvery = 2 * time.Minute
+	// longestWait ends a page's wait for news, so that each side learns that the other is still there.
+	longestWait = 20 * time.Second
+)
+
+// feed keeps the report current while a page is open.
+type feed struct {
+	host    *agent.Host
+	options agent.ParityOptions
+	woken   chan struct{}
+
+	mu      sync.Mutex
+	report  *agent.ReviewReport
+	problem string
+	version int
+	changed chan struct{}
+	watched time.Time
+}
+
+// view is what a page is sent. With a Problem, Report is the last that could be made.
+type view struct {
+	Version   int                 `json:"version"`
+	Report    *agent.ReviewReport `json:"report,omitempty"`
+	Problem   string              `json:"problem,omitempty"`
+	Decisions *standing           `json:"standing,omitempty"`
+}
+
+// standing is a DecisionsReport without the findings and components, which the page has.
+type standing agent.DecisionsReport
+
+func newFeed(host *agent.Host, options agent.ParityOptions) *feed {
+	return &feed{host: host, options: options, woken: make(chan struct{}, 1), changed: make(chan struct{}), watched: time.Now()}
+}
+
+func (f *feed) run(ctx context.Context) {
+	var last snapshots.ID
+	var built time.Time
+	for due := true; ; {
+		if f.isWatched() {
+			if pulse := f.pulse(ctx, built); due || pulse != last || time.Since(built) > rebuildEvery {
+				last, built = pulse, time.Now()
+				f.rebuild(ctx)
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.woken:
+			due = true
+		case <-time.After(pulseEvery):
+			due = false
+		}
+	}
+}
+
+// pulse is skipped before the first report, which a host that is asleep would otherwise delay twice.
+func (f *feed) pulse(ctx context.Context, built time.Time) snapshots.ID {
+	if built.IsZero() {
+		return snapshots.ID{}
+	}
+	return f.host.Pulse(ctx)
+}
+
+func (f *feed) isWatched() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return time.Since(f.watched) < 2*longestWait
+}
+
+func (f *feed) wake() {
+	select {
+	case f.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (f *feed) rebuild(ctx context.Context) {
+	report, err := f.host.Review(ctx, f.options)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.problem = ""; err != nil {
+		f.problem = secret.Redact(err.Error())
+	} else {
+		f.report = &report
+	}
+	f.version++
+	close(f.changed)
+	f.changed = make(chan struct{})
+}
+
+// next waits for a version other than the one that the page has.
+func (f *feed) next(ctx context.Context, has int) (view, error) {
+	f.mu.Lock()
+	changed, current := f.changed, f.version == has
+	f.watched = time.Now()
+	f.mu.Unlock()
+	if current {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return view{}, ctx.Err()
+		case <-time.After(longestWait):
+			return view{Version: has}, nil
+		}
+	}
+	f.mu.Lock()
+	v := view{Version: f.version, Report: f.report, Problem: f.problem}
+	f.mu.Unlock()
+	v.Decisions = brief(f.decisions())
+	return v, nil
+}
+
+// decisions reads the log afresh, so that one just made is never overtaken by an older report.
+func (f *feed) decisions() agent.DecisionsReport {
+	f.mu.Lock()
+	report := f.report
+	f.mu.Unlock()
+	if report == nil {
+		report = &agent.ReviewReport{}
+	}
+	return f.host.Decisions(*report)
+}
+
+func brief(report agent.DecisionsReport) *standing {
+	for i := range report.Decisions {
+		report.Decisions[i].Finding, report.Decisions[i].Component = nil, nil
+	}
+	return (*standing)(&report)
+}

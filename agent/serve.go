@@ -12,7 +12,11 @@ import (
 	"hsync/transport"
 )
 
-const fetchRetries = 6
+const (
+	fetchRetries = 6
+	// Every host fetches a new digest, which would slow those that are still judging. So one that a gate brings waits.
+	quietPerHost = 100 * time.Millisecond
+)
 
 // Serve runs the peer agent until ctx ends: it keeps this host's digest current, follows the other hosts', and
 // answers their gates. It writes to the harness only for a sync: one that the owner starts on any host, or with
@@ -158,7 +162,7 @@ func (s *server) judge(ctx context.Context, from transport.Host, request wire.Ju
 		s.log.Info("judged a change", "for", from.Name)
 		// What the hooks showed may hold for this host's own too. A sync's write brings its own look.
 		if change := request.Proposal.Change; change == nil || change.Moves == nil {
-			s.publisher.wake()
+			time.AfterFunc(time.Duration(len(s.fleet.Roster().Hosts()))*quietPerHost, func() { s.publisher.wake() })
 		}
 	}
 	return answer, err

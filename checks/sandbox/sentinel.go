@@ -65,8 +65,7 @@ func sentinelIn(payload []byte) string {
 }
 
 // Search is called once the Box is closed. It lists, sorted, the real files that changed during the run and hold the
-// id in their name or content, and the places that were too large to search to the end. New files in /tmp that hold
-// the id are removed and not listed.
+// id in their name or content, and the places that were too large to search to the end.
 func (s *Sentinel) Search() (hits, unfinished []string) {
 	var roots []string
 	for _, place := range s.places {
@@ -86,7 +85,6 @@ func (s *Sentinel) Search() (hits, unfinished []string) {
 			unfinished = append(unfinished, root)
 		}
 	}
-	s.trail.tidy(w.temp, roots)
 	slices.Sort(w.hits)
 	return slices.Compact(w.hits), slices.Compact(slices.Sorted(slices.Values(unfinished)))
 }

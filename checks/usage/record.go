@@ -2,10 +2,11 @@ package usage
 
 import (
 	"cmp"
-	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 
 	"hsync/internal/textual"
 )
@@ -43,81 +44,83 @@ func (s *sightings) add(key, id string, day Day) {
 	}
 }
 
-// record has the fields of a transcript's line that tell of a use.
+// record has the fields of a transcript's line that tell of a use. One of another type than expected reads as empty.
 type record struct {
-	Type, Subtype, UUID, Timestamp string
-	SessionID, ToolUseID           string
-	IsMeta, IsSidechain            bool
-	AgentSetting                   string
-	Message                        struct{ Content content }
-	Attachment                     struct {
-		Type, HookEvent, ToolUseID, Command string
-		BlockingError                       struct{ Command string }
-	}
-	HookInfos []struct{ Command string }
+	kind, subtype, uuid, timestamp, sessionID, toolUseID, agentSetting string
+	isMeta, isSidechain                                                bool
+	content, attachment, hookInfos                                     gjson.Result
 }
 
-type block struct {
-	Type, Text, ID, Name string
-	Input                struct {
-		Skill, Name string
-		Agent       string `json:"subagent_type"`
-	}
-	ToolUseID string `json:"tool_use_id"`
-	IsError   bool   `json:"is_error"`
-	Content   content
-}
-
-// content is a list of blocks, or a string in place of one block of text.
-type content []block
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	// A field of another type than expected is passed over, and must not cost the rest.
-	if data[0] == '"' {
-		*c = content{{Type: "text"}}
-		_ = json.Unmarshal(data, &(*c)[0].Text)
-	} else {
-		_ = json.Unmarshal(data, (*[]block)(c))
-	}
-	return nil
-}
-
-func (c content) text() string {
-	for _, b := range c {
-		if b.Type == "text" {
-			return b.Text
+func parse(line string) (r record) {
+	for key, value := range gjson.Parse(line).ForEach {
+		switch key.Str {
+		case "type":
+			r.kind = value.Str
+		case "subtype":
+			r.subtype = value.Str
+		case "uuid":
+			r.uuid = value.Str
+		case "timestamp":
+			r.timestamp = value.Str
+		case "sessionId":
+			r.sessionID = value.Str
+		case "toolUseID":
+			r.toolUseID = value.Str
+		case "agentSetting":
+			r.agentSetting = value.Str
+		case "isMeta":
+			r.isMeta = value.Bool()
+		case "isSidechain":
+			r.isSidechain = value.Bool()
+		case "message":
+			r.content = value.Get("content")
+		case "attachment":
+			r.attachment = value
+		case "hookInfos":
+			r.hookInfos = value
 		}
 	}
-	return ""
+	return r
+}
+
+// textOf takes a string, or the first text in a list of blocks.
+func textOf(content gjson.Result) string {
+	if content.IsArray() {
+		return content.Get(`#(type=="text").text`).Str
+	}
+	return content.Str
 }
 
 // read takes one line. One that is no JSON, or of a kind not known here, tells of nothing.
 func (s *sightings) read(line []byte) {
-	if s.first != 0 && !mayTell(line) {
+	// gjson would answer from a line that is cut short.
+	if s.first != 0 && !mayTell(line) || !gjson.ValidBytes(line) {
 		return
 	}
-	var r record
-	_ = json.Unmarshal(line, &r)
-	day := s.first
-	if at, err := time.Parse(time.RFC3339, r.Timestamp); err == nil {
+	r, day := parse(string(line)), s.first
+	if at, err := time.Parse(time.RFC3339, r.timestamp); err == nil {
 		day = DayOf(at)
 		s.first = s.first.Earlier(day)
 	}
-	switch a := r.Attachment; {
-	case r.Type == "assistant":
-		s.readCalls(r.Message.Content, day)
-	case r.Type == "user" && !r.IsMeta:
+	switch a := r.attachment; {
+	case r.kind == "assistant":
+		s.readCalls(r.content, day)
+	case r.kind == "user" && !r.isMeta:
 		s.readPrompt(r, day)
-		s.readFailures(r.Message.Content, day)
-	case r.Type == "attachment" && strings.HasPrefix(a.Type, "hook_"):
-		s.addHook(a.HookEvent, cmp.Or(a.Command, a.BlockingError.Command), cmp.Or(a.ToolUseID, r.UUID), day)
-	case r.Type == "system" && r.Subtype == "stop_hook_summary":
-		event := map[bool]string{false: "Stop", true: "SubagentStop"}[r.IsSidechain]
-		for _, hook := range r.HookInfos {
-			s.addHook(event, hook.Command, cmp.Or(r.ToolUseID, r.UUID), day)
+		s.readFailures(r.content, day)
+	case r.kind == "attachment" && strings.HasPrefix(a.Get("type").Str, "hook_"):
+		command := a.Get("command")
+		if !command.Exists() {
+			command = a.Get("blockingError.command")
 		}
-	case r.Type == "agent-setting":
-		s.add(agentKey(r.AgentSetting), r.SessionID, day)
+		s.addHook(a.Get("hookEvent").Str, command.Str, cmp.Or(a.Get("toolUseID").Str, r.uuid), day)
+	case r.kind == "system" && r.subtype == "stop_hook_summary":
+		event := map[bool]string{false: "Stop", true: "SubagentStop"}[r.isSidechain]
+		for _, hook := range r.hookInfos.ForEach {
+			s.addHook(event, hook.Get("command").Str, cmp.Or(r.toolUseID, r.uuid), day)
+		}
+	case r.kind == "agent-setting":
+		s.add(agentKey(r.agentSetting), r.sessionID, day)
 	}
 }
 
@@ -128,18 +131,18 @@ func (s *sightings) addHook(event, command, occasion string, day Day) {
 	}
 }
 
-func (s *sightings) readCalls(blocks content, day Day) {
-	for _, b := range blocks {
-		switch {
-		case b.Type != "tool_use":
-		case b.Name == "Skill":
-			s.add(invokedKey(b.Input.Skill), b.ID, day)
-		case b.Name == "Workflow":
-			s.add(invokedKey(b.Input.Name), b.ID, day)
-		case b.Name == "Agent", b.Name == "Task":
-			s.add(agentKey(cmp.Or(b.Input.Agent, "general-purpose")), b.ID, day)
-		case strings.HasPrefix(b.Name, "mcp__"):
-			s.add(toolKey(b.Name), b.ID, day)
+func (s *sightings) readCalls(blocks gjson.Result, day Day) {
+	for _, b := range blocks.ForEach {
+		switch name, id := b.Get("name").Str, b.Get("id").Str; {
+		case b.Get("type").Str != "tool_use":
+		case name == "Skill":
+			s.add(invokedKey(b.Get("input.skill").Str), id, day)
+		case name == "Workflow":
+			s.add(invokedKey(b.Get("input.name").Str), id, day)
+		case name == "Agent", name == "Task":
+			s.add(agentKey(cmp.Or(b.Get("input.subagent_type").Str, "general-purpose")), id, day)
+		case strings.HasPrefix(name, "mcp__"):
+			s.add(toolKey(name), id, day)
 		}
 	}
 }
@@ -153,20 +156,21 @@ var (
 
 func (s *sightings) readPrompt(r record, day Day) {
 	// An agent's first prompt is the model's text, which the client does not take for a command.
-	if name := typedCommand().FindStringSubmatch(r.Message.Content.text()); name != nil && !r.IsSidechain {
-		s.add(invokedKey(name[1]+name[2]), r.UUID, day)
+	if name := typedCommand().FindStringSubmatch(textOf(r.content)); name != nil && !r.isSidechain {
+		s.add(invokedKey(name[1]+name[2]), r.uuid, day)
 	}
 }
 
-func (s *sightings) readFailures(blocks content, day Day) {
-	for _, b := range blocks {
-		if b.Type != "tool_result" || !b.IsError {
+func (s *sightings) readFailures(blocks gjson.Result, day Day) {
+	for _, b := range blocks.ForEach {
+		if b.Get("type").Str != "tool_result" || !b.Get("is_error").Bool() {
 			continue
 		}
-		if hook := blockedCall().FindStringSubmatch(b.Content.text()); hook != nil {
-			s.addHook("PreToolUse", hook[1], b.ToolUseID, day)
-		} else if unknownThing().MatchString(b.Content.text()) {
-			s.unknown[idOf(b.ToolUseID)] = true
+		text, call := textOf(b.Get("content")), b.Get("tool_use_id").Str
+		if hook := blockedCall().FindStringSubmatch(text); hook != nil {
+			s.addHook("PreToolUse", hook[1], call, day)
+		} else if unknownThing().MatchString(text) {
+			s.unknown[idOf(call)] = true
 		}
 	}
 }

@@ -6,7 +6,7 @@ import "bytes"
 const headBytes = 1024
 
 // mayTell passes every line that could tell of a use, and few others. Nearly all of a transcript is files and replies,
-// and parsing those would take twenty times as long. It counts nothing itself.
+// and parsing those would take several times as long. It counts nothing itself.
 func mayTell(line []byte) bool {
 	call := false
 	// The underscore is rare enough to jump to.

@@ -8,6 +8,8 @@ builds:
     goos: [linux, darwin, windows]
     goarch: [amd64, arm64]
     flags: [-trimpath, -buildvcs=auto]
+    # The linker drops debug data, so none is made.
+    gcflags: [all=-dwarf=false]
     # A snapshot keeps the version that Go reads from git, as `go install` does.
     ldflags: "-s -w {{ if not .IsSnapshot }}-X hsync/agent/internal/local.release={{ .Version }}{{ end }}"
     mod_timestamp: "{{ if not .IsSnapshot }}{{ .CommitTimestamp }}{{ end }}"
@@ -22,7 +24,7 @@ archives:
         formats: [zip]
     files:
       - README.md
-      - docs/*.md
+      - docs/*
       - src: cmd/hsync/internal/cli/completions/*
         dst: completions
         strip_parent: true
@@ -35,7 +37,7 @@ nfpms:
     suggests: [git]
     contents:
       - { src: README.md, dst: /usr/share/doc/hsync/README.md }
-      - { src: docs/*.md, dst: /usr/share/doc/hsync/docs/ }
+      - { src: docs/*, dst: /usr/share/doc/hsync/docs/ }
       - { src: cmd/hsync/internal/cli/completions/hsync.bash, dst: /usr/share/bash-completion/completions/hsync }
       - { src: cmd/hsync/internal/cli/completions/hsync.zsh, dst: /usr/share/zsh/vendor-completions/_hsync }
       - { src: cmd/hsync/internal/cli/completions/hsync.fish, dst: /usr/share/fish/vendor_completions.d/hsync.fish }

@@ -31,9 +31,9 @@ func (p *Page) Setup(report agent.SetupReport) {
 	}
 	p.Blank()
 	if len(report.Peers) > 0 {
-		p.Say("Next: start `hsync agent` here. Then `hsync parity` shows the gaps, and `hsync sync` closes them.")
+		p.Say("Next: start the agent here, with `hsync service install` or `hsync agent`. Then `hsync parity` shows the gaps, and `hsync sync` closes them.")
 	} else {
-		p.Say("Next: start `hsync agent`, then run `hsync invite` to add another machine.")
+		p.Say("Next: start the agent, with `hsync service install` or `hsync agent`. Then run `hsync invite` to add another machine.")
 	}
 }
 

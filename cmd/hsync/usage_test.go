@@ -128,3 +128,13 @@ func TestUsageReadsArchivesAndLosesNothing(t *testing.T) {
 	ledger.writeTo(t, h.state())
 	h.run(2, "usage").says("ledger.cbor", "move it away")
 }
+
+func TestGoldenUsageAndDecisions(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, "mac", files{"skills/greet/SKILL.md": skill("Greets.")})
+	must(t, os.CopyFS(h.state(), os.DirFS("../../testdata/formats/usage-v1")))
+	if report := h.wantUses(map[string]int{"skill/greet": 2}); report.Since != "2026-12-25" {
+		t.Errorf("the evidence begins on %s", report.Since)
+	}
+	h.wantDecisions("mac: keep component/skill/greet")
+}

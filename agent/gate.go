@@ -16,6 +16,7 @@ import (
 	"hsync/checks/sandbox"
 	"hsync/internal/durable"
 	"hsync/snapshots"
+	"hsync/transport"
 )
 
 // DefaultGateTimeout is how long hosts have to answer a gate.
@@ -40,6 +41,8 @@ type GateOptions struct {
 
 	// useReceipt lets an earlier green receipt stand in when a host is silent.
 	useReceipt bool
+	// away has the hosts that are not waited for.
+	away map[transport.HostID]error
 }
 
 // Gate asks every host of the roster to judge a change.
@@ -186,7 +189,7 @@ func (g *gateRun) motion(ctx context.Context) (gate.Motion, error) {
 	if err != nil {
 		return gate.Motion{}, err
 	}
-	motion := gate.Motion{Candidate: g.read.candidate, Base: g.read.base}
+	motion := gate.Motion{Candidate: g.read.candidate, Base: g.read.base, Away: g.options.away}
 	motion.Proposal.Compare = g.options.NoWorse
 	if g.loosens = nil; text != nil {
 		wanted, err := policy.Parse(text)

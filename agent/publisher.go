@@ -153,7 +153,8 @@ func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transp
 	switch {
 	case err != nil && !failedBefore && ctx.Err() == nil:
 		p.log.Error("cannot look at the harness", "cause", err)
-	case err == nil && entry.Number != before.Number:
+		announce(transport.Hint{Number: entry.Number}) // It no longer stands by its digest.
+	case err == nil && (entry.Number != before.Number || failedBefore):
 		hash := entry.Hash()
 		announce(transport.Hint{Number: entry.Number, Hash: hash[:]})
 	}

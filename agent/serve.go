@@ -66,6 +66,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 		s.followers.Go(func() { s.syncer.watchMemory(ctx) })
 	}
 	s.followers.Go(func() { s.keeper.run(ctx) })
+	s.followers.Go(func() { s.keepHealth(ctx, node) })
 	edited := func() {}
 	if autoSync {
 		edited = s.syncer.noteEdit

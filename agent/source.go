@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,6 +25,9 @@ type Source struct {
 	// Harness is the harness's folder within the repository, and As is "user" or "project".
 	// They settle what cannot be worked out.
 	Harness, As string
+
+	// repository is a folder of the one to read, by default the current folder.
+	repository string
 }
 
 func (s Source) isGit() bool { return s.Rev != "" || s.Staged }
@@ -145,7 +149,7 @@ func (h *Host) readGit(ctx context.Context, source Source, rules *policy.Policy)
 }
 
 func (h *Host) openRepo(ctx context.Context, rev string, source Source) (*gitsource.Repo, gitsource.Layout, error) {
-	repo, err := gitsource.Open(ctx, ".")
+	repo, err := gitsource.Open(ctx, cmp.Or(source.repository, "."))
 	if err != nil {
 		return nil, gitsource.Layout{}, err
 	}

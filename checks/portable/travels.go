@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// BundlesFolder holds the record of each bundle that hsync has installed.
+const BundlesFolder = "hsync-bundles"
+
 // standing is how much it takes for a path to travel. A path has the worst standing of its parts.
 type standing int
 
@@ -95,7 +98,7 @@ func topStanding(name string, dir bool) standing {
 		if !dir {
 			return listed
 		}
-	case "rules", "skills", "commands", "agents", "workflows", "output-styles", "themes", "hooks", "scripts":
+	case "rules", "skills", "commands", "agents", "workflows", "output-styles", "themes", "hooks", "scripts", BundlesFolder:
 		if dir {
 			return listed
 		}

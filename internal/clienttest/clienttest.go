@@ -42,6 +42,11 @@ type Session struct {
 	// Prompt is what is typed, and Flags are added to the client's own.
 	Prompt string
 	Flags  []string
+	// Env is added to the client's, and Tokens is the size of the context that each reply reports.
+	Env    []string
+	Tokens int
+	// Beside is a command that shares the client's network. The client starts once it has written to stderr.
+	Beside []string
 }
 
 // Call is a tool call that the mock model makes.

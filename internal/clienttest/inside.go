@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http/httptest"
 	"os"
@@ -86,7 +87,12 @@ func (j job) run() (output, error) {
 	if j.Home == "" || j.Dir == "" {
 		return output{}, errors.New("a session needs a throwaway Home and Dir")
 	}
-	model := &mock{run: j.Run, calls: j.Calls}
+	stop, err := startBeside(j.Beside)
+	if err != nil {
+		return output{}, err
+	}
+	defer stop()
+	model := &mock{run: j.Run, tokens: max(j.Tokens, 10), calls: j.Calls}
 	api := httptest.NewServer(model)
 	cmd := exec.Command(j.Program, j.Args...)
 	cmd.Dir, cmd.Stderr = j.Dir, os.Stderr
@@ -96,10 +102,31 @@ func (j job) run() (output, error) {
 		// On a busy machine the first request would otherwise go out before the MCP servers have listed their tools.
 		"MCP_CONNECTION_NONBLOCKING=false", "MCP_CONNECT_TIMEOUT_MS=60000",
 	}
+	cmd.Env = append(cmd.Env, j.Env...)
 	stdout, err := cmd.Output()
 	api.Close()
 	if err != nil {
 		return output{}, fmt.Errorf("%w\n%s", err, stdout)
 	}
 	return output{Stdout: string(stdout), Requests: model.requests}, nil
+}
+
+func startBeside(words []string) (stop func(), err error) {
+	if len(words) == 0 {
+		return func() {}, nil
+	}
+	cmd := exec.Command(words[0], words[1:]...)
+	log, err := cmd.StderrPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	_, err = log.Read(make([]byte, 1))
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return func() {
+		_ = cmd.Process.Kill()
+		_ = cmd.Wait()
+	}, err
 }

@@ -14,6 +14,7 @@ type object = map[string]any
 type mock struct {
 	mu       sync.Mutex
 	run      string
+	tokens   int
 	calls    []Call
 	made     int
 	requests []string
@@ -46,7 +47,7 @@ func (m *mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for _, event := range []object{
 		{"type": "message_start", "message": object{
 			"id": fmt.Sprintf("msg_%s%d", m.run, len(m.requests)), "type": "message", "role": "assistant", "model": request.Model,
-			"content": []any{}, "stop_reason": nil, "usage": object{"input_tokens": 10, "output_tokens": 1},
+			"content": []any{}, "stop_reason": nil, "usage": object{"input_tokens": m.tokens, "output_tokens": 1},
 		}},
 		{"type": "content_block_start", "index": 0, "content_block": block},
 		{"type": "content_block_delta", "index": 0, "delta": delta},

@@ -118,7 +118,7 @@ func (r *Repo) choose(found []Layout, kind string) (Layout, error) {
 	}
 	switch len(fitting) {
 	case 0:
-		return Layout{}, fmt.Errorf("found no harness among the files git tracks in %s; name its folder with --harness DIR and --as user|project", r.dir())
+		return Layout{}, fmt.Errorf("%w among the files git tracks in %s; name its folder with --harness DIR and --as user|project", ErrNoHarness, r.dir())
 	case 1:
 		return fitting[0], nil
 	}

@@ -18,6 +18,12 @@ import (
 // Index stands for the staged files wherever a revision is expected.
 const Index = ":index"
 
+// Why there is nothing to gate.
+var (
+	ErrNoRepository = errors.New("not in a git repository")
+	ErrNoHarness    = errors.New("found no harness")
+)
+
 // Repo is one work tree of a repository, or a bare repository. A git hook calls
 // Pending and then Remember or AfterRefusal on one Repo, from one goroutine.
 type Repo struct {
@@ -53,7 +59,7 @@ func Open(ctx context.Context, dir string) (*Repo, error) {
 	r := &Repo{env: probe.env, contents: map[string]string{}}
 	if r.gitDir, err = probe.git(ctx, "rev-parse", "--absolute-git-dir"); err != nil {
 		if strings.Contains(err.Error(), "not a git repository") {
-			return nil, fmt.Errorf("%s is not in a git repository", dir)
+			return nil, fmt.Errorf("%s is %w", dir, ErrNoRepository)
 		}
 		return nil, err
 	}

@@ -143,3 +143,13 @@ func within(dir, path string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
 }
+
+// InHarness gives a file's path from the harness root, also when it is named through the folder that links lead to.
+func (m *Machine) InHarness(file string) (string, bool) {
+	for alias, name := range m.aliases() {
+		if relative, err := filepath.Rel(alias, file); err == nil && filepath.IsLocal(relative) {
+			return filepath.ToSlash(filepath.Join(name, relative)), true
+		}
+	}
+	return "", false
+}

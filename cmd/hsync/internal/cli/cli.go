@@ -71,6 +71,7 @@ func newApp() *cli.App {
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
 			inCategory("Decide", []*cli.Command{usageCommand(), reviewCommand()}),
 			inCategory("Change the harness", syncCommands(), changeCommands(), historyCommands()),
+			inCategory("Inside Claude Code", bundleCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},
 		),
@@ -95,7 +96,10 @@ func inCategory(category string, lists ...[]*cli.Command) []*cli.Command {
 // equip gives every command the flags and the errors that all share.
 func equip(commands []*cli.Command) {
 	for _, command := range commands {
-		command.OnUsageError, command.HideHelpCommand = usageError, true
+		if command.HideHelpCommand = true; command.Name == hookVerb {
+			continue
+		}
+		command.OnUsageError = usageError
 		if command.Action == nil {
 			command.Action = unknownCommand
 		} else {

@@ -127,6 +127,10 @@ func valueChoices(kind string) (choices []choice) {
 		}
 	case "HOST":
 		values = agent.HostNames()
+	case "BUNDLE":
+		values = agent.Bundles()
+	case "HOOK":
+		values = agent.Hooks()
 	case "SHELL":
 		values = slices.Sorted(maps.Keys(scriptFor))
 	default:
@@ -139,7 +143,7 @@ func valueChoices(kind string) (choices []choice) {
 }
 
 var fixedValues = map[string]string{
-	"FORMAT":   "text json markdown sarif",
+	"FORMAT":   "text json markdown sarif html",
 	"KIND":     "user project",
 	"ROLE":     "both send-only receive-only",
 	"SEVERITY": "critical high medium low info",

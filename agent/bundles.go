@@ -1,0 +1,121 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"hsync/agent/internal/bundle"
+	"hsync/agent/internal/change"
+	"hsync/agent/internal/lean"
+	"hsync/agent/internal/local"
+	"hsync/checks"
+	"hsync/internal/jsondoc"
+)
+
+// Bundles lists what can be installed.
+func Bundles() []string { return bundle.Names() }
+
+// BundleOptions choose a bundle and how it is set.
+type BundleOptions struct {
+	Name   string
+	Remove bool
+	// Window is lean's, as typed.
+	Window string
+	// HoldMerges is doctor's. Nil keeps it as it is.
+	HoldMerges *bool
+}
+
+// BundlePlan installs, updates or removes a bundle.
+type BundlePlan struct {
+	*Plan
+	Bundle string `json:"bundle"`
+	// Kept says what stays as the owner has it, and Breaks lists the findings that the change adds.
+	Kept   []string        `json:"kept"`
+	Breaks []checks.Result `json:"breaks"`
+	// NewSession lists the files that a session which is running does not read again.
+	NewSession []string `json:"newSession"`
+	// Lines are lean's.
+	Lines *LeanLines `json:"lines,omitempty"`
+}
+
+// LeanLines are the window, and the sizes at which the model is told to stop and to hand off.
+type LeanLines = lean.Lines
+
+// PlanBundle works out what brings the harness to today's version of a bundle.
+func (h *Host) PlanBundle(ctx context.Context, options BundleOptions) (BundlePlan, error) {
+	set, plan := change.NewSet(h.machine.HarnessDir), BundlePlan{Bundle: options.Name, Breaks: []checks.Result{}, NewSession: []string{}}
+	wanted, err := h.chooseBundle(set, options, &plan)
+	if err != nil {
+		return BundlePlan{}, err
+	}
+	if plan.Kept, err = bundle.Plan(set, wanted); err != nil {
+		return BundlePlan{}, err
+	}
+	why := "install " + options.Name
+	if options.Remove {
+		why = "remove the bundle " + options.Name
+	}
+	plan.Plan, plan.Kept = h.newPlan(set, why), orEmpty(plan.Kept)
+	for _, changed := range plan.Changes {
+		if needsNewSession(changed) {
+			plan.NewSession = append(plan.NewSession, changed.Path)
+		}
+	}
+	if _, err := exec.LookPath("hsync"); err != nil && !options.Remove {
+		plan.warn("hsync is not on PATH here, so the hooks cannot run until it is.")
+	}
+	if before, err := h.openResults(ctx, local.View{}); err == nil && !plan.Empty() {
+		after, _ := h.openResults(ctx, local.View{User: set.FS()})
+		plan.Breaks = orEmpty(change.Surplus(after, change.Census(before)))
+	}
+	return plan, ctx.Err()
+}
+
+func (h *Host) chooseBundle(set *change.Set, options BundleOptions, plan *BundlePlan) (bundle.Bundle, error) {
+	if !slices.Contains(Bundles(), options.Name) {
+		return bundle.Bundle{}, fmt.Errorf("there is no bundle %.40q: there are %s", options.Name, strings.Join(Bundles(), " and "))
+	}
+	parts, err := bundle.Installed(set, options.Name)
+	switch {
+	case err != nil:
+		return bundle.Bundle{}, err
+	case options.Window != "" && (options.Name != "lean" || options.Remove):
+		return bundle.Bundle{}, errors.New("--window is for installing lean")
+	case options.HoldMerges != nil && (options.Name != "doctor" || options.Remove):
+		return bundle.Bundle{}, errors.New("--hold-merges is for installing doctor")
+	case options.Remove:
+		return bundle.Bundle{Name: options.Name}, nil
+	case options.Name == "doctor" && options.HoldMerges != nil:
+		return bundle.Doctor(*options.HoldMerges), nil
+	case options.Name == "doctor":
+		return bundle.Doctor(slices.Contains(parts, "hook merge")), nil
+	}
+	knobs := knobsOf(h.machine)
+	window := knobs.Window()
+	// A session that is running still has the window that it started with in its environment.
+	if rerun := parts != nil; rerun && knobs.SetWindow() != 0 {
+		window = knobs.SetWindow()
+	}
+	if options.Window != "" {
+		if window, err = lean.ParseWindow(options.Window); err != nil {
+			return bundle.Bundle{}, fmt.Errorf("--window: %w", err)
+		}
+	}
+	plan.Lines = new(knobs.Lines(window))
+	return bundle.Lean(window, window != knobs.SetWindow()), nil
+}
+
+func knobsOf(machine *local.Machine) lean.Knobs {
+	knobs := lean.Knobs{Getenv: os.Getenv}
+	data, _ := os.ReadFile(filepath.Join(machine.HarnessDir, settingsFile)) // The doctor reports settings that cannot be read.
+	if doc, err := jsondoc.Parse(data); err == nil {
+		knobs.Settings = doc.Root()
+	}
+	return knobs
+}

@@ -1,0 +1,101 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"hsync/agent/internal/health"
+)
+
+func namesWhere(hosts []health.Host, holds func(health.Host) bool) string {
+	const shown = 3
+	var names []string
+	for _, host := range hosts {
+		if holds(host) {
+			names = append(names, host.Name)
+		}
+	}
+	if len(names) > shown {
+		return fmt.Sprint(len(names), " hosts")
+	}
+	return strings.Join(names, ", ")
+}
+
+// fleetWord is for the status line. Green needs a running agent, and the latest word of every required host.
+func fleetWord(hosts []health.Host) string {
+	red := namesWhere(hosts, func(h health.Host) bool { return h.Failures > 0 && (h.Current || !h.Optional) })
+	silent := namesWhere(hosts, func(h health.Host) bool { return !h.Current && !h.Optional })
+	drifted := namesWhere(hosts, func(h health.Host) bool { return h.Drifted })
+	switch {
+	case red != "":
+		return "fleet red: " + red
+	case namesWhere(hosts, func(h health.Host) bool { return h.Current }) == "":
+		return "fleet unknown"
+	case silent != "":
+		return "fleet unknown: " + silent
+	case drifted != "":
+		return "fleet drifted: " + drifted
+	}
+	return "fleet green"
+}
+
+func atSessionStart(ctx context.Context) (string, error) {
+	h, err := Open(Options{})
+	if err != nil {
+		return "", err
+	}
+	defer h.Close()
+	hosts := health.Note(h.machine.StateDir).Read()
+	if hosts == nil {
+		if hosts, err = h.healthAlone(ctx); err != nil {
+			return "", err
+		}
+	}
+	var said []string
+	for _, trouble := range []struct {
+		words string
+		holds func(health.Host) bool
+	}{
+		{"red on ", func(h health.Host) bool { return h.Failures > 0 && h.Current }},
+		{"red when last heard on ", func(h health.Host) bool { return h.Failures > 0 && !h.Current && !h.Optional }},
+		{"different on ", func(h health.Host) bool { return h.Drifted }},
+	} {
+		if names := namesWhere(hosts, trouble.holds); names != "" {
+			said = append(said, trouble.words+names)
+		}
+	}
+	if said == nil {
+		return "", nil
+	}
+	return fmt.Sprintf("hsync: this Claude Code setup is %s. Tell the user once; /harness-doctor explains it.", strings.Join(said, ", and ")), nil
+}
+
+// healthAlone is for when no agent runs: it judges this host, and takes the others' last digests.
+func (h *Host) healthAlone(ctx context.Context) ([]health.Host, error) {
+	rules, err := h.policy()
+	if err != nil {
+		return nil, err
+	}
+	digest, err := h.ownDigest(ctx, rules)
+	own := HostStatus{Name: h.name(), OS: digest.Facts.OS}
+	own.count(digest.Results, rules)
+	hosts := []health.Host{{Name: own.Name, Current: true, Failures: own.Failures}}
+	for _, word := range h.lastWords() {
+		hosts = append(hosts, health.Host{Name: word.host.Name, Optional: word.host.Optional, Failures: word.status(rules).Failures})
+	}
+	return hosts, err
+}
+
+// lastWords has the digest held for each other host. It asks none.
+func (h *Host) lastWords() (words []lastWord) {
+	if paired, _ := h.paired(); !paired {
+		return nil
+	}
+	for _, host := range h.fleet.Roster().Hosts() {
+		if host.ID != h.fleet.Self().ID {
+			words = append(words, lastWord{host: host, digest: h.book().Last(host.ID).Digest})
+		}
+	}
+	return words
+}

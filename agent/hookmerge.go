@@ -1,0 +1,139 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"hsync/agent/internal/bundle"
+	"hsync/agent/internal/gitsource"
+	"hsync/agent/internal/mergecmd"
+	"hsync/checks"
+)
+
+// mergeDeadline is well inside the hook's timeout, at which the client would let the merge through.
+const mergeDeadline = bundle.MergeTimeout * 3 / 4
+
+// holdMerge denies a merge that changes a harness, unless the gate passes its result. Whatever goes wrong denies too.
+func holdMerge(ctx context.Context, payload gjson.Result) string {
+	home, _ := os.UserHomeDir()
+	merges := mergecmd.Find(payload.Get("tool_input.command").Str, payload.Get("cwd").Str, home)
+	if len(merges) == 0 {
+		return ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, mergeDeadline)
+	defer cancel()
+	var advice string
+	judged := make(chan error, 1)
+	go func() {
+		judged <- checks.Contain(func() (err error) {
+			advice, err = judgeMerges(ctx, merges)
+			return err
+		})
+	}()
+	var err error
+	select {
+	case err = <-judged:
+	case <-ctx.Done():
+		err = errors.New("the gate gave no verdict in time")
+	}
+	switch {
+	case err != nil:
+		return hookOutput("PreToolUse", map[string]string{
+			"permissionDecision": "deny", "permissionDecisionReason": fmt.Sprintf("hsync holds this merge: %v\nDo not work around it. The user can merge from their own terminal.", err),
+		})
+	case advice != "":
+		return hookOutput("PreToolUse", map[string]string{"additionalContext": advice})
+	}
+	return "" // Not "allow", which would skip the owner's own permission rules.
+}
+
+func judgeMerges(ctx context.Context, merges []mergecmd.Merge) (advice string, err error) {
+	h, err := Open(Options{})
+	if err != nil {
+		return "", err
+	}
+	defer h.Close()
+	for _, merge := range merges {
+		said, err := h.judgeMerge(ctx, merge)
+		switch {
+		case errors.Is(err, gitsource.ErrNoRepository), errors.Is(err, gitsource.ErrNoHarness), errors.Is(err, gitsource.ErrOtherRepository):
+			if !merge.Astray {
+				continue
+			}
+			return "", unclear(merge)
+		case err != nil:
+			return "", err
+		}
+		advice = cmp.Or(advice, said)
+	}
+	return advice, nil
+}
+
+func unclear(merge mergecmd.Merge) error {
+	return fmt.Errorf("its result cannot be gated beforehand, as %s. Run it plainly, as a command of its own.", merge.Unclear)
+}
+
+func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice string, err error) {
+	source := Source{repository: merge.Dir}
+	repo, layout, err := h.openRepo(ctx, "HEAD", source)
+	if err != nil {
+		return "", err
+	}
+	if merge.Unclear != "" {
+		return "", unclear(merge)
+	}
+	result, err := resultOf(ctx, repo, merge)
+	if err != nil {
+		return "", err
+	}
+	travels := h.guardedFiles(ctx, repo, layout).Travels
+	if slices.ContainsFunc(result.Conflicts, func(name string) bool { return layout.Holds(name, travels) }) && !merge.PullRequest {
+		return "hsync: this merge will stop at conflicts in the Claude Code setup. Resolve them, then conclude with `git merge --continue`, which is gated.", nil
+	}
+	if changes, err := repo.Changes(ctx, result.From, result.To, layout, travels); err != nil || !changes {
+		return "", err
+	}
+	source.Rev = result.To
+	report, err := h.Gate(ctx, GateOptions{Source: source, useReceipt: true, NoWorse: os.Getenv(NoWorseVariable) != ""})
+	if err != nil || report.Outcome.Passes() {
+		return "", err
+	}
+	return "", errors.New(whyHeld(report))
+}
+
+func resultOf(ctx context.Context, repo *gitsource.Repo, merge mergecmd.Merge) (gitsource.Merged, error) {
+	switch {
+	case merge.Continues:
+		return gitsource.Merged{From: "HEAD", To: gitsource.Index}, nil
+	case merge.PullRequest:
+		base, head, err := repo.PullRequest(ctx, merge.Selector)
+		if err != nil {
+			return gitsource.Merged{}, err
+		}
+		return repo.Merge(ctx, base, []string{head})
+	}
+	return repo.Merge(ctx, cmp.Or(merge.Into, "HEAD"), merge.Revisions)
+}
+
+func whyHeld(report GateReport) string {
+	var found faults
+	said := []string{"its result is not green on every host."}
+	for _, verdict := range report.Verdicts {
+		if verdict.Reason != "" && !verdict.Optional {
+			said = append(said, fmt.Sprintf("- No verdict from %s: %s", verdict.Host, verdict.Reason))
+		}
+		for _, result := range verdict.Results {
+			if result.Blocks(verdict.FailOn) {
+				found.add(verdict.Host, result)
+			}
+		}
+	}
+	return strings.TrimSpace(strings.Join(append(said, found.String()), "\n"))
+}

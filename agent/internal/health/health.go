@@ -1,0 +1,63 @@
+// Package health is the note in which a running agent tells hooks how the fleet is, so that they need no network.
+package health
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"hsync/internal/durable"
+)
+
+// Host is one host's last word.
+type Host struct {
+	Name     string `json:"name"`
+	Optional bool   `json:"optional,omitempty"`
+	InReach  bool   `json:"inReach"`
+	// Current is set when what follows is its latest word.
+	Current  bool `json:"current"`
+	Failures int  `json:"failures,omitempty"`
+	// Drifted is set when its files differ from this host's in a way that the policy does not allow for.
+	Drifted bool `json:"drifted,omitempty"`
+}
+
+// Note lies in a state folder.
+type Note string
+
+func (n Note) path() string { return filepath.Join(string(n), "health.json") }
+
+// Own is for the agent. The note counts for as long as it holds the lock, which ends with its process.
+func (n Note) Own(ctx context.Context) (release func(), err error) {
+	if err := os.Remove(n.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return durable.Lock(ctx, n.path()+".lock")
+}
+
+// Write replaces the note, or if it cannot, removes it.
+func (n Note) Write(hosts []Host) error {
+	data, _ := json.Marshal(hosts)
+	err := durable.WriteFile(n.path(), data, 0o600)
+	if err != nil {
+		_ = os.Remove(n.path())
+	}
+	return err
+}
+
+// Read gives nothing unless an agent is running.
+func (n Note) Read() (hosts []Host) {
+	// Readers share the lock, so one cannot take another for the agent.
+	lock := flock.New(n.path()+".lock", flock.SetFlag(os.O_RDONLY))
+	free, err := lock.TryRLock()
+	_ = lock.Close()
+	data, unread := os.ReadFile(n.path())
+	if free || err != nil || unread != nil || json.Unmarshal(data, &hosts) != nil {
+		return nil
+	}
+	return hosts
+}

@@ -1,0 +1,225 @@
+// Package mergecmd finds the merges in a command line that the model is about to run.
+package mergecmd
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/expand"
+	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/internal/textual"
+)
+
+// Merge is one `git merge` or `gh pr merge`.
+type Merge struct {
+	// Dir is where it runs, as far as that is known, and Into the branch that the line checks out first, if any.
+	Dir, Into string
+	// Revisions are what git merges. Continues is set when it concludes a merge that is staged.
+	Revisions []string
+	Continues bool
+	// PullRequest is set for gh, and Selector has the arguments that tell it which.
+	PullRequest bool
+	Selector    []string
+	// Unclear says why its result cannot be worked out beforehand.
+	Unclear string
+	// Astray is set when it may run elsewhere than in Dir.
+	Astray bool
+}
+
+// unknown stands for a word whose value is known only when the line runs.
+const unknown = "\x00"
+
+var mentionsMerge = textual.Lazy(`(?is)\bgit(?:\.exe)?\b.*\smerge(?:\s|$)|\bgh(?:\.exe)?\b.*\spr\s.*\bmerge\b`)
+
+// Find reads a line that starts in dir.
+func Find(line, dir, home string) []Merge {
+	if !strings.Contains(line, "merge") {
+		return nil
+	}
+	r := reader{at: Merge{Dir: dir}, home: home}
+	r.read(line)
+	return r.found
+}
+
+type reader struct {
+	// at is what the commands so far leave a merge with.
+	at    Merge
+	home  string
+	found []Merge
+}
+
+func (r *reader) read(line string) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
+	if err != nil && mentionsMerge().MatchString(line) {
+		r.found = append(r.found, Merge{Dir: r.at.Dir, Unclear: "hsync cannot read this command line"})
+	}
+	if err == nil {
+		syntax.Walk(file, r.visit)
+	}
+}
+
+func (r *reader) visit(node syntax.Node) bool {
+	switch node := node.(type) {
+	case *syntax.Subshell:
+		outer := r.at.Dir
+		for _, statement := range node.Stmts {
+			syntax.Walk(statement, r.visit)
+		}
+		r.at.Dir = outer
+		return false
+	case *syntax.CallExpr:
+		var words []string
+		for _, word := range node.Args {
+			fields, err := expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=" + r.home), NoUnset: true}, word)
+			if err != nil {
+				fields = []string{unknown}
+			}
+			words = append(words, fields...)
+		}
+		r.call(words)
+	}
+	return true
+}
+
+func program(word string) string {
+	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
+}
+
+func (r *reader) call(words []string) {
+	if len(words) == 0 {
+		return
+	}
+	switch name, args := program(words[0]), words[1:]; {
+	case name == "git":
+		r.git(args)
+	case name == "gh":
+		r.gh(args)
+	case textual.Among(name, "cd pushd set-location"):
+		r.at.enter(append(operands(args, ""), r.home)[0])
+	case name == "eval":
+		r.read(strings.Join(args, " "))
+	case textual.Among(name, "sh bash zsh dash"):
+		if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.HasSuffix(arg, "c") }); at >= 0 && at+1 < len(args) {
+			r.read(args[at+1])
+		}
+	case textual.Among(name, "env command exec sudo nice nohup timeout xargs"):
+		if at := slices.IndexFunc(args, func(arg string) bool { return textual.Among(program(arg), "git gh sh bash") }); at >= 0 {
+			r.call(args[at:])
+		}
+	}
+}
+
+func (m *Merge) enter(dir string) {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(m.Dir, dir)
+	}
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		m.Unclear, m.Astray = "hsync cannot tell in which folder it runs", true
+	} else if dir != m.Dir {
+		m.Dir, m.Into = dir, ""
+	}
+}
+
+// operands leaves out flags, and the values of those that are named.
+func operands(args []string, takeValues string) (words []string) {
+	for i := 0; i < len(args); i++ {
+		if textual.Among(args[i], takeValues) {
+			i++
+		} else if args[i] == "-" || !strings.HasPrefix(args[i], "-") {
+			words = append(words, args[i])
+		}
+	}
+	return words
+}
+
+func (r *reader) git(args []string) {
+	m := r.at
+	for ; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[1:] {
+		switch flag, _, _ := strings.Cut(args[0], "="); {
+		case flag == "-C":
+			m.enter(args[1])
+			args = args[1:]
+		case flag == "--git-dir", flag == "--work-tree":
+			m.Unclear, m.Astray = "it names its own "+flag, true
+			fallthrough
+		case flag == "-c":
+			if flag == args[0] {
+				args = args[1:]
+			}
+		}
+	}
+	if len(args) == 0 {
+		return
+	}
+	switch verb, args := args[0], args[1:]; {
+	case verb == "merge":
+		r.merge(m, args)
+	case (verb == "checkout" || verb == "switch") && m.Dir == r.at.Dir && len(operands(args, "")) == 1 && isPlainSwitch(args):
+		r.at.Into = previous(operands(args, "")[0])
+	case !textual.Among(verb, "status log diff show rev-parse merge-base ls-files config remote"):
+		r.at.Unclear = "git " + verb + " earlier on the line may change what is merged"
+	}
+}
+
+func isPlainSwitch(args []string) bool {
+	return !slices.ContainsFunc(args, func(arg string) bool {
+		return arg == unknown || strings.HasPrefix(arg, "-") && !textual.Among(arg, "- -q --quiet")
+	})
+}
+
+func previous(revision string) string {
+	if revision == "-" {
+		return "@{-1}"
+	}
+	return revision
+}
+
+func (r *reader) merge(m Merge, args []string) {
+	if slices.ContainsFunc(args, func(arg string) bool { return textual.Among(arg, "--abort --quit --help -h") }) {
+		return
+	}
+	for _, revision := range operands(args, "-m --message -F --file -s --strategy -X --strategy-option --into-name --cleanup") {
+		m.Revisions = append(m.Revisions, previous(revision))
+	}
+	switch m.Continues = slices.Contains(args, "--continue"); {
+	case slices.Contains(m.Revisions, unknown):
+		m.Unclear = "what it merges is known only once the line runs"
+	case slices.ContainsFunc(args, isStrategy):
+		m.Unclear = "it has a merge strategy of its own"
+	case m.Into != "" && (len(m.Revisions) == 0 || slices.Contains(m.Revisions, "@{-1}")):
+		m.Unclear = "what it merges depends on the checkout before it"
+	case len(m.Revisions) == 0:
+		m.Revisions = []string{"@{upstream}"}
+	}
+	r.found, r.at.Unclear = append(r.found, m), "it follows another merge on the same line"
+}
+
+func isStrategy(arg string) bool {
+	return strings.HasPrefix(arg, "-s") || strings.HasPrefix(arg, "-X") || strings.HasPrefix(arg, "--strategy")
+}
+
+func (r *reader) gh(args []string) {
+	words := operands(args, "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit")
+	if len(words) < 2 || words[0] != "pr" || words[1] != "merge" {
+		return
+	}
+	if slices.ContainsFunc(args, func(arg string) bool { return textual.Among(arg, "--disable-auto --help -h") }) {
+		return
+	}
+	m := r.at
+	m.PullRequest, m.Selector = true, words[2:]
+	for i, arg := range args {
+		if (arg == "-R" || arg == "--repo") && i+1 < len(args) {
+			m.Selector = append(m.Selector, "--repo="+args[i+1])
+		} else if strings.HasPrefix(arg, "--repo=") {
+			m.Selector = append(m.Selector, arg)
+		}
+	}
+	if strings.Contains(strings.Join(m.Selector, " "), unknown) || m.Into != "" && len(words) == 2 {
+		m.Unclear = "which pull request it merges is known only once the line runs"
+	}
+	r.found = append(r.found, m)
+}

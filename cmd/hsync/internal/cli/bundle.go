@@ -1,0 +1,72 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"hsync/agent"
+	"hsync/cmd/hsync/internal/render"
+	"hsync/internal/secret"
+)
+
+const hookVerb = "hook"
+
+func bundleCommands() []*cli.Command {
+	return []*cli.Command{
+		{
+			Name:        "install",
+			Usage:       "add or update a bundle: doctor watches the setup, and lean keeps conversations small",
+			ArgsUsage:   "BUNDLE",
+			Description: "Example: hsync install lean --window 300k",
+			Flags: append(consentFlags(),
+				toggle("remove", "take out what was installed, except what you have changed"),
+				&cli.StringFlag{Name: "window", Usage: "lean: compact at this many `TOKENS`, from 100k to 1m (default: as it is set, else 500k)"},
+				toggle("hold-merges", "doctor: hold git merge and gh pr merge until the gate is green; =false stops that"),
+			),
+			Action: action(1, 1, install),
+		},
+		{
+			Name:         hookVerb,
+			Usage:        "answer Claude Code; the bundles call this",
+			ArgsUsage:    "HOOK",
+			Description:  "Example: hsync hook allowance",
+			Action:       hook,
+			OnUsageError: func(_ *cli.Context, err error, _ bool) error { return hookFailed(err) },
+		},
+	}
+}
+
+func install(s session) error {
+	options := agent.BundleOptions{Name: s.Args().First(), Remove: s.Bool("remove"), Window: s.String("window")}
+	if s.IsSet("hold-merges") {
+		options.HoldMerges = new(s.Bool("hold-merges"))
+	}
+	plan, err := s.host.PlanBundle(s.ctx(), options)
+	if err != nil {
+		return err
+	}
+	err = s.carryOut(plan.Plan, plan, func(page *render.Page) { page.Bundle(plan) })
+	if plan.Applied {
+		s.aside().BundleApplied(plan)
+	}
+	return err
+}
+
+func hook(c *cli.Context) error {
+	said, err := agent.Hook(c.Context, c.Args().First(), os.Stdin)
+	if err != nil {
+		return hookFailed(err)
+	}
+	if said != "" {
+		fmt.Println(said)
+	}
+	return nil
+}
+
+// hookFailed never exits 2, which would make the client block the prompt or the tool call.
+func hookFailed(err error) error {
+	fmt.Fprintln(os.Stderr, "hsync:", render.Plain(secret.Redact(err.Error())))
+	return exitRed
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func (h *host) branch(name string, changed files) {
+	h.t.Helper()
+	h.git("switch", "-qc", name, "main").exits(0)
+	h.commit(changed).exits(0)
+	h.git("switch", "-q", "main").exits(0)
+}
+
+func TestAMergeIsHeldUntilItsResultIsGreen(t *testing.T) {
+	t.Parallel()
+	mac, pc := bundledPair(t)
+	mac.repository(healthy.with(files{"hooks/news.ps1": theTwin["hooks/news.ps1"]}))
+	ask := func(line string) string { return mac.hook("merge", bash(line, mac.dir)) }
+	mac.branch("news", noTwin)
+	mac.branch("docs", files{"README.md": "Hello.\n"})
+	mac.branch("clash", files{"skills/notes/SKILL.md": skill("Theirs.")})
+	saysAll(t, ask("git merge news"))
+
+	// Each side is green alone.
+	mac.git("rm", "-q", "hooks/news.ps1").exits(0)
+	mac.commit(files{"skills/notes/SKILL.md": skill("Ours.")}).exits(0)
+	saysAll(t, ask("git merge --no-ff news"), `"permissionDecision":"deny"`, "On pc: ", "twin.missing")
+	saysAll(t, mac.hook("merge", bash("git -C "+mac.dir+" merge docs news", mac.root)), "twin.missing")
+	saysAll(t, ask("git merge $B"), `"deny"`, "command of its own")
+	saysAll(t, mac.hook("merge", bash("git merge $B", t.TempDir())))
+	saysAll(t, mac.git("status", "--porcelain").stdout)
+
+	saysAll(t, ask("git merge clash"), "additionalContext", "--continue")
+	mac.git("merge", "clash").exits(1)
+	files{"skills/notes/SKILL.md": skill("Both.")}.with(nameless).writeTo(t, mac.dir)
+	mac.git("add", "-A").exits(0)
+	saysAll(t, ask("git merge --continue"), `"deny"`, "agent.no-name")
+	mac.git("reset", "-q", "--hard").exits(0)
+
+	mac.branch("rule", files{"rules/a.md": "Be brief.\n"})
+	pc.killAgent()
+	saysAll(t, ask("git merge rule"), `"deny"`, "No verdict from pc")
+	saysAll(t, ask("git merge docs"))
+}
+
+// No test can reach GitHub, so gh is a script, and the remote a bare repository with GitHub's refs.
+func TestAPullRequestIsGatedAsItWouldMergeOnTheRemote(t *testing.T) {
+	t.Parallel()
+	mac, _ := bundledPair(t)
+	mac.repository(healthy)
+	remote := filepath.Join(mac.root, "owner", "setup.git")
+	mac.git("init", "-q", "--bare", remote).exits(0)
+	mac.git("remote", "add", "origin", remote).exits(0)
+	gh := "#!/bin/sh\ncase \"$*\" in\n"
+	for number, changed := range map[int]files{1: noTwin, 2: noTwin.with(theTwin)} {
+		name := fmt.Sprint("pr", number)
+		mac.branch(name, changed)
+		mac.git("push", "-q", "origin", "main", fmt.Sprintf("%s:refs/pull/%d/head", name, number)).exits(0)
+		gh += fmt.Sprintf(`*" %d") echo '{"url":"https://example.com/owner/setup/pull/%[1]d","baseRefName":"main","headRefOid":%q}' ;;`+"\n",
+			number, strings.TrimSpace(mac.git("rev-parse", name).stdout))
+		mac.git("branch", "-qD", name).exits(0)
+	}
+	mac.git("reflog", "expire", "--expire=now", "--all").exits(0)
+	mac.git("gc", "-q", "--prune=now").exits(0)
+	files{"bin/gh": gh + "*) echo 'no such pull request' >&2; exit 1 ;;\nesac\n"}.writeTo(t, mac.root)
+
+	saysAll(t, mac.hook("merge", bash("gh pr merge 1 --squash", mac.dir)), `"deny"`, "twin.missing")
+	saysAll(t, mac.hook("merge", bash("gh pr merge 2 --squash", mac.dir)))
+	saysAll(t, mac.hook("merge", bash("gh pr merge 3", mac.dir)), `"deny"`, "no such pull request")
+}

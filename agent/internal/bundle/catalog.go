@@ -26,7 +26,7 @@ func named(name string) Bundle {
 	b := Bundle{Name: name, Files: map[string]string{}}
 	_ = fs.WalkDir(contents, name, func(path string, entry fs.DirEntry, _ error) error {
 		data, _ := contents.ReadFile(path)
-		if inside := strings.TrimPrefix(path, name+"/"); inside == instructionsFile {
+		if inside := strings.TrimPrefix(path, name+"/"); inside == "block.md" {
 			b.Block = string(data)
 		} else if !entry.IsDir() {
 			b.Files[inside] = string(data)

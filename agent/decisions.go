@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,6 +46,8 @@ type Decision struct {
 	// One of these is set.
 	Finding   *Finding           `json:"finding,omitempty"`
 	Component *ReviewedComponent `json:"component,omitempty"`
+
+	stored decided
 }
 
 // decided is a Decision as the record log holds it. One record has all that were made at once.
@@ -55,30 +58,77 @@ type decided struct {
 	// Archive is the archive's last record of the component. Once there is another, a yes to archiving is spent, and
 	// cannot take out what has been restored since.
 	Archive snapshots.ID `cbor:"archive"`
+	// Hook stands for the subject where that is a hook, whose name changes as its namesakes come and go.
+	Hook string `cbor:"hook,omitempty"`
+	// Described is a hash of the component's description, so that a yes does not pass to a new one of the same name.
+	Described snapshots.ID `cbor:"described"`
+	// At is the time in nanoseconds, moved past that of the decision that it replaces if this host's clock is behind.
+	At int64 `cbor:"at"`
 }
 
-// Decide saves the subject, choice and reason of each decision. ShareDecisions passes them on.
-func (h *Host) Decide(decisions []Decision) error {
+func (d decided) key() string { return cmp.Or(d.Hook, d.Subject) }
+
+// isAbout reports whether a component is the one that the owner had in view.
+func (d decided) isAbout(c ReviewedComponent) bool {
+	return c.decided().key() == d.key() && c.decided().Described == d.Described
+}
+
+func (c ReviewedComponent) decided() decided {
+	return decided{Subject: "component/" + c.ref(), Hook: c.hook, Described: snapshots.Sum([]byte(c.Description))}
+}
+
+// Decide saves the subject, choice and reason of each decision made on a review. ShareDecisions passes them on.
+func (h *Host) Decide(review ReviewReport, decisions []Decision) error {
 	var batch []decided
-	archive := h.records().Standing(archiveKind)
+	archive, components := h.records().Standing(archiveKind), map[string]ReviewedComponent{}
+	for _, c := range review.Components {
+		if _, again := components[c.ref()]; !again || c.Archivable {
+			components[c.ref()] = c
+		}
+	}
 	for _, d := range decisions {
 		kind, name, _ := strings.Cut(d.Subject, "/")
-		reason := strings.TrimSpace(d.Reason)
-		switch {
+		reason, stored := strings.TrimSpace(d.Reason), decided{Subject: d.Subject}
+		switch component, listed := components[name]; {
 		case name == "" || !slices.Contains(choicesFor[kind], d.Choice):
 			return fmt.Errorf("%.40q is no decision on %.80q", d.Choice, d.Subject)
 		case d.Choice == ChooseWaive && reason == "":
 			return errors.New("a waiver needs a reason")
 		case len(reason) > longestReason:
 			return fmt.Errorf("a reason has at most %d characters", longestReason)
+		case kind == "component" && !listed:
+			return fmt.Errorf("there is no %.80s any more", name)
+		case kind == "component":
+			stored = component.decided()
 		}
-		batch = append(batch, decided{Subject: d.Subject, Choice: d.Choice, Reason: secret.Redact(reason), Archive: archive[name].ID})
+		stored.Choice, stored.Reason, stored.Archive = d.Choice, secret.Redact(reason), archive[name].ID
+		batch = append(batch, stored)
 	}
+	return h.saveDecisions(batch)
+}
+
+func (h *Host) saveDecisions(batch []decided) error {
 	if len(batch) == 0 {
 		return nil
 	}
+	latest, now := h.latestDecisions(), time.Now().UnixNano()
+	for i, d := range batch {
+		batch[i].At = max(now, latest[d.key()].stored.At+1)
+	}
 	_, err := h.records().Append(decisionsKind, "", h.name(), snapshots.ID{}, batch)
 	return err
+}
+
+// spend has a plan take back the decisions that it carries out, or they would call for it again once it was undone.
+func (h *Host) spend(plan *Plan, decisions ...Decision) {
+	after := plan.after
+	plan.after = func(ctx context.Context) error {
+		var batch []decided
+		for _, d := range decisions {
+			batch = append(batch, decided{Subject: d.stored.Subject, Hook: d.stored.Hook})
+		}
+		return errors.Join(h.saveDecisions(batch), after(ctx))
+	}
 }
 
 // ShareDecisions tells the hosts that are awake. The rest hear from an agent.
@@ -90,30 +140,36 @@ type DecisionsReport struct {
 	Tasks     []Task     `json:"tasks"`
 }
 
-// Decisions gives the latest word of any host on each subject of a review. One that has been carried out is left off.
+// Decisions gives the latest word of any host on each subject of a review. One that has been carried out is left off,
+// and so is one on a finding whose component is to be archived.
 func (h *Host) Decisions(review ReviewReport) DecisionsReport {
-	standing := h.standingDecisions()
-	report := DecisionsReport{Decisions: []Decision{}}
+	latest, archive := h.latestDecisions(), h.records().Standing(archiveKind)
+	var onFindings, onComponents []Decision
+	leaving := map[string]bool{}
+	for i, c := range review.Components {
+		d := latest[c.decided().key()]
+		unspent := d.stored.Archive == archive[strings.TrimPrefix(d.Subject, "component/")].ID
+		if d.Choice == "" || d.Choice == ChooseArchive && (!c.Archivable || !unspent || !d.stored.isAbout(c)) {
+			continue
+		}
+		d.Subject, d.Component, leaving[c.ref()] = c.decided().Subject, &review.Components[i], d.Choice == ChooseArchive
+		onComponents = append(onComponents, d)
+		delete(latest, d.stored.key())
+	}
 	for i, finding := range review.Findings {
-		if d, ok := standing["finding/"+finding.Finding]; ok && finding.Waived == "" {
+		if d := latest["finding/"+finding.Finding]; d.Choice != "" && finding.Waived == "" && !leaving[finding.Component] {
 			d.Finding = &review.Findings[i]
-			report.Decisions = append(report.Decisions, d)
+			onFindings = append(onFindings, d)
 		}
 	}
-	for i, component := range review.Components {
-		subject := "component/" + component.ref()
-		if d, ok := standing[subject]; ok && (component.Archivable || d.Choice != ChooseArchive) {
-			d.Component = &review.Components[i]
-			report.Decisions = append(report.Decisions, d)
-			delete(standing, subject)
-		}
-	}
-	report.Tasks = tasksOf(report.Decisions)
-	return report
+	all := orEmpty(append(onFindings, onComponents...))
+	return DecisionsReport{Decisions: all, Tasks: tasksOf(all)}
 }
 
-func (h *Host) standingDecisions() map[string]Decision {
-	standing, archive := map[string]Decision{}, h.records().Standing(archiveKind)
+// latestDecisions goes by time. A record's turn only counts how much its host had decided, which says nothing of
+// hosts that were apart.
+func (h *Host) latestDecisions() map[string]Decision {
+	latest := map[string]Decision{}
 	entries, _ := h.records().All() // `hsync verify` names those that cannot be read.
 	for _, entry := range entries {
 		var batch []decided
@@ -121,11 +177,22 @@ func (h *Host) standingDecisions() map[string]Decision {
 			continue
 		}
 		for _, d := range batch {
-			standing[d.Subject] = Decision{Subject: d.Subject, Choice: d.Choice, Reason: d.Reason, By: entry.By, Time: entry.Time.Truncate(time.Second)}
-			if d.Choice == "" || d.Choice == ChooseArchive && d.Archive != archive[strings.TrimPrefix(d.Subject, "component/")].ID {
-				delete(standing, d.Subject)
+			if d.At >= latest[d.key()].stored.At {
+				latest[d.key()] = Decision{Subject: d.Subject, Choice: d.Choice, Reason: d.Reason, By: entry.By, Time: entry.Time.Truncate(time.Second), stored: d}
 			}
 		}
 	}
-	return standing
+	return latest
+}
+
+// decisionsHeard counts the records of decisions that other hosts have made.
+func (h *Host) decisionsHeard() (n int) {
+	entries, _ := h.records().All()
+	self := h.name()
+	for _, entry := range entries {
+		if entry.Kind == decisionsKind && entry.By != self {
+			n++
+		}
+	}
+	return n
 }

@@ -46,6 +46,9 @@ type ReviewedComponent struct {
 	Purpose    string          `json:"purpose"`
 	Archivable bool            `json:"archivable"`
 	Usage      *ComponentUsage `json:"usage,omitempty"`
+
+	// hook tells a hook from every other by its entry, and not by its name.
+	hook string
 }
 
 // Review asks the hosts that are awake, side by side, so that one asleep is waited for once.
@@ -121,6 +124,9 @@ func (h *Host) review(ctx context.Context, compared ParityReport, usage *UsageRe
 		usage = &stored
 		report.note("Usage", err)
 	}
+	if len(usage.Unread) > 0 {
+		report.Problems = append(report.Problems, fmt.Sprintf("Some uses may be missing: %s. `hsync usage` says more.", usage.Unread[0]))
+	}
 	report.Components, report.Evidence = reviewedComponents(inventory, *usage), orEmpty(usage.Hosts)
 	report.Findings = h.reviewedFindings(ctx, compared, report.Components)
 	archive, err := h.archive()
@@ -143,11 +149,15 @@ func reviewedComponents(inventory *harness.Inventory, usage UsageReport) []Revie
 		uses[string(c.Kind)+"/"+c.Name] = &usage.Components[i]
 	}
 	listed := inventoryReport(inventory).Components
-	all := []ReviewedComponent{}
+	all, copies := []ReviewedComponent{}, map[string]int{}
 	for _, c := range listed {
 		reviewed := ReviewedComponent{Component: c, Purpose: purposeOf(c, listed), Archivable: c.Scope == harness.UserScope && change.Archivable(c.Kind)}
 		if c.Loads {
 			reviewed.Usage = uses[c.ref()]
+		}
+		if entry := string(c.Scope) + "/" + c.Digest; c.Kind == harness.HookKind {
+			copies[entry]++
+			reviewed.hook = fmt.Sprintf("%s/%d", entry, copies[entry])
 		}
 		all = append(all, reviewed)
 	}
@@ -156,7 +166,7 @@ func reviewedComponents(inventory *harness.Inventory, usage UsageReport) []Revie
 
 func (c Component) ref() string { return string(c.Kind) + "/" + c.Name }
 
-// Pulse is cheap, and changes when a Review would: a host has reported, come or gone, or a command has run here.
+// Pulse is cheap, and changes when a Review would: a host has reported, decided, come or gone, or a command has run here.
 func (h *Host) Pulse(ctx context.Context) snapshots.ID {
 	var beats []any
 	if paired, _ := h.paired(); paired {
@@ -175,5 +185,5 @@ func (h *Host) Pulse(ctx context.Context) snapshots.ID {
 			beats = append(beats, info.Size())
 		}
 	}
-	return wire.Hash(append(beats, own.Tree, fmt.Sprint(unread), accepted.ID(), archive))
+	return wire.Hash(append(beats, own.Tree, fmt.Sprint(unread), accepted.ID(), archive, h.decisionsHeard()))
 }

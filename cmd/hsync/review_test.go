@@ -137,6 +137,64 @@ func TestNothingIsArchivedWithoutAYesThatStillStands(t *testing.T) {
 	mac.read("skills/notes/SKILL.md")
 }
 
+func TestAYesFollowsItsHookAndNotItsName(t *testing.T) {
+	t.Parallel()
+	settings := func(events ...string) files {
+		for i, event := range events {
+			events[i] = quoted(event) + `: [{"hooks": [{"type": "command", "command": "sh ~/.claude/hooks/hello.sh"}]}]`
+		}
+		return files{"settings.json": `{"hooks": {` + strings.Join(events, ",") + `}}`}
+	}
+	h := newHost(t, "mac", healthy.with(settings("Stop")))
+	p := h.review()
+	p.decide("component/hook/hello", agent.ChooseArchive)
+	p.decide("component/skill/notes", agent.ChooseArchive)
+	h.write(settings("SessionStart").with(files{"skills/notes/SKILL.md": skill("Is another skill.")}))
+	h.wantDecisions()
+
+	// Archiving either renames the other.
+	h.write(settings("SessionStart", "SessionEnd"))
+	p = h.review()
+	p.decide("component/hook/hello@SessionStart", agent.ChooseArchive)
+	p.decide("component/hook/hello@SessionEnd", agent.ChooseArchive)
+	h.run(0, "review", "--apply", "--yes")
+	if left := h.read("settings.json"); strings.Contains(left, "hello") {
+		t.Error(left)
+	}
+	h.run(0, "undo", "--yes")
+	h.run(0, "undo", "--yes")
+	h.wantDecisions()
+}
+
+func TestAWaiverThatWasUndoneIsNotMadeAgain(t *testing.T) {
+	t.Parallel()
+	h := newHost(t, "mac", nameless)
+	p := h.review()
+	var view struct{ Report agent.ReviewReport }
+	must(t, json.Unmarshal([]byte(p.call(http.StatusOK, "view", 0)), &view))
+	p.call(http.StatusOK, "decide", []agent.Decision{{Subject: "finding/" + view.Report.Findings[0].Finding, Choice: agent.ChooseWaive, Reason: "known"}})
+	var plan struct{ ID string }
+	must(t, json.Unmarshal([]byte(p.call(http.StatusOK, "plan", agent.Task{Do: "waive"})), &plan))
+	p.call(http.StatusOK, "decide", []agent.Decision{}) // Asking what stands spoils no plan.
+	p.call(http.StatusOK, "apply", plan.ID)
+	h.run(0, "undo", "--yes")
+	h.wantDecisions()
+}
+
+func TestTheLaterDecisionStandsWhenHostsWereApart(t *testing.T) {
+	t.Parallel()
+	mac, pc := pair(t, healthy)
+	mac.killAgent()
+	pc.killAgent()
+	p := mac.review()
+	p.decide("component/skill/notes", agent.ChooseLater)
+	p.decide("component/skill/notes", agent.ChooseArchive)
+	pc.review().decide("component/skill/notes", agent.ChooseKeep)
+	mac.startAgent()
+	pc.wantDecisions("pc: keep component/skill/notes")
+	mac.wantDecisions("pc: keep component/skill/notes")
+}
+
 func TestAReportAsAFileHoldsNoSecret(t *testing.T) {
 	t.Parallel()
 	secret := token("page")

@@ -17,11 +17,14 @@ type heldPlan struct {
 func (s *Server) decide(ctx context.Context, decisions []agent.Decision) (*standing, error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
-	if err := s.host.Decide(decisions); err != nil {
+	if err := s.host.Decide(s.feed.last(), decisions); err != nil {
 		return nil, err
 	}
-	clear(s.plans)
-	go s.host.ShareDecisions(context.WithoutCancel(ctx))
+	// A page sends none to learn what stands, which may be while it shows a plan.
+	if len(decisions) > 0 {
+		clear(s.plans)
+		go s.host.ShareDecisions(context.WithoutCancel(ctx))
+	}
 	return brief(s.feed.decisions()), nil
 }
 

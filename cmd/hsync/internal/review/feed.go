@@ -105,11 +105,16 @@ func (f *feed) rebuild(ctx context.Context) {
 
 // next waits for a version other than the one that the page has.
 func (f *feed) next(ctx context.Context, has int) (view, error) {
+	// While no page was open nothing kept the report current, and it may be green from days ago.
+	stale := !f.isWatched()
 	f.mu.Lock()
 	changed, current := f.changed, f.version == has
 	f.watched = time.Now()
 	f.mu.Unlock()
-	if current {
+	if stale {
+		f.wake()
+	}
+	if current || stale {
 		select {
 		case <-changed:
 		case <-ctx.Done():
@@ -126,14 +131,15 @@ func (f *feed) next(ctx context.Context, has int) (view, error) {
 }
 
 // decisions reads the log afresh, so that one just made is never overtaken by an older report.
-func (f *feed) decisions() agent.DecisionsReport {
+func (f *feed) decisions() agent.DecisionsReport { return f.host.Decisions(f.last()) }
+
+func (f *feed) last() agent.ReviewReport {
 	f.mu.Lock()
-	report := f.report
-	f.mu.Unlock()
-	if report == nil {
-		report = &agent.ReviewReport{}
+	defer f.mu.Unlock()
+	if f.report == nil {
+		return agent.ReviewReport{}
 	}
-	return f.host.Decisions(*report)
+	return *f.report
 }
 
 func brief(report agent.DecisionsReport) *standing {

@@ -50,7 +50,7 @@ interface ReviewReport {
 }
 
 interface Decision { subject: string; choice: Choice; reason?: string; by?: string; time?: string }
-interface Task { do: 'fix' | 'waive' | 'archive' | 'restore'; component?: string }
+interface Task { do: 'fix' | 'waive' | 'archive' | 'restore'; component?: string; hook?: string }
 interface Standing { decisions: Decision[]; tasks: Task[] }
 interface View { version: number; report?: ReviewReport; problem?: string; standing?: Standing }
 

@@ -15,12 +15,16 @@ const state = {
   token: '',
 };
 
+/** The server answers a wait for news within 20 seconds. Past this, it is suspended or its tunnel has stalled. */
+const LONGEST_SILENCE = 40_000;
+
 /** @param {string} method @param {unknown} request @returns {Promise<any>} */
 async function call(method, request) {
   const response = await fetch('/api/' + method, {
     method: 'POST',
     headers: { Authorization: 'Bearer ' + state.token },
     body: JSON.stringify(request),
+    signal: method === 'view' ? AbortSignal.timeout(LONGEST_SILENCE) : undefined,
   }).catch(() => {
     throw new Error('`hsync review` has stopped, so this is no longer live.');
   });

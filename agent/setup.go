@@ -82,7 +82,11 @@ func (h *Host) Init(ctx context.Context, options SetupOptions) (SetupReport, err
 }
 
 func (h *Host) revise(ctx context.Context, options SetupOptions) error {
-	if options.Moved {
+	if options.Moved && h.fleet.Copied() != nil {
+		// First, since once the key is claimed a sync may take what was left on the old machine for deleted.
+		if err := h.ledger().Forget(); err != nil {
+			return err
+		}
 		if err := h.fleet.Claim(); err != nil {
 			return err
 		}

@@ -103,7 +103,11 @@ func TestAStateFolderFromAnotherMachineIsNoticed(t *testing.T) {
 	moved.onAnotherMachine("init", "--moved").exits(0).says("This host is pc")
 	moved.onAnotherMachine("host", "log").exits(0)
 
-	// The copy lacks a file that the original had synced, which is no deletion.
+	// Each copy lacks a file that the original had synced, which is no deletion.
+	moved.onAnotherMachine("sync", "--yes").exits(0)
+	if mac.read("rules/style.md") != moved.read("rules/style.md") {
+		t.Error("the file did not reach the replacement")
+	}
 	third := pc.copyAs("third", healthy)
 	third.onAnotherMachine(third.joinArgs(mac, "--simulate", "linux")...).exits(0).says("This host is third")
 	pc.startAgent()

@@ -112,9 +112,6 @@ func (h *Host) Join(ctx context.Context, options SetupOptions, code, addr string
 		return SetupReport{}, err
 	}
 	fresh := !paired || options.NewKey || h.fleet.Copied() != nil
-	if fresh {
-		options.Name = cmp.Or(options.Name, defaultName())
-	}
 	joining, cancel := context.WithTimeout(ctx, joinTimeout)
 	defer cancel()
 	h.progress("Looking for the host that made the invite")

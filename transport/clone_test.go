@@ -72,6 +72,19 @@ func TestTwoAgentsWithOneKeyAreNotBelieved(t *testing.T) {
 	eventually(t, "all three are believed", func() bool { return errors.Join(mac.ping(pc), pc.ping(mac), mac.ping(vm)) == nil })
 }
 
+func TestANewKeyKeepsTheNameAndTheAddress(t *testing.T) {
+	mac := create(t, "mac").start()
+	pc := mac.add("pc")
+	listen := pc.current().Listen
+	check(t, mac.Remove(pc.id))
+	f, err := Join(t.Context(), pc.dir, Options{NewKey: true}, mac.invite(), mac.Addr())
+	back := wrap(t, f, err)
+	if back.id == pc.id || back.current().Listen != listen {
+		t.Errorf("%s on %s came back as %s on %s", pc.id, listen, back.id, back.current().Listen)
+	}
+	wantNames(t, mac.Roster(), "mac pc")
+}
+
 func TestARestartAtANewAddressIsNoTwin(t *testing.T) {
 	mac := create(t, "mac").start()
 	pc := mac.add("pc").start()

@@ -109,7 +109,7 @@ func checkName(name string) error {
 
 func machineName() string {
 	name, _ := os.Hostname()
-	name, _, _ = strings.Cut(name, ".")
+	name, _, _ = strings.Cut(strings.ToLower(name), ".")
 	if checkName(name) != nil {
 		return "host"
 	}

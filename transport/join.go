@@ -40,8 +40,8 @@ type welcome struct {
 }
 
 // Join enters the fleet of the host that made the invite code, at addr or, if that is empty, wherever mDNS
-// finds it. A host in a fleet of one keeps its key, and its name and address unless o gives others. A folder that
-// was copied from another machine starts afresh, as with o.NewKey. A failed join leaves dir as it was.
+// finds it. A host in a fleet of one keeps its key, and any host its name and address unless o gives others. A folder
+// that was copied from another machine starts afresh. A failed join leaves dir as it was.
 func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet, error) {
 	secret, err := secretOf(code)
 	if err != nil {
@@ -50,7 +50,7 @@ func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet
 	if o.NewKey {
 		unlock, err := lockAgent(dir)
 		if err != nil {
-			return nil, fmt.Errorf("%w: stop it first", err)
+			return nil, fmt.Errorf("%w: stop it first, with `hsync service remove` if it is the service", err)
 		}
 		defer unlock()
 	}
@@ -88,15 +88,19 @@ func newJoiner(dir string, o Options) (j joiner, err error) {
 	case !errors.Is(err, ErrNoFleet):
 		return j, err
 	}
-	if f == nil || o.NewKey || j.state.copied() {
+	if f == nil || j.state.copied() {
 		j.request.Name = cmp.Or(o.Name, machineName())
 		j.state, err = newState(o)
+		return j, err
+	}
+	j.request.Name = cmp.Or(o.Name, f.Self().Name)
+	if o.NewKey {
+		j.state, err = newState(Options{Name: j.request.Name, Listen: cmp.Or(o.Listen, j.state.Listen)})
 		return j, err
 	}
 	if n := len(j.state.Roster.hosts); n > 1 {
 		return j, fmt.Errorf("this host is already in a fleet of %d: to leave it, stop the agent and join with --new-key", n)
 	}
-	j.request.Name = cmp.Or(o.Name, f.Self().Name)
 	if o.Listen != "" {
 		j.state.Listen, err = lan.ListenAddr(o.Listen)
 	}

@@ -43,6 +43,9 @@ func TestARemovalReachesAHostThatWasAsleep(t *testing.T) {
 		}
 	}
 
+	stolen.run(3, "status").says("--new-key")
+	stolen.run(2, stolen.joinArgs(mac, "--new-key")...).says("hsync service remove")
+
 	stolen.killAgent()
 	stolen.run(2, stolen.joinArgs(mac)...).says("--new-key")
 	stolen.join(mac, "--new-key", "--simulate", "windows").run(0, "gate").says("laptop", "mac")
@@ -134,5 +137,17 @@ func TestTheStateFolderIsItsOwnersAlone(t *testing.T) {
 			}
 			return err
 		}))
+	}
+}
+
+func TestADefaultNameThatIsTakenIsVaried(t *testing.T) {
+	t.Parallel()
+	first := newHost(t, "first", healthy)
+	name := decoded[agent.SetupReport](first.run(0, "init", "--listen", "127.0.0.1:0", "--json")).Name
+	first.startAgent()
+	invitation := decoded[agent.Invitation](first.run(0, "invite", "--json"))
+	joined := decoded[agent.SetupReport](newHost(t, "second", healthy).run(0, "join", invitation.Code, "--addr", invitation.Addr, "--listen", "127.0.0.1:0", "--json"))
+	if want := name + "-" + joined.ID[:4]; joined.Name != want {
+		t.Errorf("the host is named %s, want %s", joined.Name, want)
 	}
 }

@@ -36,6 +36,8 @@ func (p *Page) unreached(host agent.HostStatus) {
 		text = fmt.Sprintf("%s: %s. It may be asleep or away.%s", host.Name, failure, ifFirewall(" If not, open the firewall there:"))
 	case host.Cause == agent.NoAddress:
 		text = fmt.Sprintf("%s: %s. Start `hsync agent` on both hosts, on one network.", host.Name, host.Problem)
+	case host.Cause == agent.NotInRoster:
+		text = fmt.Sprintf("%s: %s. To return, stop the agent here and run `hsync join --new-key CODE`.", host.Name, host.Problem)
 	default:
 		text = fmt.Sprintf("%s: %s.", host.Name, host.Problem)
 	}

@@ -20,6 +20,7 @@ type Cause string
 const (
 	PortRefused  Cause = "refused"
 	TimedOut     Cause = "timed-out"
+	Busy         Cause = "busy"
 	Unreachable  Cause = "unreachable"
 	NoAddress    Cause = "no-address"
 	NotInRoster  Cause = "not-in-roster"
@@ -34,6 +35,9 @@ var causes = map[Cause]error{
 }
 
 func causeOf(err error) Cause {
+	if errors.Is(err, transport.ErrBusy) { // It is a timeout too.
+		return Busy
+	}
 	for cause, kind := range causes {
 		if errors.Is(err, kind) {
 			return cause

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -20,6 +21,7 @@ func TestTheFirewallRuleSuitsTheHost(t *testing.T) {
 		"not by a simulation":  {HostStatus{Cause: Unreachable, OS: facts.Windows, Simulated: true}, lan, "linux", []string{"allow 7500/tcp", "--add-port=7500/tcp"}},
 		"of an unknown system": {HostStatus{Cause: TimedOut}, lan, "", []string{"netsh", "socketfilterfw", "ufw", "firewall-cmd"}},
 		"not on loopback":      {HostStatus{Cause: PortRefused, OS: facts.Linux}, "127.0.0.1:7500", "", nil},
+		"not while it is busy": {HostStatus{Cause: causeOf(errors.Join(transport.ErrTimeout, transport.ErrBusy)), OS: facts.Linux}, lan, "", nil},
 		"not once it answers":  {HostStatus{Cause: NotInRoster, OS: facts.Linux}, lan, "", nil},
 	} {
 		c.status.diagnose(transport.Reach{Addr: c.addr, System: c.system})

@@ -17,6 +17,8 @@ import (
 const (
 	defaultCallTimeout = 10 * time.Minute
 	idleTimeout        = 90 * time.Second
+	// A connection that was idle for longer than stillWarm says nothing of whether its host is there.
+	stillWarm = time.Second
 )
 
 // Call runs a method on a host's agent, which may be this host's own, and decodes the answer into reply
@@ -55,7 +57,11 @@ func (f *Fleet) call(ctx context.Context, to HostID, method string, request, rep
 		defer cancel()
 	}
 	var addr atomic.Value
-	trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) { addr.Store(c.Conn.RemoteAddr().String()) }}
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(c httptrace.GotConnInfo) {
+		addr.Store(c.Conn.RemoteAddr().String())
+		connected.Store(c.IdleTime < stillWarm)
+	}}
 	response, err := f.client(to).RoundTrip(newRequest(httptrace.WithClientTrace(ctx, trace), method, body))
 	if err == nil {
 		defer response.Body.Close()
@@ -63,7 +69,10 @@ func (f *Fleet) call(ctx context.Context, to HostID, method string, request, rep
 	}
 	if err != nil {
 		f.hangUp(to) // its other connections are probably as dead
-		return explain(ctx, err)
+		if err = explain(ctx, err); connected.Load() && errors.Is(err, ErrTimeout) {
+			return fmt.Errorf("%w: %w", err, ErrBusy)
+		}
+		return err
 	}
 	f.reached(ctx, to, addr.Load().(string))
 	if err := replyError(response, body); err != nil || reply == nil {

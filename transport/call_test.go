@@ -63,7 +63,7 @@ func TestSilenceTimesOut(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 		err := mac.Call(ctx, to.id, "block", nil, nil)
 		cancel()
-		if !errors.Is(err, ErrTimeout) || !errors.Is(err, context.DeadlineExceeded) {
+		if !errors.Is(err, ErrTimeout) || !errors.Is(err, context.DeadlineExceeded) || to == pc && errors.Is(err, ErrBusy) {
 			t.Errorf("%s gives %v", to.Self().Name, err)
 		}
 	}
@@ -174,5 +174,36 @@ func BenchmarkCall(b *testing.B) {
 	pc := mac.add("pc")
 	for b.Loop() {
 		check(b, pc.ping(mac))
+	}
+}
+
+func TestAHostThatWasReachedIsNotTakenForAbsent(t *testing.T) {
+	mac := create(t, "mac").start()
+	pc := mac.add("pc")
+	ctx := &lapsing{Context: t.Context(), done: make(chan struct{})}
+	go func() {
+		<-mac.blocked
+		close(ctx.done)
+	}()
+	if err := pc.Call(ctx, mac.id, "block", nil, nil); !errors.Is(err, ErrBusy) || !errors.Is(err, ErrTimeout) {
+		t.Errorf("the call gives %v", err)
+	}
+}
+
+// lapsing is a context whose deadline passes when the test says so.
+type lapsing struct {
+	context.Context
+	done chan struct{}
+}
+
+func (*lapsing) Deadline() (time.Time, bool) { return time.Now().Add(time.Hour), true }
+func (l *lapsing) Done() <-chan struct{}     { return l.done }
+
+func (l *lapsing) Err() error {
+	select {
+	case <-l.done:
+		return context.DeadlineExceeded
+	default:
+		return nil
 	}
 }

@@ -25,6 +25,8 @@ const (
 var (
 	ErrNoAddress   = errors.New("no address is known for it")
 	ErrUnreachable = errors.New("no route to host")
+	// ErrBusy is the kind of ErrTimeout that no firewall or stopped agent explains.
+	ErrBusy = errors.New("its agent was reached, but did not answer in time")
 )
 
 var errWrongHost = errors.New("another host answers")

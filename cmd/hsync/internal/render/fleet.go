@@ -86,6 +86,8 @@ func presence(host agent.HostStatus) span {
 	switch {
 	case host.Online:
 		return plain.of("online")
+	case host.Cause == agent.Busy:
+		return yellow.of("busy")
 	case host.Self:
 		return yellow.of("agent not running")
 	case host.Cause == agent.NotInRoster, host.Cause == agent.OtherVersion, host.Cause == agent.Cloned, host.Firewall != nil && host.Firewall.Certain:

@@ -30,6 +30,8 @@ func (p *Page) unreached(host agent.HostStatus) {
 		text = fmt.Sprintf("%s answered that %s.", host.Name, host.Problem)
 	case certain:
 		text = fmt.Sprintf("%s reaches this host, but calls to it are blocked (%s). Open the firewall there:", host.Name, failure)
+	case host.Cause == agent.Busy:
+		text = fmt.Sprintf("%s: %s. Try again in a moment, or see its log.", host.Name, host.Problem)
 	case host.Cause == agent.PortRefused:
 		text = fmt.Sprintf("%s: %s. Start `hsync agent` there.%s", host.Name, failure, ifFirewall(" If it is running, open the firewall there:"))
 	case host.Cause.MayBeAsleep():

@@ -74,7 +74,10 @@ func (d decided) isAbout(c ReviewedComponent) bool {
 }
 
 func (c ReviewedComponent) decided() decided {
-	return decided{Subject: "component/" + c.ref(), Hook: c.hook, Described: snapshots.Sum([]byte(c.Description))}
+	if c.hook != "" { // Its description is its command line, which hosts may spell differently.
+		return decided{Subject: "component/" + c.ref(), Hook: c.hook}
+	}
+	return decided{Subject: "component/" + c.ref(), Described: snapshots.Sum([]byte(c.Description))}
 }
 
 // Decide saves the subject, choice and reason of each decision made on a review. ShareDecisions passes them on.

@@ -49,7 +49,7 @@ func scriptComment(hook Component, all []Component) string {
 		}
 		stem := strings.TrimSuffix(path.Base(script.Name), path.Ext(script.Name))
 		if rest, named := strings.CutPrefix(hook.Name, stem); named && (rest == "" || strings.ContainsAny(rest[:1], "@.")) {
-			return strings.TrimSuffix(script.Description, ".") + "."
+			return strings.TrimRight(script.Description, ".,;:") + "."
 		}
 	}
 	return ""

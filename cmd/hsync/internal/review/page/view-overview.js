@@ -51,7 +51,7 @@ function hostCard(host, report) {
   return h('article.card.host', {},
     h('div.host-head', {}, h('h3', {}, host.name), health),
     h('p', {}, [host.simulated && 'Simulated', SYSTEMS[host.os], host.client && '· client ' + host.client, host.optional && '· optional'].filter(Boolean).join(' ')),
-    h('p.muted', {}, age, host.warnings > 0 && ' · ' + count(host.warnings, 'warning'), differs && ' · files differ'),
+    h('p.muted', {}, age, host.warnings > 0 && ' · ' + count(host.warnings, 'warning').replace(' ', '\u00a0'), differs && ' · files differ'),
     isAway(host) && h('p.problem', {}, prose(host.problem ?? '')));
 }
 
@@ -87,6 +87,7 @@ function parityCell(findings, host) {
   if (here.some((f) => f.blocking)) return chip('red', '✗ ' + (word || (findings.length > 1 ? here.length : here[0].severity)));
   if (here.length) return chip('amber', '! ' + (word || (findings.length > 1 ? here.length : here[0].severity)));
   if (word) return h('span.muted', {}, word);
+  if (findings[0].id === 'program.missing' && (host.predicted || host.simulated)) return h('span.muted', { title: 'A stock profile cannot know what is installed' }, '?');
   // A difference between hosts, or a fault in one host's workspace, says nothing of the others.
   if (findings[0].id.startsWith('parity.') || findings[0].project) return h('span.muted', {}, '–');
   return isAway(host) ? h('span.muted', { title: 'When it last reported' }, '✓') : h('span.fine', { 'aria-label': 'fine' }, '✓');

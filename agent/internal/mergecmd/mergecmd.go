@@ -2,8 +2,6 @@
 package mergecmd
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,13 +39,21 @@ func Find(line, dir, home string) []Merge {
 	}
 	r := reader{at: Merge{Dir: dir}, home: home}
 	r.read(line)
+	for i := range r.found {
+		if r.found[i].Astray {
+			r.found[i].Unclear = "hsync cannot tell in which folder it runs"
+		}
+	}
 	return r.found
 }
 
 type reader struct {
 	// at is what the commands so far leave a merge with.
-	at    Merge
-	home  string
+	at   Merge
+	home string
+	// last and stack are where `cd -` and popd lead.
+	last  *Merge
+	stack []Merge
 	found []Merge
 }
 
@@ -64,24 +70,43 @@ func (r *reader) read(line string) {
 func (r *reader) visit(node syntax.Node) bool {
 	switch node := node.(type) {
 	case *syntax.Subshell:
-		outer := r.at.Dir
-		for _, statement := range node.Stmts {
-			syntax.Walk(statement, r.visit)
-		}
-		r.at.Dir = outer
+		r.apart(func() { r.walk(node.Stmts) })
+		return false
+	case *syntax.CmdSubst:
+		r.apart(func() { r.walk(node.Stmts) })
 		return false
 	case *syntax.CallExpr:
 		var words []string
 		for _, word := range node.Args {
-			fields, err := expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=" + r.home), NoUnset: true}, word)
-			if err != nil {
-				fields = []string{unknown}
-			}
-			words = append(words, fields...)
+			words = append(words, r.fields(word)...)
 		}
 		r.call(words)
 	}
 	return true
+}
+
+func (r *reader) walk(statements []*syntax.Stmt) {
+	for _, statement := range statements {
+		syntax.Walk(statement, r.visit)
+	}
+}
+
+func (r *reader) fields(word *syntax.Word) []string {
+	known := true
+	syntax.Walk(word, func(node syntax.Node) bool {
+		if variable, ok := node.(*syntax.ParamExp); ok {
+			known = known && variable.Param != nil && textual.Among(variable.Param.Value, "HOME PWD")
+		}
+		return known
+	})
+	if !known {
+		return []string{unknown}
+	}
+	fields, err := expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME="+r.home, "PWD="+r.at.workingDir()), CmdSubst: r.at.substitute}, word)
+	if err != nil {
+		return []string{unknown}
+	}
+	return fields
 }
 
 func program(word string) string {
@@ -97,29 +122,26 @@ func (r *reader) call(words []string) {
 		r.git(args)
 	case name == "gh":
 		r.gh(args)
-	case textual.Among(name, "cd pushd set-location"):
-		r.at.enter(append(operands(args, ""), r.home)[0])
+	case textual.Among(name, "cd set-location"):
+		r.cd(append(operands(args, ""), r.home)[0])
+	case textual.Among(name, "pushd push-location"):
+		r.stack = append(r.stack, r.at)
+		r.cd(append(operands(args, ""), unknown)[0])
+	case textual.Among(name, "popd pop-location"):
+		r.pop()
 	case name == "eval":
 		r.read(strings.Join(args, " "))
 	case textual.Among(name, "sh bash zsh dash"):
 		if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") && strings.HasSuffix(arg, "c") }); at >= 0 && at+1 < len(args) {
-			r.read(args[at+1])
+			r.apart(func() { r.read(args[at+1]) })
 		}
 	case textual.Among(name, "env command exec sudo nice nohup timeout xargs"):
 		if at := slices.IndexFunc(args, func(arg string) bool { return textual.Among(program(arg), "git gh sh bash") }); at >= 0 {
+			if name == "xargs" {
+				args = append(args, unknown)
+			}
 			r.call(args[at:])
 		}
-	}
-}
-
-func (m *Merge) enter(dir string) {
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(m.Dir, dir)
-	}
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		m.Unclear, m.Astray = "hsync cannot tell in which folder it runs", true
-	} else if dir != m.Dir {
-		m.Dir, m.Into = dir, ""
 	}
 }
 
@@ -143,7 +165,7 @@ func (r *reader) git(args []string) {
 			m.enter(args[1])
 			args = args[1:]
 		case flag == "--git-dir", flag == "--work-tree":
-			m.Unclear, m.Astray = "it names its own "+flag, true
+			m.Astray = true
 			fallthrough
 		case flag == "-c":
 			if flag == args[0] {
@@ -203,6 +225,9 @@ func isStrategy(arg string) bool {
 
 func (r *reader) gh(args []string) {
 	words := operands(args, "-R --repo -A --author-email -b --body -F --body-file -t --subject --match-head-commit")
+	if len(words) > 1 && words[0] == "pr" && textual.Among(words[1], "checkout co update-branch") {
+		r.at.Unclear = "gh pr " + words[1] + " earlier on the line may change what is merged"
+	}
 	if len(words) < 2 || words[0] != "pr" || words[1] != "merge" {
 		return
 	}

@@ -70,11 +70,23 @@ func (h *Host) PlanBundle(ctx context.Context, options BundleOptions) (BundlePla
 	if _, err := exec.LookPath("hsync"); err != nil && !options.Remove {
 		plan.warn("hsync is not on PATH here, so the hooks cannot run until it is.")
 	}
+	h.warnOfLimits(wanted, &plan)
 	if before, err := h.openResults(ctx, local.View{}); err == nil && !plan.Empty() {
 		after, _ := h.openResults(ctx, local.View{User: set.FS()})
 		plan.Breaks = orEmpty(change.Surplus(after, change.Census(before)))
 	}
 	return plan, ctx.Err()
+}
+
+// warnOfLimits names the parts that would be installed and yet not do their job.
+func (h *Host) warnOfLimits(wanted bundle.Bundle, plan *BundlePlan) {
+	holdsMerges := slices.ContainsFunc(wanted.Hooks, func(hook bundle.Hook) bool { return hook.Name == "merge" })
+	if paired, _ := h.paired(); holdsMerges && !paired {
+		plan.warn("There is no gate until you run `hsync init`, so every merge that changes a harness is denied until then.")
+	}
+	if line := knobsOf(h.machine).Settings.Get("statusLine", "command").Text(); plan.Lines != nil && line != "" && !strings.Contains(line, "hook statusline") {
+		plan.warn("Without its status line, lean cannot see the model's own window or your allowances. Keep --window within the model's window, or Claude may never be told to wrap up.")
+	}
 }
 
 func (h *Host) chooseBundle(set *change.Set, options BundleOptions, plan *BundlePlan) (bundle.Bundle, error) {
@@ -108,7 +120,8 @@ func (h *Host) chooseBundle(set *change.Set, options BundleOptions, plan *Bundle
 		}
 	}
 	plan.Lines = new(knobs.Lines(window))
-	return bundle.Lean(window, window != knobs.SetWindow()), nil
+	deleted := slices.Contains(parts, "key env."+lean.WindowVariable) && knobs.Settings.Get("env", lean.WindowVariable) == nil
+	return bundle.Lean(window, window != knobs.SetWindow() && (options.Window != "" || !deleted)), nil
 }
 
 func knobsOf(machine *local.Machine) lean.Knobs {

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -63,11 +64,7 @@ func afterEdit(ctx context.Context, payload gjson.Result) (string, error) {
 	if !ours {
 		return "", nil
 	}
-	var original *change.File
-	if text := payload.Get("tool_response.originalFile"); text.Type == gjson.String && payload.Get("tool_response.type").Str != "create" {
-		original = &change.File{Data: []byte(text.Str)}
-	}
-	added, err := edit.addedFaults(ctx, original, payload.Get("session_id").Str)
+	added, err := edit.addedFaults(ctx, edit.original(payload.Get("tool_response")), payload.Get("session_id").Str)
 	if err != nil || len(added) == 0 {
 		return "", err
 	}
@@ -101,6 +98,19 @@ func (h *Host) locateEdit(file, workspace string) (harnessEdit, bool) {
 		rules.Reached = []string{edit.path}
 	}
 	return edit, rules.Travels(edit.path, false)
+}
+
+// original is the file before the edit. The client reports it with LF, though Edit keeps a file's CRLF.
+func (e harnessEdit) original(response gjson.Result) *change.File {
+	text := response.Get("originalFile")
+	if text.Type != gjson.String || response.Get("type").Str == "create" {
+		return nil
+	}
+	now, _ := change.NewSet(e.root).Read(e.path)
+	if put := response.Get("newString"); put.Exists() && !strings.Contains(put.Str+text.Str, "\r") && bytes.Contains(now.Bytes(), []byte("\r\n")) {
+		text.Str = strings.ReplaceAll(text.Str, "\n", "\r\n")
+	}
+	return &change.File{Data: []byte(text.Str)}
 }
 
 func (e harnessEdit) addedFaults(ctx context.Context, original *change.File, session string) (added faults, err error) {

@@ -46,7 +46,7 @@ func holdMerge(ctx context.Context, payload gjson.Result) string {
 	switch {
 	case err != nil:
 		return hookOutput("PreToolUse", map[string]string{
-			"permissionDecision": "deny", "permissionDecisionReason": fmt.Sprintf("hsync holds this merge: %v\nDo not work around it. The user can merge from their own terminal.", err),
+			"permissionDecision": "deny", "permissionDecisionReason": fmt.Sprintf("hsync holds this merge: %v\nDo not get past the gate by another command. The user can merge from their own terminal.", err),
 		})
 	case advice != "":
 		return hookOutput("PreToolUse", map[string]string{"additionalContext": advice})
@@ -83,6 +83,14 @@ func unclear(merge mergecmd.Merge) error {
 func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice string, err error) {
 	source := Source{repository: merge.Dir}
 	repo, layout, err := h.openRepo(ctx, "HEAD", source)
+	// The merge may bring the repository its first harness.
+	for _, side := range revisionsOf(merge) {
+		if errors.Is(err, gitsource.ErrNoHarness) {
+			if _, theirs, unusable := h.openRepo(ctx, side, source); unusable == nil {
+				layout, err = theirs, nil
+			}
+		}
+	}
 	if err != nil {
 		return "", err
 	}
@@ -106,6 +114,16 @@ func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice str
 		return "", err
 	}
 	return "", errors.New(whyHeld(report))
+}
+
+func revisionsOf(merge mergecmd.Merge) []string {
+	switch {
+	case merge.Continues:
+		return []string{gitsource.Index}
+	case merge.Into != "":
+		return append([]string{merge.Into}, merge.Revisions...)
+	}
+	return merge.Revisions
 }
 
 func resultOf(ctx context.Context, repo *gitsource.Repo, merge mergecmd.Merge) (gitsource.Merged, error) {

@@ -46,6 +46,17 @@ func TestAMergeIsHeldUntilItsResultIsGreen(t *testing.T) {
 	saysAll(t, ask("git merge docs"))
 }
 
+func TestAMergeThatBringsTheFirstHarnessIsGated(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", healthy).found()
+	mac.repository(files{"main.go": "package main\n"})
+	mac.branch("broken", files{".claude/settings.json": `{"model": "opus",}`})
+	mac.branch("sound", files{".claude/settings.json": `{"model": "opus"}`})
+	saysAll(t, mac.hook("merge", bash("git merge broken", mac.dir)), `"deny"`, "On mac: ")
+	saysAll(t, mac.hook("merge", bash("git merge sound", mac.dir)))
+	saysAll(t, mac.hook("merge", bash("git merge no-such-branch", mac.dir)))
+}
+
 // No test can reach GitHub, so gh is a script, and the remote a bare repository with GitHub's refs.
 func TestAPullRequestIsGatedAsItWouldMergeOnTheRemote(t *testing.T) {
 	t.Parallel()

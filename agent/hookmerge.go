@@ -81,49 +81,51 @@ func unclear(merge mergecmd.Merge) error {
 }
 
 func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice string, err error) {
-	source := Source{repository: merge.Dir}
-	repo, layout, err := h.openRepo(ctx, "HEAD", source)
-	// The merge may bring the repository its first harness.
-	for _, side := range revisionsOf(merge) {
-		if errors.Is(err, gitsource.ErrNoHarness) {
-			if _, theirs, unusable := h.openRepo(ctx, side, source); unusable == nil {
-				layout, err = theirs, nil
-			}
-		}
-	}
+	repo, err := gitsource.Open(ctx, cmp.Or(merge.Dir, "."))
 	if err != nil {
 		return "", err
 	}
-	if merge.Unclear != "" {
+	// Either side counts, as the merge may bring the repository its first harness.
+	sides := append([]string{cmp.Or(merge.Into, "HEAD"), "HEAD"}, merge.Revisions...)
+	if merge.Continues {
+		sides = append(sides, gitsource.Index)
+	}
+	layouts, err := repo.Evident(ctx, slices.Compact(sides), h.machine.HarnessDir)
+	switch {
+	case err != nil:
+		return "", err
+	case len(layouts) == 0:
+		return "", gitsource.ErrNoHarness
+	case merge.Unclear != "":
 		return "", unclear(merge)
 	}
 	result, err := resultOf(ctx, repo, merge)
 	if err != nil {
 		return "", err
 	}
-	travels := h.guardedFiles(ctx, repo, layout).Travels
-	if slices.ContainsFunc(result.Conflicts, func(name string) bool { return layout.Holds(name, travels) }) && !merge.PullRequest {
-		return "hsync: this merge will stop at conflicts in the Claude Code setup. Resolve them, then conclude with `git merge --continue`, which is gated.", nil
+	for _, layout := range layouts {
+		travels := h.guardedFiles(ctx, repo, layout).Travels
+		if slices.ContainsFunc(result.Conflicts, func(name string) bool { return layout.Holds(name, travels) }) && !merge.PullRequest {
+			return "hsync: this merge will stop at conflicts in the Claude Code setup. Resolve them, then conclude with `git merge --continue`, which is gated.", nil
+		}
+		changes, err := repo.Changes(ctx, result.From, result.To, layout, travels)
+		if changes {
+			named := layout.Override()
+			err = h.gateMerged(ctx, Source{repository: merge.Dir, Rev: result.To, Harness: named.Harness, As: named.As})
+		}
+		if err != nil {
+			return "", err
+		}
 	}
-	if changes, err := repo.Changes(ctx, result.From, result.To, layout, travels); err != nil || !changes {
-		return "", err
-	}
-	source.Rev = result.To
-	report, err := h.Gate(ctx, GateOptions{Source: source, useReceipt: true, NoWorse: os.Getenv(NoWorseVariable) != ""})
-	if err != nil || report.Outcome.Passes() {
-		return "", err
-	}
-	return "", errors.New(whyHeld(report))
+	return "", nil
 }
 
-func revisionsOf(merge mergecmd.Merge) []string {
-	switch {
-	case merge.Continues:
-		return []string{gitsource.Index}
-	case merge.Into != "":
-		return append([]string{merge.Into}, merge.Revisions...)
+func (h *Host) gateMerged(ctx context.Context, source Source) error {
+	report, err := h.Gate(ctx, GateOptions{Source: source, useReceipt: true, NoWorse: os.Getenv(NoWorseVariable) != ""})
+	if err != nil || report.Outcome.Passes() {
+		return err
 	}
-	return merge.Revisions
+	return errors.New(whyHeld(report))
 }
 
 func resultOf(ctx context.Context, repo *gitsource.Repo, merge mergecmd.Merge) (gitsource.Merged, error) {

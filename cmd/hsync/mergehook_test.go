@@ -57,6 +57,33 @@ func TestAMergeThatBringsTheFirstHarnessIsGated(t *testing.T) {
 	saysAll(t, mac.hook("merge", bash("git merge no-such-branch", mac.dir)))
 }
 
+func TestOnlyWhatIsPlainlyAHarnessIsHeld(t *testing.T) {
+	t.Parallel()
+	const broken = `{"model": "opus",}`
+	for name, c := range map[string]struct {
+		held, changed files
+		denied        bool
+	}{
+		"code":             {files{"hooks/use.js": "", "commands/run.go": ""}, files{"hooks/use.js": "1"}, false},
+		"an app's setting": {files{"settings.json": "{}"}, files{"settings.json": broken}, false},
+		"a project's code": {files{"CLAUDE.md": "Hi.", "hooks/use.js": ""}, files{"hooks/use.js": "1"}, false},
+		"a project's own":  {files{"CLAUDE.md": "Hi.", "hooks/use.js": ""}, files{".claude/settings.json": broken}, true},
+		"two, unchanged":   {files{"a/.claude/settings.json": "{}", "b/.claude/settings.json": "{}"}, files{"README.md": "Hi."}, false},
+		"two, one changed": {files{"a/.claude/settings.json": "{}", "b/.claude/settings.json": "{}"}, files{"b/.claude/settings.json": broken}, true},
+		"skills":           {files{"skills/a/SKILL.md": skill("A.")}, files{"skills/a/SKILL.md": skill("B.")}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := newHost(t, "mac", nil) // With no gate, whatever is held is denied.
+			h.repository(c.held)
+			h.branch("next", c.changed)
+			if said := h.hook("merge", bash("git merge next", h.dir)); strings.Contains(said, "hsync init") != c.denied || !c.denied && said != "" {
+				t.Errorf("it says %q", said)
+			}
+		})
+	}
+}
+
 // No test can reach GitHub, so gh is a script, and the remote a bare repository with GitHub's refs.
 func TestAPullRequestIsGatedAsItWouldMergeOnTheRemote(t *testing.T) {
 	t.Parallel()

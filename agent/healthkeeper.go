@@ -50,9 +50,12 @@ func (s *server) keepHealth(ctx context.Context, node *transport.Node) {
 	tick := time.NewTicker(healthEvery)
 	defer tick.Stop()
 	for written := []health.Host(nil); ; {
-		if hosts := k.survey(); !slices.Equal(hosts, written) && note.Write(hosts) == nil {
-			written = hosts
+		if hosts := k.survey(); !slices.Equal(hosts, written) {
+			if written = hosts; note.Write(hosts) != nil {
+				written = nil
+			}
 		}
+		note.Renew()
 		select {
 		case <-ctx.Done():
 			return

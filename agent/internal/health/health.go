@@ -8,11 +8,15 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
 	"hsync/internal/durable"
 )
+
+// A suspended agent, or one on a machine that has just woken, holds the lock and knows nothing. So a note also ages.
+const renewAfter, staleAfter = 4 * time.Second, 10 * time.Second
 
 // Host is one host's last word.
 type Host struct {
@@ -49,8 +53,23 @@ func (n Note) Write(hosts []Host) error {
 	return err
 }
 
+// Renew says that the note still holds.
+func (n Note) Renew() {
+	if now := time.Now(); n.olderThan(renewAfter) {
+		_ = os.Chtimes(n.path(), now, now) // Failing that, it goes stale.
+	}
+}
+
+func (n Note) olderThan(age time.Duration) bool {
+	info, err := os.Stat(n.path())
+	return err != nil || time.Since(info.ModTime()).Abs() > age
+}
+
 // Read gives nothing unless an agent is running.
 func (n Note) Read() (hosts []Host) {
+	if n.olderThan(staleAfter) {
+		return nil
+	}
 	// Readers share the lock, so one cannot take another for the agent.
 	lock := flock.New(n.path()+".lock", flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()

@@ -1,0 +1,29 @@
+package health
+
+import (
+	"os"
+	"testing"
+	"time"
+)
+
+func TestANoteThatItsAgentStopsRenewingCountsForNothing(t *testing.T) {
+	note := Note(t.TempDir())
+	release, err := note.Own(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer release()
+	if err := note.Write([]Host{{Name: "mac", Current: true}}); err != nil {
+		t.Fatal(err)
+	}
+	then := time.Now().Add(-time.Minute)
+	if err := os.Chtimes(note.path(), then, then); err != nil {
+		t.Fatal(err)
+	}
+	if hosts := note.Read(); hosts != nil {
+		t.Errorf("a stale note gives %v", hosts)
+	}
+	if note.Renew(); len(note.Read()) != 1 {
+		t.Error("a renewed note gives nothing")
+	}
+}

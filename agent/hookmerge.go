@@ -77,7 +77,7 @@ func judgeMerges(ctx context.Context, merges []mergecmd.Merge) (advice string, e
 }
 
 func unclear(merge mergecmd.Merge) error {
-	return fmt.Errorf("its result cannot be gated beforehand, as %s. Run it plainly, as a command of its own.", merge.Unclear)
+	return fmt.Errorf("its result cannot be gated beforehand, as %s. Run it plainly, as a command of its own", merge.Unclear)
 }
 
 func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice string, err error) {

@@ -160,14 +160,14 @@ func operands(args []string, takeValues string) (words []string) {
 func (r *reader) git(args []string) {
 	m := r.at
 	for ; len(args) > 1 && strings.HasPrefix(args[0], "-"); args = args[1:] {
-		switch flag, _, _ := strings.Cut(args[0], "="); {
-		case flag == "-C":
+		switch flag, _, _ := strings.Cut(args[0], "="); flag {
+		case "-C":
 			m.enter(args[1])
 			args = args[1:]
-		case flag == "--git-dir", flag == "--work-tree":
+		case "--git-dir", "--work-tree":
 			m.Astray = true
 			fallthrough
-		case flag == "-c":
+		case "-c":
 			if flag == args[0] {
 				args = args[1:]
 			}

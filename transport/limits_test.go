@@ -52,6 +52,7 @@ func TestStrangersShareOneAllowanceOfMemory(t *testing.T) {
 	var sending sync.WaitGroup
 	for range 8 {
 		conn := connect(t, mac)
+		check(t, conn.SetDeadline(time.Now().Add(3*time.Second))) // Wine may not wake a writer that was cut off.
 		sending.Go(func() {
 			if _, err := conn.Write(stream); err == nil {
 				t.Error("a stranger's stream was taken whole")

@@ -15,17 +15,28 @@ import (
 // withHsync puts hsync on the PATH of the host's hooks. A hook gets no variable of the rig's, so the name tells it.
 func (h *host) withHsync() *host {
 	h.t.Helper()
-	if runtime.GOOS == "windows" {
-		h.t.Skip("the bundles' hooks are tested on Unix")
-	}
 	bin := filepath.Join(h.root, "bin")
 	must(h.t, os.MkdirAll(bin, 0o755))
+	if runtime.GOOS == "windows" {
+		program, err := os.ReadFile(self(h.t))
+		must(h.t, err)
+		must(h.t, os.WriteFile(filepath.Join(bin, "hsync.exe"), program, 0o755))
+		h.env = append(h.env, "PATH="+bin+";"+os.Getenv("HSYNC_TEST_STAND_INS")+";"+os.Getenv("PATH"))
+		return h
+	}
 	must(h.t, os.Symlink(self(h.t), filepath.Join(bin, "hsync")))
 	h.env = append(h.env, "PATH="+bin+":/usr/bin:/bin")
 	return h
 }
 
+func onUnix(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs a host that is no Windows")
+	}
+}
+
 func bundledPair(t *testing.T) (mac, pc *host) {
+	onUnix(t)
 	mac = newHost(t, "mac", healthy).withHsync().found()
 	return mac, newHost(t, "pc", healthy).withHsync().join(mac, "--simulate", "windows")
 }
@@ -64,7 +75,7 @@ func saysAll(t testing.TB, text string, parts ...string) {
 
 func TestBundlesInstallAreGreenAndLeaveNoTrace(t *testing.T) {
 	t.Parallel()
-	h := newHost(t, "mac", healthy.with(files{"CLAUDE.md": "Be brief."})).withHsync()
+	h := newHost(t, "mac", files{"CLAUDE.md": "Be brief.", "settings.json": "{}\n"}).withHsync()
 	before := h.tree()
 	h.run(1, "install", "lean").says("agents/scout.md", "Nothing was changed", "wrap up at 250k", "own window is smaller")
 	h.run(2, "install", "lean", "--window", "50k").says("100,000")
@@ -82,13 +93,14 @@ func TestBundlesInstallAreGreenAndLeaveNoTrace(t *testing.T) {
 	for _, name := range agent.Bundles() {
 		h.run(0, "install", name, "--remove", "--yes")
 	}
-	if entries, _ := os.ReadDir(h.path()); h.tree() != before || len(entries) != 4 || h.read("settings.json") != healthy["settings.json"] {
+	if entries, _ := os.ReadDir(h.path()); h.tree() != before || len(entries) != 2 || h.read("settings.json") != "{}\n" {
 		t.Errorf("it left %v", entries)
 	}
 }
 
 func TestABundleTravelsOnlyToHostsThatHaveHsyncOnTheirPath(t *testing.T) {
 	t.Parallel()
+	onUnix(t)
 	mac, server := newHost(t, "mac", healthy).withHsync().found(), newHost(t, "server", healthy)
 	server.env = []string{"PATH=" + filepath.Join(server.root, "bin") + ":/usr/bin:/bin"}
 	server.join(mac)
@@ -163,6 +175,7 @@ func TestAnEditThatBreaksAHostIsToldAtOnce(t *testing.T) {
 
 func TestAnEditIsNotBlamedForTheLineEndingsThatItKept(t *testing.T) {
 	t.Parallel()
+	onUnix(t)
 	const script = "#!/bin/sh\necho one\n"
 	h := newHost(t, "mac", files{
 		"settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/stop.sh"}]}]}}`,

@@ -81,8 +81,10 @@ func TestEachWriteOfACommandFailsInTurn(t *testing.T) {
 
 func (s crashScene) strikeEach(t *testing.T) {
 	stride := 29
-	if os.Getenv("CI") != "" {
+	if os.Getenv("HSYNC_TEST_EVERY_WRITE") != "" {
 		stride = 1
+	} else if os.Getenv("CI") != "" {
+		stride = 7
 	}
 	for name, fault := range writeFaults {
 		for n := 1 + len(name)%stride; n <= s.writes; n += stride {

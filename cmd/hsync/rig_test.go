@@ -24,7 +24,7 @@ const asHsync = "HSYNC_TEST_IS_HSYNC"
 
 func TestMain(m *testing.M) {
 	sandbox.Init()
-	if os.Getenv(asHsync) != "" || filepath.Base(os.Args[0]) == "hsync" {
+	if os.Getenv(asHsync) != "" || strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") == "hsync" {
 		main()
 	}
 	os.Exit(m.Run())

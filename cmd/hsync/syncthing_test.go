@@ -37,7 +37,7 @@ func saveToApplied(b *testing.B, from, to *host, harness files) {
 func lastWrite(b *testing.B, hosts ...*host) (latest time.Time) {
 	for _, h := range hosts {
 		must(b, filepath.WalkDir(h.root, func(_ string, entry fs.DirEntry, err error) error {
-			if stat, gone := entry.Info(); gone == nil && stat.ModTime().After(latest) {
+			if stat, gone := entry.Info(); gone == nil && stat.ModTime().After(latest) && entry.Name() != "health.json" {
 				latest = stat.ModTime()
 			}
 			return err

@@ -9,10 +9,10 @@ func TestWhatIsOfferedDependsOnThePlaceInTheLine(t *testing.T) {
 	for line, want := range map[string]string{
 		"_ga":                           "gate",
 		"gate _":                        "verify install",
-		"--project host _ho":            "host",
+		"--project host _hos":           "host",
 		"host set pc _--r":              "--required --role",
 		"_--v":                          "--version",
-		"doctor --format _":             "text json markdown sarif",
+		"doctor --format _":             "text json markdown sarif html",
 		"doctor _--target=linux,w":      "--target=linux,windows",
 		"digest -o _":                   wantFiles,
 		"gate verify _":                 wantFiles,

@@ -112,6 +112,8 @@ func cell(gap parity.Gap, host agent.HostStatus, failOn checks.Severity) span {
 		return mark(here, failOn).style.of("%s", word)
 	case said:
 		return plain.of("%s", word)
+	case gap.ID == "program.missing" && (host.Predicted || host.Simulated):
+		return dim.of("?") // A stock profile cannot know what is installed.
 	case strings.HasPrefix(gap.ID, "parity."), gap.Project != "" && !host.Self && !host.Predicted:
 		return dim.of("-")
 	}

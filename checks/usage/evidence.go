@@ -51,7 +51,7 @@ func (l *Ledger) Attribute(inv *harness.Inventory, today Day) (changed bool) {
 	maps.Copy(added, l.Added)
 	meanings := meaningsIn(inv)
 	for key := range l.Uses {
-		if meant := append(meanings[key], toolMeaning(inv, key)...); len(meant) > 0 {
+		if meant := slices.Concat(meanings[key], toolMeaning(inv, key)); len(meant) > 0 {
 			refs[key] = meant
 		}
 	}

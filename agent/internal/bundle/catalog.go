@@ -40,7 +40,7 @@ func named(name string) Bundle {
 func Doctor(holdMerges bool) Bundle {
 	b := named("doctor")
 	b.Hooks = []Hook{
-		{Event: "SessionStart", Name: "session-start", Timeout: 15 * time.Second},
+		{Event: "SessionStart", Matcher: "startup|resume|clear", Name: "session-start", Timeout: 15 * time.Second},
 		{Event: "PostToolUse", Matcher: "Write|Edit", Name: "edit", Timeout: EditTimeout},
 	}
 	if holdMerges {

@@ -34,6 +34,9 @@ type Follower struct {
 	applied        variables
 	asked          time.Time
 	stamp, trouble string
+	// leavesDaemon is set when each login starts an ssh-agent of its own, and sshAgent is the last one's.
+	leavesDaemon bool
+	sshAgent     string
 }
 
 // Follow takes on the recorded variables. It asks no shell yet, or an agent that cannot start would at every try.
@@ -50,7 +53,7 @@ func (f *Follower) Refresh(ctx context.Context) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	files := f.stampFiles()
-	if files+f.stampFolders() == f.stamp && time.Since(f.asked) < maxAge {
+	if files+f.stampFolders() == f.stamp && (time.Since(f.asked) < maxAge || f.leavesDaemon) {
 		return
 	}
 	login, err := freshLogin(ctx, f.record.Shell, f.home)
@@ -59,7 +62,8 @@ func (f *Follower) Refresh(ctx context.Context) {
 		if f.record.Login == nil {
 			f.record = f.record.since(login)
 		}
-		f.trouble = ""
+		f.leavesDaemon = f.sshAgent != "" && f.sshAgent != login["SSH_AGENT_PID"]
+		f.trouble, f.sshAgent = "", login["SSH_AGENT_PID"]
 		f.apply(f.record.over(login))
 	case err.Error() != f.trouble && ctx.Err() == nil:
 		f.trouble = err.Error()

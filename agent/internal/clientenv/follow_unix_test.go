@@ -100,6 +100,21 @@ func TestVariablesFollowTheProfileAndOutlastItsBreaking(t *testing.T) {
 	}
 }
 
+func TestAProfileThatStartsADaemonEachTimeIsNotRunOnATimer(t *testing.T) {
+	for pid, want := range map[string]int{"$$": 2, "1": 4} {
+		home := t.TempDir()
+		write(t, filepath.Join(home, ".profile"), "echo >>$HOME/asked\nexport SSH_AGENT_PID="+pid)
+		follower, _ := follow(t, Record{Shell: "/bin/sh"}, home)
+		for range 4 {
+			follower.Refresh(t.Context())
+			follower.asked = follower.asked.Add(-maxAge)
+		}
+		if asked, _ := os.ReadFile(filepath.Join(home, "asked")); len(asked) != want {
+			t.Errorf("with %s the shell ran %d times", pid, len(asked))
+		}
+	}
+}
+
 func TestWhatIsTheTerminalsOwnStays(t *testing.T) {
 	for name, c := range map[string]struct{ terminal, then, now, want string }{
 		"nothing changed":       {"/b:/a:/venv", "/a:/b", "/a:/b", "/b:/a:/venv"},

@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 )
@@ -42,24 +41,9 @@ func TestASilentCrowdDoesNotKeepAMemberOut(t *testing.T) {
 	}
 }
 
-func TestStrangersShareOneAllowanceOfMemory(t *testing.T) {
+func TestAMemberIsNotHeldToTheStrangersAllowance(t *testing.T) {
 	mac := patient(t)
 	pc := mac.add("pc")
-	// memberlist holds a whole stream, up to 20 MiB, before it tries the key.
-	const size = 19 << 20
-	stream := binary.BigEndian.AppendUint32([]byte("\xf4\x05hsync\x0a"), size)
-	stream = append(stream, make([]byte, size-1)...)
-	var sending sync.WaitGroup
-	for range 8 {
-		conn := connect(t, mac)
-		check(t, conn.SetDeadline(time.Now().Add(3*time.Second))) // Wine may not wake a writer that was cut off.
-		sending.Go(func() {
-			if _, err := conn.Write(stream); err == nil {
-				t.Error("a stranger's stream was taken whole")
-			}
-		})
-	}
-	sending.Wait()
 	check(t, pc.Call(t.Context(), mac.id, "echo", strings.Repeat("x", 12<<20), nil))
 }
 

@@ -66,6 +66,14 @@ await page.locator('.row-summary').first().click();
 await press('j', 'j', 'k');
 assert.equal(await page.locator('.row').nth(1).getAttribute('aria-current'), 'true');
 
+// A redraw, which news from a host can bring at any moment, keeps what is selected in the search box.
+await search('twin');
+await page.getByLabel('Search').selectText();
+await page.evaluate('draw()');
+await press('x');
+assert.equal(await page.getByLabel('Search').inputValue(), 'x');
+await press('Enter');
+
 // Single decisions, by keyboard and by mouse
 await search('no name');
 assert.deepEqual(await rows(), ['agents/scout.md:1']);

@@ -15,7 +15,7 @@ function draw() {
   const { report } = state;
   const focused = document.activeElement;
   const key = focused?.getAttribute('data-focus');
-  const caret = focused instanceof HTMLInputElement ? focused.selectionStart : null;
+  const [from, to] = focused instanceof HTMLInputElement ? [focused.selectionStart, focused.selectionEnd] : [null, null];
   const views = { overview: overviewView, findings: findingsView, components: componentsView, history: historyView };
   const view = views[/** @type {keyof typeof views} */ (currentTab())];
   byId('app').replaceChildren(
@@ -26,7 +26,7 @@ function draw() {
   );
   const again = key && document.querySelector(`[data-focus="${CSS.escape(key)}"]`);
   if (again instanceof HTMLElement) again.focus({ preventScroll: true });
-  if (again instanceof HTMLInputElement && caret !== null) again.setSelectionRange(caret, caret);
+  if (again instanceof HTMLInputElement && from !== null) again.setSelectionRange(from, to);
 }
 
 /** @param {ReviewReport | undefined} report */

@@ -1,0 +1,62 @@
+package local
+
+import (
+	"io/fs"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/overlay"
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/checks/script"
+)
+
+// Systems reads a harness, or with nil this host's, as each stock profile would. Paths into the real one still count.
+func (m *Machine) Systems(files fs.FS, project bool) []*checks.Subject {
+	source := m.userSource(files)
+	if project {
+		source.User, source.Project = overlay.New(nil, nil), files
+	}
+	source.Cache = new(harness.Cache)
+	var subjects []*checks.Subject
+	for _, system := range facts.Systems() {
+		host := facts.Stock(system)
+		subjects = append(subjects, checks.NewSubject(transplant(source, host, source.Aliases), host, time.Now()))
+	}
+	return subjects
+}
+
+// Reach lists the files that components run or import on any system. Stock profiles decide, not this host, so that
+// every host lists the same.
+func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
+	reached, _, err := m.reach(files, project)
+	return reached, err
+}
+
+func (m *Machine) reach(files fs.FS, project bool) (reached, hookSources []string, err error) {
+	root := harness.UserRoot
+	if project {
+		root = harness.ProjectRoot
+	}
+	var paths []harness.Path
+	err = checks.Contain(func() error {
+		for _, subject := range m.Systems(files, project) {
+			paths = append(paths, script.Reach(subject.Traces)...)
+			for _, command := range subject.Harness.Commands {
+				hookSources = append(hookSources, command.Location.Path.Name)
+			}
+			for _, imported := range subject.Harness.Imports {
+				paths = append(paths, imported.Target)
+			}
+		}
+		return nil
+	})
+	for _, path := range paths {
+		if path.Root == root {
+			reached = append(reached, path.Name)
+		}
+	}
+	slices.Sort(reached)
+	return slices.Compact(reached), hookSources, err
+}

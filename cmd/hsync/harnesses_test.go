@@ -49,9 +49,11 @@ func token(seed string) string {
 }
 
 // largeHarness is 1,000 skills of ten files, each of about 2 KiB.
-func largeHarness() files {
+func largeHarness() files { return manySkills(10_000) }
+
+func manySkills(count int) files {
 	harness := files{}
-	for i := range 10_000 {
+	for i := range count {
 		name := map[bool]string{true: "SKILL.md", false: fmt.Sprintf("notes-%d.md", i%10)}[i%10 == 0]
 		harness[fmt.Sprintf("skills/skill-%d/%s", i/10, name)] = skill("Helps.") + strings.Repeat(fmt.Sprintf("line of file %6d\n", i), 100)
 	}

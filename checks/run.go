@@ -3,8 +3,6 @@ package checks
 import (
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"hsync/checks/facts"
@@ -23,35 +21,25 @@ func NewSubject(src harness.Source, host *facts.Facts, now time.Time) *Subject {
 
 // Run applies the checks side by side and returns their results, worst first. One that fails stops no other.
 func Run(ctx context.Context, subject *Subject, all []*Check) []Result {
-	results := make([][]Result, len(all))
-	var running sync.WaitGroup
-	for i, check := range all {
-		if check.Run != nil {
-			running.Go(func() { results[i] = runOne(ctx, subject, check) })
-		}
-	}
-	running.Wait()
-	return Sorted(slices.Concat(results...))
-}
-
-func runOne(ctx context.Context, subject *Subject, check *Check) []Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	collected := newCollector(subject, check)
-	done := make(chan error, 1)
-	go func() {
-		done <- Contain(func() error { return check.Run(ctx, subject, collected.add) })
-	}()
-	var err error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		err = ctx.Err()
+	var started []*collector
+	for _, check := range all {
+		if check.Run == nil {
+			continue
+		}
+		collected := newCollector(subject, check)
+		started = append(started, collected)
+		go func() { collected.done <- Contain(func() error { return check.Run(ctx, subject, collected.add) }) }()
 	}
-	if err != nil {
-		return append(collected.results(), Crash(check.ID, err))
+	var results []Result
+	for _, collected := range started {
+		err := collected.wait(ctx)
+		if results = append(results, collected.results()...); err != nil {
+			results = append(results, Crash(collected.check.ID, err))
+		}
 	}
-	return collected.results()
+	return Sorted(results)
 }
 
 // Contain runs work and returns its panic, if any, as an error.

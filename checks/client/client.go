@@ -58,6 +58,8 @@ type Schema struct {
 	Behaviours map[Behaviour]string `yaml:"behaviours"`
 
 	parsed *version.Version
+	// answers remembers what Has said, since versions are slow to parse.
+	answers *sync.Map
 }
 
 // Behaviour is something that changed between versions.
@@ -136,6 +138,7 @@ var load = sync.OnceValue(func() Schema {
 // For describes a client version. One that is empty, unreadable or newer than the data counts as the newest known.
 func For(clientVersion string) *Schema {
 	schema := load()
+	schema.answers = new(sync.Map)
 	schema.Version, schema.parsed = schema.Newest, version.Must(version.NewVersion(schema.Newest))
 	if asked, err := version.NewVersion(clientVersion); err == nil {
 		if schema.Ahead = asked.Core().GreaterThan(schema.parsed); !schema.Ahead {
@@ -147,7 +150,15 @@ func For(clientVersion string) *Schema {
 
 // Has reports whether this client has something that arrived in the given version. Empty means it was always there.
 func (s *Schema) Has(since string) bool {
-	return since == "" || !s.parsed.LessThan(version.Must(version.NewVersion(since)))
+	if since == "" {
+		return true
+	}
+	has, known := s.answers.Load(since)
+	if !known {
+		has = !s.parsed.LessThan(version.Must(version.NewVersion(since)))
+		s.answers.Store(since, has)
+	}
+	return has.(bool)
 }
 
 // Does reports whether this client has a behaviour.

@@ -93,13 +93,15 @@ var inGit = &checks.Check{
 // ownSecrets lists the owner's files whose secrets hsync keeps at home, and git would not.
 func ownSecrets(subject *checks.Subject) []credential {
 	inv, reached := subject.Harness, reachedFiles(subject)
-	loose := slices.DeleteFunc(inv.List(userRoot), func(p harness.Path) bool { return !isKeyFile(p.Base()) })
-	var found []credential
-	for _, p := range slices.Concat(loose, inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot)) {
+	suspects := slices.DeleteFunc(inv.List(userRoot), func(p harness.Path) bool { return !isKeyFile(p.Base()) })
+	for _, p := range inv.Files() {
 		// Deeper down, what stays at home is mostly logs and caches.
-		if top := p.Dir().Name == "." || p.Dir().Name == ".claude"; !top && !isKeyFile(p.Base()) {
-			continue
+		if dir, name := path.Split(p.Name); dir == "" || dir == ".claude/" || isKeyFile(name) {
+			suspects = append(suspects, p)
 		}
+	}
+	var found []credential
+	for _, p := range suspects {
 		data, _ := inv.ReadFile(p) // What cannot be read has a check of its own.
 		matches := inv.Secrets(p)
 		// A secret that travels has its finding already.
@@ -112,8 +114,9 @@ func ownSecrets(subject *checks.Subject) []credential {
 }
 
 func isKeyFile(name string) bool {
-	return !isExample(name) && (slices.Contains([]string{".env", ".envrc", ".pem", ".key"}, path.Ext(name)) || strings.HasPrefix(name, ".env.") ||
-		strings.HasPrefix(name, "secrets.") || name == "credentials.json" || name == "token.json")
+	suffix := path.Ext(name)
+	return (suffix == ".env" || suffix == ".envrc" || suffix == ".pem" || suffix == ".key" || strings.HasPrefix(name, ".env.") ||
+		strings.HasPrefix(name, "secrets.") || name == "credentials.json" || name == "token.json") && !isExample(name)
 }
 
 var gitBehind = &checks.Check{

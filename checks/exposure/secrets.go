@@ -31,32 +31,45 @@ var mediaSuffixes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .pdf .mp3 .m
 
 func findSecrets(subject *checks.Subject, report checks.Report) {
 	inv, reached := subject.Harness, reachedFiles(subject)
-	for _, p := range slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot), reached) {
-		if slices.Contains(mediaSuffixes, path.Ext(p.Name)) {
-			continue
+	for file := range inv.EachFile() {
+		if !isMedia(file.Path) && len(file.Secrets()) > 0 {
+			reportSecrets(inv, file.Path, reached, report)
 		}
-		found := inv.Secrets(p)
-		if len(found) == 0 || !travels(p, reached) {
-			continue
+	}
+	for _, p := range reached {
+		if !isMedia(p) {
+			reportSecrets(inv, p, reached, report)
 		}
-		data, _ := inv.ReadFile(p) // It has just been searched.
-		if portable.IsSettings(p.Name) {
-			found = outsideEnv(data, found)
+	}
+}
+
+func isMedia(p harness.Path) bool {
+	suffix := path.Ext(p.Name)
+	return suffix != ".md" && slices.Contains(mediaSuffixes, suffix)
+}
+
+func reportSecrets(inv *harness.Inventory, p harness.Path, reached []harness.Path, report checks.Report) {
+	found := inv.Secrets(p)
+	if len(found) == 0 || !travels(p, reached) {
+		return
+	}
+	data, _ := inv.ReadFile(p) // It has been searched.
+	if portable.IsSettings(p.Name) {
+		found = outsideEnv(data, found)
+	}
+	seen := map[string]int{}
+	for _, match := range found {
+		// Numbering them keeps a waiver for one from hiding the next.
+		seen[match.Kind]++
+		finding := checks.Finding{
+			At: harness.Location{Path: p, Line: match.Line}, Key: fmt.Sprint(match.Kind, " #", seen[match.Kind]), Evidence: match.Kind,
+			Message: fmt.Sprintf("A secret (%s) is written in this file.", match.Kind),
 		}
-		seen := map[string]int{}
-		for _, match := range found {
-			// Numbering them keeps a waiver for one from hiding the next.
-			seen[match.Kind]++
-			finding := checks.Finding{
-				At: harness.Location{Path: p, Line: match.Line}, Key: fmt.Sprint(match.Kind, " #", seen[match.Kind]), Evidence: match.Kind,
-				Message: fmt.Sprintf("A secret (%s) is written in this file.", match.Kind),
-			}
-			if isSample(inv, p, data, match) {
-				finding.Severity, finding.Status = checks.Info, checks.Pass
-				finding.Message = "A code sample here has what may be a secret, so hsync withholds the file until not_secret lists it."
-			}
-			report(finding)
+		if isSample(inv, p, data, match) {
+			finding.Severity, finding.Status = checks.Info, checks.Pass
+			finding.Message = "A code sample here has what may be a secret, so hsync withholds the file until not_secret lists it."
 		}
+		report(finding)
 	}
 }
 
@@ -66,7 +79,7 @@ func isSample(inv *harness.Inventory, p harness.Path, data []byte, match secret.
 	owner := inv.Owner(p)
 	isReference := path.Ext(p.Name) == ".md" && owner != nil && owner.Kind == harness.SkillKind && owner.Location.Path != p
 	isGuess := match.Kind == "secret value" || strings.HasPrefix(match.Kind, "password")
-	return isReference && isGuess && bytes.Count(data[:match.Start], []byte("```"))%2 == 1
+	return isReference && isGuess && bytes.Count(data[:min(match.Start, len(data))], []byte("```"))%2 == 1
 }
 
 func travels(p harness.Path, reached []harness.Path) bool {

@@ -129,15 +129,15 @@ func (s signs) addDocument(inv *harness.Inventory, doc *harness.Document) {
 		s.addText(doc.Description)
 	case harness.OutputStyleKind:
 		if chosen, _ := inv.Setting("outputStyle"); chosen.Text() == doc.Name {
-			s.addText(doc.Body)
+			s.addText(doc.Body())
 		}
 	case harness.RuleKind:
 		// A rule with paths waits for a file to be read, and no session here reads one.
 		if doc.Front.Get("paths") == nil {
-			s.addText(doc.Body)
+			s.addText(doc.Body())
 		}
 	default:
-		s.addText(doc.Body)
+		s.addText(doc.Body())
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -52,27 +52,26 @@ type Info struct {
 	// Executable means something only when ExecutableKnown is set.
 	Executable, ExecutableKnown bool
 	// Link is set when the last part of the path is a link, even a dangling one.
-	Link    bool
-	Size    int64
-	ModTime time.Time
+	Link bool
+	Size int64
 }
 
 // Stat says what the host would find at p, following links.
 func (inv *Inventory) Stat(p Path) Info {
 	var info Info
 	found, err := inv.lookup(p)
-	if found != nil && found.path.Name != path.Clean(p.Name) {
+	if found != nil && found.path.Name != p.Name && found.path.Name != path.Clean(p.Name) {
 		info.Spelling = found.path.Name
 	}
-	var target fs.FileInfo
+	var mode fs.FileMode
 	if err == nil {
 		info.Link = found.isLink()
-		target, err = found.stat()
+		mode, info.Size, err = inv.stat(found)
 	}
 	switch {
 	case err == nil:
-		info.Presence, info.Dir, info.Size, info.ModTime = Present, target.IsDir(), target.Size(), target.ModTime()
-		info.Executable, info.ExecutableKnown = target.Mode()&0o111 != 0, !inv.NoExecuteBits
+		info.Presence, info.Dir = Present, mode.IsDir()
+		info.Executable, info.ExecutableKnown = mode&0o111 != 0, !inv.NoExecuteBits
 	case isMissing(err) || errors.Is(err, ErrDangling) || errors.Is(err, ErrLoop):
 		info.Presence = Missing
 	}
@@ -90,10 +89,10 @@ func (inv *Inventory) List(dir Path) []Path {
 
 func (inv *Inventory) children(dir Path) []*entry {
 	found, err := inv.lookup(dir)
-	if err != nil || !found.isDir() {
+	if err != nil || !inv.isDir(found) {
 		return nil
 	}
-	listed, err := inv.list(found.path)
+	listed, err := inv.listEntry(found)
 	if err != nil {
 		return nil
 	}
@@ -111,32 +110,40 @@ func (inv *Inventory) ReadFile(p Path) ([]byte, error) {
 
 func (inv *Inventory) read(e *entry) ([]byte, error) {
 	return inv.cacheFor(e.path).contents.get(e.path, func() ([]byte, error) {
-		// Opening a FIFO would block, so look first.
-		info, err := e.stat()
-		switch {
-		case err != nil:
-			return nil, err
-		case !info.Mode().IsRegular():
-			return nil, ErrNotFile
-		case info.Size() > MaxFileSize:
-			return nil, fmt.Errorf("%w: more than %d MiB", ErrLimit, MaxFileSize>>20)
-		}
-		disk, name, err := inv.open(e.path)
-		if err != nil {
-			return nil, err
-		}
-		file, err := disk.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		data := make([]byte, info.Size())
-		n, err := io.ReadFull(file, data)
-		if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
-			err = nil
-		}
-		return data[:n:n], err
+		data, err := inv.load(e, nil)
+		return slices.Clip(data), err
 	})
+}
+
+// load reads a file from its disk, into the buffer if that is large enough.
+func (inv *Inventory) load(e *entry, buffer []byte) ([]byte, error) {
+	// Opening a FIFO would block, so look first.
+	mode, size, err := inv.stat(e)
+	switch {
+	case err != nil:
+		return nil, err
+	case !mode.IsRegular():
+		return nil, ErrNotFile
+	case size > MaxFileSize:
+		return nil, fmt.Errorf("%w: more than %d MiB", ErrLimit, MaxFileSize>>20)
+	}
+	disk, name, err := inv.open(e.path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := disk.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if buffer == nil || int64(cap(buffer)) < size {
+		buffer = make([]byte, size)
+	}
+	n, err := io.ReadFull(file, buffer[:size])
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return buffer[:n], err
 }
 
 // Line is the text of a line, not yet redacted. It is empty for the state file, of which no value may be shown.
@@ -144,13 +151,15 @@ func (inv *Inventory) Line(at Location) string {
 	if at.Line <= 0 || at.Path == inv.StatePath() {
 		return ""
 	}
-	if lines := fileLines.Of(inv, at.Path); at.Line <= len(lines) {
+	lines, _ := inv.cacheFor(at.Path).lines.get(at.Path, func() ([]string, error) { // Problems has the error.
+		data, err := inv.ReadFile(at.Path)
+		return strings.Split(decode(data), "\n"), err
+	})
+	if at.Line <= len(lines) {
 		return strings.TrimRight(lines[at.Line-1], "\r")
 	}
 	return ""
 }
-
-var fileLines = &Derived[[]string]{From: func(data []byte) []string { return strings.Split(decode(data), "\n") }}
 
 // StatePath is where .claude.json lies.
 func (inv *Inventory) StatePath() Path { return inv.Locate(inv.StateFile) }

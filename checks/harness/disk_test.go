@@ -58,7 +58,7 @@ func TestFilesAndOwners(t *testing.T) {
 		"CLAUDE.md": "", "statusline.sh": "", "skills/s/SKILL.md": "", "skills/s/lib/a.py": "", "hooks/node_modules/x/a.js": "",
 		"projects/p/1.jsonl": "", ".credentials.json": "", "plugins/cache/m/p/a.md": "",
 	}}.read()
-	equal(t, fmt.Sprint(inv.Files(UserRoot)), "[{user CLAUDE.md} {user skills/s/SKILL.md} {user skills/s/lib/a.py} {user statusline.sh}]")
+	equal(t, fmt.Sprint(inv.Files()), "[{user CLAUDE.md} {user skills/s/SKILL.md} {user skills/s/lib/a.py} {user statusline.sh}]")
 	equal(t, inv.Owner(Path{UserRoot, "skills/s/lib/gone.py"}).Ref(), "skill/s")
 	equal(t, inv.Owner(Path{UserRoot, "projects/p/1.jsonl"}), nil)
 }

@@ -35,6 +35,15 @@ type Document struct {
 	// Skipped is empty when it loads, and Winner is set when it is Shadowed.
 	Skipped Skip
 	Winner  *Document
+
+	inv  *Inventory
+	file *entry
+}
+
+// Body is what follows the frontmatter. It may have to be read again, so what is asked of every document is a Derived.
+func (d *Document) Body() string {
+	data, _ := d.inv.read(d.file) // Inventory.Problems has the error.
+	return Body(data)
 }
 
 func (d *Document) skip(why Skip) {
@@ -46,7 +55,7 @@ func (d *Document) skip(why Skip) {
 
 func (inv *Inventory) addDocument(l layer, kind Kind, name string, file *entry) *Document {
 	md, readable := inv.readMarkdown(file)
-	doc := &Document{Markdown: md, Plugin: l.plugin, Component: inv.add(Component{
+	doc := &Document{inv: inv, file: file, Markdown: md, Plugin: l.plugin, Component: inv.add(Component{
 		Kind: kind, Name: l.qualify(name), Scope: l.scope, Location: Location{Path: file.path}, Description: md.description,
 	}, file.path)}
 	if marks := texts(cmp.Or(md.Front.Get("platform"), md.Front.Get("platforms"), md.Front.Get("metadata", "platform"))); marks != nil {
@@ -64,8 +73,8 @@ const skillFile = "SKILL.md"
 func (inv *Inventory) readSkills(l layer, dir Path) {
 	for _, e := range inv.children(dir) {
 		switch {
-		case e.name == "synced" && l.scope == UserScope || slices.Contains(foreignFolders, e.name):
-		case !e.isDir():
+		case e.name == "synced" && l.scope == UserScope || isForeign(e.name):
+		case !inv.isDir(e):
 			inv.readLooseSkill(l, e)
 		case !inv.readSkill(l, e.path) && l.plugin == nil && !inv.isSkillFolderPlugin(e.path):
 			inv.readNestedSkills(l, dir, e.path)
@@ -76,7 +85,7 @@ func (inv *Inventory) readSkills(l layer, dir Path) {
 // readSkill reports whether the folder is meant as a skill.
 func (inv *Inventory) readSkill(l layer, dir Path) bool {
 	file, err := inv.lookup(dir.Join(skillFile))
-	if file == nil || file.isDir() {
+	if file == nil || inv.isDir(file) {
 		return false
 	}
 	skill := inv.addDocument(l, SkillKind, dir.Base(), file)
@@ -118,7 +127,7 @@ func (inv *Inventory) readDocuments(l layer, kind Kind, at Path) {
 	if top == nil {
 		return
 	}
-	if !top.isDir() {
+	if !inv.isDir(top) {
 		inv.readDocument(l, kind, top.name, top)
 	}
 	for _, file := range inv.walk(at) {
@@ -183,7 +192,7 @@ func (inv *Inventory) shadowDocuments() {
 	}
 	ranked := slices.Clone(inv.Documents)
 	slices.SortStableFunc(ranked, func(a, b *Document) int { return cmp.Compare(a.rank(), b.rank()) })
-	winners := map[key]*Document{}
+	winners := make(map[key]*Document, len(ranked))
 	for _, doc := range ranked {
 		if !doc.Loads || doc.Kind == RuleKind {
 			continue

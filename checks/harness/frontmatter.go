@@ -5,7 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"sync"
+	"unsafe"
 
 	"go.yaml.in/yaml/v3"
 
@@ -39,37 +39,55 @@ type Markdown struct {
 	FaultLine int
 	// CutShort is set when a --- in the middle of BodyLine ended the frontmatter before its closing line.
 	CutShort bool
-	// Body is the rest, and starts on BodyLine.
-	Body     string
+	// BodyLine is where the rest starts.
 	BodyLine int
 
-	bom         bool
 	description string
 	// looseCRLFLine is where a file with CRLF is not strict YAML, or zero.
 	looseCRLFLine int
-	blanking      sync.Once
-	prose         string
+	bom           bool
+	// pastLimit is set when the frontmatter is more than hsync reads.
+	pastLimit error
 }
 
 const utf8BOM = "\uFEFF"
 
-func parseMarkdown(data []byte) (*Markdown, error) {
+var parsedMarkdown = &Derived[*Markdown]{From: parseMarkdown}
+
+func parseMarkdown(data []byte) *Markdown {
 	md := &Markdown{BodyLine: 1}
-	if bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || len(data) > 3 && data[1] == 0 && data[3] == 0 {
+	if isUTF16(data) {
 		md.FrontFault = UTF16
-		return md, nil
+		return md
 	}
-	md.Body, md.bom = strings.CutPrefix(string(data), utf8BOM)
-	front, body, fault := splitFrontmatter(md.Body)
+	var text string
+	text, md.bom = strings.CutPrefix(view(data), utf8BOM)
+	front, body, fault := splitFrontmatter(text)
 	if md.FrontFault = fault; fault == "" {
-		md.Body, md.BodyLine = body, 1+strings.Count(md.Body[:len(md.Body)-len(body)], "\n")
+		md.BodyLine = 1 + strings.Count(text[:len(text)-len(body)], "\n")
 		md.CutShort = !strings.HasSuffix(strings.TrimRight(front, " \t"), "\n") && strings.Contains(body, "\n---")
-		if err := md.parseFront(front); err != nil {
-			return md, err
+		if md.pastLimit = md.parseFront(front); md.pastLimit != nil {
+			return md
 		}
 	}
-	md.description = summary(cmp.Or(scalar(md.Front.Get("description")), firstLine(md.Body)))
-	return md, nil
+	md.description = summary(cmp.Or(scalar(md.Front.Get("description")), firstLine(body)))
+	return md
+}
+
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || len(data) > 3 && data[1] == 0 && data[3] == 0
+}
+
+// view reads bytes that never change as text, without copying them.
+func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// Body is what follows the frontmatter of a Markdown file, whose bytes come from an Inventory.
+func Body(data []byte) string {
+	if isUTF16(data) {
+		return ""
+	}
+	_, body, _ := splitFrontmatter(strings.TrimPrefix(view(data), utf8BOM))
+	return body
 }
 
 // splitFrontmatter returns the frontmatter with the line break before it, so its lines count as the file's do.
@@ -77,17 +95,17 @@ func splitFrontmatter(text string) (front, body string, fault FrontFault) {
 	opening, _, _ := strings.Cut(text, "\n")
 	if strings.TrimRight(opening, " \t\r") != "---" {
 		if rest, late := strings.CutPrefix(strings.TrimSpace(text), "---"); late && keyLine().MatchString(firstLine(rest)) {
-			return "", "", LateOpening
+			return "", text, LateOpening
 		}
-		return "", "", NoFrontmatter
+		return "", text, NoFrontmatter
 	}
 	// The client stops at the next three hyphens, even in the middle of a line.
 	front, body, closed := strings.Cut(text[len(opening):], "---")
 	if !closed && !keyLine().MatchString(firstLine(front)) {
-		return "", "", NoFrontmatter
+		return "", text, NoFrontmatter
 	}
 	if !closed {
-		return "", "", Unclosed
+		return "", text, Unclosed
 	}
 	return front, body, ""
 }
@@ -136,27 +154,24 @@ func firstLine(text string) string {
 // Frontmatter gives the keys of any Markdown file, and nil when the client would take none.
 func (inv *Inventory) Frontmatter(p Path) *jsondoc.Node {
 	data, _ := inv.ReadFile(p) // A file that cannot be read has no keys.
-	md, _ := parseMarkdown(data)
-	return md.Front
+	return parseMarkdown(data).Front
 }
 
 // readMarkdown never returns nil: a file that cannot be read is empty, and a problem.
 func (inv *Inventory) readMarkdown(file *entry) (md *Markdown, readable bool) {
-	md, err := inv.lasting(file.path).markdown.get(file.path, func() (*Markdown, error) {
-		data, err := inv.read(file)
-		if err != nil {
-			return &Markdown{}, err
-		}
-		return parseMarkdown(data)
-	})
+	md, err := parsedMarkdown.of(inv, file)
 	if err != nil {
+		md = &Markdown{}
+	}
+	if err = cmp.Or(err, md.pastLimit); err != nil {
 		inv.problem(file.path, err)
 	}
 	if md.bom && md.Front != nil && !inv.Schema.Does(client.FrontmatterAfterBOM) {
-		md = &Markdown{FrontFault: LeadingBOM, Body: md.Body, BodyLine: md.BodyLine}
+		md = &Markdown{FrontFault: LeadingBOM, BodyLine: md.BodyLine}
 	}
 	if md.looseCRLFLine > 0 && !inv.Schema.Does(client.LooseYAMLWithCRLF) {
-		md = &Markdown{FrontFault: BadYAML, FaultLine: md.looseCRLFLine, Body: md.Body, BodyLine: md.BodyLine, description: summary(firstLine(md.Body))}
+		data, _ := inv.read(file) // It has been read before.
+		md = &Markdown{FrontFault: BadYAML, FaultLine: md.looseCRLFLine, BodyLine: md.BodyLine, description: summary(firstLine(Body(data)))}
 	}
 	return md, err == nil
 }

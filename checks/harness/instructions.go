@@ -69,7 +69,7 @@ func (inv *Inventory) whyNoAgentsFallback(project []*Document) string {
 
 func (inv *Inventory) readInstructionFile(p Path, scope Scope, unused string) {
 	file, err := inv.lookup(p)
-	if file == nil || file.isDir() || inv.owners[file.path] != nil {
+	if file == nil || inv.isDir(file) || inv.owners[file.path] != nil {
 		return
 	}
 	doc := inv.addDocument(layer{scope: scope}, InstructionsKind, inv.hideHome(inv.Show(file.path)), file)
@@ -100,7 +100,7 @@ func isInstruction(doc *Document) bool {
 // followImports goes breadth first, so each file is reached by its shortest route.
 func (inv *Inventory) followImports() {
 	var level []*Document
-	known := map[Path]*Document{}
+	known := make(map[Path]*Document, len(inv.Documents))
 	for _, doc := range inv.Documents {
 		if known[doc.Location.Path] = doc; isInstruction(doc) {
 			level = append(level, doc)
@@ -111,7 +111,7 @@ func (inv *Inventory) followImports() {
 		for _, doc := range level {
 			for _, found := range inv.importsOf(doc) {
 				file, err := inv.lookup(found.Target)
-				if err != nil || found.Presence != Present || found.Backslash || file.isDir() {
+				if err != nil || found.Presence != Present || found.Backslash || inv.isDir(file) {
 					continue
 				}
 				if found.TooDeep = hop > MaxImportHops && known[file.path] == nil; found.TooDeep {
@@ -155,26 +155,38 @@ func (inv *Inventory) approvesOutsideImports() bool {
 var (
 	// inlineMarkup is emphasis or a link, whose text the client searches by itself.
 	inlineMarkup = textual.Lazy(`(?:^|[\s(])(?:\*+([^*\s][^*]*)\*+|_+(@\S*[^_\s])_+|\[([^\]]*)\]\([^)]*\))`)
-	listItem     = textual.Lazy(`^\s*(?:[-*+]|\d+[.)])\s`)
 	importMark   = textual.Lazy(`(?:^|\s)@((?:\\ |[^\s#])+)`)
-	notProse     = textual.Lazy("(?s:<!--.*?-->)|``[^\n]*?``|`[^`\n]*`")
 )
 
-func (inv *Inventory) importsOf(doc *Document) []*Import {
-	if !strings.Contains(doc.Body, "@") {
+// markedLine is a line of prose that has an @, without its markup.
+type markedLine struct {
+	index int
+	text  string
+}
+
+var markedLines = &Derived[[]markedLine]{From: func(data []byte) (marked []markedLine) {
+	body := Body(data)
+	if !strings.Contains(body, "@") {
 		return nil
 	}
-	var found []*Import
-	trims := inv.Schema.Does(client.TrimsImports)
-	for i, line := range strings.Split(doc.Prose(), "\n") {
+	for i, line := range strings.Split(Prose(body), "\n") {
 		if !strings.Contains(line, "@") {
 			continue
 		}
-		onLine := map[string]bool{}
 		if strings.ContainsAny(line, "*_[") {
 			line = inlineMarkup().ReplaceAllString(line, " $1$2$3 ")
 		}
-		for _, mark := range importMark().FindAllStringSubmatch(line, -1) {
+		marked = append(marked, markedLine{i, strings.Clone(line)})
+	}
+	return marked
+}}
+
+func (inv *Inventory) importsOf(doc *Document) []*Import {
+	var found []*Import
+	trims := inv.Schema.Does(client.TrimsImports)
+	for _, line := range markedLines.OfDocument(doc) {
+		onLine := map[string]bool{}
+		for _, mark := range importMark().FindAllStringSubmatch(line.text, -1) {
 			if trims {
 				mark[1] = strings.TrimRight(mark[1], ".,:;!?)")
 			}
@@ -185,57 +197,11 @@ func (inv *Inventory) importsOf(doc *Document) []*Import {
 			onLine[name] = true
 			target := inv.resolve(strings.ReplaceAll(name, `\`, "/"), doc.Location.Path.Dir())
 			found = append(found, &Import{
-				From: Location{doc.Location.Path, doc.BodyLine + i}, Text: mark[1], Target: target,
+				From: Location{doc.Location.Path, doc.BodyLine + line.index}, Text: mark[1], Target: target,
 				Presence: inv.Stat(target).Presence, Backslash: strings.Contains(name, `\`),
 			})
 		}
 	}
 	inv.Imports = append(inv.Imports, found...)
 	return found
-}
-
-// blankIndentedCode empties lines that are indented after a blank one, unless they belong to a list.
-func blankIndentedCode(lines []string) {
-	inList, afterBlank := false, false
-	for i, line := range lines {
-		switch indented := strings.HasPrefix(line, "    ") || strings.HasPrefix(line, "\t"); {
-		case strings.TrimSpace(line) == "":
-			afterBlank = true
-		case indented && afterBlank && !inList:
-			lines[i] = ""
-		default:
-			inList = listItem().MatchString(line) || inList && (!afterBlank || indented || line[0] == ' ')
-			afterBlank = false
-		}
-	}
-}
-
-// Prose is the body with its code and comments blanked out, line for line.
-func (md *Markdown) Prose() string {
-	md.blanking.Do(func() { md.prose = prose(md.Body) })
-	return md.prose
-}
-
-// prose blanks out code blocks, code spans and comments, and keeps the line breaks.
-func prose(markdown string) string {
-	lines := strings.Split(markdown, "\n")
-	fence := ""
-	for i, line := range lines {
-		line = strings.TrimSpace(line)
-		switch {
-		case fence != "":
-			if strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == "" {
-				fence = ""
-			}
-		case strings.HasPrefix(line, "~~~") || strings.HasPrefix(line, "```") && !strings.Contains(strings.TrimLeft(line, "`"), "`"):
-			fence = line[:len(line)-len(strings.TrimLeft(line, line[:1]))]
-		default:
-			continue
-		}
-		lines[i] = ""
-	}
-	blankIndentedCode(lines)
-	return notProse().ReplaceAllStringFunc(strings.Join(lines, "\n"), func(code string) string {
-		return " " + strings.Repeat("\n", strings.Count(code, "\n"))
-	})
 }

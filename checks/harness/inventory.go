@@ -3,7 +3,9 @@ package harness
 import (
 	"cmp"
 	"fmt"
+	"io/fs"
 	"slices"
+	"strings"
 
 	"hsync/checks/client"
 	"hsync/checks/facts"
@@ -39,9 +41,13 @@ type Inventory struct {
 	host     *facts.Facts
 	private  Cache
 	env      map[string]string
-	files    map[Root][]Path
+	files    []Path
+	entries  []*entry
+	linked   bool
 	owners   map[Path]*Component
 	troubled map[Path]bool
+	// userTop and projectTop are the roots' own folders.
+	userTop, projectTop entry
 	// scripts holds every script by its name without the suffix, so twins share an entry.
 	scripts map[string][]*Component
 }
@@ -65,11 +71,16 @@ func (l layer) qualify(name string) string {
 func Read(src Source, host *facts.Facts) *Inventory {
 	inv := &Inventory{
 		Source: src, Schema: client.For(host.Client), host: host,
-		files: map[Root][]Path{}, owners: map[Path]*Component{}, troubled: map[Path]bool{}, scripts: map[string][]*Component{},
+		owners: map[Path]*Component{}, troubled: map[Path]bool{}, scripts: map[string][]*Component{},
 	}
+	inv.userTop.path, inv.userTop.mode = Path{UserRoot, "."}, fs.ModeDir
+	inv.projectTop.path, inv.projectTop.mode = Path{ProjectRoot, "."}, fs.ModeDir
 	inv.readAll()
 	slices.SortStableFunc(inv.Components, func(a, b *Component) int {
-		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+		if a.Kind != b.Kind {
+			return cmp.Compare(a.Kind, b.Kind)
+		}
+		return strings.Compare(a.Name, b.Name)
 	})
 	return inv
 }
@@ -125,8 +136,8 @@ func (inv *Inventory) listOwnFiles(layers []layer) {
 		inv.listFiles(l.dir)
 	}
 	for _, name := range []string{".mcp.json", "AGENTS.md", "CLAUDE.local.md", "CLAUDE.md"} {
-		if found := inv.find(Path{ProjectRoot, name}); found != nil && !found.isDir() {
-			inv.addFile(found.path)
+		if found := inv.find(Path{ProjectRoot, name}); found != nil && !inv.isDir(found) {
+			inv.addFiles(found)
 		}
 	}
 }

@@ -41,7 +41,7 @@ func (inv *Inventory) readPlugins(layers []layer) {
 	}
 	for _, l := range layers {
 		for _, e := range inv.children(l.dir.Join("skills")) {
-			if e.isDir() && inv.isSkillFolderPlugin(e.path) {
+			if inv.isDir(e) && inv.isSkillFolderPlugin(e.path) {
 				inv.readSkillFolderPlugin(l, e.path)
 			}
 		}

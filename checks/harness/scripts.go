@@ -26,32 +26,35 @@ const (
 // readScripts lists the scripts among the harness's own files. One in a skill is part of that skill, unless it is
 // marked for systems of its own.
 func (inv *Inventory) readScripts() {
-	for _, root := range []Path{{UserRoot, "."}, {ProjectRoot, ".claude"}} {
-		for _, p := range inv.Files(root.Root) {
-			name := strings.TrimPrefix(p.Name, root.Name+"/")
-			folder, _, _ := strings.Cut(name, "/")
-			bare := path.Ext(name) == "" && (folder == "hooks" || folder == "scripts")
-			if !bare && !isScript(name) || folder == "workflows" {
-				continue
-			}
-			head := inv.headerOf(p)
-			if bare && !head.shebang || folder == "skills" && head.platforms == nil {
-				continue
-			}
-			script := inv.add(Component{
-				Kind: ScriptKind, Name: name, Scope: Scope(root.Root), Location: Location{Path: p},
-				Description: head.description, Platforms: head.platforms,
-			}, p)
-			inv.scripts[stem(name)] = append(inv.scripts[stem(name)], script)
+	for _, p := range inv.files {
+		name := p.Name
+		if p.Root == ProjectRoot {
+			name = strings.TrimPrefix(name, ".claude/")
 		}
+		folder, _, _ := strings.Cut(name, "/")
+		bare := (folder == "hooks" || folder == "scripts") && path.Ext(name) == ""
+		if !bare && !isScript(name) || folder == "workflows" {
+			continue
+		}
+		head := inv.headerOf(p)
+		if bare && !head.shebang || folder == "skills" && head.platforms == nil {
+			continue
+		}
+		script := inv.add(Component{
+			Kind: ScriptKind, Name: name, Scope: Scope(p.Root), Location: Location{Path: p},
+			Description: head.description, Platforms: head.platforms,
+		}, p)
+		inv.scripts[stem(name)] = append(inv.scripts[stem(name)], script)
 	}
 }
 
-func (inv *Inventory) headerOf(p Path) header {
-	head, err := inv.lasting(p).headers.get(p, func() (header, error) {
-		data, err := inv.ReadFile(p)
-		return parseHeader(data[:min(len(data), headerBytes)]), err
-	})
+var scriptHeader = &Derived[header]{From: func(data []byte) header { return parseHeader(data[:min(len(data), headerBytes)]) }}
+
+func (inv *Inventory) headerOf(p Path) (head header) {
+	file, err := inv.lookup(p)
+	if err == nil {
+		head, err = scriptHeader.of(inv, file)
+	}
 	// A large file with no suffix is a compiled program, which nothing needs to read.
 	if err != nil && isScript(p.Name) {
 		inv.problem(p, err)

@@ -17,18 +17,22 @@ import (
 // parseLooseYAML accepts what the client accepts. Otherwise it gives nil and, when known, the line at fault.
 // It is loose when only the client's second try can read it.
 func parseLooseYAML(front string) (root *yaml.Node, faultLine int, loose bool) {
+	if root := parsePlainYAML(front); root != nil {
+		return root, 0, false
+	}
 	front = strings.Map(func(r rune) rune {
 		if r != '\n' && r != '\t' && (unicode.IsControl(r) || r == '\u2028' || r == '\u2029') {
 			return ' '
 		}
 		return r
 	}, strings.ReplaceAll(front, "\r\n", "\n"))
+	if root, _ = parseYAML(front); root != nil {
+		return root, 0, false
+	}
 	// This library lacks the escape \/, which YAML has.
 	plainSlashes := strings.NewReplacer(`\\`, `\\`, `\/`, "/").Replace(front)
-	for _, attempt := range []string{front, plainSlashes} {
-		if root, faultLine = parseYAML(attempt); root != nil {
-			return root, 0, false
-		}
+	if root, faultLine = parseYAML(plainSlashes); root != nil {
+		return root, 0, false
 	}
 	root, stillAt := parseYAML(quoteLooseValues(plainSlashes))
 	return root, cmp.Or(stillAt, faultLine), root != nil

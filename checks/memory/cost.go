@@ -24,7 +24,7 @@ const listedRunes = 1536
 // of MEMORY.md that loads. A component that adds nothing has no entry. Nor has an MCP server, whose tools are known only
 // once it runs.
 func Cost(inv *harness.Inventory) map[*harness.Component]int {
-	cost := map[*harness.Component]int{}
+	cost := make(map[*harness.Component]int, len(inv.Documents))
 	waiting := waitingImports(inv)
 	for _, doc := range inv.Documents {
 		if doc.Loads && !waiting[doc.Location.Path] {
@@ -46,11 +46,11 @@ func standingText(inv *harness.Inventory, doc *harness.Document) string {
 	switch doc.Kind {
 	case harness.InstructionsKind, harness.RuleKind:
 		if !waitsForPaths(doc) {
-			return withoutComments(doc.Body)
+			return withoutComments(doc.Body())
 		}
 	case harness.OutputStyleKind:
 		if chosen, _ := inv.Setting("outputStyle"); chosen.Text() == doc.Name {
-			return doc.Body
+			return doc.Body()
 		}
 	case harness.AgentKind:
 		return listingLine(doc.Name, doc.Front.Get("description").Text())
@@ -62,8 +62,11 @@ func standingText(inv *harness.Inventory, doc *harness.Document) string {
 		case override.Text() == "name-only":
 			return listingLine(doc.Name, "")
 		}
-		about := []rune(cmp.Or(doc.Front.Get("description").Text(), doc.Description) + doc.Front.Get("when_to_use").Text())
-		return listingLine(doc.Name, string(about[:min(len(about), listedRunes)]))
+		about := cmp.Or(doc.Front.Get("description").Text(), doc.Description) + doc.Front.Get("when_to_use").Text()
+		if utf8.RuneCountInString(about) > listedRunes {
+			about = string([]rune(about)[:listedRunes])
+		}
+		return listingLine(doc.Name, about)
 	}
 	return ""
 }
@@ -78,6 +81,9 @@ func waitsForPaths(doc *harness.Document) bool {
 // waitingImports finds the files that only rules with paths import. Imports are listed nearest first.
 func waitingImports(inv *harness.Inventory) map[harness.Path]bool {
 	waiting, settled := map[harness.Path]bool{}, map[harness.Path]bool{}
+	if len(inv.Imports) == 0 && !slices.ContainsFunc(inv.Documents, waitsForPaths) {
+		return nil
+	}
 	for _, doc := range inv.Documents {
 		waiting[doc.Location.Path] = waitsForPaths(doc)
 		settled[doc.Location.Path] = doc.Kind != harness.InstructionsKind || strings.HasPrefix(doc.Location.Path.Base(), "CLAUDE.")

@@ -119,7 +119,7 @@ var agentDuplicate = &checks.Check{
 				Related: []harness.Path{agent.Winner.Location.Path},
 				Message: fmt.Sprintf("%s is also named %s, and the client loads only one of them.", inv.Show(agent.Winner.Location.Path), agent.Name),
 			}
-			if agent.Body == agent.Winner.Body && agent.Description == agent.Winner.Description {
+			if agent.Body() == agent.Winner.Body() && agent.Description == agent.Winner.Description {
 				finding.Severity = checks.Low
 			}
 			report(finding)

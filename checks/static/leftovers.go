@@ -17,10 +17,17 @@ var (
 	// copyMark is what iCloud, Google Drive, OneDrive and file managers add. It counts only beside the original.
 	copyMark = textual.Lazy(`(?: \d{1,2}| ?\(\d{1,2}\)| (?:- )?[Cc]opy(?: \(?\d+\)?)?|-(?:DESKTOP|LAPTOP|WIN)-[A-Z0-9]+(?:-\d+)?|` +
 		`-[\pL’' -]*(?:MacBook|iMac|Mac[ -](?:mini|Studio|Pro))[\w ()-]*|-[A-Z][A-Z0-9]*-?PC(?:-\d+)?)$`)
-	// shelfMark is a name that says "put away" by itself, and shelfSuffix one that does so beside the original.
-	shelfMark   = textual.Lazy(`(?i)^[._]+(?:archived?|old|backups?|bak|deprecated|disabled|retired|trash|unused|stversions)(?:$|[-_.])|\.(?:bak|backup|old|orig|disabled|off)(?:[-_.]?\d[\d_-]*)?$`)
-	shelfSuffix = textual.Lazy(`(?i)[-_](?:old|bak|backup|copy|archived|deprecated|disabled)$`)
+	// shelfMark is a name that says "put away" by itself.
+	shelfMark = textual.Lazy(`(?i)^[._]+(?:archived?|old|backups?|bak|deprecated|disabled|retired|trash|unused|stversions)(?:$|[-_.])|\.(?:bak|backup|old|orig|disabled|off)(?:[-_.]?\d[\d_-]*)?$`)
 )
+
+// shelfEndings say "put away" after a hyphen or an underscore, and only beside the original.
+var shelfEndings = []string{"old", "bak", "backup", "copy", "archived", "deprecated", "disabled"}
+
+func cutShelfEnding(stem string) (original string, found bool) {
+	at := max(strings.LastIndexByte(stem, '-'), strings.LastIndexByte(stem, '_'))
+	return stem[:max(at, 0)], at >= 0 && slices.ContainsFunc(shelfEndings, func(ending string) bool { return strings.EqualFold(stem[at+1:], ending) })
+}
 
 // shelfFolders are taken for a shelf when they hold components, though a skill may well be called so.
 var shelfFolders = []string{"archive", "archived", "archives", "deprecated", "disabled", "old", "retired", "unused"}
@@ -44,13 +51,34 @@ func markedPart(p harness.Path, test func(part harness.Path, stem, suffix string
 
 // conflictCopy finds the file or folder along a path that a sync tool made.
 func conflictCopy(inv *harness.Inventory, p harness.Path) (harness.Path, bool) {
+	if !mayBeMarked(p.Name) {
+		return p, false
+	}
 	return markedPart(p, func(part harness.Path, stem, suffix string) bool {
-		// Most names can have neither mark, and the patterns are slow.
-		if !strings.ContainsAny(stem, " (") && !strings.Contains(strings.ToLower(stem+suffix), "conflict") && (!strings.Contains(stem, "-") || stem == strings.ToLower(stem)) {
-			return false
-		}
-		return conflictMark().MatchString(stem+suffix) || hasOriginal(inv, part, copyMark().ReplaceAllString(stem, "")+suffix)
+		return mayBeMarked(part.Base()) && (conflictMark().MatchString(stem+suffix) || hasOriginal(inv, part, copyMark().ReplaceAllString(stem, "")+suffix))
 	})
+}
+
+// mayBeMarked spares most paths the slow patterns. Each mark has a space, a bracket, a capital after a hyphen, or the
+// word conflict after an underscore or a hyphen.
+func mayBeMarked(name string) bool {
+	hyphen := false
+	for i := range len(name) {
+		switch c := name[i]; {
+		case 'a' <= c && c <= 'z':
+		case c == ' ', c == '(', hyphen && 'A' <= c && c <= 'Z':
+			return true
+		case c == '/':
+			hyphen = false
+		case c == '-', c == '_':
+			const word = "conflict"
+			if rest := name[i+1:]; len(rest) >= len(word) && strings.EqualFold(rest[:len(word)], word) {
+				return true
+			}
+			hyphen = hyphen || c == '-'
+		}
+	}
+	return false
 }
 
 func hasOriginal(inv *harness.Inventory, copied harness.Path, name string) bool {
@@ -65,11 +93,12 @@ var fileConflictCopy = &checks.Check{
 		"such a copy of a skill, command, agent or rule as one more. Any other copy holds an edit that is not in force.",
 	Hint: "Merge what you need from the copy into the original, then delete it.",
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
-		for _, p := range ownFiles(inv) {
+		for _, p := range inv.Files() {
 			copied, found := conflictCopy(inv, p)
-			owner := inv.Owner(p)
-			switch {
-			case !found:
+			if !found {
+				continue
+			}
+			switch owner := inv.Owner(p); {
 			case owner != nil && owner.Location.Path == p && isLive(owner):
 				finding := checks.Finding{At: harness.Location{Path: p}, Message: fmt.Sprintf("This copy is live: the client loads it as the %s %s.", owner.Kind, owner.Name)}
 				if owner.Kind == harness.AgentKind {
@@ -95,13 +124,14 @@ func isLive(c *harness.Component) bool {
 
 // isPutAway reports whether the name of a component's file, or of a folder above it, says that it is no longer in use.
 func isPutAway(inv *harness.Inventory, c *harness.Component) bool {
-	p := c.Location.Path
+	p, dir := c.Location.Path, c.Location.Path.Dir()
 	_, marked := markedPart(p, func(part harness.Path, stem, suffix string) bool {
-		isSkill := c.Kind == harness.SkillKind && part == p.Dir()
-		return shelfMark().MatchString(stem) || isSkill && strings.HasPrefix(stem, ".") ||
+		isSkill := c.Kind == harness.SkillKind && part == dir
+		original, ends := cutShelfEnding(stem)
+		return (strings.Contains(stem, ".") || strings.HasPrefix(stem, "_")) && shelfMark().MatchString(stem) || isSkill && strings.HasPrefix(stem, ".") ||
 			!isSkill && part != p && slices.Contains(shelfFolders, strings.ToLower(stem)) ||
 			c.Kind != harness.CommandKind && !isSkill && part != p && strings.HasPrefix(strings.ToLower(stem), "backup") ||
-			isOlderTwin(inv, c, part, shelfSuffix().ReplaceAllString(stem, "")+suffix)
+			ends && isOlderTwin(inv, c, part, original+suffix)
 	})
 	return marked
 }
@@ -134,8 +164,9 @@ var fileLeftover = &checks.Check{
 			if _, copied := conflictCopy(inv, p); copied {
 				continue
 			}
-			finding := checks.Finding{At: c.Location, Component: c, Status: checks.Warn, Message: fmt.Sprintf("The client still loads this as the %s %s.", c.Kind, c.Name)}
+			finding := checks.Finding{At: c.Location, Component: c, Status: checks.Warn}
 			if isPutAway(inv, c) {
+				finding.Message = fmt.Sprintf("The client still loads this as the %s %s.", c.Kind, c.Name)
 				report(finding)
 			} else if isStrayNote(inv, c) {
 				finding.Severity, finding.Message = checks.Low, fmt.Sprintf("The client loads this as the %s %s.", c.Kind, c.Name)

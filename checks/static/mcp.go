@@ -194,7 +194,7 @@ func unreadMCPFiles(inv *harness.Inventory) []harness.Path {
 
 // isNamedInCode reports whether a script or settings file names a file, and so may read it itself.
 func isNamedInCode(inv *harness.Inventory, p harness.Path) bool {
-	return slices.ContainsFunc(ownFiles(inv), func(file harness.Path) bool {
+	return slices.ContainsFunc(inv.Files(), func(file harness.Path) bool {
 		if owner := inv.Owner(file); owner == nil || owner.Kind != harness.ScriptKind && owner.Kind != harness.SettingsKind {
 			return false
 		}

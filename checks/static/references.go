@@ -182,7 +182,7 @@ var skillShadowed = &checks.Check{
 	Hint:     "Rename one of them.",
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
 		for _, skill := range ownDocuments(inv) {
-			if winner := skill.Winner; skill.Kind == harness.SkillKind && winner != nil && winner.Scope != skill.Scope && winner.Body != skill.Body {
+			if winner := skill.Winner; skill.Kind == harness.SkillKind && winner != nil && winner.Scope != skill.Scope && winner.Body() != skill.Body() {
 				report(checks.Finding{
 					At: skill.Location, Component: skill.Component, Status: checks.Warn,
 					Message: fmt.Sprintf("/%s runs the user's skill of that name, so the project's cannot be reached.", skill.Name),

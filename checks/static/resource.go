@@ -41,7 +41,7 @@ func (r reader) names(p harness.Path) bool {
 
 func findReaders(inv *harness.Inventory) []reader {
 	var found []reader
-	for _, p := range ownFiles(inv) {
+	for _, p := range inv.Files() {
 		owner := inv.Owner(p)
 		if owner == nil || !owner.Loads || owner.Kind != harness.InstructionsKind && isForPeople(p) {
 			continue
@@ -58,11 +58,14 @@ func findReaders(inv *harness.Inventory) []reader {
 }
 
 var markdownPaths = &harness.Derived[map[string][]string]{From: func(data []byte) map[string][]string {
-	paths := map[string][]string{}
+	var paths map[string][]string
 	for {
 		before, after, ok := bytes.Cut(data, []byte(".md"))
 		if !ok {
 			return paths
+		}
+		if paths == nil {
+			paths = map[string][]string{}
 		}
 		start := bytes.LastIndexAny(before, " \t\n\"'`()[]<>@=*") + 1
 		text := strings.ReplaceAll(string(before[start:]), `\`, "/") + ".md"
@@ -72,7 +75,7 @@ var markdownPaths = &harness.Derived[map[string][]string]{From: func(data []byte
 
 // isFlattenedLink reports whether a document holds only the path of another, which link.flattened reports.
 func isFlattenedLink(doc *harness.Document) bool {
-	return doc.Front == nil && linkText().MatchString(strings.TrimRight(doc.Body, "\r\n"))
+	return doc.Front == nil && linkText().MatchString(strings.TrimRight(doc.Body(), "\r\n"))
 }
 
 var linkText = textual.Lazy(`^(?:\.{0,2}|~|[\w.-]+)/[\w./-]+\.md$`)

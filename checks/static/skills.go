@@ -3,7 +3,6 @@ package static
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"hsync/checks"
 	"hsync/checks/harness"
@@ -19,11 +18,13 @@ var skillMisplaced = &checks.Check{
 	Run: onInventory(func(inv *harness.Inventory, report checks.Report) {
 		isResource, loaded := resourceTest(inv), map[string]bool{}
 		for _, doc := range inv.Documents {
-			loaded[doc.Ref()] = loaded[doc.Ref()] || doc.Loads
+			if doc.Kind == harness.SkillKind && doc.Loads {
+				loaded[doc.Name] = true
+			}
 		}
 		for _, skill := range ownDocuments(inv) {
 			// One that also loads, through a link or a copy, is only stored here.
-			if p := skill.Location.Path; skill.Skipped == harness.Misplaced && !loaded[skill.Ref()] && !isShelved(p) && !isResource(p) {
+			if p := skill.Location.Path; skill.Skipped == harness.Misplaced && !loaded[skill.Name] && !isShelved(p) && !isResource(p) {
 				report(checks.Finding{
 					At: skill.Location, Component: skill.Component,
 					Message: fmt.Sprintf("The skill never loads, because %s.", skill.Skipped),
@@ -73,12 +74,12 @@ var skillHidesCommand = &checks.Check{
 // onlyLeadsTo reports whether a command is a copy of the skill, or has a line that hands over to it.
 func onlyLeadsTo(command, skill *harness.Document) bool {
 	name := strings.ToLower(skill.Location.Path.Dir().Base())
-	for line := range strings.Lines(strings.ToLower(command.Body)) {
+	for line := range strings.Lines(strings.ToLower(command.Body())) {
 		if before, after, named := strings.Cut(line, name); named && strings.Contains(before+after, "skill") {
 			return true
 		}
 	}
-	return strings.TrimSpace(command.Body) == strings.TrimSpace(skill.Body)
+	return strings.TrimSpace(command.Body()) == strings.TrimSpace(skill.Body())
 }
 
 var commandNoDescription = &checks.Check{
@@ -130,42 +131,54 @@ var (
 	skillDir = textual.Lazy(`(?:\$\{CLAUDE_SKILL_DIR\}|(?:~|\$HOME|\$\{HOME\})/\.claude/skills/([\w-]+))"?/([\w./-]+\.(?:md|sh|py|js|mjs|ts|ps1))\b`)
 )
 
-func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, report checks.Report) {
-	dir, seen := skill.Location.Path.Dir(), map[string]bool{}
-	prose := sync.OnceValue(func() []string { return strings.Split(skill.Prose(), "\n") })
-	isGone := func(name string) bool {
-		if seen[name] {
-			return false
-		}
-		// A name in the wrong case has a check of its own.
-		target := inv.Stat(dir.Join(name))
-		return target.Presence == harness.Missing && target.Spelling == "" && !target.Link
-	}
+// skillLink is a place where a skill names a file of its own.
+type skillLink struct {
+	// index counts the lines of the body.
+	index int
+	name  string
+	// markup is a Markdown link as written, and folder the skill that a full path goes through.
+	markup, folder string
+}
+
+var skillLinks = &harness.Derived[[]skillLink]{From: func(data []byte) (links []skillLink) {
 	index := 0
-	dead := func(name string) {
-		seen[name] = true
-		report(checks.Finding{
-			At:  harness.Location{Path: skill.Location.Path, Line: skill.BodyLine + index},
-			Key: name, Status: checks.Warn, Related: []harness.Path{dir.Join(name)},
-			Message: fmt.Sprintf("The skill sends the model to %s, which does not exist.", name),
-		})
-	}
-	for line := range strings.Lines(skill.Body) {
+	for line := range strings.Lines(harness.Body(data)) {
 		// The patterns are slow, and few lines can match them.
 		if strings.Contains(line, "](") {
 			for _, link := range ownLink().FindAllStringSubmatch(line, -1) {
-				if isGone(link[1]) && strings.Contains(prose()[index], link[0]) {
-					dead(link[1])
-				}
+				links = append(links, skillLink{index: index, name: strings.Clone(link[1]), markup: strings.Clone(link[0])})
 			}
 		}
 		if strings.Contains(line, "SKILL_DIR}") || strings.Contains(line, "/.claude/skills/") {
 			for _, link := range skillDir().FindAllStringSubmatch(line, -1) {
-				if (link[1] == "" || link[1] == dir.Base()) && isGone(link[2]) {
-					dead(link[2])
-				}
+				links = append(links, skillLink{index: index, name: strings.Clone(link[2]), folder: strings.Clone(link[1])})
 			}
 		}
 		index++
+	}
+	return links
+}}
+
+func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, report checks.Report) {
+	var prose []string
+	for _, link := range skillLinks.OfDocument(skill) {
+		dir := skill.Location.Path.Dir()
+		// A name in the wrong case has a check of its own.
+		target := inv.Stat(dir.Join(link.name))
+		if target.Presence != harness.Missing || target.Spelling != "" || target.Link || link.folder != "" && link.folder != dir.Base() {
+			continue
+		}
+		if link.markup != "" && prose == nil {
+			prose = strings.Split(harness.Prose(skill.Body()), "\n")
+		}
+		// The file may have shrunk since its links were listed.
+		if link.markup != "" && (link.index >= len(prose) || !strings.Contains(prose[link.index], link.markup)) {
+			continue
+		}
+		report(checks.Finding{
+			At:  harness.Location{Path: skill.Location.Path, Line: skill.BodyLine + link.index},
+			Key: link.name, Status: checks.Warn, Related: []harness.Path{dir.Join(link.name)},
+			Message: fmt.Sprintf("The skill sends the model to %s, which does not exist.", link.name),
+		})
 	}
 }

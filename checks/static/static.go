@@ -50,7 +50,7 @@ func inInstalledPlugin(p harness.Path) bool {
 
 // ownDocuments leaves out those that are someone else's, or that lie outside the harness.
 func ownDocuments(inv *harness.Inventory) []*harness.Document {
-	var own []*harness.Document
+	own := make([]*harness.Document, 0, len(inv.Documents))
 	for _, doc := range inv.Documents {
 		if p := doc.Location.Path; p.Root != harness.MachineRoot && !inInstalledPlugin(p) && doc.Skipped != harness.Unreadable {
 			own = append(own, doc)

@@ -13,10 +13,6 @@ import (
 
 var claudeFolders = []harness.Path{{Root: harness.UserRoot, Name: "."}, {Root: harness.ProjectRoot, Name: ".claude"}}
 
-func ownFiles(inv *harness.Inventory) []harness.Path {
-	return slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot))
-}
-
 // filesBelow lists the first few files at most two levels down a folder.
 func filesBelow(inv *harness.Inventory, dir harness.Path) []harness.Path {
 	var files []harness.Path
@@ -45,7 +41,7 @@ var fileNotRead = &checks.Check{
 				reportUnnamedSkill(inv, dir, report)
 			}
 		}
-		for _, p := range ownFiles(inv) {
+		for _, p := range inv.Files() {
 			if right := withRightSuffix(p); right != p && inv.Stat(right).Presence == harness.Missing {
 				report(notRead(p, right.Base()))
 			}
@@ -132,6 +128,9 @@ func reportUnnamedSkill(inv *harness.Inventory, dir harness.Path, report checks.
 var wrongSuffix = textual.Lazy(`^((?:\.claude/)?(?:agents|commands|rules|output-styles)/(?:.*/)?)(?:\.([^/]+)\.md\.icloud|([^/]+?)(?:\.md\.txt|\.mdc|\.markdown))$`)
 
 func withRightSuffix(p harness.Path) harness.Path {
+	if !slices.Contains([]string{".icloud", ".txt", ".mdc", ".markdown"}, path.Ext(p.Name)) {
+		return p
+	}
 	return harness.Path{Root: p.Root, Name: wrongSuffix().ReplaceAllString(p.Name, "$1$2$3.md")}
 }
 
@@ -206,7 +205,7 @@ var instructionsNotRead = &checks.Check{
 // isMeantToLoad is false for a file that is there for other tools, or that the model is pointed to.
 func isMeantToLoad(inv *harness.Inventory, doc *harness.Document) bool {
 	p := doc.Location.Path
-	text := strings.TrimSpace(doc.Body)
+	text := strings.TrimSpace(doc.Body())
 	if off, _ := inv.Setting("enabledPlugins", "cc-plugin-agents-md@builtin"); text == "" || p.Base() == "AGENTS.md" && (isFalse(off) || strings.Contains(text, "CLAUDE.md")) {
 		return false
 	}
@@ -215,7 +214,7 @@ func isMeantToLoad(inv *harness.Inventory, doc *harness.Document) bool {
 			continue
 		}
 		hasOwnText := p.Root == harness.ProjectRoot && other.Location.Path.Base() == "CLAUDE.md"
-		if hasOwnText || strings.Contains(other.Body, text) || p.Base() == "AGENTS.md" && strings.Contains(other.Body, p.Base()) {
+		if hasOwnText || strings.Contains(other.Body(), text) || p.Base() == "AGENTS.md" && strings.Contains(other.Body(), p.Base()) {
 			return false
 		}
 	}

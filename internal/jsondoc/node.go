@@ -32,10 +32,11 @@ type Node struct {
 	kind     Kind
 	scalar   any
 	children []*Node
-	byKey    map[string]*Node
-	parent   *Node
-	key      string
-	line     int
+	// byKey is nil for an object of few members.
+	byKey  map[string]*Node
+	parent *Node
+	key    string
+	line   int
 	// Offsets on disk. Outside an object, keyStart and keyEnd equal start.
 	keyStart, keyEnd, start, end int
 }
@@ -83,7 +84,7 @@ func (n *Node) Bool() bool { return n.orMissing().scalar == true }
 func (n *Node) Get(path ...string) *Node {
 	for _, key := range path {
 		if n.Kind() != Array {
-			n = n.orMissing().byKey[key]
+			n = n.orMissing().member(key)
 			continue
 		}
 		i, err := strconv.Atoi(key)
@@ -93,6 +94,21 @@ func (n *Node) Get(path ...string) *Node {
 		n = n.children[i]
 	}
 	return n
+}
+
+// fewMembers are quicker to go through than to index, and take far less room so.
+const fewMembers = 8
+
+func (n *Node) member(key string) *Node {
+	if n.byKey != nil {
+		return n.byKey[key]
+	}
+	for _, child := range slices.Backward(n.children) {
+		if child.key == key {
+			return child
+		}
+	}
+	return nil
 }
 
 // Members lists an object's values in file order, without those that a repeated key overrides.
@@ -112,7 +128,7 @@ func (n *Node) Items() []*Node {
 }
 
 // Overridden reports whether a later member of the same object has the same key. Only All yields such nodes.
-func (n *Node) Overridden() bool { return n.Parent().Kind() == Object && n.parent.byKey[n.key] != n }
+func (n *Node) Overridden() bool { return n.Parent().Kind() == Object && n.parent.member(n.key) != n }
 
 // All yields n and everything written inside it in file order, overridden members included.
 func (n *Node) All() iter.Seq[*Node] {
@@ -143,9 +159,9 @@ func (n *Node) Pointer() string {
 func (n *Node) Value() any {
 	switch n.Kind() {
 	case Object:
-		members := make(map[string]any, len(n.byKey))
-		for key, child := range n.byKey {
-			members[key] = child.Value()
+		members := make(map[string]any, len(n.children))
+		for _, child := range n.children {
+			members[child.key] = child.Value()
 		}
 		return members
 	case Array:

@@ -139,7 +139,10 @@ func (b *builder) node(v *hujson.Value, depth int) (*Node, error) {
 }
 
 func (b *builder) object(n *Node, v *hujson.Object, depth int) error {
-	n.kind, n.byKey = Object, make(map[string]*Node, len(v.Members))
+	n.kind, n.children = Object, make([]*Node, 0, len(v.Members))
+	if len(v.Members) > fewMembers {
+		n.byKey = make(map[string]*Node, len(v.Members))
+	}
 	for i := range v.Members {
 		name := &v.Members[i].Name
 		start, end := b.seek(name.StartOffset), b.seek(name.EndOffset)
@@ -151,7 +154,9 @@ func (b *builder) object(n *Node, v *hujson.Object, depth int) error {
 		child.parent, child.key = n, unquote(name.Value.(hujson.Literal))
 		child.line, child.keyStart, child.keyEnd = line, start, end
 		n.children = append(n.children, child)
-		n.byKey[child.key] = child
+		if n.byKey != nil {
+			n.byKey[child.key] = child
+		}
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ import (
 type View struct {
 	// User takes the place of the user harness.
 	User fs.FS
-	// Holds, if set, lists the files of the user harness, so that the skills among them need not be read again.
+	// Holds, if set, lists the files of the user harness, so that those that have not changed need not be read again.
 	Holds map[string]snapshots.File
 	// Project takes the place of this host's workspaces, and ProjectDir is where it would lie.
 	Project    fs.FS

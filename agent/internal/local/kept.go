@@ -5,30 +5,57 @@ import (
 	"hsync/snapshots"
 )
 
-// cacheFor gives a cache for reading a harness that holds these files. It knows the skills that have not changed
-// since the last one was made.
+// cacheFor gives a cache for reading a harness that holds these files. It knows those that have not changed since the
+// last one was made.
 func (w *warmth) cacheFor(files map[string]snapshots.File) *harness.Cache {
 	if files == nil {
 		return new(harness.Cache)
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	changed := map[string]bool{}
+	changed := changedUnits(w.cached, files)
 	// What a hook runs may lie outside every tree, as in node_modules.
 	for _, path := range w.recorded.Rules.Reached {
-		changed[harness.SkillFolder(path)] = true
-	}
-	for _, pair := range [][2]map[string]snapshots.File{{files, w.cached}, {w.cached, files}} {
-		for path, file := range pair[0] {
-			if pair[1][path] != file {
-				changed[harness.SkillFolder(path)] = true
-			}
+		if harness.SkillFolder(path) != "" {
+			changed[unitOf(path)] = true
 		}
 	}
-	// A folder that no tree holds, such as one that is ignored, may have changed unseen.
-	w.cache = w.cache.Keep(func(skill string) bool { return !changed[skill] && !files["skills/"+skill+"/SKILL.md"].IsZero() })
-	w.cached = files
-	return w.cache
+	// What no tree holds, such as a folder that is ignored, may have changed unseen.
+	cache := w.cache.Keep(func(name string) bool {
+		return !changed[name] && (!files[name+"/SKILL.md"].IsZero() || !files[name].IsZero())
+	})
+	w.cache, w.cached = cache.Lean(), files
+	return cache
+}
+
+// unitOf is what a cache keeps or forgets as one: a skill's folder, or else the file alone.
+func unitOf(path string) string {
+	if skill := harness.SkillFolder(path); skill != "" {
+		return path[:len("skills/")+len(skill)]
+	}
+	return path
+}
+
+func changedUnits(before, after map[string]snapshots.File) map[string]bool {
+	changed, stayed := map[string]bool{}, 0
+	for path, file := range after {
+		was, existed := before[path]
+		if existed {
+			stayed++
+		}
+		if was != file {
+			changed[unitOf(path)] = true
+		}
+	}
+	if stayed == len(before) {
+		return changed
+	}
+	for path := range before {
+		if _, stays := after[path]; !stays {
+			changed[unitOf(path)] = true
+		}
+	}
+	return changed
 }
 
 // Cool forgets what was read of the harness. The next look reads it all again.

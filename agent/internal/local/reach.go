@@ -10,15 +10,20 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/snapshots"
 )
 
 // Systems reads a harness, or with nil this host's, as each stock profile would. Paths into the real one still count.
 func (m *Machine) Systems(files fs.FS, project bool) []*checks.Subject {
+	return m.systems(files, project, new(harness.Cache))
+}
+
+func (m *Machine) systems(files fs.FS, project bool, cache *harness.Cache) []*checks.Subject {
 	source := m.userSource(files)
 	if project {
 		source.User, source.Project = overlay.New(nil, nil), files
 	}
-	source.Cache = new(harness.Cache)
+	source.Cache = cache
 	var subjects []*checks.Subject
 	for _, system := range facts.Systems() {
 		host := facts.Stock(system)
@@ -35,13 +40,23 @@ func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
 }
 
 func (m *Machine) reach(files fs.FS, project bool) (reached, hookSources []string, err error) {
+	return m.reachWith(files, project, new(harness.Cache))
+}
+
+// reachHeld is reach for this host's harness when a scan has listed its files. It reads only those that have changed,
+// and leaves what it learns to the doctor.
+func (m *Machine) reachHeld(holds map[string]snapshots.File) (reached, hookSources []string, err error) {
+	return m.reachWith(nil, false, m.warm.cacheFor(holds))
+}
+
+func (m *Machine) reachWith(files fs.FS, project bool, cache *harness.Cache) (reached, hookSources []string, err error) {
 	root := harness.UserRoot
 	if project {
 		root = harness.ProjectRoot
 	}
 	var paths []harness.Path
 	err = checks.Contain(func() error {
-		for _, subject := range m.Systems(files, project) {
+		for _, subject := range m.systems(files, project, cache) {
 			paths = append(paths, script.Reach(subject.Traces)...)
 			for _, command := range subject.Harness.Commands {
 				hookSources = append(hookSources, command.Location.Path.Name)

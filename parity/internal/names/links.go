@@ -1,6 +1,7 @@
 package names
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -30,14 +31,20 @@ var componentFolders = []string{"agents", "commands", "hooks", "output-styles", 
 
 func findFlattened(subject *checks.Subject, report checks.Report) {
 	inv := subject.Harness
-	files := append(ownFiles(inv), claudeFolders[1])
+	var files []harness.Path
+	for file := range inv.EachFile() {
+		if file.Size() <= linkBytes {
+			files = append(files, file.Path)
+		}
+	}
+	files = append(append(files, otherInstructions(inv)...), claudeFolders[1])
 	for _, dir := range claudeFolders {
 		for _, name := range componentFolders {
 			files = append(files, dir.Join(name))
 		}
 	}
 	for _, p := range files {
-		if info := inv.Stat(p); info.Dir || info.Size == 0 || info.Size > linkBytes {
+		if info := inv.Stat(p); info.Dir || info.Size == 0 || info.Size > linkBytes || !mayBeLink.Of(inv, p) {
 			continue
 		}
 		data, _ := inv.ReadFile(p) // What cannot be read has a check of its own.
@@ -60,9 +67,17 @@ func findFlattened(subject *checks.Subject, report checks.Report) {
 // onePath allows spaces only after a start that no sentence or command has.
 var onePath = textual.Lazy(`^(?:(?:\.\.|~|[A-Za-z]:|/Users|/home)[\\/](?:[\pL\pN_.@+\\/-]| [\pL\pN])+|[\pL\pN_./][\pL\pN_.@+\\/-]*)$`)
 
+var mayBeLink = &harness.Derived[bool]{From: func(data []byte) bool {
+	return isStoredLink(string(data)) || !bytes.Contains(bytes.TrimRight(data, "\r\n"), []byte("\n"))
+}}
+
+// isStoredLink recognises how Cygwin and network shares store a link.
+func isStoredLink(text string) bool {
+	return strings.HasPrefix(text, "!<symlink>") || strings.HasPrefix(text, "XSym\n") || strings.HasPrefix(text, "IntxLNK\x01")
+}
+
 func isFlattened(inv *harness.Inventory, p harness.Path, text string) bool {
-	// These are how Cygwin and network shares store a link.
-	if strings.HasPrefix(text, "!<symlink>") || strings.HasPrefix(text, "XSym\n") || strings.HasPrefix(text, "IntxLNK\x01") {
+	if isStoredLink(text) {
 		return true
 	}
 	line := strings.TrimRight(text, "\r\n")
@@ -141,7 +156,11 @@ func behindLinks(inv *harness.Inventory) []harness.Path {
 		}
 		return behind
 	}
-	return slices.DeleteFunc(slices.Clone(ownFiles(inv)), func(p harness.Path) bool { return inv.LinkTarget(p) == "" && !isBehind(p.Dir()) })
+	files := otherInstructions(inv)
+	if inv.HasLinks() {
+		files = slices.Concat(inv.Files(), files)
+	}
+	return slices.DeleteFunc(files, func(p harness.Path) bool { return inv.LinkTarget(p) == "" && !isBehind(p.Dir()) })
 }
 
 func carrierOf(subject *checks.Subject, link harness.Path) string {

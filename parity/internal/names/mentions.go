@@ -30,39 +30,81 @@ func mentionedFiles(inv *harness.Inventory, disk facts.Disk) []reference {
 		if !doc.Loads || p.Root == harness.MachineRoot || doc.Plugin != nil {
 			continue
 		}
-		number := doc.BodyLine - 1
-		for line := range strings.Lines(doc.Body) {
-			number++
-			for _, word := range fileNames(line) {
-				// In instructions such a word is an import.
-				if doc.Kind != harness.InstructionsKind && doc.Kind != harness.RuleKind {
-					word = strings.TrimPrefix(word, "@")
-				}
-				if target, ok := mentioned(inv, doc, word, line); ok {
-					refs = append(refs, reference{
-						at: harness.Location{Path: p, Line: number}, target: target, written: word,
-						effect: "the model is sent to a file that is not there", status: checks.Warn,
-					})
-				}
+		// In instructions a word that starts with @ is an import.
+		imports := doc.Kind == harness.InstructionsKind || doc.Kind == harness.RuleKind
+		for _, m := range mentions.OfDocument(doc) {
+			if imports && m.bare || !imports && m.marked {
+				continue
+			}
+			if target, ok := m.target(inv, doc); ok && isMisspelt(inv.Stat(target)) {
+				refs = append(refs, reference{
+					at: harness.Location{Path: p, Line: doc.BodyLine + int(m.index)}, target: target, written: m.word,
+					effect: "the model is sent to a file that is not there", status: checks.Warn,
+				})
 			}
 		}
 	}
 	return refs
 }
 
+// mention is a word of a document that may name a file.
+type mention struct {
+	word string
+	// index counts the lines of the body.
+	index int32
+	// A word that starts with @ is listed twice: marked as written, and bare without it.
+	marked, bare bool
+	// linked is set when its line links to it, and label when it is the text of a link there.
+	linked, label bool
+}
+
+var mentions = &harness.Derived[[]mention]{From: func(data []byte) (found []mention) {
+	var index int32
+	for line := range strings.Lines(harness.Body(data)) {
+		add := func(m mention) {
+			m.word, m.index = strings.Clone(m.word), index
+			if strings.Contains(line, "](") {
+				m.linked, m.label = strings.Contains(line, "]("+m.word), strings.Contains(line, "["+m.word+"](")
+			}
+			found = append(found, m)
+		}
+		for _, word := range fileNames(line) {
+			if strings.Contains(word, ":") {
+				continue
+			}
+			bare, marked := strings.CutPrefix(word, "@")
+			if add(mention{word: word, marked: marked}); marked {
+				add(mention{word: bare, bare: true})
+			}
+		}
+		index++
+	}
+	return found
+}}
+
+// breaksWord is set for the bytes that end a word.
+var breaksWord = func() (table [256]bool) {
+	for _, c := range []byte(" \t\r\n`\"'()[]<>*,;|=#") {
+		table[c] = true
+	}
+	return table
+}()
+
 // fileNames yields, with its offset, each word of a line that ends in a short suffix.
 func fileNames(line string) iter.Seq2[int, string] {
-	const breaks, longestSuffix = " \t\r\n`\"'()[]<>*,;|=#", len(".ipynb")
+	const longestSuffix = len(".ipynb")
 	return func(yield func(int, string) bool) {
 		for from := 0; ; {
 			dot := strings.IndexByte(line[from:], '.')
 			if dot < 0 {
 				return
 			}
-			dot += from
-			start := strings.LastIndexAny(line[:dot], breaks) + 1
-			if from = len(line); strings.ContainsAny(line[dot:], breaks) {
-				from = dot + strings.IndexAny(line[dot:], breaks)
+			start := from + dot
+			for from = start; from < len(line) && !breaksWord[line[from]]; {
+				from++
+			}
+			for start > 0 && !breaksWord[line[start-1]] {
+				start--
 			}
 			word := strings.TrimRight(line[start:from], ".:!?")
 			if ext := path.Ext(word); ext != "" && len(ext) <= longestSuffix && !yield(start, word) {
@@ -72,12 +114,9 @@ func fileNames(line string) iter.Seq2[int, string] {
 	}
 }
 
-// mentioned gives the file of the harness that a word names, when it is sure to mean one.
-func mentioned(inv *harness.Inventory, doc *harness.Document, word, line string) (harness.Path, bool) {
-	if strings.Contains(word, ":") {
-		return harness.Path{}, false
-	}
-	dir := doc.Location.Path.Dir()
+// target gives the file of the harness that the word names, when it is sure to mean one.
+func (m mention) target(inv *harness.Inventory, doc *harness.Document) (harness.Path, bool) {
+	word, dir := m.word, doc.Location.Path.Dir()
 	switch top, rest, _ := strings.Cut(word, "/"); top {
 	case "~", "$HOME", "${HOME}":
 		rest, inside := strings.CutPrefix(rest, ".claude/")
@@ -87,16 +126,19 @@ func mentioned(inv *harness.Inventory, doc *harness.Document, word, line string)
 	case ".claude":
 		return claudeFolders[1].Join(rest), inv.Project != nil
 	}
+	if !m.linked && doc.Kind != harness.SkillKind {
+		return harness.Path{}, false
+	}
 	unescaped, _ := url.PathUnescape(word) // A lone % is part of the name.
 	target := dir.Join(cmp.Or(unescaped, word))
 	if strings.HasPrefix(word, "/") || strings.HasPrefix(target.Name, "..") {
 		return target, false
 	}
-	if strings.Contains(line, "]("+word) {
+	if m.linked {
 		return target, true
 	}
 	stem := strings.ToLower(strings.TrimSuffix(word, path.Ext(word)))
 	// Node.js and Next.js are no files.
 	product := !strings.Contains(word, "/") && path.Ext(word) == ".js"
-	return target, doc.Kind == harness.SkillKind && !product && !slices.Contains(everyProjectHas, stem) && !strings.Contains(line, "["+word+"](")
+	return target, !product && !slices.Contains(everyProjectHas, stem) && !m.label
 }

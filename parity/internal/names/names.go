@@ -21,9 +21,15 @@ var claudeFolders = []harness.Path{{Root: harness.UserRoot, Name: "."}, {Root: h
 
 // ownFiles lists what the owner wrote, with whatever instructions import from the same roots.
 func ownFiles(inv *harness.Inventory) []harness.Path {
-	files := slices.Concat(inv.Files(harness.UserRoot), inv.Files(harness.ProjectRoot))
+	return append(inv.Files(), otherInstructions(inv)...)
+}
+
+// otherInstructions lists the instruction files under the roots that are not among the inventory's Files.
+func otherInstructions(inv *harness.Inventory) []harness.Path {
+	var files []harness.Path
 	for _, doc := range inv.Documents {
-		if p := doc.Location.Path; doc.Kind == harness.InstructionsKind && p.Root != harness.MachineRoot && !slices.Contains(files, p) {
+		p := doc.Location.Path
+		if doc.Kind == harness.InstructionsKind && p.Root != harness.MachineRoot && !slices.Contains(inv.Files(), p) && !slices.Contains(files, p) {
 			files = append(files, p)
 		}
 	}
@@ -46,18 +52,19 @@ type entry struct {
 // entriesOf lists the files and every folder above them, each folder before what it holds.
 func entriesOf(files []harness.Path) []*entry {
 	var entries []*entry
-	known := map[harness.Path]*entry{}
+	known := make(map[harness.Path]*entry, len(files))
 	for _, file := range files {
 		for end := range len(file.Name) + 1 {
 			if end < len(file.Name) && file.Name[end] != '/' {
 				continue
 			}
 			p := harness.Path{Root: file.Root, Name: file.Name[:end]}
-			if known[p] == nil {
-				known[p] = &entry{path: p}
-				entries = append(entries, known[p])
+			e := known[p]
+			if e == nil {
+				e = &entry{path: p}
+				known[p], entries = e, append(entries, e)
 			}
-			known[p].files = append(known[p].files, file)
+			e.files = append(e.files, file)
 		}
 	}
 	return entries

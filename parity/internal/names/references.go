@@ -30,7 +30,7 @@ func findWrongCase(subject *checks.Subject, report checks.Report) {
 	findings := map[[2]harness.Path]*checks.Finding{}
 	for _, ref := range slices.Concat(importedFiles(inv), optionalFiles(subject.Traces), mentionedFiles(inv, disk)) {
 		info := inv.Stat(ref.target)
-		if info.Presence != harness.Missing || info.Spelling == "" {
+		if !isMisspelt(info) {
 			continue
 		}
 		meant := harness.Path{Root: ref.target.Root, Name: info.Spelling}
@@ -47,6 +47,10 @@ func findWrongCase(subject *checks.Subject, report checks.Report) {
 	for _, finding := range findings {
 		report(*finding)
 	}
+}
+
+func isMisspelt(info harness.Info) bool {
+	return info.Presence == harness.Missing && info.Spelling != ""
 }
 
 // reference is one place that names a file.
@@ -111,7 +115,7 @@ func importedFiles(inv *harness.Inventory) []reference {
 func optionalFiles(traces []*script.Trace) []reference {
 	var refs []reference
 	add := func(site script.Site, file script.Target) {
-		if file.Presence == harness.Missing && file.Spelling != "" && !file.Misspelt && !triesBoth(traces, file) {
+		if isMisspelt(file.Info) && !file.Misspelt && !triesBoth(traces, file) {
 			refs = append(refs, reference{at: site.Location(), target: file.Path, effect: "the script goes on without it"})
 		}
 	}

@@ -199,7 +199,7 @@ func (p *Planner) Hash(n *Needs) string {
 			info := p.inv.Stat(file)
 			data, err := p.read(file)
 			if err != nil {
-				data = fmt.Append(nil, info.Size, info.ModTime.UnixNano())
+				data = fmt.Append(nil, info.Size, p.inv.Written(file).UnixNano())
 			}
 			p.hashes[file] = sha256.Sum256(fmt.Appendf(nil, "%x %t", sha256.Sum256(data), info.Executable && info.ExecutableKnown))
 		}

@@ -1,0 +1,62 @@
+package harness
+
+import (
+	"errors"
+	"io/fs"
+	"sync"
+	"sync/atomic"
+	"syscall"
+
+	"hsync/internal/secret"
+)
+
+// entry is a name in a folder, with what has been learnt of it. An agent keeps one for every file, so it is small,
+// and holds neither the file's bytes nor a file system.
+type entry struct {
+	path Path
+	name string
+	// listed is set once the entry has been listed as a folder.
+	listed  atomic.Pointer[listing]
+	secrets atomic.Pointer[[]secret.Match]
+	derived atomic.Pointer[derivation]
+	mode    fs.FileMode
+
+	// The rest follows links, and is put off since not every entry needs it.
+	statMode fs.FileMode
+	statting sync.Once
+	size     int64
+	statErr  *error
+}
+
+func newEntry(p Path, mode fs.FileMode) *entry { return &entry{path: p, name: p.Base(), mode: mode} }
+
+func (e *entry) isLink() bool { return e.mode&(fs.ModeSymlink|fs.ModeIrregular) != 0 }
+
+func (inv *Inventory) isDir(e *entry) bool {
+	if !e.isLink() {
+		return e.mode.IsDir()
+	}
+	mode, _, err := inv.stat(e)
+	return err == nil && mode.IsDir()
+}
+
+// stat follows links.
+func (inv *Inventory) stat(e *entry) (mode fs.FileMode, size int64, err error) {
+	e.statting.Do(func() {
+		info, err := inv.statAsSpelt(e.path)
+		switch {
+		case err == nil:
+			e.statMode, e.size = info.Mode(), info.Size()
+		case errors.Is(err, syscall.ELOOP):
+			e.statErr = &ErrLoop
+		case isMissing(err) && e.isLink():
+			e.statErr = &ErrDangling
+		default:
+			e.statErr = new(err)
+		}
+	})
+	if e.statErr != nil {
+		return 0, 0, *e.statErr
+	}
+	return e.statMode, e.size, nil
+}

@@ -1,0 +1,114 @@
+package harness
+
+import (
+	"io/fs"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"hsync/checks/facts"
+)
+
+// listing is one folder, sorted by name.
+type listing struct {
+	entries []*entry
+	// alike groups the entries whose names differ only in case or Unicode form.
+	alike once[map[string][]*entry]
+}
+
+// list reads a folder by its spelling on disk.
+func (inv *Inventory) list(dir Path) (*listing, error) {
+	cache := inv.cacheFor(dir)
+	return cache.listings.get(dir, func() (*listing, error) {
+		disk, name, err := inv.open(dir)
+		if err != nil {
+			return nil, err
+		}
+		found, err := fs.ReadDir(disk, name)
+		if err != nil {
+			return nil, err
+		}
+		listed := &listing{entries: make([]*entry, len(found))}
+		for i, item := range found {
+			listed.entries[i] = cache.kept.entryFor(dir, dir.Join(item.Name()), item.Type())
+		}
+		return listed, nil
+	})
+}
+
+// listEntry is list for a folder whose entry is at hand, and may have been kept with its listing.
+func (inv *Inventory) listEntry(dir *entry) (*listing, error) {
+	if listed := dir.listed.Load(); listed != nil {
+		return listed, nil
+	}
+	listed, err := inv.list(dir.path)
+	dir.listed.CompareAndSwap(nil, listed)
+	return listed, err
+}
+
+func (l *listing) exactly(name string) *entry {
+	low, high := 0, len(l.entries)
+	for low < high {
+		middle := (low + high) / 2
+		switch order := strings.Compare(l.entries[middle].name, name); {
+		case order == 0:
+			return l.entries[middle]
+		case order < 0:
+			low = middle + 1
+		default:
+			high = middle
+		}
+	}
+	return nil
+}
+
+// pick finds a name in the listing. The entry may be one that only a more forgiving disk would accept.
+func (l *listing) pick(name string, disk facts.Disk) (found *entry, accepted bool) {
+	if found = l.exactly(name); found != nil {
+		return found, true
+	}
+	for _, found = range l.like(name) {
+		if sameName(found.name, name, disk) {
+			return found, true
+		}
+	}
+	return found, false
+}
+
+// fewEntries are quicker to go through than to index.
+const fewEntries = 32
+
+// like lists the entries whose names differ from name at most in case or Unicode form.
+func (l *listing) like(name string) []*entry {
+	if len(l.entries) > fewEntries || !isASCII(name) || slices.ContainsFunc(l.entries, func(e *entry) bool { return !isASCII(e.name) }) {
+		return l.alike.get(l.groupAlike)[foldName(name)]
+	}
+	var alike []*entry
+	for _, e := range l.entries {
+		if len(e.name) == len(name) && strings.EqualFold(e.name, name) {
+			alike = append(alike, e)
+		}
+	}
+	return alike
+}
+
+func (l *listing) groupAlike() map[string][]*entry {
+	alike := make(map[string][]*entry, len(l.entries))
+	for _, e := range l.entries {
+		folded := foldName(e.name)
+		alike[folded] = append(alike[folded], e)
+	}
+	return alike
+}
+
+func foldName(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+func isASCII(text string) bool {
+	var all byte
+	for i := range len(text) {
+		all |= text[i]
+	}
+	return all < utf8.RuneSelf
+}

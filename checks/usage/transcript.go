@@ -2,9 +2,11 @@ package usage
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -12,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
+
+	"hsync/internal/textual"
 )
 
 // Cursor is how far a transcript has been read.
@@ -59,6 +63,11 @@ func (t transcript) read(ctx context.Context, from Cursor, buffer *bufio.Reader,
 		}
 	}
 	buffer.Reset(source)
+	if from.Offset == 0 {
+		if err := checkForm(buffer); err != nil {
+			return nil, from, err
+		}
+	}
 	seen := newSightings()
 	seen.first = from.First
 	read, err := eachLine(buffer, func(line []byte) error {
@@ -69,6 +78,28 @@ func (t transcript) read(ctx context.Context, from Cursor, buffer *bufio.Reader,
 	to := Cursor{Size: t.info.Size(), Modified: t.info.ModTime().UnixNano(), Offset: from.Offset + read, First: seen.first}
 	to.Tail = tailOf(file, to.Offset)
 	return seen, to, err
+}
+
+var (
+	jsonArray = textual.Lazy(`^\x{FEFF}?\s*\[\s*\{`)
+	indented  = textual.Lazy(`^\x{FEFF}?\s*\{\r?\n[ \t]+"`)
+)
+
+// checkForm names the ways in which a tool may have saved a transcript so that no line of it is a record.
+func checkForm(buffer *bufio.Reader) error {
+	head, _ := buffer.Peek(buffer.Size()) // A short file gives what it has, and reading it reports any error.
+	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
+	switch {
+	case jsonArray().Match(head):
+		return errors.New("it is one JSON array, where a transcript has a record on each line (`jq -c '.[]'` converts it)")
+	case indented().Match(head):
+		return errors.New("its records are indented, where a transcript has one on each line (`jq -c .` converts it)")
+	case bytes.Contains(firstLine, []byte("}\r{")):
+		return errors.New("its lines end in CR alone, where a transcript's end in LF")
+	case begins(head, "\xff\xfe"), begins(head, "\xfe\xff"):
+		return errors.New("it is UTF-16, where a transcript is UTF-8")
+	}
+	return nil
 }
 
 func tailOf(file *os.File, end int64) uint64 {

@@ -178,3 +178,22 @@ func FuzzSqueezingKeepsJSONWhole(f *testing.F) {
 		newSightings().read([]byte(part))
 	})
 }
+
+func TestATranscriptInAnotherFormIsNamedEachTime(t *testing.T) {
+	lines := strings.Split(strings.TrimSpace(allCaptured(t)), "\n")
+	for cause, text := range map[string]string{
+		"CR alone":   strings.Join(lines, "\r") + "\r",
+		"JSON array": "[\n" + strings.Join(lines, ",\n") + "\n]\n",
+		"indented":   "{\n  " + lines[0][1:],
+		"UTF-16":     "\xff\xfe{\x00}\x00",
+	} {
+		dir, ledger := t.TempDir(), Ledger{}
+		write(t, filepath.Join(dir, "a.jsonl"), text)
+		for range 2 {
+			_, unread := ledger.Scan(t.Context(), []string{dir}, today, func(int64, int64) {})
+			if said := fmt.Sprint(unread); !strings.Contains(said, cause) || !strings.Contains(said, "a.jsonl") {
+				t.Errorf("%s: got %s", cause, said)
+			}
+		}
+	}
+}

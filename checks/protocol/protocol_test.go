@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"hsync/checks"
 	"hsync/internal/checktest"
 )
 
@@ -151,5 +152,16 @@ func TestEditsMendTheirFindings(t *testing.T) {
 			c.Files[edit.Path.Name] = text[:edit.Start] + edit.Text + text[edit.End:]
 		}
 		checktest.Run(t, All(), []checktest.Case{c})
+	}
+}
+
+func TestTheHintForAReplyFitsItsEvent(t *testing.T) {
+	for source, want := range map[string]string{
+		`echo '{"decision":"deny"}'`: `"decision": "block"`,
+		`[ -n "$A" ] && echo '{"decision":"block"}' || echo '{"hookSpecificOutput":{"hookEventName":"SessionStart"}}'`: `"hookEventName": "Stop"`,
+	} {
+		if results := under("Stop", "a.sh", source).Results(t, []*checks.Check{ignoredReply()}); len(results) != 1 || !strings.Contains(results[0].Hint, want) {
+			t.Errorf("%s: got %+v", source, results)
+		}
 	}
 }

@@ -47,13 +47,17 @@ func findIgnoredReplies(h hook) {
 			continue
 		}
 		finding := checks.Finding{Message: fault + ", so the client ignores the reply."}
-		if h.faultOf(e, entries) == "" {
+		switch {
+		case h.faultOf(e, entries) == "":
 			finding.Hint = "Send other text to stderr, with >&2."
+		case denies && h.event.Name == "PreToolUse": // The check's own hint fits.
+		case e.key == "decision":
+			finding.Hint = `Reply {"decision": "block", "reason": "…"}.`
+		default:
+			finding.Hint = fmt.Sprintf(`Reply {"hookSpecificOutput": {"hookEventName": %q, …}} with the other fields inside.`, h.event.Name)
 		}
 		if denies && h.Guards() {
 			finding.Severity = checks.Critical
-		} else if !denies {
-			finding.Hint = fmt.Sprintf(`Reply {"hookSpecificOutput": {"hookEventName": %q, …}} with the other fields inside.`, h.event.Name)
 		}
 		if written := strings.Index(e.site.Text(), e.value); written >= 0 && e.value != "" && strings.Count(e.site.Text(), e.value) == 1 {
 			if right := h.rightValue(e); right != "" && h.faultOf(e, entries) != "" {

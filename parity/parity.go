@@ -76,8 +76,22 @@ func findingGaps(hosts []Host, rules *policy.Policy, now time.Time) []Gap {
 	gaps := make([]Gap, 0, len(rows))
 	for _, finding := range slices.Sorted(maps.Keys(rows)) {
 		gaps = append(gaps, *rows[finding])
+		markUnjudged(rows[finding], hosts)
 	}
 	return gaps
+}
+
+// markUnjudged keeps a host that does not have a file yet from looking as if the file worked there.
+func markUnjudged(gap *Gap, hosts []Host) {
+	holds := func(host Host) bool { _, held := host.Tree[gap.Path]; return held }
+	if gap.Project != "" || !slices.ContainsFunc(hosts, holds) {
+		return
+	}
+	for _, host := range hosts {
+		if _, said := gap.Cells[host.Name]; !said && host.Tree != nil && !holds(host) && !host.Tree.Hides(gap.Path) {
+			gap.Cells[host.Name] = "no file"
+		}
+	}
 }
 
 // withFiles keeps the hosts that hold a harness of their own.

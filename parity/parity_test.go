@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/policy"
@@ -39,9 +40,16 @@ func TestDifferencesBetweenHosts(t *testing.T) {
 		policy  string
 		want    []string
 	}{
-		"equal":           {mac: same, pc: same},
-		"edited":          {mac: same, pc: file("CLAUDE.md", "other"), want: []string{"parity.differs [mac pc] map[mac:A pc:B]"}},
-		"missing":         {mac: file("hooks/a.sh", "a"), pc: same, want: []string{"parity.missing [pc] map[mac:A pc:missing]"}},
+		"equal":   {mac: same, pc: same},
+		"edited":  {mac: same, pc: file("CLAUDE.md", "other"), want: []string{"parity.differs [mac pc] map[mac:A pc:B]"}},
+		"missing": {mac: file("hooks/a.sh", "a"), pc: same, want: []string{"parity.missing [pc] map[mac:A pc:missing]"}},
+		"a fault in a file that one lacks": {
+			mac: func(h *Host) {
+				file("hooks/a.sh", "a")(h)
+				h.Results = []checks.Result{{ID: "shell.syntax", Status: checks.Fail, Severity: checks.High, Path: "hooks/a.sh"}}
+			},
+			pc: same, want: []string{"shell.syntax [mac] map[mac:fail pc:no file]", "parity.missing [pc] map[mac:A pc:missing]"},
+		},
 		"meant for a Mac": {mac: file("hooks/a.sh", "a"), pc: same, policy: "[[only]]\nos = \"darwin\"\npaths = [\"hooks/a.sh\"]"},
 		"unknown is not absent": {
 			mac: file("hooks/a.sh", "a"), pc: func(h *Host) { h.Tree["hooks"] = snapshots.Entry{Unknown: "unreadable"} },

@@ -1,10 +1,12 @@
-// Package textual holds the two ways in which checks recognise text: a list of words, and a pattern.
+// Package textual holds the ways in which hsync recognises text: a list of words, a pattern, and a near miss.
 package textual
 
 import (
 	"regexp"
 	"strings"
 	"sync"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Lazy compiles a pattern when it is first used, which keeps it out of the program's start-up.
@@ -23,4 +25,15 @@ func Among(word, words string) bool {
 		}
 	}
 	return false
+}
+
+// Nearest gives the name that a mistyped one most likely means, or "" if none is close.
+func Nearest(typed string, names []string) string {
+	nearest, least := "", max(2, len(typed)/4)+1
+	for _, name := range names {
+		if distance := levenshtein.ComputeDistance(strings.ToLower(typed), strings.ToLower(name)); distance < min(least, len(typed)) {
+			nearest, least = name, distance
+		}
+	}
+	return nearest
 }

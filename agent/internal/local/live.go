@@ -95,6 +95,9 @@ func repeats(result checks.Result, static []checks.Result) bool {
 			(strings.HasPrefix(known.ID, "protocol.") || result.ID != "live.expectation" && slices.Contains(stopsAScript, known.ID))
 		lostExit := known.ID == "twin.exit-code" && result.ID == "live.does-not-block" && strings.HasPrefix(result.Evidence, "exit 1")
 		sameScript = sameScript || lostExit && slices.Contains(known.Related, result.Path)
+		// A missing program is one finding for all the scripts that need it.
+		notFound := known.ID == "program.missing" && result.ID == "live.crash" && strings.HasPrefix(result.Evidence, "exit 127")
+		sameScript = sameScript || notFound && slices.Contains(known.Related, result.Path)
 		// Once it is waived it still explains a crash, or one fault would need two waivers, but nothing else.
 		if result.ID == "live.crash" || sameScript {
 			known.Waived = ""

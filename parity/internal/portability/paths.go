@@ -160,7 +160,7 @@ func systemOf(home string) facts.OS {
 var plainPath = textual.Lazy(`^(?:~|\$\w+|\$\{\w+\})?[\pL\pN_ .:/@-]*$`)
 
 // respell rewrites a shell word that is nothing but a path: quoted, with forward slashes, and starting from $HOME
-// when it leads into the harness.
+// when it leads into the harness or is known to be in this host's home.
 func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []checks.Edit {
 	written := word.Text()
 	name := strings.NewReplacer(`"`, "", `'`, "", `\ `, " ", `\\`, "/", `\`, "/").Replace(written)
@@ -173,7 +173,7 @@ func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []c
 	} else if at := strings.Index(name, "/.claude/"); home == "" && at > 0 && name[0] == '/' && hasOwnCopy(subject, name[at:]) {
 		home = name[:at]
 	}
-	if rest := name[len(home):]; home == "~" || home != "" && strings.HasPrefix(rest+"/", "/.claude/") {
+	if rest := name[len(home):]; home == "~" || home != "" && (strings.HasPrefix(rest+"/", "/.claude/") || isAtHome(subject, home, rest)) {
 		name = "$HOME" + rest
 	} else if home != "" {
 		return nil // what lies elsewhere in that home may not be on this machine at all
@@ -182,6 +182,12 @@ func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []c
 		return nil
 	}
 	return replace(subject, trace, word, name)
+}
+
+// isAtHome reports whether $HOME, on the host that holds the harness, leads to what a path below some home meant.
+func isAtHome(subject *checks.Subject, home, below string) bool {
+	inventory := subject.Harness
+	return home == script.OriginHome(inventory) || inventory.Stat(inventory.Locate(subject.Facts.Home+below)).Presence == harness.Present
 }
 
 func pathUnquoted() *checks.Check {

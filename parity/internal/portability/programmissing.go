@@ -49,6 +49,7 @@ func findMissingPrograms(subject *checks.Subject, trace *script.Trace, report ch
 		report(finding)
 	}
 	findMissingInterpreters(host, trace, report)
+	findMissingUnderHome(subject, trace, report)
 	for _, call := range lacking(trace) {
 		sideline := !call.Certain && (writtenIn(call).Code != nil && !isShebang(call) || strings.Contains(restOfLine(call.Site), "/dev/null"))
 		if sideline || isNameTrap(call) || isOtherSystems(host, call) || mayBeFoundElsewhere(trace, call) {
@@ -91,6 +92,33 @@ func findMissingInterpreters(host *facts.Facts, trace *script.Trace, report chec
 		if s := scriptRunBy(trace, call); s != nil && s.Start != script.Direct && !isOptional(trace, call) && !isTestedByName(trace, call.Program.Text) {
 			report(callFault(trace, call, call.Name, call.Program.Site.Text()+" does not exist"))
 		}
+	}
+}
+
+// findMissingUnderHome looks at programs such as ~/.local/bin/tool, which each host installs for itself.
+func findMissingUnderHome(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	endings := []string{""}
+	if subject.Facts.OS == facts.Windows {
+		endings = append(endings, ".exe", ".cmd", ".bat")
+	}
+	for _, call := range trace.Calls {
+		name := call.Program.Text
+		if call.Program.Origin != script.Home || !call.Program.Known() || call.Program.Splits || call.Program.Eaten || call.Probe || !call.Certain ||
+			scriptRunBy(trace, call) != nil || isOptional(trace, call) || isTestedByName(trace, name) {
+			continue
+		}
+		if slices.ContainsFunc(endings, func(ending string) bool {
+			return subject.Harness.Stat(subject.Harness.Locate(name+ending)).Presence != harness.Missing
+		}) {
+			continue
+		}
+		cause := "This host has no " + call.Name + " at that path"
+		finding := programFault(trace, call, cause)
+		if call.Site.Script.Start == script.CommandLine && call.Decides {
+			severity, loss := lostHook(trace)
+			finding.Severity, finding.Message = severity, cause+", so "+loss+"."
+		}
+		report(finding)
 	}
 }
 

@@ -1,8 +1,10 @@
 package portability
 
 import (
+	"strings"
 	"testing"
 
+	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/internal/checktest"
 )
@@ -81,4 +83,38 @@ func TestHooksWithArgs(t *testing.T) {
 		}}
 	}
 	checktest.Run(t, shellChecks(), []checktest.Case{execForm("npx", "program.needs-shell windows"), execForm("node"), commandLine("npx -v", "")})
+}
+
+func TestAProgramUnderHome(t *testing.T) {
+	holding := func(system facts.OS, installed string, c checktest.Case) checktest.Case {
+		c.Machine = files{strings.ReplaceAll(facts.Stock(system).Home, `\`, "/") + "/.local/bin/" + installed: "#!"}
+		return only(system, c)
+	}
+	const tool = `"$HOME/.local/bin/tool"`
+	checktest.Run(t, shellAndPathChecks(), []checktest.Case{
+		holding(facts.Linux, "other", commandLine(tool, "", "program.missing high fail")),
+		holding(facts.Linux, "other", guarding(commandLine("~/.local/bin/tool check", "", "program.missing critical fail"))),
+		holding(facts.Windows, "other.exe", commandLine(tool, "", "program.missing high fail")),
+		holding(facts.Linux, "tool", commandLine(tool, "")),
+		holding(facts.Windows, "tool.exe", commandLine(tool, "")),
+		holding(facts.Linux, "other", inBash("[ -x "+tool+" ] || exit 0; "+tool)),
+		holding(facts.Linux, "other", inBash("command -v "+tool+" && "+tool)),
+		commandLine(tool, ""),
+	})
+}
+
+func TestAMissingProgramIsOneFindingWhateverTheOrderOfHooks(t *testing.T) {
+	idOf := func(first, second string) string {
+		c := only(facts.Linux, checktest.Case{Machine: files{}, Files: files{"hooks/a.sh": "tool", "hooks/b.sh": "tool", "settings.json": `{"hooks":{"Stop":[{"hooks":[` +
+			`{"type":"command","command":"bash ~/.claude/hooks/` + first + `"},{"type":"command","command":"bash ~/.claude/hooks/` + second + `"}]}]}}`}})
+		c.Host = func(f *facts.Facts) { f.Tools["tool"] = facts.Tool{State: facts.Absent} }
+		results := c.Results(t, []*checks.Check{programMissing()})
+		if len(results) != 1 {
+			t.Fatalf("got %+v", results)
+		}
+		return results[0].Finding
+	}
+	if one, other := idOf("a.sh", "b.sh"), idOf("b.sh", "a.sh"); one != other {
+		t.Errorf("it is %s, or %s", one, other)
+	}
 }

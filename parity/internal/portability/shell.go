@@ -1,6 +1,7 @@
 package portability
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -62,7 +63,9 @@ func gathered(judge traceCheck, group func(checks.Finding) string) func(context.
 
 func joinFindings(kept, other checks.Finding) checks.Finding {
 	fails, failed := other.Status != checks.Warn, kept.Status != checks.Warn
-	if fails && !failed || fails == failed && other.Severity.Rank() > kept.Severity.Rank() {
+	// The path is part of a finding's id, which must not depend on the order of hooks: sync does not keep that.
+	graver := cmp.Or(cmp.Compare(other.Severity.Rank(), kept.Severity.Rank()), cmp.Compare(kept.At.Path.Name, other.At.Path.Name)) > 0
+	if fails && !failed || fails == failed && graver {
 		kept, other = other, kept
 	}
 	kept.Related = slices.Concat(kept.Related, []harness.Path{other.At.Path}, other.Related)

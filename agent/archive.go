@@ -45,11 +45,10 @@ type Mention = change.Mention
 
 // PlanArchive works out how to take out the component that ref, a KIND/NAME, means.
 func (h *Host) PlanArchive(ctx context.Context, ref, reason string) (ArchivePlan, error) {
-	doctor, err := h.machine.Doctor(local.View{})
+	inventory, err := h.inventory(ctx)
 	if err != nil {
 		return ArchivePlan{}, err
 	}
-	inventory := doctor.Inventory(ctx)
 	component, err := change.Find(inventory, ref)
 	if err != nil {
 		return ArchivePlan{}, err
@@ -86,7 +85,7 @@ func (h *Host) PlanArchive(ctx context.Context, ref, reason string) (ArchivePlan
 		return err
 	}
 	plan.abandon = func(ctx context.Context) error { return h.markRestored(ctx, plan.Plan, component.Ref(), true) }
-	plan.after = func(ctx context.Context) error { h.tellPeers(ctx); return nil }
+	plan.after = func(ctx context.Context) error { h.share(ctx); return nil }
 	return plan, nil
 }
 
@@ -217,8 +216,7 @@ func portableEntry(rules portable.Rules, batch *store.Batch, path string, file *
 
 // ArchivedComponent is one component that is in the archive.
 type ArchivedComponent struct {
-	Kind        string    `json:"kind"`
-	Name        string    `json:"name"`
+	Named
 	Description string    `json:"description"`
 	Reason      string    `json:"reason"`
 	Host        string    `json:"host"`
@@ -232,7 +230,7 @@ type ArchiveReport struct {
 
 // Archived lists what any host has archived and none has restored.
 func (h *Host) Archived(ctx context.Context) (ArchiveReport, error) {
-	h.tellPeers(ctx)
+	h.share(ctx)
 	return h.archive()
 }
 
@@ -246,7 +244,7 @@ func (h *Host) archive() (ArchiveReport, error) {
 		}
 		if kind, name, _ := strings.Cut(ref, "/"); !body.Restored {
 			report.Archived = append(report.Archived, ArchivedComponent{
-				Kind: kind, Name: name, Description: body.Description, Reason: body.Reason,
+				Named: Named{harness.Kind(kind), name}, Description: body.Description, Reason: body.Reason,
 				Host: standing[ref].By, Time: standing[ref].Time.Truncate(time.Second),
 			})
 		}

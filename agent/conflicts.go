@@ -234,6 +234,6 @@ func (r *Resolution) Settle(ctx context.Context) error {
 	if err == nil {
 		_, err = m.records().Append(resolutionKind, r.path, m.name(), root, r.record)
 	}
-	m.tellPeers(ctx)
+	m.share(ctx)
 	return cmp.Or(err, ctx.Err())
 }

@@ -75,9 +75,9 @@ func (d decided) isAbout(c ReviewedComponent) bool {
 
 func (c ReviewedComponent) decided() decided {
 	if c.hook != "" { // Its description is its command line, which hosts may spell differently.
-		return decided{Subject: "component/" + c.ref(), Hook: c.hook}
+		return decided{Subject: "component/" + c.Ref(), Hook: c.hook}
 	}
-	return decided{Subject: "component/" + c.ref(), Described: snapshots.Sum([]byte(c.Description))}
+	return decided{Subject: "component/" + c.Ref(), Described: snapshots.Sum([]byte(c.Description))}
 }
 
 // Decide saves the subject, choice and reason of each decision made on a review. ShareDecisions passes them on.
@@ -85,8 +85,8 @@ func (h *Host) Decide(review ReviewReport, decisions []Decision) error {
 	var batch []decided
 	archive, components := h.records().Standing(archiveKind), map[string]ReviewedComponent{}
 	for _, c := range review.Components {
-		if _, again := components[c.ref()]; !again || c.Archivable {
-			components[c.ref()] = c
+		if _, again := components[c.Ref()]; !again || c.Archivable {
+			components[c.Ref()] = c
 		}
 	}
 	for _, d := range decisions {
@@ -155,7 +155,7 @@ func (h *Host) Decisions(review ReviewReport) DecisionsReport {
 		if d.Choice == "" || d.Choice == ChooseArchive && (!c.Archivable || !unspent || !d.stored.isAbout(c)) {
 			continue
 		}
-		d.Subject, d.Component, leaving[c.ref()] = c.decided().Subject, &review.Components[i], d.Choice == ChooseArchive
+		d.Subject, d.Component, leaving[c.Ref()] = c.decided().Subject, &review.Components[i], d.Choice == ChooseArchive
 		onComponents = append(onComponents, d)
 		delete(latest, d.stored.key())
 	}
@@ -186,16 +186,4 @@ func (h *Host) latestDecisions() map[string]Decision {
 		}
 	}
 	return latest
-}
-
-// decisionsHeard counts the records of decisions that other hosts have made.
-func (h *Host) decisionsHeard() (n int) {
-	entries, _ := h.records().All()
-	self := h.name()
-	for _, entry := range entries {
-		if entry.Kind == decisionsKind && entry.By != self {
-			n++
-		}
-	}
-	return n
 }

@@ -114,7 +114,9 @@ func (h *Host) sides(ctx context.Context, own parity.Host, options DiffOptions, 
 	}
 	asking, cancel := context.WithTimeout(ctx, surveyTimeout)
 	defer cancel()
+	h.progress("Asking " + host.Name)
 	word := h.ask(asking, host, false)
+	h.progress("")
 	if word.digest.Format == 0 {
 		return from, to, &SilentError{Host: host.Name, Cause: word.err}
 	}
@@ -135,6 +137,12 @@ type SilentError struct {
 
 func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.Cause) }
 func (e *SilentError) Unwrap() error { return e.Cause }
+
+// Away reports whether the host could not be reached, as opposed to having answered with an error.
+func (e *SilentError) Away() bool {
+	cause := causeOf(e.Cause)
+	return cause.MayBeAsleep() || cause == PortRefused
+}
 
 func (h *Host) snapshotSide(prefix string) (parity.Host, error) {
 	objects, err := h.machine.Store()

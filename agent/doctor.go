@@ -36,6 +36,8 @@ type DoctorReport struct {
 	Targets    []facts.OS      `json:"targets,omitempty"`
 	Components int             `json:"components"`
 	Results    []checks.Result `json:"results"`
+	// Fixable lists the findings for which fix has a repair to try.
+	Fixable []string `json:"fixable"`
 	// Live is set when hooks were run.
 	Live *LiveReport `json:"live,omitempty"`
 	// PolicyUnaccepted is set when hsync.toml, which the doctor follows, is not the policy that gates follow.
@@ -69,7 +71,8 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 		Facts: own.Facts, Targets: options.Targets, Results: orEmpty(checks.Merge(runs...)),
 		Live: liveReport(own.Live), PolicyUnaccepted: h.policyUnaccepted(),
 	}
-	report.Green = checks.Green(report.Results, report.FailOn)
+	slices.SortStableFunc(report.Results, worstFirst(report.FailOn))
+	report.Green, report.Fixable = checks.Green(report.Results, report.FailOn), h.fixable(runs...)
 	if own.Inventory != nil {
 		report.Components = len(own.Inventory.Components)
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-
-	"github.com/agnivade/levenshtein"
+	"strings"
 
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/internal/textual"
 	"hsync/parity"
 )
 
@@ -30,14 +30,27 @@ func (h *Host) Explain(ctx context.Context, id string) (Explanation, error) {
 	if len(found) > 0 {
 		id = found[0].ID
 	}
-	check := slices.MinFunc(parity.Catalog(), func(a, b *checks.Check) int {
-		return levenshtein.ComputeDistance(a.ID, id) - levenshtein.ComputeDistance(b.ID, id)
-	})
-	if check.ID != id {
-		return Explanation{}, fmt.Errorf("no check is called %q: the nearest is %s", id, check.ID)
+	var ids []string
+	for _, check := range parity.Catalog() {
+		ids = append(ids, check.ID)
 	}
+	at := slices.Index(ids, id)
+	if at < 0 {
+		return Explanation{}, unknownCheck(id, ids)
+	}
+	check := parity.Catalog()[at]
 	return Explanation{
 		ID: id, Title: check.Title, Severity: check.Severity, Cause: check.Cause, Hint: check.Hint,
 		FailOn: report.FailOn, Results: orEmpty(found),
 	}, nil
+}
+
+func unknownCheck(id string, ids []string) error {
+	if nearest := textual.Nearest(id, ids); nearest != "" {
+		return fmt.Errorf("no check is called %q: did you mean %s?", id, nearest)
+	}
+	if alike := slices.DeleteFunc(ids, func(other string) bool { return !strings.Contains(other, id) }); len(alike) > 0 {
+		return fmt.Errorf("no check is called %q: there are %s", id, strings.Join(alike, ", "))
+	}
+	return fmt.Errorf("no check is called %q: `hsync doctor` gives the id after each finding's title", id)
 }

@@ -92,6 +92,7 @@ func (h *Host) fixPlan(repairs change.Repairs, wanted func(checks.Result) bool) 
 			plan.Remaining = append(plan.Remaining, result)
 		}
 	}
+	slices.SortStableFunc(plan.Remaining, worstFirst(plan.FailOn))
 	plan.Unverified = orEmpty(h.unverified())
 	return plan
 }

@@ -110,8 +110,7 @@ func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice str
 		}
 		changes, err := repo.Changes(ctx, result.From, result.To, layout, travels)
 		if changes {
-			named := layout.Override()
-			err = h.gateMerged(ctx, Source{repository: merge.Dir, Rev: result.To, Harness: named.Harness, As: named.As})
+			err = h.judgeMerged(ctx, repo, layout, travels, Source{repository: merge.Dir, Rev: result.To})
 		}
 		if err != nil {
 			return "", err
@@ -120,7 +119,17 @@ func (h *Host) judgeMerge(ctx context.Context, merge mergecmd.Merge) (advice str
 	return "", nil
 }
 
-func (h *Host) gateMerged(ctx context.Context, source Source) error {
+func (h *Host) judgeMerged(ctx context.Context, repo *gitsource.Repo, layout gitsource.Layout, travels func(string, bool) bool, source Source) error {
+	named := layout.Override()
+	switch gone, err := repo.Lacks(ctx, source.Rev, layout, travels); {
+	case err != nil:
+		return err
+	case gone && layout.Project:
+		return nil // Each host is left with its own harness, whose faults do not count against a project.
+	case gone:
+		return fmt.Errorf("it removes or moves the whole Claude Code setup in the folder %q, which leaves the hosts nothing to judge there", named.Harness)
+	}
+	source.Harness, source.As = named.Harness, named.As
 	report, err := h.Gate(ctx, GateOptions{Source: source, useReceipt: true, NoWorse: os.Getenv(NoWorseVariable) != ""})
 	if err != nil || report.Outcome.Passes() {
 		return err

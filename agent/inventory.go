@@ -18,10 +18,20 @@ type InventoryReport struct {
 	Unsupported []string `json:"unsupported"`
 }
 
+// Named says which component a report is about.
+type Named struct {
+	Kind harness.Kind `json:"kind"`
+	Name string       `json:"name"`
+}
+
+// Ref is the KIND/NAME that commands take.
+func (n Named) Ref() string { return (&harness.Component{Kind: n.Kind, Name: n.Name}).Ref() }
+
+func named(c *harness.Component) Named { return Named{Kind: c.Kind, Name: secret.Redact(c.Name)} }
+
 // Component is one configured thing. No field holds a secret value.
 type Component struct {
-	Kind        harness.Kind  `json:"kind"`
-	Name        string        `json:"name"`
+	Named
 	Scope       harness.Scope `json:"scope"`
 	Path        string        `json:"path"`
 	Line        int           `json:"line,omitempty"`
@@ -57,14 +67,13 @@ type Component struct {
 
 // Inventory reads the harness as this host's client would.
 func (h *Host) Inventory(ctx context.Context) (InventoryReport, error) {
-	doctor, err := h.machine.Doctor(local.View{})
-	if err != nil {
-		return InventoryReport{}, err
-	}
 	var report InventoryReport
-	err = checks.Contain(func() error {
-		report = inventoryReport(doctor.Inventory(ctx))
-		return nil
+	err := checks.Contain(func() error {
+		inventory, err := h.inventory(ctx)
+		if err == nil {
+			report = inventoryReport(inventory)
+		}
+		return err
 	})
 	return report, err
 }
@@ -74,7 +83,7 @@ func inventoryReport(inventory *harness.Inventory) InventoryReport {
 	listed, cost := map[*harness.Component]*Component{}, memory.Cost(inventory)
 	for i, c := range inventory.Components {
 		report.Components[i] = Component{
-			Kind: c.Kind, Name: secret.Redact(c.Name), Scope: c.Scope, Path: secret.Redact(inventory.Show(c.Location.Path)), Line: c.Location.Line,
+			Named: named(c), Scope: c.Scope, Path: secret.Redact(inventory.Show(c.Location.Path)), Line: c.Location.Line,
 			Description: secret.Redact(c.Description), Loads: c.Loads, Reason: secret.Redact(c.Reason), Platforms: c.Platforms, Tokens: cost[c],
 		}
 		listed[c] = &report.Components[i]
@@ -98,4 +107,12 @@ func inventoryReport(inventory *harness.Inventory) InventoryReport {
 		}
 	}
 	return report
+}
+
+func (h *Host) inventory(ctx context.Context) (*harness.Inventory, error) {
+	doctor, err := h.machine.Doctor(local.View{})
+	if err != nil {
+		return nil, err
+	}
+	return doctor.Inventory(ctx), nil
 }

@@ -10,6 +10,7 @@ import (
 	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/policy"
+	"hsync/snapshots"
 )
 
 func (h *Host) takeBaseline(ctx context.Context, rules *policy.Policy) error {
@@ -64,14 +65,27 @@ func (g *gateRun) remember(report GateReport) error {
 			}
 		}
 	}
-	return g.keepFindings(report)
+	return g.keepGate(report, g.options.isOwn())
 }
 
-// keepFindings lets waive name a finding that only a refused change has.
-func (h *Host) keepFindings(report GateReport) error {
-	var found []checks.Result
+// lastGate lets waive reach findings that only a gate showed.
+type lastGate struct {
+	Results []checks.Result `cbor:"results"`
+	// Refused is this host's tree when a gate of it, or a sync, was red. It is zero for a gate of anything else.
+	Refused snapshots.ID `cbor:"refused"`
+}
+
+// keepFindings keeps the gate of a sync.
+func (h *Host) keepFindings(report GateReport) error { return h.keepGate(report, true) }
+
+func (h *Host) keepGate(report GateReport, ofOwn bool) error {
+	var last lastGate
 	for _, verdict := range report.Verdicts {
-		found = append(found, verdict.Results...)
+		last.Results = append(last.Results, verdict.Results...)
 	}
-	return local.Save(h.machine.Path(lastGateFile), found)
+	if ofOwn && report.Outcome == Red {
+		own, _ := h.Fingerprint() // Without it the findings can still be waived by name.
+		last.Refused = own.Tree
+	}
+	return local.Save(h.machine.Path(lastGateFile), last)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"hsync/agent/internal/change"
 	"hsync/agent/internal/copier"
@@ -33,10 +34,12 @@ type Plan struct {
 
 func (h *Host) newPlan(set *change.Set, why string) *Plan {
 	plan := &Plan{host: h, why: secret.Redact(why), set: set, Changes: []FileChange{}}
-	for _, step := range set.Steps() {
+	steps := set.Steps()
+	for _, step := range steps {
 		before, after := set.Sides(step.Path)
 		plan.Changes = append(plan.Changes, h.describeStep(step, before, after))
 	}
+	noteRenames(steps, plan.Changes)
 	for _, link := range set.Through() {
 		plan.warn("%s is a link, so this changes what it leads to, %s.", link, set.Target(link))
 	}
@@ -44,6 +47,31 @@ func (h *Host) newPlan(set *change.Set, why string) *Plan {
 		plan.warn("%s only sends one way to this host, so this change will not travel back, and may be overwritten. Make it on the host that sends.", other.Name)
 	}
 	return plan
+}
+
+// noteRenames shows a file that only moves by its names, and not as all its lines removed and added.
+func noteRenames(steps []snapshots.Step, changes []FileChange) {
+	removed := map[snapshots.ID]int{}
+	for i, step := range steps {
+		if step.New.IsZero() && !step.Old.IsLink() {
+			removed[step.Old.ID] = i
+		}
+	}
+	for to, step := range steps {
+		if from, moved := removed[step.New.ID]; moved && step.Old.IsZero() {
+			changes[from].Hunks, changes[from].Note = nil, "renamed to "+step.Path
+			changes[to].Hunks, changes[to].Note = nil, "the same content as "+steps[from].Path
+			delete(removed, step.New.ID)
+		}
+	}
+}
+
+// AwaitsCarrying reports whether there are other hosts that get the change only when their harness is next updated.
+// A waiver reaches them by itself.
+func (p *Plan) AwaitsCarrying() bool {
+	paired, _ := p.host.paired()
+	return paired && len(p.host.fleet.Roster().Hosts()) > 1 && p.set.Root == p.host.machine.HarnessDir &&
+		slices.ContainsFunc(p.Changes, func(c FileChange) bool { return c.Path != policy.FileName })
 }
 
 func (p *Plan) warn(format string, args ...any) {

@@ -17,7 +17,7 @@ import (
 
 // PlanRestore puts an archived component back. It replaces a file that now holds something else only if overwrite is set.
 func (h *Host) PlanRestore(ctx context.Context, ref string, overwrite bool) (*Plan, error) {
-	h.tellPeers(ctx)
+	h.share(ctx)
 	r := restoring{Host: h, set: change.NewSet(h.machine.HarnessDir), overwrite: overwrite}
 	if err := r.open(ref); err != nil {
 		return nil, err
@@ -29,7 +29,12 @@ func (h *Host) PlanRestore(ctx context.Context, ref string, overwrite bool) (*Pl
 	if len(r.lacking) > 0 {
 		plan.warn("Only %s has %s, which may hold a secret.", r.entry.By, strings.Join(r.lacking, ", "))
 	}
-	if !r.body.Restored || !plan.Empty() {
+	switch {
+	case plan.Empty() && r.body.Restored:
+	case plan.Empty() && r.entry.By != h.name():
+		// Taking it off the list would not stop the next sync from removing it here.
+		plan.warn("%s is in place here. If it is still missing on %s, which archived it, restore it there.", r.entry.Key, r.entry.By)
+	default:
 		plan.after = func(ctx context.Context) error { return h.markRestored(ctx, plan, r.entry.Key, true) }
 	}
 	return plan, nil
@@ -58,7 +63,7 @@ func (r *restoring) open(ref string) (err error) {
 		}
 	}
 	if r.entry.Key == "" {
-		return fmt.Errorf("%s is not in the archive: `hsync archive --list` shows what is", ref)
+		return fmt.Errorf("%s is not in the archive: %s", ref, cmp.Or(change.Suggest(ref, slices.Sorted(maps.Keys(standing))), "`hsync archive --list` shows what is"))
 	}
 	if err := r.entry.Decode(&r.body); err != nil {
 		return err
@@ -212,7 +217,7 @@ func (h *Host) markRestored(ctx context.Context, plan *Plan, ref string, restore
 	kept, _ := h.keepsakeOf(entry) // It matters only for a job.
 	plan.switchJob(ctx, kept, restored)
 	body.Restored = restored
-	defer h.tellPeers(ctx)
+	defer h.share(ctx)
 	_, err := h.records().Append(archiveKind, ref, entry.By, entry.Tree, body)
 	return err
 }

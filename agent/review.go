@@ -3,19 +3,15 @@ package agent
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"hsync/agent/internal/change"
-	"hsync/agent/internal/local"
-	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/parity"
 	"hsync/snapshots"
-	"hsync/transport"
 )
 
 const gatesReviewed = 8
@@ -38,6 +34,8 @@ type ReviewReport struct {
 	Conflicts  []Conflict          `json:"conflicts"`
 	// Problems names the parts that could not be shown.
 	Problems []string `json:"problems"`
+
+	heard snapshots.ID
 }
 
 // ReviewedComponent is a component with its uses, where they can be counted.
@@ -57,12 +55,16 @@ func (h *Host) Review(ctx context.Context, options ParityOptions) (ReviewReport,
 	if err != nil {
 		return ReviewReport{}, err
 	}
+	inventory, err := h.inventory(ctx)
+	if err != nil {
+		return ReviewReport{}, err
+	}
 	var conflicts ConflictsReport
 	var conflictsErr, usageErr error
 	var usage UsageReport
 	var asking sync.WaitGroup
 	asking.Go(func() { h.tellPeers(ctx) })
-	asking.Go(func() { usage, usageErr = h.Usage(ctx) })
+	asking.Go(func() { usage, usageErr = h.usageOf(ctx, inventory, true) })
 	// Hosts that have never synced differ, and that is no conflict.
 	if position, _ := h.ledger().Position(); paired && !position.Head.IsZero() {
 		asking.Go(func() { conflicts, conflictsErr = h.Conflicts(ctx) })
@@ -71,16 +73,23 @@ func (h *Host) Review(ctx context.Context, options ParityOptions) (ReviewReport,
 	if asking.Wait(); err != nil {
 		return ReviewReport{}, err
 	}
-	report, err := h.review(ctx, compared, &usage)
+	report := h.review(compared, inventory, usage)
 	report.Conflicts = orEmpty(conflicts.Conflicts)
 	report.note("Usage", usageErr)
 	report.note("Conflicts", conflictsErr)
-	return report, err
+	return report, ctx.Err()
 }
 
 // ReviewOfParity dresses a report as the page would. It asks no host and reads no transcript.
 func (h *Host) ReviewOfParity(ctx context.Context, compared ParityReport) (ReviewReport, error) {
-	return h.review(ctx, compared, nil)
+	inventory, err := h.inventory(ctx)
+	if err != nil {
+		return ReviewReport{}, err
+	}
+	usage, err := h.usageOf(ctx, inventory, false)
+	report := h.review(compared, inventory, usage)
+	report.note("Usage", err)
+	return report, ctx.Err()
 }
 
 // ReviewOfDoctor is ReviewOfParity with a column for this host and one for each stock profile.
@@ -89,7 +98,7 @@ func (h *Host) ReviewOfDoctor(ctx context.Context, doctor DoctorReport) (ReviewR
 	for _, target := range doctor.Targets {
 		hosts = append(hosts, HostStatus{Name: "stock " + string(target), OS: target, Predicted: true})
 	}
-	compared := ParityReport{Green: doctor.Green, FailOn: doctor.FailOn, Hosts: hosts, columns: []parity.Host{{Name: doctor.Host}}}
+	compared := ParityReport{Green: doctor.Green, FailOn: doctor.FailOn, Hosts: hosts, Fixable: doctor.Fixable, columns: []parity.Host{{Name: doctor.Host}}}
 	if doctor.Live != nil {
 		compared.columns[0].Behaviour = doctor.Live.Behaviour
 	}
@@ -106,35 +115,26 @@ func (h *Host) ReviewOfDoctor(ctx context.Context, doctor DoctorReport) (ReviewR
 	for i := range hosts {
 		hosts[i].Reported, hosts[i].Green = true, hosts[i].Failures == 0
 	}
-	return h.review(ctx, compared, nil)
+	return h.ReviewOfParity(ctx, compared)
 }
 
-func (h *Host) review(ctx context.Context, compared ParityReport, usage *UsageReport) (ReviewReport, error) {
-	doctor, err := h.machine.Doctor(local.View{})
-	if err != nil {
-		return ReviewReport{}, err
-	}
-	inventory := doctor.Inventory(ctx)
+func (h *Host) review(compared ParityReport, inventory *harness.Inventory, usage UsageReport) ReviewReport {
 	report := ReviewReport{
 		Time: time.Now().Truncate(time.Second), Host: h.name(), Green: compared.Green, FailOn: compared.FailOn, Hosts: compared.Hosts,
 		Guards: orEmpty(parity.GuardRows(compared.columns)), Gates: h.lastGates(gatesReviewed), Conflicts: []Conflict{}, Problems: []string{},
-	}
-	if usage == nil {
-		stored, err := h.usageOf(ctx, inventory, false)
-		usage = &stored
-		report.note("Usage", err)
+		heard: compared.heard,
 	}
 	if len(usage.Unread) > 0 {
 		report.Problems = append(report.Problems, fmt.Sprintf("Some uses may be missing: %s. `hsync usage` says more.", usage.Unread[0]))
 	}
-	report.Components, report.Evidence = reviewedComponents(inventory, *usage), orEmpty(usage.Hosts)
-	report.Findings = h.reviewedFindings(ctx, compared, report.Components)
+	report.Components, report.Evidence = reviewedComponents(inventory, usage), orEmpty(usage.Hosts)
+	report.Findings = h.reviewedFindings(compared, report.Components)
 	archive, err := h.archive()
 	report.Archived = archive.Archived
 	report.note("The archive", err)
 	report.Snapshots, err = h.reviewedSnapshots()
 	report.note("History", err)
-	return report, ctx.Err()
+	return report
 }
 
 func (r *ReviewReport) note(part string, err error) {
@@ -146,14 +146,14 @@ func (r *ReviewReport) note(part string, err error) {
 func reviewedComponents(inventory *harness.Inventory, usage UsageReport) []ReviewedComponent {
 	uses := map[string]*ComponentUsage{}
 	for i, c := range usage.Components {
-		uses[string(c.Kind)+"/"+c.Name] = &usage.Components[i]
+		uses[c.Ref()] = &usage.Components[i]
 	}
 	listed := inventoryReport(inventory).Components
 	all, copies := []ReviewedComponent{}, map[string]int{}
 	for _, c := range listed {
 		reviewed := ReviewedComponent{Component: c, Purpose: purposeOf(c, listed), Archivable: c.Scope == harness.UserScope && change.Archivable(c.Kind)}
 		if c.Loads {
-			reviewed.Usage = uses[c.ref()]
+			reviewed.Usage = uses[c.Ref()]
 		}
 		if entry := string(c.Scope) + "/" + c.Digest; c.Kind == harness.HookKind {
 			copies[entry]++
@@ -162,28 +162,4 @@ func reviewedComponents(inventory *harness.Inventory, usage UsageReport) []Revie
 		all = append(all, reviewed)
 	}
 	return all
-}
-
-func (c Component) ref() string { return string(c.Kind) + "/" + c.Name }
-
-// Pulse is cheap, and changes when a Review would: a host has reported, decided, come or gone, or a command has run here.
-func (h *Host) Pulse(ctx context.Context) snapshots.ID {
-	var beats []any
-	if paired, _ := h.paired(); paired {
-		ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-		defer cancel()
-		beats = eachHost(h.fleet.Roster(), func(host transport.Host) any {
-			entry, err := h.book().Ask(ctx, host.ID, wire.DigestRequest{})
-			return []any{host, entry.Hash(), err == nil}
-		})
-	}
-	own, unread := h.Fingerprint()
-	accepted, _, _ := h.machine.InForce()
-	archive, _ := h.archive()
-	for _, name := range []string{h.machine.Path(gateLogFile), h.machine.Path("store", "history")} {
-		if info, err := os.Stat(name); err == nil {
-			beats = append(beats, info.Size())
-		}
-	}
-	return wire.Hash(append(beats, own.Tree, fmt.Sprint(unread), accepted.ID(), archive, h.decisionsHeard()))
 }

@@ -3,7 +3,6 @@ package agent
 import (
 	"bytes"
 	"cmp"
-	"context"
 	"os"
 	"slices"
 	"strings"
@@ -35,14 +34,10 @@ type Finding struct {
 	SourceLine int      `json:"sourceLine,omitempty"`
 }
 
-func (h *Host) reviewedFindings(ctx context.Context, compared ParityReport, components []ReviewedComponent) []Finding {
-	purposes, fixable := map[string]string{}, map[string]bool{}
+func (h *Host) reviewedFindings(compared ParityReport, components []ReviewedComponent) []Finding {
+	purposes := map[string]string{}
 	for _, c := range components {
-		purposes[c.ref()] = c.Purpose
-	}
-	repairable, _ := h.openResults(ctx, local.View{}) // It only marks what is worth trying.
-	for _, result := range repairable {
-		fixable[result.Finding] = len(result.Edits) > 0
+		purposes[c.Ref()] = c.Purpose
 	}
 	sources := sourceFiles{h, compared, h.machine.Rules(&policy.Policy{}, false), map[[2]string][]string{}}
 	findings := []Finding{}
@@ -50,7 +45,7 @@ func (h *Host) reviewedFindings(ctx context.Context, compared ParityReport, comp
 		gap.Hosts = orEmpty(gap.Hosts)
 		finding := Finding{
 			Gap: gap, Purpose: cmp.Or(purposes[gap.Component], gap.Description, "It belongs to the setup as a whole, and to no one component."),
-			Blocking: gap.Blocks(compared.FailOn), Fixable: fixable[gap.Finding], Waivable: waivable(gap.Result),
+			Blocking: gap.Blocks(compared.FailOn), Fixable: slices.Contains(compared.Fixable, gap.Finding), Waivable: waivable(gap.Result),
 		}
 		finding.Source, finding.SourceLine = sources.around(gap)
 		findings = append(findings, finding)

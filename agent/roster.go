@@ -53,6 +53,7 @@ func (h *Host) RemoveHost(ctx context.Context, name string) (Removal, error) {
 	}
 	removal := Removal{Done: true, Host: host.Name, Unaware: []string{}}
 	roster := h.fleet.Roster()
+	defer h.asking()()
 	for i, err := range h.tell(ctx, roster) {
 		if peer := roster.Hosts()[i]; err != nil && peer.ID != h.fleet.Self().ID {
 			removal.Unaware = append(removal.Unaware, peer.Name)
@@ -67,9 +68,21 @@ func (h *Host) amendRoster(ctx context.Context, name string, amend func(transpor
 		err = amend(host.ID)
 	}
 	if err == nil {
-		h.tellPeers(ctx)
+		h.share(ctx)
 	}
 	return err
+}
+
+// asking says what a command waits for, until the function that it returns is called.
+func (h *Host) asking() (done func()) {
+	h.progress("Asking the other hosts")
+	return func() { h.progress("") }
+}
+
+// share is tellPeers as a step of its own, which a host that is asleep makes a noticeable wait.
+func (h *Host) share(ctx context.Context) {
+	defer h.asking()()
+	h.tellPeers(ctx)
 }
 
 // optionalPatience keeps a laptop that is asleep from slowing every sync.

@@ -23,10 +23,10 @@ const (
 type SetupOptions struct {
 	// Name defaults to the machine's, and Listen to every interface.
 	Name, Listen string
-	// Simulate makes the host judge as a stock profile.
-	Simulate facts.OS
-	// NoLive declines to run hooks for peers.
-	NoLive bool
+	// Simulate makes the host judge as a stock profile, or if it is "" as itself. NoLive declines to run hooks for
+	// peers. Either stays as it was when nil.
+	Simulate *facts.OS
+	NoLive   *bool
 	// Moved tells Init that a state folder from another machine replaces it. NewKey tells Join to leave the fleet.
 	Moved, NewKey bool
 }
@@ -44,6 +44,8 @@ type SetupReport struct {
 	Peers      []string `json:"peers"`
 	// PolicyUnaccepted is set when this host's hsync.toml is not the fleet's policy.
 	PolicyUnaccepted bool `json:"policyUnaccepted,omitempty"`
+	// AgentAddr is where the agent listens, if it is running. It moves to Addr only when it is restarted.
+	AgentAddr string `json:"agentAddr,omitempty"`
 }
 
 func defaultName() string {
@@ -55,14 +57,11 @@ func defaultName() string {
 // Init makes this host's key and a fleet of one, and accepts hsync.toml as its policy.
 // On a host that is set up it changes only the choices that are given.
 func (h *Host) Init(ctx context.Context, options SetupOptions) (SetupReport, error) {
-	if paired, err := h.paired(); paired || err != nil {
-		if err == nil {
-			err = h.revise(ctx, options)
-		}
-		if err != nil {
-			return SetupReport{}, err
-		}
-		return h.finishSetup(ctx, options)
+	switch paired, err := h.paired(); {
+	case err != nil:
+		return SetupReport{}, err
+	case paired:
+		return h.initAgain(ctx, options)
 	}
 	if _, err := h.policy(); err != nil {
 		return SetupReport{}, err
@@ -79,6 +78,25 @@ func (h *Host) Init(ctx context.Context, options SetupOptions) (SetupReport, err
 		return SetupReport{}, err
 	}
 	return h.finishSetup(ctx, options)
+}
+
+func (h *Host) initAgain(ctx context.Context, options SetupOptions) (SetupReport, error) {
+	var agentAddr string
+	if h.agentRunning(ctx) {
+		agentAddr = h.fleet.Addr()
+	}
+	if err := h.revise(ctx, options); err != nil {
+		return SetupReport{}, err
+	}
+	report, err := h.finishSetup(ctx, options)
+	report.AgentAddr = agentAddr
+	return report, err
+}
+
+func (h *Host) agentRunning(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
+	defer cancel()
+	return h.fleet.CatchUp(ctx, h.fleet.Self().ID) == nil
 }
 
 func (h *Host) revise(ctx context.Context, options SetupOptions) error {
@@ -130,7 +148,9 @@ func (h *Host) Join(ctx context.Context, options SetupOptions, code, addr string
 	if err := h.machine.YieldPolicy(); err != nil {
 		return SetupReport{}, err
 	}
-	h.survey(ctx, false) // Each host's reply brings the policy. One that is asleep passes it on later.
+	// A new machine has no harness yet, and its agent does not start without one.
+	_ = h.makeFirstHarness() // The report says if there is still none.
+	h.survey(ctx, false)     // Each host's reply brings the policy. One that is asleep passes it on later.
 	return h.finishSetup(ctx, options)
 }
 
@@ -145,11 +165,10 @@ func (h *Host) finishSetup(ctx context.Context, options SetupOptions) (SetupRepo
 		}
 	}
 	err := h.machine.Configure(func(config *local.Config) {
-		config.Simulate, config.NoLive = cmp.Or(options.Simulate, config.Simulate), options.NoLive || config.NoLive
+		config.Simulate, config.NoLive = *cmp.Or(options.Simulate, &config.Simulate), *cmp.Or(options.NoLive, &config.NoLive)
 		report.Simulated = config.Simulate
 		h.machine.RememberHarness(config)
 	})
-	// A new machine may join before it has a harness.
 	if _, absent := os.Stat(h.machine.HarnessDir); err != nil || errors.Is(absent, os.ErrNotExist) {
 		return report, err
 	}
@@ -181,10 +200,8 @@ func (h *Host) Invite(ctx context.Context) (Invitation, error) {
 		return Invitation{}, err
 	}
 	code, err := h.fleet.Invite(inviteLife)
-	ctx, cancel := context.WithTimeout(ctx, surveyTimeout)
-	defer cancel()
 	return Invitation{
 		Code: code, Addr: h.fleet.Addr(), Expires: time.Now().Add(inviteLife).Truncate(time.Second),
-		AgentRunning: h.fleet.CatchUp(ctx, h.fleet.Self().ID) == nil,
+		AgentRunning: h.agentRunning(ctx),
 	}, err
 }

@@ -150,6 +150,9 @@ func (h *Host) readGit(ctx context.Context, source Source, rules *policy.Policy)
 
 func (h *Host) openRepo(ctx context.Context, rev string, source Source) (*gitsource.Repo, gitsource.Layout, error) {
 	repo, err := gitsource.Open(ctx, cmp.Or(source.repository, "."))
+	if errors.Is(err, gitsource.ErrNoRepository) {
+		err = fmt.Errorf("%w: run this inside the clone that holds the harness", err)
+	}
 	if err != nil {
 		return nil, gitsource.Layout{}, err
 	}

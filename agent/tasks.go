@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"hsync/agent/internal/local"
 	"hsync/checks"
 	"hsync/checks/policy"
 )
@@ -49,7 +48,7 @@ func tasksOf(decisions []Decision) []Task {
 	}
 	for _, d := range decisions {
 		if d.Choice == ChooseArchive && d.Component != nil {
-			tasks = append(tasks, Task{Do: "archive", Component: d.Component.ref(), Hook: d.Component.hook})
+			tasks = append(tasks, Task{Do: "archive", Component: d.Component.Ref(), Hook: d.Component.hook})
 		}
 	}
 	return tasks
@@ -87,16 +86,16 @@ func (h *Host) PlanTask(ctx context.Context, task Task, decisions DecisionsRepor
 
 // planDecidedArchive looks the component up afresh, as the review may be older than the last change.
 func (h *Host) planDecidedArchive(ctx context.Context, d Decision) (ArchivePlan, error) {
-	doctor, err := h.machine.Doctor(local.View{})
+	inventory, err := h.inventory(ctx)
 	if err != nil {
 		return ArchivePlan{}, err
 	}
-	now := reviewedComponents(doctor.Inventory(ctx), UsageReport{})
+	now := reviewedComponents(inventory, UsageReport{})
 	at := slices.IndexFunc(now, func(c ReviewedComponent) bool { return c.Archivable && d.stored.isAbout(c) })
 	if at < 0 {
 		return ArchivePlan{}, refusal(strings.TrimPrefix(d.Subject, "component/") + " has changed or gone since the decision to archive it")
 	}
-	plan, err := h.PlanArchive(ctx, now[at].ref(), d.Reason)
+	plan, err := h.PlanArchive(ctx, now[at].Ref(), d.Reason)
 	if err == nil {
 		h.spend(plan.Plan, d)
 	}

@@ -197,7 +197,7 @@ func (h *Host) undoPolicy(ctx context.Context, set *change.Set) error {
 		return err
 	}
 	if earlier, err := policy.Parse(after.Bytes()); err == nil && len(policy.Loosens(inForce, earlier)) == 0 {
-		defer h.tellPeers(ctx)
+		defer h.share(ctx)
 		return h.machine.Accept(ctx, h.name(), after.Bytes())
 	}
 	return nil

@@ -44,8 +44,7 @@ type UsageHost struct {
 
 // ComponentUsage is one component's uses.
 type ComponentUsage struct {
-	Kind harness.Kind `json:"kind"`
-	Name string       `json:"name"`
+	Named
 	usage.Counts
 	// Hosts has the uses on each host in 90 days. A copied transcript counts on both, and once in the sum.
 	Hosts map[string]int `json:"hosts"`
@@ -60,11 +59,11 @@ type ComponentUsage struct {
 
 // Usage reads the new transcripts, here and on the hosts that are awake.
 func (h *Host) Usage(ctx context.Context) (UsageReport, error) {
-	doctor, err := h.machine.Doctor(local.View{})
+	inventory, err := h.inventory(ctx)
 	if err != nil {
 		return UsageReport{}, err
 	}
-	return h.usageOf(ctx, doctor.Inventory(ctx), true)
+	return h.usageOf(ctx, inventory, true)
 }
 
 // usageOf reads no transcript and asks no host unless fresh is set.
@@ -79,7 +78,7 @@ func (h *Host) usageOf(ctx context.Context, inventory *harness.Inventory, fresh 
 	var unread []error
 	if fresh {
 		ledger, unread, err = book.Update(ctx, inventory, h.readingProgress)
-		h.progress("")
+		defer h.asking()()
 	} else if ledger, err = book.Ledger(); err == nil {
 		ledger.Attribute(inventory, usage.DayOf(time.Now()))
 	}
@@ -159,7 +158,7 @@ func sumUses(inventory *harness.Inventory, ledger *usage.Ledger, hosts []UsageHo
 
 func sumOf(c *harness.Component, hosts []UsageHost, today usage.Day) ComponentUsage {
 	ref := usage.Ref(c)
-	sum := ComponentUsage{Kind: c.Kind, Name: secret.Redact(c.Name), Hosts: map[string]int{}, Tools: map[string]usage.Counts{}}
+	sum := ComponentUsage{Named: named(c), Hosts: map[string]int{}, Tools: map[string]usage.Counts{}}
 	var whole []usage.Series
 	tools := map[string][]usage.Series{}
 	for _, host := range hosts {

@@ -21,38 +21,43 @@ import (
 type WaiveOptions struct {
 	// ID is a check's id or one finding's, and Path keeps the findings in one file or folder.
 	ID, Path string
-	// All takes every open finding on every host, except the critical ones.
-	All     bool
-	Reason  string
-	Expires time.Time
+	// All takes every open finding on every host, and Failures those that turn one red. Neither takes a critical one.
+	All, Failures bool
+	Reason        string
+	Expires       time.Time
 }
 
 // WaivePlan is the edit to hsync.toml that accepts some findings.
 type WaivePlan struct {
 	*Plan
 	Waived []checks.Result `json:"waived"`
-	// Critical lists what All left out.
+	// Critical lists what All or Failures left out.
 	Critical []checks.Result `json:"critical,omitempty"`
+	FailOn   checks.Severity `json:"failOn,omitempty"`
 }
 
 // PlanWaive works out the waivers. Applying the plan also puts them in force on every host.
 func (h *Host) PlanWaive(ctx context.Context, options WaiveOptions) (WaivePlan, error) {
-	open, err := h.openFindings(ctx, !options.All)
+	named := !options.All && !options.Failures
+	open, failOn, err := h.openFindings(ctx, named)
 	if err != nil {
 		return WaivePlan{}, err
 	}
-	plan := WaivePlan{Waived: []checks.Result{}}
+	plan := WaivePlan{Waived: []checks.Result{}, FailOn: failOn}
 	var waivers []policy.Waiver
 	for _, result := range open {
+		// That hosts differ is for a sync to mend, and no finding of any one of them.
+		swept := result.Blocks(failOn) || options.All && !strings.HasPrefix(result.ID, "parity.")
 		switch {
-		case options.All && result.Severity == checks.Critical:
+		case named && !options.chooses(result), !named && !swept:
+		case !named && result.Severity == checks.Critical:
 			plan.Critical = append(plan.Critical, result)
-		case options.All || options.chooses(result):
+		default:
 			plan.Waived = append(plan.Waived, result)
 			waivers = append(waivers, waiverFor(result, options.Reason, options.Expires))
 		}
 	}
-	if len(waivers) == 0 && !options.All {
+	if len(waivers) == 0 && named {
 		return WaivePlan{}, fmt.Errorf("no open finding matches %s: `hsync parity` lists them with their ids", strings.TrimSpace(options.ID+" "+options.Path))
 	}
 	plan.Plan, err = h.planWaivers(waivers, "waive: "+secret.Redact(options.Reason))
@@ -73,24 +78,29 @@ func (o WaiveOptions) chooses(result checks.Result) bool {
 	return (result.ID == o.ID || result.Finding == o.ID) && (under(result.Path, path) || slices.Contains(result.Related, path))
 }
 
-// openFindings lists the findings that parity shows. A finding named by hand may also be one that was predicted for
-// a stock profile, or one for which the last gate refused a change.
-func (h *Host) openFindings(ctx context.Context, named bool) ([]checks.Result, error) {
+// openFindings lists the findings that parity shows, and those for which this host's harness, as it still is, was last
+// refused. A finding named by hand may also be one that was predicted for a stock profile, or one of any last gate.
+func (h *Host) openFindings(ctx context.Context, named bool) ([]checks.Result, checks.Severity, error) {
 	var options ParityOptions
-	var found []checks.Result
 	if named {
 		options.Targets = facts.Systems()
-		found, _ = local.Load[[]checks.Result](h.machine.Path(lastGateFile)) // It only adds to what can be named.
 	}
 	report, err := h.Parity(ctx, options)
 	if err != nil {
-		return nil, err
+		return nil, "", err
+	}
+	var found []checks.Result
+	last, _ := local.Load[lastGate](h.machine.Path(lastGateFile)) // It only adds to what can be waived.
+	if named || last.Refused == report.Hosts[0].Tree {
+		found = last.Results
 	}
 	for _, gap := range report.Gaps {
 		found = slices.DeleteFunc(found, func(r checks.Result) bool { return r.Finding == gap.Finding })
 		found = append(found, gap.Result)
 	}
-	return slices.DeleteFunc(checks.Merge(found), func(r checks.Result) bool { return !waivable(r) }), nil
+	found = slices.DeleteFunc(checks.Merge(found), func(r checks.Result) bool { return !waivable(r) })
+	slices.SortStableFunc(found, worstFirst(report.FailOn))
+	return found, report.FailOn, nil
 }
 
 func (h *Host) planWaivers(waivers []policy.Waiver, why string) (*Plan, error) {
@@ -122,6 +132,6 @@ func (h *Host) acceptWaivers(ctx context.Context, waivers []policy.Waiver) error
 	if err := h.machine.AcceptWaivers(ctx, h.name(), waivers); err != nil {
 		return err
 	}
-	h.tellPeers(ctx)
+	h.share(ctx)
 	return nil
 }

@@ -109,3 +109,16 @@ func TestAPullRequestIsGatedAsItWouldMergeOnTheRemote(t *testing.T) {
 	saysAll(t, mac.hook("merge", bash("gh pr merge 2 --squash", mac.dir)))
 	saysAll(t, mac.hook("merge", bash("gh pr merge 3", mac.dir)), `"deny"`, "no such pull request")
 }
+
+func TestAMergeThatRemovesAWholeHarness(t *testing.T) {
+	t.Parallel()
+	for folder, want := range map[string][]string{".claude": nil, "claude": {`"deny"`, "removes or moves the whole", "claude"}} {
+		h := newHost(t, "mac", nil)
+		h.repository(files{folder + "/settings.json": "{}", folder + "/CLAUDE.md": "Hi.", "main.go": "package main\n"})
+		h.git("switch", "-qc", "without").exits(0)
+		h.git("rm", "-qr", folder).exits(0)
+		h.git("commit", "-qm", "Remove it").exits(0)
+		h.git("switch", "-q", "main").exits(0)
+		saysAll(t, h.hook("merge", bash("git merge without", h.dir)), want...)
+	}
+}

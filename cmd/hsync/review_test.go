@@ -208,7 +208,7 @@ func TestAReportAsAFileHoldsNoSecret(t *testing.T) {
 	for _, command := range []string{"doctor", "parity"} {
 		h.run(1, command, "--format", "html").says("<!doctype html>", "An agent has no name", `\"timeout\": 5000`).omits(secret, "hunter2")
 	}
-	h.run(2, "parity", "--format", "pdf").says("text, json or html")
+	h.run(2, "parity", "--format", "pdf").says("sarif or html")
 }
 
 func TestThePageInChromium(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 	"hsync/snapshots"
 )
 
@@ -33,9 +34,9 @@ type Parts struct {
 func Find(inventory *harness.Inventory, ref string) (*harness.Component, error) {
 	kind, name, _ := strings.Cut(ref, "/")
 	var found []*harness.Component
-	var ofKind []string
+	var ofKind, all []string
 	for _, c := range inventory.Components {
-		if string(c.Kind) != kind {
+		if all = append(all, c.Ref()); string(c.Kind) != kind {
 			continue
 		}
 		ofKind = append(ofKind, c.Name)
@@ -48,6 +49,8 @@ func Find(inventory *harness.Inventory, ref string) (*harness.Component, error) 
 		found = own
 	}
 	switch {
+	case len(found) == 0 && Suggest(ref, all) != "":
+		return nil, fmt.Errorf("there is no %s: %s", ref, Suggest(ref, all))
 	case len(found) == 0 && len(ofKind) > 0 && len(ofKind) <= 12:
 		return nil, fmt.Errorf("there is no %s: there are %s", ref, strings.Join(ofKind, ", "))
 	case len(found) == 0:
@@ -58,6 +61,15 @@ func Find(inventory *harness.Inventory, ref string) (*harness.Component, error) 
 		return nil, fmt.Errorf("%s is both %s and %s: name one as %s/PATH", ref, found[0].Location.Path.Name, found[1].Location.Path.Name, kind)
 	}
 	return found[0], nil
+}
+
+// Suggest asks about the refs that a name without its kind, or a mistyped one, may mean. It gives "" if there are none.
+func Suggest(typed string, refs []string) string {
+	meant := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return !strings.HasSuffix(ref, "/"+path.Base(typed)) })
+	if likely := cmp.Or(strings.Join(slices.Compact(meant), " or "), textual.Nearest(typed, refs)); likely != "" {
+		return "did you mean " + likely + "?"
+	}
+	return ""
 }
 
 // PartsOf finds a component's files. systems has the harness as each system sees it, so that twins are found too.

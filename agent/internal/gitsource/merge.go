@@ -101,6 +101,18 @@ func (r *Repo) Changes(ctx context.Context, from, to string, l Layout, keep func
 	return keys[0] != keys[1], nil
 }
 
+// Lacks reports whether a revision has no file of a harness.
+func (r *Repo) Lacks(ctx context.Context, revision string, l Layout, keep func(path string, dir bool) bool) (bool, error) {
+	id, err := r.resolve(ctx, revision)
+	if err != nil {
+		return false, err
+	}
+	t := r.objects(ctx).tree(id)
+	defer t.close()
+	kept, err := t.kept(l, keep)
+	return len(kept) == 0, err
+}
+
 // Holds reports whether a path from the top of the repository is a file of the harness.
 func (l Layout) Holds(name string, keep func(path string, dir bool) bool) bool {
 	inside, ok := strings.CutPrefix(name, strings.TrimPrefix(l.Dir+"/", "/"))

@@ -60,9 +60,15 @@ func parse(data []byte) *jsondoc.Node {
 	return doc.Root()
 }
 
+// officialMarket is in no settings file, as the client adds it by itself, though only in an interactive session.
+const officialMarket = "claude-plugins-official"
+
 func addMarket(host wire.Intent, name string, settings *jsondoc.Node, fleet []wire.Intent) Install {
 	install := Install{Kind: "marketplace", Name: name}
 	var entry []byte
+	if name == officialMarket {
+		entry = jsondoc.Canonical(wrap(map[string]any{"source": "github", "repo": "anthropics/" + officialMarket}))
+	}
 	if declared := settings.Get("extraKnownMarketplaces", name, "source"); declared != nil {
 		entry = jsondoc.Canonical(wrap(declared.Value()))
 	}

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
 	"hsync/agent"
+	"hsync/checks"
 	"hsync/cmd/hsync/internal/render"
 )
 
@@ -56,7 +58,8 @@ func changeCommands() []*cli.Command {
 		Flags: append(consentFlags(),
 			&cli.StringFlag{Name: "reason", Usage: "why it is acceptable, as `TEXT` kept in hsync.toml"},
 			&cli.StringFlag{Name: "expires", Usage: "the last `DAY` on which the waiver holds, as 2027-03-31"},
-			toggle("all", "accept all of today's findings, except the critical ones"),
+			toggle("failures", "accept all that turns a host red today, except what is critical"),
+			toggle("all", "the same, and today's warnings too"),
 		),
 		Action: action(0, 2, waive),
 	}}
@@ -98,7 +101,10 @@ func restore(s session) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.carryOut(plan, plan, func(page *render.Page) { page.Changes(plan.Changes) })
+	return s.carryOut(plan, plan, func(page *render.Page) {
+		page.Heading("Restore %s", strings.TrimSpace(s.String("snapshot")+" "+s.Args().First()))
+		page.Changes(plan.Changes)
+	})
 }
 
 func undo(s session) error {
@@ -113,11 +119,13 @@ func undo(s session) error {
 }
 
 func waive(s session) (err error) {
-	options := agent.WaiveOptions{ID: s.Args().Get(0), Path: s.Args().Get(1), All: s.Bool("all"), Reason: strings.TrimSpace(s.String("reason"))}
-	switch {
-	case options.All == s.Args().Present():
-		return usageError(s.Context, errors.New("name a finding's id, or give --all"), false)
-	case options.All:
+	options := agent.WaiveOptions{
+		ID: s.Args().Get(0), Path: s.Args().Get(1), All: s.Bool("all"), Failures: s.Bool("failures"), Reason: strings.TrimSpace(s.String("reason")),
+	}
+	switch sweeps := options.All || options.Failures; {
+	case sweeps == s.Args().Present(), options.All && options.Failures:
+		return usageError(s.Context, errors.New("name a finding's id, or give --failures or --all"), false)
+	case sweeps:
 		options.Reason = cmp.Or(options.Reason, "present on "+time.Now().Format(time.DateOnly))
 	case options.Reason == "":
 		return usageError(s.Context, errors.New("say why with --reason"), false)
@@ -131,5 +139,10 @@ func waive(s session) (err error) {
 	if err != nil {
 		return err
 	}
-	return s.carryOut(plan.Plan, plan, func(page *render.Page) { page.Waivers(plan) })
+	return s.carryOut(plan.Plan, plan, func(page *render.Page) {
+		page.Waivers(plan)
+		if options.All && slices.ContainsFunc(plan.Waived, func(r checks.Result) bool { return !r.Blocks(plan.FailOn) }) {
+			page.Say("Some of these are warnings, which turn no host red. --failures in place of --all leaves them in view.")
+		}
+	})
 }

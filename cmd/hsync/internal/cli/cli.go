@@ -16,6 +16,7 @@ import (
 	"hsync/agent"
 	"hsync/cmd/hsync/internal/render"
 	"hsync/internal/secret"
+	"hsync/internal/textual"
 )
 
 // exitCode ends a command that has already said all there is to say.
@@ -110,6 +111,13 @@ func equip(commands []*cli.Command) {
 }
 
 func usageError(c *cli.Context, err error, _ bool) error {
+	if typed, unknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); unknown {
+		var names []string
+		for _, flag := range c.Command.VisibleFlags() {
+			names = append(names, "--"+flag.Names()[0])
+		}
+		err = unknownWord("flag", "--"+typed, names)
+	}
 	return fmt.Errorf("%w (see `%s --help`)", err, c.Command.HelpName)
 }
 
@@ -120,5 +128,16 @@ func unknownCommand(c *cli.Context) error {
 		}
 		return cli.ShowSubcommandHelp(c)
 	}
-	return usageError(c, fmt.Errorf("unknown command %q", c.Args().First()), false)
+	var names []string
+	for _, command := range c.Command.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return usageError(c, unknownWord("command", c.Args().First(), names), false)
+}
+
+func unknownWord(kind, typed string, names []string) error {
+	if nearest := textual.Nearest(typed, names); nearest != "" {
+		return fmt.Errorf("unknown %s %q: did you mean %s?", kind, typed, nearest)
+	}
+	return fmt.Errorf("unknown %s %q", kind, typed)
 }

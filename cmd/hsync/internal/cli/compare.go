@@ -2,12 +2,13 @@ package cli
 
 import (
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"hsync/agent"
+	"hsync/cmd/hsync/internal/render"
 )
 
 func compareCommands() []*cli.Command {
@@ -26,7 +27,7 @@ func compareCommands() []*cli.Command {
 				toggle("live", "have every host run its hooks first, and compare what they decide"),
 				targetFlag(),
 				&cli.StringSliceFlag{Name: "with", Usage: "add the host whose digest is in `FILE`"},
-				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json or html"},
+				failOnFlag(), formatFlag(),
 			},
 			Action: action(0, 0, compareHosts),
 		},
@@ -59,24 +60,28 @@ func status(s session) error {
 	return fleetExit(!anyRed, report.Hosts, show(s, report, err, s.page.Status))
 }
 
-func compareHosts(s session) error {
-	targets, err := s.targets()
+func compareHosts(s session) (err error) {
+	options := agent.ParityOptions{With: s.StringSlice("with"), Live: s.Bool("live")}
+	if options.Targets, options.FailOn, err = s.reportFlags(); err != nil {
+		return err
+	}
+	report, err := s.host.Parity(s.ctx(), options)
 	if err != nil {
 		return err
 	}
-	write := map[string]func(agent.ParityReport) error{
-		"text": func(report agent.ParityReport) error { return show(s, report, nil, s.page.Parity) },
-		"json": func(report agent.ParityReport) error { return printJSON(report) },
-		"html": func(report agent.ParityReport) error { return printPage(s.host.ReviewOfParity(s.ctx(), report)) },
-	}[s.String("format")]
-	if write == nil {
-		return fmt.Errorf("--format: unknown format %q: use text, json or html", s.String("format"))
+	switch s.String("format") {
+	case "json":
+		err = printJSON(report)
+	case "markdown":
+		render.ParityMarkdown(os.Stdout, report, s.page.Verbose)
+	case "sarif":
+		err = render.SARIF(os.Stdout, report.Harness, render.Results(report.Gaps), report.FailOn)
+	case "html":
+		err = printPage(s.host.ReviewOfParity(s.ctx(), report))
+	default:
+		err = show(s, report, nil, s.page.Parity)
 	}
-	report, err := s.host.Parity(s.ctx(), agent.ParityOptions{Targets: targets, With: s.StringSlice("with"), Live: s.Bool("live")})
-	if err != nil {
-		return err
-	}
-	return fleetExit(report.Green, report.Hosts, write(report))
+	return fleetExit(report.Green, report.Hosts, err)
 }
 
 func diff(s session) error {

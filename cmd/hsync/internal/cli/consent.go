@@ -23,6 +23,11 @@ func consentFlags() []cli.Flag {
 	}
 }
 
+// dryRunFlags are for a command that never asks. It takes --yes too, so that a script can treat all alike.
+func dryRunFlags(usage string) []cli.Flag {
+	return []cli.Flag{toggle("dry-run", usage), &cli.BoolFlag{Name: "yes", Aliases: []string{"y"}, Hidden: true}}
+}
+
 // carryOut shows a plan, gets the owner's word and applies it. report holds the plan, and is what --json prints.
 func (s session) carryOut(plan *agent.Plan, report any, describe func(*render.Page)) error {
 	err := s.applyWithConsent(plan, describe)
@@ -42,22 +47,37 @@ func (s session) applyWithConsent(plan *agent.Plan, describe func(*render.Page))
 	case plan.Empty():
 		page.Say("Nothing to change.")
 	case s.Bool("dry-run"):
-		page.Say("Nothing was changed (--dry-run).")
+		page.Say(onlyPlanned)
 	case !s.Bool("yes") && !s.confirm():
-		page.Say("Nothing was changed. To go ahead without being asked, add --yes.")
+		page.Say(notAgreed)
 		outcome = exitRed
 	default:
 		if err := plan.Apply(s.ctx()); err != nil {
 			return err
 		}
 		page.Warnings(plan.Warnings[warned:])
-		if s.Command.Name == "undo" {
-			page.Say("Done. Another `hsync undo` goes further back; to redo, undo this one by its id in `hsync log`.")
-		} else {
-			page.Say("Done. `hsync undo` takes it back.")
-		}
+		page.Say("%s", s.doneWith(plan))
 	}
 	return outcome
+}
+
+const (
+	onlyPlanned = "Nothing was changed (--dry-run)."
+	notAgreed   = "Nothing was changed. To go ahead without being asked, add --yes."
+)
+
+func (s session) doneWith(plan *agent.Plan) string {
+	done := "Done."
+	if plan.AwaitsCarrying() {
+		done = "Done on this host; the others get it with the next `hsync sync`, pull or copy."
+	}
+	switch {
+	case len(plan.Changes) == 0:
+		return "Done. No file had to change."
+	case s.Command.Name == "undo":
+		return done + " Another `hsync undo` goes further back; to redo, undo this one by its id in `hsync log`."
+	}
+	return done + " `hsync undo` takes it back."
 }
 
 func (s session) confirm() bool {

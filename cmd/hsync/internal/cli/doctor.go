@@ -3,13 +3,14 @@ package cli
 import (
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"hsync/agent"
 	"hsync/checks"
+	"hsync/checks/facts"
 	"hsync/cmd/hsync/internal/render"
-	"hsync/parity"
 )
 
 func doctorCommands() []*cli.Command {
@@ -21,8 +22,7 @@ func doctorCommands() []*cli.Command {
 			Flags: []cli.Flag{
 				toggle("live", "also run the hooks and MCP servers, in a sandbox"),
 				targetFlag(),
-				&cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"},
-				&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown, sarif or html"},
+				failOnFlag(), formatFlag(),
 			},
 			Action: action(0, 0, doctor),
 		},
@@ -60,41 +60,48 @@ func doctorCommands() []*cli.Command {
 
 func doctor(s session) (err error) {
 	options := agent.DoctorOptions{Live: s.Bool("live")}
-	if options.Targets, err = s.targets(); err != nil {
-		return err
-	}
-	if s.IsSet("fail-on") {
-		if options.FailOn, err = checks.ParseSeverity(s.String("fail-on")); err != nil {
-			return fmt.Errorf("--fail-on: %w", err)
-		}
-	}
-	write, err := s.doctorFormat()
-	if err != nil {
+	if options.Targets, options.FailOn, err = s.reportFlags(); err != nil {
 		return err
 	}
 	report, err := s.host.Doctor(s.ctx(), options)
 	if err != nil {
 		return err
 	}
-	return unless(report.Green, exitRed, write(report))
+	switch s.String("format") {
+	case "json":
+		err = printJSON(report)
+	case "markdown":
+		render.Markdown(os.Stdout, report, s.page.Verbose)
+	case "sarif":
+		err = render.SARIF(os.Stdout, report.Harness, report.Results, report.FailOn)
+	case "html":
+		err = printPage(s.host.ReviewOfDoctor(s.ctx(), report))
+	default:
+		err = show(s, report, nil, s.page.Doctor)
+	}
+	return unless(report.Green, exitRed, err)
 }
 
-func (s session) doctorFormat() (func(agent.DoctorReport) error, error) {
-	switch format := s.String("format"); format {
-	case "text":
-		return func(report agent.DoctorReport) error { return show(s, report, nil, s.page.Doctor) }, nil
-	case "json":
-		return func(report agent.DoctorReport) error { return printJSON(report) }, nil
-	case "markdown":
-		return func(report agent.DoctorReport) error {
-			render.Markdown(os.Stdout, report, s.page.Verbose)
-			return nil
-		}, nil
-	case "sarif":
-		return func(report agent.DoctorReport) error { return render.SARIF(os.Stdout, report, parity.Catalog()) }, nil
-	case "html":
-		return func(report agent.DoctorReport) error { return printPage(s.host.ReviewOfDoctor(s.ctx(), report)) }, nil
-	default:
-		return nil, fmt.Errorf("--format: unknown format %q: use text, json, markdown, sarif or html", format)
+var formats = []string{"text", "json", "markdown", "sarif", "html"}
+
+func formatFlag() cli.Flag {
+	return &cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown, sarif or html"}
+}
+
+func failOnFlag() cli.Flag {
+	return &cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"}
+}
+
+// reportFlags reads the flags that doctor and parity share, before either does any work.
+func (s session) reportFlags() (targets []facts.OS, failOn checks.Severity, err error) {
+	if format := s.String("format"); !slices.Contains(formats, format) {
+		return nil, "", fmt.Errorf("--format: unknown format %q: use text, json, markdown, sarif or html", format)
 	}
+	if s.IsSet("fail-on") {
+		if failOn, err = checks.ParseSeverity(s.String("fail-on")); err != nil {
+			return nil, "", fmt.Errorf("--fail-on: %w", err)
+		}
+	}
+	targets, err = s.targets()
+	return targets, failOn, err
 }

@@ -50,17 +50,23 @@ func setupFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.StringFlag{Name: "name", Usage: "this host's `NAME` (default: the machine's)"},
 		&cli.StringFlag{Name: "listen", Usage: "the agent's `ADDRESS` (default: port 7439 on every interface)"},
-		&cli.StringFlag{Name: "simulate", Usage: "judge as a stock `SYSTEM`: windows, darwin or linux"},
-		toggle("no-live", "never run hooks for other hosts' gates"),
+		&cli.StringFlag{Name: "simulate", Usage: "judge as a stock `SYSTEM`: windows, darwin or linux, or off"},
+		toggle("no-live", "never run hooks for other hosts' gates; =false allows it again"),
 	}
 }
 
 func setUp(s session) (err error) {
 	options := agent.SetupOptions{
-		Name: s.String("name"), Listen: s.String("listen"), NoLive: s.Bool("no-live"), Moved: s.Bool("moved"), NewKey: s.Bool("new-key"),
+		Name: s.String("name"), Listen: s.String("listen"), Moved: s.Bool("moved"), NewKey: s.Bool("new-key"),
+	}
+	if s.IsSet("no-live") {
+		options.NoLive = new(s.Bool("no-live"))
 	}
 	if s.IsSet("simulate") {
-		if options.Simulate, err = facts.ParseOS(s.String("simulate")); err != nil {
+		options.Simulate = new(facts.OS)
+	}
+	if s.IsSet("simulate") && s.String("simulate") != "off" {
+		if *options.Simulate, err = facts.ParseOS(s.String("simulate")); err != nil {
 			return fmt.Errorf("--simulate: %w", err)
 		}
 	}

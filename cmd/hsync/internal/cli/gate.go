@@ -27,7 +27,7 @@ func gateCommands() []*cli.Command {
 			&cli.StringFlag{Name: "override", Usage: "let the change through whatever the hosts say, and log the `REASON`"},
 			toggle("accept-policy", "first put the change's hsync.toml in force"),
 		),
-		Action: action(0, 0, gate),
+		Action: action(0, 1, gate),
 		Subcommands: []*cli.Command{
 			{
 				Name:        "verify",
@@ -88,6 +88,9 @@ func (s session) source() (agent.Source, bool, error) {
 }
 
 func gate(s session) error {
+	if s.Args().Present() {
+		return usageError(s.Context, fmt.Errorf("unexpected argument %q: name a revision with --rev, or a folder with --dir", s.Args().First()), false)
+	}
 	source, _, err := s.source()
 	if err != nil {
 		return err
@@ -154,7 +157,7 @@ func gitHook(s session) error {
 	})
 	page := render.New(os.Stderr)
 	for _, gated := range report.Gates {
-		page.Gate(gated)
+		page.GitGate(gated)
 		err = gateExit(gated, err)
 	}
 	if err != nil {

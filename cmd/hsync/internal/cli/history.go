@@ -41,12 +41,11 @@ func historyCommands() []*cli.Command {
 			Name:        "prune",
 			Usage:       "drop old snapshots for good, and free their space",
 			Description: "A snapshot stays if any rule keeps it. Archived components always stay.\nExample: hsync prune --keep-days 7 --dry-run",
-			Flags: []cli.Flag{
+			Flags: append(dryRunFlags("only say what would go"),
 				&cli.UintFlag{Name: "keep-days", Value: 30, Usage: "keep the last `NUMBER` of days"},
 				&cli.UintFlag{Name: "keep-last", Value: 50, Usage: "keep this `NUMBER` of the latest, and never fewer than one"},
 				toggle("drop-named", "do not keep a snapshot just because it was given a message"),
-				toggle("dry-run", "only say what would go"),
-			},
+			),
 			Action: action(0, 0, func(s session) error {
 				report, err := s.host.Prune(s.ctx(), agent.PruneOptions{
 					Days: s.Uint("keep-days"), Last: s.Uint("keep-last"), DropNamed: s.Bool("drop-named"), DryRun: s.Bool("dry-run"),

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 )
@@ -9,7 +10,7 @@ import (
 func hostCommand() *cli.Command {
 	return &cli.Command{
 		Name:        "host",
-		Usage:       "change the roster",
+		Usage:       "change the roster, which `hsync status` lists",
 		Description: "Example: hsync host set old-laptop --optional",
 		Subcommands: []*cli.Command{
 			{
@@ -60,5 +61,14 @@ func setHost(s session) (err error) {
 	if err == nil && optional != required {
 		err = s.host.SetOptional(s.ctx(), name, optional)
 	}
-	return s.done(err, "%s is set, on every host that is awake. The rest hear when they return.", name)
+	var now []string
+	if optional {
+		now = append(now, "Gates and syncs now go ahead while "+name+" is away.")
+	} else if required {
+		now = append(now, "Gates and syncs now need "+name+".")
+	}
+	if s.IsSet("role") {
+		now = append(now, "The role of "+name+" is now "+s.String("role")+".")
+	}
+	return s.done(err, "%s Hosts that are asleep hear of it when they return.", strings.Join(now, " "))
 }

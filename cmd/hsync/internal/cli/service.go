@@ -49,13 +49,13 @@ func serviceCommand() *cli.Command {
 			{
 				Name: "install", Usage: "start the agent now and at every login; run again, it updates and restarts",
 				Description: "Example: hsync service install --sync",
-				Flags:       append(syncFlags(), toggle("dry-run", "show what would be written")),
+				Flags:       append(syncFlags(), dryRunFlags("show what would be written")...),
 				Action:      action(0, 0, installService),
 			},
 			{
 				Name: "remove", Usage: "stop the agent, and start it at login no more",
 				Description: "Example: hsync service remove",
-				Flags:       []cli.Flag{toggle("dry-run", "show what would be removed")},
+				Flags:       dryRunFlags("show what would be removed"),
 				Action: action(0, 0, func(s session) error {
 					report, err := s.host.RemoveService(s.ctx(), s.Bool("dry-run"))
 					return show(s, report, err, s.page.ServiceRemoval)

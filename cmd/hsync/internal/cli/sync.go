@@ -85,7 +85,10 @@ func (s session) sync(agreed, memory bool) error {
 		if plan.Outdated() && agreed && attempt < replans {
 			continue
 		}
-		s.aside().Installs(plan)
+		// After a refusal, its reason is the last thing on the screen.
+		if declined == nil && (plan.Gate == nil || plan.Gate.Outcome.Passes()) {
+			s.aside().Installs(plan)
+		}
 		if s.Bool("json") {
 			err = printJSON(plan)
 		}
@@ -95,7 +98,11 @@ func (s session) sync(agreed, memory bool) error {
 
 // syncFailed still gives a script its object when a host is silent or the sync is refused.
 func (s session) syncFailed(err error) error {
-	if _, silent := errors.AsType[*agent.SilentError](err); s.Bool("json") && (silent || agent.Refused(err)) {
+	host, silent := errors.AsType[*agent.SilentError](err)
+	if silent && host.Away() {
+		err = fmt.Errorf("%w. Nothing was synced. %s", err, render.IfOftenAway(host.Host))
+	}
+	if s.Bool("json") && (silent || agent.Refused(err)) {
 		return cmp.Or(printJSON(map[string]any{"applied": false, "conflicts": []any{}, "problem": err.Error()}), err)
 	}
 	return err
@@ -106,10 +113,10 @@ func (s session) applySync(plan *agent.SyncPlan, agreed bool) error {
 	page.SyncPlan(plan)
 	switch {
 	case s.Bool("dry-run"):
-		page.Say("Nothing was changed (--dry-run).")
+		page.Say(onlyPlanned)
 		return nil
 	case (plan.Writes() || plan.Memory.Writes()) && !agreed && !s.confirm():
-		page.Say("Nothing was changed. To go ahead without being asked, add --yes.")
+		page.Say(notAgreed)
 		return exitRed
 	}
 	if err := plan.Apply(s.ctx()); err != nil {
@@ -143,7 +150,7 @@ func resolve(s session) error {
 	}
 	s.aside().Sides(resolution.Loses)
 	if s.Bool("dry-run") || !s.Bool("yes") && !s.confirm() {
-		s.aside().Say("Nothing was changed.")
+		s.aside().Say("%s", map[bool]string{true: onlyPlanned, false: notAgreed}[s.Bool("dry-run")])
 		return unless(s.Bool("dry-run"), exitRed, show(s, resolution, nil, func(*agent.Resolution) {}))
 	}
 	if err := resolution.Settle(s.ctx()); err != nil {

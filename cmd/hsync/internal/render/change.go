@@ -32,16 +32,13 @@ func (p *Page) Waivers(plan agent.WaivePlan) {
 		p.table(rows)
 	}
 	for _, result := range plan.Critical {
-		p.wrapped(red.of("✗ "), plain.of("Not waived, as it is critical: %s %s. Mend it, or waive it by name.", result.ID, result.Path))
+		p.wrapped(red.of("✗ "), plain.of("Not waived, as it is critical: %s %s. Mend it, or name it: `hsync waive %s --reason R`.", result.ID, p.place(result), result.Finding))
 	}
 }
 
 // Repairs writes what fix cannot mend, then the diff and what it mends.
 func (p *Page) Repairs(plan agent.FixPlan) {
-	if len(plan.Remaining) > 0 {
-		p.Heading("To mend by hand")
-		p.findings(plan.Remaining, plan.FailOn, 2, true)
-	}
+	p.remaining(plan.Remaining, plan.FailOn)
 	if len(plan.Rejected) > 0 {
 		p.Heading("Left alone, as the repair did not clear it or added a finding")
 		p.findings(plan.Rejected, plan.FailOn, 2, true)
@@ -57,6 +54,22 @@ func (p *Page) Repairs(plan agent.FixPlan) {
 	}
 	if slices.ContainsFunc(slices.Concat(plan.Fixed, plan.Unverified), func(r agent.Repair) bool { return len(r.UnverifiedOn) > 0 }) {
 		p.Say("A repair for another system is verified once `hsync gate` has passed it live on a host of that system.")
+	}
+}
+
+// remaining only counts the warnings, unless they are all of one check, as when that was asked for.
+func (p *Page) remaining(results []checks.Result, failOn checks.Severity) {
+	shown := results
+	if !p.Verbose && slices.ContainsFunc(results, func(r checks.Result) bool { return r.ID != results[0].ID }) {
+		shown = slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return !r.Blocks(failOn) })
+	}
+	if len(shown) > 0 {
+		p.Heading("To mend by hand")
+		p.findings(shown, failOn, 2, true)
+	}
+	if rest := len(results) - len(shown); rest > 0 {
+		p.wrapped(yellow.of("! "), plain.of("No mechanical repair for %s (--verbose shows each).", Count(rest, "warning")))
+		p.Blank()
 	}
 }
 
@@ -104,7 +117,7 @@ func (p *Page) Archive(report agent.ArchiveReport) {
 		return
 	}
 	for _, item := range report.Archived {
-		p.line(bold.of("%s/%s", item.Kind, item.Name), dim.of("  %s, on %s", item.Time.Local().Format(time.DateOnly), item.Host))
+		p.line(bold.of("%s", item.Ref()), dim.of("  %s, on %s", item.Time.Local().Format(time.DateOnly), item.Host))
 		for _, detail := range []string{item.Description, when(item.Reason != "", "Archived because: "+item.Reason)} {
 			if detail != "" {
 				p.wrapped(indent(2), plain.of("%s", detail))

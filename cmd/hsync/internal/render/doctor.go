@@ -16,11 +16,18 @@ func (p *Page) Doctor(report agent.DoctorReport) {
 		p.behaviour(report.Live)
 	}
 	p.unacceptedPolicy(report.PolicyUnaccepted)
+	p.repairable(report.Fixable)
 	word := red.of("✗ Red")
 	if report.Green {
 		word = green.of("✓ Green")
 	}
 	p.line(word, plain.of(": %s", doctorSummary(report)))
+}
+
+func (p *Page) repairable(findings []string) {
+	if len(findings) > 0 {
+		p.wrapped(green.of("→ "), plain.of("`hsync fix` has a repair for %s.", Count(len(findings), "finding")))
+	}
 }
 
 func doctorSummary(report agent.DoctorReport) string {

@@ -18,9 +18,12 @@ func (p *Page) Setup(report agent.SetupReport) {
 	} else {
 		p.line(green.of("✓ "), plain.of("This host is %s.", name))
 	}
-	if report.Tree.IsZero() {
-		p.Say("There is no harness at %s yet.", p.path(report.Harness))
-	} else {
+	switch {
+	case report.Tree.IsZero():
+		p.Say("There is no harness at %s.", p.path(report.Harness))
+	case report.Files == 0:
+		p.Say("The harness in %s is empty so far.", p.path(report.Harness))
+	default:
 		p.Say("Harness: %s in %s, tree %s.", Count(report.Files, "file"), p.path(report.Harness), report.Tree.Short())
 	}
 	p.unknown(report.Unknown)
@@ -30,10 +33,18 @@ func (p *Page) Setup(report agent.SetupReport) {
 		p.Say("Stays on this host: %s%s", strings.Join(left[:min(len(left), leftBehindShown)], ", "), more)
 	}
 	p.Blank()
+	next := "`hsync invite` adds another machine."
 	if len(report.Peers) > 0 {
-		p.Say("Next: start the agent here, with `hsync service install` or `hsync agent`. Then `hsync parity` shows the gaps, and `hsync sync` closes them.")
-	} else {
-		p.Say("Next: start the agent, with `hsync service install` or `hsync agent`. Then run `hsync invite` to add another machine.")
+		next = "`hsync parity` shows the gaps, and `hsync sync` closes them."
+	}
+	switch report.AgentAddr {
+	case "":
+		p.Say("Next: start the agent here, with `hsync service install` or `hsync agent`. Then %s", next)
+	case report.Addr:
+		p.Say("The agent is running, and needs no restart. %s", next)
+	default:
+		p.Warnings([]string{fmt.Sprintf("The agent still listens on %s. Restart it to move to %s: stop and start `hsync agent`, or run `hsync service install` again with the same flags.",
+			report.AgentAddr, report.Addr)})
 	}
 }
 
@@ -46,7 +57,7 @@ func (p *Page) Invitation(invitation agent.Invitation) {
 	p.Say("The code works once, for %s. On the same network --addr can be left out. A paired host is trusted to run code on this one.",
 		Count(int(time.Until(invitation.Expires).Round(time.Minute).Minutes()), "minute"))
 	if !invitation.AgentRunning {
-		p.wrapped(yellow.of("! "), plain.of("The agent is not running here. Start `hsync agent` before the other machine joins."))
+		p.wrapped(yellow.of("! "), plain.of("The agent is not running here. Start it, with `hsync service install` or `hsync agent`, before the other machine joins."))
 	}
 }
 

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,13 @@ import (
 
 // Gate writes each host's verdict, what it refuses and why, and the outcome last.
 func (p *Page) Gate(report agent.GateReport) {
+	p.gate(report, " --override REASON lets it through anyway.")
+}
+
+// GitGate is Gate inside a git hook, which takes no flags.
+func (p *Page) GitGate(report agent.GateReport) { p.gate(report, "") }
+
+func (p *Page) gate(report agent.GateReport, wayPast string) {
 	if report.Source != "" {
 		p.line(bold.of("Gate: "), plain.of("%s", report.Source), dim.of("%s", when(!report.Tree.IsZero(), "  tree "+report.Tree.Short())))
 		p.verdicts(report.Verdicts)
@@ -30,7 +38,7 @@ func (p *Page) Gate(report agent.GateReport) {
 		p.unknown(report.Unknown)
 		p.wrapped(green.of("→ "), plain.of("Take the secret out, or list the file under not_secret or ignore in hsync.toml."))
 	}
-	p.outcome(report)
+	p.outcome(report, wayPast)
 }
 
 func (p *Page) verdicts(verdicts []agent.Verdict) {
@@ -76,7 +84,7 @@ func (p *Page) refusals(report agent.GateReport) {
 	}
 }
 
-func (p *Page) outcome(report agent.GateReport) {
+func (p *Page) outcome(report agent.GateReport, wayPast string) {
 	var broken, silent, excused []string
 	for _, verdict := range report.Verdicts {
 		switch {
@@ -102,8 +110,23 @@ func (p *Page) outcome(report agent.GateReport) {
 	case report.Outcome == agent.Red:
 		p.wrapped(red.of("✗ Refused: "), plain.of("red on %s. Mend it, or accept a finding with `hsync waive ID PATH --reason R`.", list(broken)))
 	default:
-		p.wrapped(yellow.of("? No verdict "), plain.of("from %s, so the change is not approved. The reason is above; --override REASON lets it through anyway.", list(silent)))
+		p.wrapped(yellow.of("? No verdict "), plain.of("from %s, so the change is not approved. The reason is above.%s%s", list(silent), doWithout(report), wayPast))
 	}
+}
+
+// doWithout names the lasting way past a peer that did not answer at all.
+func doWithout(report agent.GateReport) string {
+	for i, verdict := range report.Verdicts {
+		if i > 0 && !verdict.Optional && verdict.Reason != "" && verdict.OS == "" && len(report.Unknown) == 0 {
+			return " " + IfOftenAway(verdict.Host)
+		}
+	}
+	return ""
+}
+
+// IfOftenAway says how to stop waiting for a host.
+func IfOftenAway(host string) string {
+	return fmt.Sprintf("If %s is often away, `hsync host set %[1]s --optional` does without it.", host)
 }
 
 // GitStopped says how to go back, or on, after a hook has stopped git.

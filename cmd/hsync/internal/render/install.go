@@ -6,24 +6,47 @@ import (
 	"hsync/agent"
 )
 
-// Installs writes the commands that each host should run. None is wrapped, so that it can be pasted.
+// Installs writes the commands that each host should run, once for hosts that lack the same. None is wrapped, so that
+// it can be pasted.
 func (p *Page) Installs(plan *agent.SyncPlan) {
+	var scripts []string
+	lacking := map[string][]agent.HostSync{}
 	for _, host := range plan.Hosts {
 		if host.InstallUnknown != "" {
 			p.Warnings([]string{fmt.Sprintf("Cannot tell which plugins and MCP servers %s lacks (%s).", host.Host, host.InstallUnknown)})
 		}
-		if len(host.Install) == 0 {
-			continue
-		}
-		p.Blank()
-		p.Heading("To install what %s lacks, run there%s", host.Host, when(host.Install[len(host.Install)-1].Shell == "powershell", ", in PowerShell"))
+		script := ""
 		for _, install := range host.Install {
-			if install.Note != "" {
-				p.line(dim.of("  # %s %q: %s", install.Kind, install.Name, install.Note))
-			}
-			if install.Command != "" {
-				p.line(plain.of("  %s", install.Command))
-			}
+			script += fmt.Sprintln(install.Name, install.Note, install.Command)
+		}
+		if script != "" && lacking[script] == nil {
+			scripts = append(scripts, script)
+		}
+		lacking[script] = append(lacking[script], host)
+	}
+	for _, script := range scripts {
+		p.installs(lacking[script])
+	}
+}
+
+func (p *Page) installs(hosts []agent.HostSync) {
+	var names []string
+	for _, host := range hosts {
+		names = append(names, host.Host)
+	}
+	installs := hosts[0].Install
+	p.Blank()
+	if len(hosts) > 1 {
+		p.Heading("To install what %s lack, run on each", list(names))
+	} else {
+		p.Heading("To install what %s lacks, run there%s", names[0], when(installs[len(installs)-1].Shell == "powershell", ", in PowerShell"))
+	}
+	for _, install := range installs {
+		if install.Note != "" {
+			p.line(dim.of("  # %s %q: %s", install.Kind, install.Name, install.Note))
+		}
+		if install.Command != "" {
+			p.line(plain.of("  %s", install.Command))
 		}
 	}
 }

@@ -12,17 +12,37 @@ import (
 
 // Markdown writes a doctor's report for a pull request or a ticket.
 func Markdown(out io.Writer, report agent.DoctorReport, verbose bool) {
-	p := New(out)
-	p.Verbose = verbose
 	word := "Red"
 	if report.Green {
 		word = "Green"
 	}
 	fmt.Fprintf(out, "# hsync doctor: %s\n\n%s.\n", word, doctorSummary(report))
-	for _, group := range groups(p.shown(report.Results), func(r checks.Result) checks.Result { return r }) {
+	markdownFindings(out, report.Results, verbose, whereItBreaks)
+}
+
+// ParityMarkdown is Markdown for the gaps between hosts.
+func ParityMarkdown(out io.Writer, report agent.ParityReport, verbose bool) {
+	var hosts []string
+	for _, host := range report.Hosts {
+		about := joined(", ", systemOf(host.OS, host.Simulated), when(host.Predicted, "predicted"), when(host.Silent(), "did not answer"))
+		hosts = append(hosts, prose(host.Name)+when(about != "", " ("+about+")"))
+	}
+	holdsOn := map[string][]string{}
+	for _, gap := range report.Gaps {
+		holdsOn[gap.Finding] = gap.Hosts
+	}
+	word, counts := parityVerdict(report)
+	fmt.Fprintf(out, "# hsync parity: %s\n\n%s: %s.\n", strings.TrimLeft(word.text, "✓✗? "), list(hosts), counts)
+	markdownFindings(out, Results(report.Gaps), verbose, func(r checks.Result) string { return "on " + prose(list(holdsOn[r.Finding])) })
+}
+
+func markdownFindings(out io.Writer, results []checks.Result, verbose bool, where func(checks.Result) string) {
+	p := New(out)
+	p.Verbose = verbose
+	for _, group := range groups(p.shown(results), func(r checks.Result) checks.Result { return r }) {
 		fmt.Fprintf(out, "\n## %s\n\n%s, %s, %s\n\n", prose(group[0].Title), code(group[0].ID), group[0].Severity, group[0].Status)
 		for _, result := range group {
-			about := joined(", ", code(p.place(result)), code(result.Component), whereItBreaks(result))
+			about := joined(", ", code(p.place(result)), code(result.Component), where(result))
 			fmt.Fprintf(out, "- %s\n", joined(": ", about, prose(result.Message)))
 			for _, detail := range [][2]string{
 				{"Evidence", code(result.Evidence)}, {"Fix", prose(result.Hint)}, {"Route", prose(result.Route)}, {"Waived", prose(result.Waived)},

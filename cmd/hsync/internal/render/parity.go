@@ -3,9 +3,12 @@ package render
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/mattn/go-runewidth"
 
 	"hsync/agent"
 	"hsync/checks"
@@ -22,13 +25,20 @@ func (p *Page) Parity(report agent.ParityReport) {
 	for _, group := range grouped {
 		rows = append(rows, p.gapRows(group, report)...)
 	}
+	if len(gaps) == 0 {
+		row := []span{plain.of("No open gap")}
+		for _, host := range report.Hosts {
+			row = append(row, cell(parity.Gap{}, host, report.FailOn))
+		}
+		rows = append(rows, row)
+	}
 	p.table(rows)
+	if slices.ContainsFunc(gaps, func(gap parity.Gap) bool { return slices.Contains(slices.Collect(maps.Values(gap.Cells)), "A") }) {
+		p.wrapped(span{}, dim.of("Hosts with the same letter have the same files. `hsync diff HOST` shows how they differ."))
+	}
 	p.Blank()
 
-	var all, explained []checks.Result
-	for _, gap := range report.Gaps {
-		all = append(all, gap.Result)
-	}
+	var explained []checks.Result
 	for _, gap := range gaps {
 		if gap.Blocks(report.FailOn) || p.Verbose {
 			explained = append(explained, gap.Result)
@@ -36,7 +46,21 @@ func (p *Page) Parity(report agent.ParityReport) {
 	}
 	p.findings(explained, report.FailOn, 0, true)
 	p.absences(report.Hosts)
-	p.paritySummary(report, tally(all, report.FailOn), len(explained) < len(gaps))
+	p.repairable(report.Fixable)
+	if !report.Green {
+		p.wrapped(green.of("→ "), plain.of("To accept failures that you will not mend: `hsync waive ID PATH --reason R`, or `hsync waive --failures`."))
+	}
+	word, counts := parityVerdict(report)
+	p.line(word, plain.of(": %s%s", counts, when(len(explained) < len(gaps), " (--verbose explains the warnings)")))
+}
+
+// Results gives gaps without their hosts.
+func Results(gaps []parity.Gap) []checks.Result {
+	results := make([]checks.Result, len(gaps))
+	for i, gap := range gaps {
+		results[i] = gap.Result
+	}
+	return results
 }
 
 func hostRows(hosts []agent.HostStatus) [][]span {
@@ -86,7 +110,8 @@ func (p *Page) gapLabel(gap parity.Gap) string {
 		return gap.Component
 	}
 	if path.Ext(gap.Path) == ".json" && !strings.HasPrefix(gap.Component, "settings/") {
-		return joined(" ", p.place(gap.Result), gap.Component)
+		// The start of a name says more than the marketplace or event at its end.
+		return runewidth.Truncate(joined(" ", p.place(gap.Result), gap.Component), longestLabel, "…")
 	}
 	return cmp.Or(p.place(gap.Result), gap.Component, gap.ID)
 }
@@ -120,14 +145,13 @@ func cell(gap parity.Gap, host agent.HostStatus, failOn checks.Severity) span {
 	return green.of("✓")
 }
 
-func (p *Page) paritySummary(report agent.ParityReport, counts string, unexplained bool) {
-	more := when(unexplained, " (--verbose explains the warnings)")
+func parityVerdict(report agent.ParityReport) (word span, counts string) {
+	counts = tally(Results(report.Gaps), report.FailOn)
 	switch {
 	case !report.Green:
-		p.line(red.of("✗ Red"), plain.of(": %s%s", counts, more))
+		return red.of("✗ Red"), counts
 	case slices.ContainsFunc(report.Hosts, agent.HostStatus.Silent):
-		p.line(yellow.of("? Not every host answered"), plain.of(": %s%s", cmp.Or(counts, "no gaps are known"), more))
-	default:
-		p.line(green.of("✓ Green"), plain.of(": %s%s", cmp.Or(counts, "no gaps"), more))
+		return yellow.of("? Not every host answered"), cmp.Or(counts, "no gaps are known")
 	}
+	return green.of("✓ Green"), cmp.Or(counts, "no gaps")
 }

@@ -10,15 +10,16 @@ import (
 
 	"hsync/agent"
 	"hsync/checks"
+	"hsync/parity"
 )
 
 type object = map[string]any
 
-// SARIF writes a doctor's findings as SARIF 2.1.0, for code scanning and editors.
-func SARIF(out io.Writer, report agent.DoctorReport, catalog []*checks.Check) error {
-	findings := slices.DeleteFunc(slices.Clone(report.Results), func(r checks.Result) bool { return !r.IsFinding() })
+// SARIF writes the findings in a harness folder as SARIF 2.1.0, for code scanning and editors.
+func SARIF(out io.Writer, harness string, all []checks.Result, failOn checks.Severity) error {
+	findings := slices.DeleteFunc(slices.Clone(all), func(r checks.Result) bool { return !r.IsFinding() })
 	rules, results := []object{}, []object{}
-	for _, check := range catalog {
+	for _, check := range parity.Catalog() {
 		if slices.ContainsFunc(findings, func(r checks.Result) bool { return r.ID == check.ID }) {
 			rules = append(rules, object{
 				"id": check.ID, "shortDescription": message(check.Title), "fullDescription": message(check.Cause), "help": message(check.Hint),
@@ -26,14 +27,14 @@ func SARIF(out io.Writer, report agent.DoctorReport, catalog []*checks.Check) er
 		}
 	}
 	for _, finding := range findings {
-		results = append(results, sarifResult(finding, report.FailOn))
+		results = append(results, sarifResult(finding, failOn))
 	}
 	log, err := JSON(object{
 		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
 		"version": "2.1.0",
 		"runs": []object{{
 			"tool":               object{"driver": object{"name": "hsync", "version": agent.Version(), "rules": rules}},
-			"originalUriBaseIds": object{"HARNESS": object{"uri": fileURI(report.Harness) + "/"}},
+			"originalUriBaseIds": object{"HARNESS": object{"uri": fileURI(harness) + "/"}},
 			"results":            results,
 		}},
 	})

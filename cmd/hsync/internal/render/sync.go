@@ -95,7 +95,12 @@ func (p *Page) Synced(plan *agent.SyncPlan) {
 		p.verdicts(plan.Gate.Verdicts)
 		p.Blank()
 		p.refusals(*plan.Gate)
-		p.wrapped(red.of("✗ Nothing was synced: "), plain.of("not every host is green. Mend or waive what is shown; --no-worse lands a merge that adds no failure."))
+		if plan.Gate.Outcome == agent.NoVerdict {
+			p.wrapped(yellow.of("? Nothing was synced: "), plain.of("not every host gave a verdict. The reason is above.%s", doWithout(*plan.Gate)))
+		} else {
+			p.wrapped(red.of("✗ Nothing was synced: "), plain.of("not every host is green. Mend what is shown, or accept it with "+
+				"`hsync waive --failures --reason R`. --no-worse lands a merge that adds no failure."))
+		}
 		return
 	}
 	var written []string

@@ -39,7 +39,7 @@ func (p *Page) used(components []agent.ComponentUsage) {
 		rows = append(rows, []span{name, plain.of("%7d", counts.D30), plain.of("%7d", counts.D90), plain.of("%7d", counts.All), plain.of("%s", counts.Last)})
 	}
 	for _, c := range components {
-		row(cyan.of("%s", shortened(string(c.Kind)+"/"+c.Name)), c.Counts)
+		row(cyan.of("%s", shortened(c.Ref())), c.Counts)
 		for _, tool := range slices.Sorted(maps.Keys(c.Tools)) {
 			row(dim.of("  %s", shortened(tool)), c.Tools[tool])
 		}
@@ -53,18 +53,30 @@ func (p *Page) unused(components []agent.ComponentUsage) {
 		return
 	}
 	rows := [][]span{{dim.of("NO USE HERE IN 90 DAYS"), dim.of("TOKENS"), dim.of("LAST"), dim.of("WHY IT MAY MATTER")}}
+	shared := sharedTags(components)
 	for _, c := range components {
-		row := []span{cyan.of("%s", shortened(string(c.Kind)+"/"+c.Name)), plain.of("%6s", when(c.Tokens > 0, fmt.Sprint(c.Tokens))), plain.of("%s", cmp.Or(c.Last, "none"))}
+		c.Tags = slices.DeleteFunc(slices.Clone(c.Tags), func(tag usage.Tag) bool { return slices.Contains(shared, tag) })
+		row := []span{cyan.of("%s", shortened(c.Ref())), plain.of("%6s", when(c.Tokens > 0, fmt.Sprint(c.Tokens))), plain.of("%s", cmp.Or(c.Last, "none"))}
 		if len(c.Tags) == 0 {
-			rows = append(rows, append(row, dim.of("no reason found")))
+			rows = append(rows, append(row, dim.of("%s", when(len(shared) == 0, "no reason found"))))
 		}
 		for _, tag := range c.Tags {
 			rows, row = append(rows, append(row, plain.of("%s", tag.Why))), make([]span, len(row))
 		}
 	}
 	p.table(rows)
+	for _, tag := range shared {
+		p.wrapped(dim.of("For all of these: "), plain.of("%s.", tag.Why))
+	}
 	p.Blank()
 	p.Say("No use is a question, not a verdict. Decide in `hsync review`, or take one out with `hsync archive KIND/NAME`.")
+}
+
+// sharedTags are the reasons that every one of several components has, which are said once.
+func sharedTags(components []agent.ComponentUsage) []usage.Tag {
+	return slices.DeleteFunc(slices.Clone(components[0].Tags), func(tag usage.Tag) bool {
+		return len(components) == 1 || slices.ContainsFunc(components, func(c agent.ComponentUsage) bool { return !slices.Contains(c.Tags, tag) })
+	})
 }
 
 func (p *Page) evidence(report agent.UsageReport) {

@@ -7,7 +7,6 @@ import (
 
 	"hsync/agent"
 	"hsync/internal/secret"
-	"hsync/snapshots"
 )
 
 const (
@@ -48,14 +47,13 @@ func newFeed(host *agent.Host, options agent.ParityOptions) *feed {
 }
 
 func (f *feed) run(ctx context.Context) {
-	var last snapshots.ID
+	pulse := f.host.Pulse()
+	defer pulse.Close()
 	var built time.Time
 	for due := true; ; {
-		if f.isWatched() {
-			if pulse := f.pulse(ctx, built); due || pulse != last || time.Since(built) > rebuildEvery {
-				last, built = pulse, time.Now()
-				f.rebuild(ctx)
-			}
+		if f.isWatched() && (due || time.Since(built) > rebuildEvery || pulse.Changed(ctx)) {
+			built = time.Now()
+			f.publish(pulse.Review(ctx, f.options))
 		}
 		select {
 		case <-ctx.Done():
@@ -66,14 +64,6 @@ func (f *feed) run(ctx context.Context) {
 			due = false
 		}
 	}
-}
-
-// pulse is skipped before the first report, which a host that is asleep would otherwise delay twice.
-func (f *feed) pulse(ctx context.Context, built time.Time) snapshots.ID {
-	if built.IsZero() {
-		return snapshots.ID{}
-	}
-	return f.host.Pulse(ctx)
 }
 
 func (f *feed) isWatched() bool {
@@ -89,8 +79,7 @@ func (f *feed) wake() {
 	}
 }
 
-func (f *feed) rebuild(ctx context.Context) {
-	report, err := f.host.Review(ctx, f.options)
+func (f *feed) publish(report agent.ReviewReport, err error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.problem = ""; err != nil {

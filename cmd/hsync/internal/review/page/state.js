@@ -15,6 +15,11 @@ const state = {
   token: '',
 };
 
+/** The KIND/NAME that commands take. @param {{kind: string, name: string}} c */
+function refOf(c) {
+  return `${c.kind}/${c.name}`;
+}
+
 /** The server answers a wait for news within 20 seconds. Past this, it is suspended or its tunnel has stalled. */
 const LONGEST_SILENCE = 40_000;
 

@@ -39,7 +39,7 @@ function componentsView(report) {
 
 /** @param {ReviewedComponent} c @returns {Item} */
 function componentItem(c) {
-  const label = `${c.kind}/${c.name}`;
+  const label = refOf(c);
   const subject = 'component/' + label;
   return { key: `${label} ${c.path}`, label, subjects: { keep: subject, later: subject, archive: c.archivable ? subject : undefined } };
 }
@@ -71,7 +71,7 @@ function componentGroup(title, items) {
 function componentSummary(c) {
   return [
     h('div.grow', {},
-      h('div.name', {}, h('strong', {}, componentList.filters.order ? `${c.kind}/${c.name}` : c.name),
+      h('div.name', {}, h('strong', {}, componentList.filters.order ? refOf(c) : c.name),
         c.scope !== 'user' && h('span.muted', {}, c.scope), !c.loads && chip('red', 'does not load'),
         c.usage?.unused && chip(c.usage.tags.length ? 'blue' : 'amber', 'no use here'), c.usage?.tags.map(({ tag, why }) => chip('grey', TAGS[tag] ?? tag, why))),
       h('p.purpose', {}, c.purpose)),

@@ -14,7 +14,7 @@ function placeOf({ path, line, component, id }) {
 /** @param {ReviewReport} report */
 function findingsView(report) {
   if (!report.findings.length) return empty('No findings. Nothing is known to break on any host.');
-  const archivable = new Set(report.components.filter((c) => c.archivable).map((c) => `${c.kind}/${c.name}`));
+  const archivable = new Set(report.components.filter((c) => c.archivable).map((c) => refOf(c)));
   const all = report.findings.map((finding) => ({ finding, ...findingItem(finding, archivable) }));
   const groups = grouped(all.filter(passesFindingFilters), ({ finding }) => `${finding.id} ${finding.severity}`);
   findingList.show(groups.flatMap(([, items]) => items));

@@ -23,7 +23,7 @@ function conflictCard({ path, keys, sides }) {
 
 /** @param {ArchivedComponent} c */
 function archivedRow(c) {
-  const component = `${c.kind}/${c.name}`;
+  const component = refOf(c);
   return h('li', {},
     h('div.grow', {}, h('strong', {}, component), h('p.purpose', {}, c.description), c.reason && h('p.muted', {}, 'Reason: ', c.reason)),
     h('span.muted', {}, c.host, ', ', ago(c.time)),

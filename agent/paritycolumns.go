@@ -1,0 +1,165 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"hsync/agent/internal/digests"
+	"hsync/agent/internal/local"
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/policy"
+	"hsync/parity"
+	"hsync/snapshots"
+	"hsync/transport"
+)
+
+// columns are the hosts being compared. One that never reported has a status and no host.
+type columns struct {
+	rules    *policy.Policy
+	hosts    []parity.Host
+	statuses []HostStatus
+	// heard stands for what the agents said.
+	heard snapshots.ID
+}
+
+// newSystems lists the other systems that have a host with no files yet, whose own doctor cannot say what will break.
+func (c *columns) newSystems() []facts.OS {
+	return slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool {
+		judges := func(host parity.Host) bool { return host.Facts.OS == system && len(host.Tree) > 0 }
+		awaits := func(host parity.Host) bool { return host.Facts.OS == system && len(host.Tree) == 0 }
+		return len(c.hosts[0].Tree) == 0 || slices.ContainsFunc(c.hosts, judges) || !slices.ContainsFunc(c.hosts, awaits)
+	})
+}
+
+// fixableGaps lists the open gaps that have a repair here. A digest carries none, so a finding that only other hosts have
+// is looked for in a prediction for their system.
+func (h *Host) fixableGaps(ctx context.Context, c *columns, doctor *local.Doctor, gaps []parity.Gap) []string {
+	var judged []checks.Result
+	unjudged := map[string]facts.OS{}
+	for _, host := range c.hosts {
+		if c.isJudgedHere(host.Name) {
+			judged = append(judged, host.Results...)
+		} else {
+			unjudged[host.Name] = host.Facts.OS
+		}
+	}
+	open, wanted := map[string]bool{}, map[facts.OS]bool{}
+	for _, gap := range gaps {
+		if open[gap.Finding] = gap.Waived == ""; gap.Waived != "" || strings.HasPrefix(gap.ID, "parity.") || slices.ContainsFunc(gap.Hosts, c.isJudgedHere) {
+			continue
+		}
+		for _, name := range gap.Hosts {
+			wanted[unjudged[name]] = true
+		}
+	}
+	for _, exam := range doctor.Predict(ctx, slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool { return !wanted[system] })...) {
+		judged = append(judged, exam.Results...)
+	}
+	return slices.DeleteFunc(h.fixable(judged), func(finding string) bool { return !open[finding] })
+}
+
+func (c *columns) isJudgedHere(name string) bool {
+	return slices.ContainsFunc(c.statuses, func(s HostStatus) bool { return s.Name == name && (s.Self || s.Predicted) })
+}
+
+func (h *Host) hostColumns(ctx context.Context, options ParityOptions) (*columns, error) {
+	paired, err := h.paired()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := h.policy(); err != nil {
+		return nil, err
+	}
+	words := []lastWord{{host: transport.Host{Name: h.name()}, self: true}}
+	table := &columns{}
+	if paired {
+		words = h.survey(ctx, options.Live)
+		table.heard = hashWords(words)
+	}
+	// A peer may just have passed on a later policy.
+	if table.rules, err = h.policy(); err != nil {
+		return nil, err
+	}
+	table.rules = new(*table.rules)
+	table.rules.FailOn = cmp.Or(options.FailOn, table.rules.FailOn)
+	for _, word := range words {
+		// The flags of this run may name another harness than the agent's.
+		if word.self {
+			if word.digest, err = h.ownDigest(ctx, table.rules); err != nil {
+				return nil, err
+			}
+			word.seen = time.Now()
+		}
+		status := word.status(table.rules)
+		if status.Reported {
+			host, err := h.column(ctx, word)
+			if err != nil {
+				status.Online, status.Problem = false, err.Error()+", before all its files had arrived"
+			}
+			table.hosts = append(table.hosts, host)
+		}
+		table.statuses = append(table.statuses, status)
+	}
+	return table, nil
+}
+
+// column completes a host's digest from its agent, if that is awake.
+func (h *Host) column(ctx context.Context, word lastWord) (parity.Host, error) {
+	objects, err := h.machine.Store()
+	if err != nil {
+		return parity.Host{}, err
+	}
+	if err = word.err; !word.self && err == nil {
+		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+		defer cancel()
+		h.progress("Fetching files from " + word.host.Name)
+		err = h.book().Fetch(ctx, word.host.ID, word.digest)
+		h.progress("")
+	}
+	host, incomplete := digests.Column(word.host.Name, word.digest, objects)
+	if incomplete == nil {
+		return host, nil
+	}
+	return host, cmp.Or(err, incomplete)
+}
+
+// predictBehaviour gives a stock or simulated Windows, which runs nothing, what this host's run predicted for the
+// same files.
+func (c *columns) predictBehaviour(ran local.Exam) {
+	for i, host := range c.hosts {
+		sameFiles := host.Tree == nil || maps.Equal(host.Tree, c.hosts[0].Tree)
+		if ran.Live != nil && host.Facts.Stock && host.Facts.OS == facts.Windows && sameFiles {
+			c.hosts[i].Behaviour = ran.Live.Predicted
+		}
+	}
+}
+
+func (c *columns) addFile(path string) error {
+	data, err := readFile(path)
+	if err != nil {
+		return err
+	}
+	host, made, err := digests.Import(data)
+	if err != nil {
+		return fmt.Errorf("cannot use %s: %w", path, err)
+	}
+	c.add(host, HostStatus{File: true, Seen: made, Tree: host.Tree.ID(), Simulated: host.Facts.Stock, Client: host.Facts.Client})
+	return nil
+}
+
+// add appends a column that is not in the roster, under a name that no other has.
+func (c *columns) add(host parity.Host, status HostStatus) {
+	status.Name, status.OS, status.Reported = host.Name, host.Facts.OS, true
+	status.count(host.Results, c.rules)
+	for n := 2; slices.ContainsFunc(c.statuses, func(other HostStatus) bool { return other.Name == status.Name }); n++ {
+		status.Name = fmt.Sprintf("%s-%d", host.Name, n)
+	}
+	host.Name = status.Name
+	c.hosts, c.statuses = append(c.hosts, host), append(c.statuses, status)
+}

@@ -109,11 +109,11 @@ func (h *Host) Fingerprint() (Fingerprint, error) {
 	if err != nil {
 		return Fingerprint{}, err
 	}
-	return fingerprintOf(captured.Tree), nil
+	return fingerprintOf(captured), nil
 }
 
-func fingerprintOf(tree snapshots.Tree) Fingerprint {
-	fingerprint := Fingerprint{Tree: tree.ID()}
+func fingerprintOf(captured local.Capture) Fingerprint {
+	tree, fingerprint := captured.Tree, Fingerprint{Tree: captured.ID}
 	for path, entry := range tree {
 		if entry.Unknown != "" {
 			fingerprint.Unknown = append(fingerprint.Unknown, UnknownPath{Path: path, Reason: entry.Unknown})

@@ -110,8 +110,8 @@ func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
 	if err != nil {
 		return GateReport{}, err
 	}
-	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.Tree.ID(), g.loosens
-	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Tree).Unknown
+	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.ID, g.loosens
+	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Capture).Unknown
 	if g.options.AsIs {
 		report.Source = "each host's own harness"
 	}

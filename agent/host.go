@@ -26,6 +26,8 @@ type Host struct {
 	progress func(string)
 	// fleet is nil until a method needs one.
 	fleet *transport.Fleet
+	// serving is set in the agent.
+	serving bool
 }
 
 // Version names this build of hsync.
@@ -96,4 +98,7 @@ func (h *Host) name() string {
 }
 
 func (h *Host) book() digests.Book { return digests.Book{Machine: h.machine, Fleet: h.fleet} }
-func (h *Host) gate() gate.Host    { return gate.Host{Machine: h.machine, Fleet: h.fleet} }
+
+func (h *Host) gate() gate.Host {
+	return gate.Host{Machine: h.machine, Fleet: h.fleet, Serving: h.serving}
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,7 +39,6 @@ type publisher struct {
 	policy atomic.Pointer[snapshots.ID]
 
 	edited   func()
-	paths    []string
 	judgedAt time.Time
 	judged   map[string]snapshots.File
 
@@ -110,28 +110,36 @@ func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edit
 	defer watcher.Close()
 	scans := time.NewTicker(scanEvery)
 	defer scans.Stop()
-	// Only a look that the watcher alone has called for may go by the paths that it names.
-	for rejudge, watched := true, false; ; {
-		if p.paths = watcher.Edited(); !watched {
-			p.paths = nil
-		}
-		if captured, ok := p.look(ctx, rejudge, announce); ok {
+	var covered []string
+	for rejudge, stirred := true, true; ; {
+		before, _ := p.current()
+		if captured, ok := p.look(ctx, rejudge, announce); ok && (stirred || captured.ID != before.Tree || !slices.Equal(captured.Empty, covered)) {
 			p.rules.Store(&captured.Rules)
-			if watcher.Cover(slices.Collect(maps.Keys(captured.Tree))) {
+			if covered = captured.Empty; watcher.Cover(slices.AppendSeq(slices.Clip(covered), maps.Keys(captured.Tree))) {
 				watcher.Suspect()
 			}
 		}
-		rejudge, watched = false, false
+		if !stirred {
+			p.rest()
+		}
+		scans.Reset(scanEvery)
+		rejudge, stirred = false, true
 		select {
 		case <-ctx.Done():
 			return
 		case <-p.woken:
 			rejudge = true
 		case <-watcher.Changed:
-			watched = true
 		case <-scans.C:
+			stirred = false
 		}
 	}
+}
+
+// rest gives the system back what the last work needed. Go would keep it for minutes.
+func (p *publisher) rest() {
+	p.host.machine.Rest()
+	debug.FreeOSMemory()
 }
 
 func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transport.Hint)) (local.Capture, bool) {
@@ -140,7 +148,7 @@ func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transp
 	p.next = make(chan struct{})
 	select {
 	case <-p.woken: // Whoever asked is waiting on this very look.
-		rejudge, p.paths = true, nil
+		rejudge = true
 	default:
 	}
 	p.mu.Unlock()
@@ -168,14 +176,11 @@ func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entr
 	if err != nil {
 		return local.Capture{}, last, err
 	}
-	recorded, err := machine.SnapshotEdits(ctx, rules, p.host.name(), p.paths)
+	recorded, err := machine.Snapshot(ctx, rules, p.host.name(), local.Edited)
 	captured := recorded.Capture
 	unchanged := captured.ID == last.Tree && maps.Equal(captured.Exact, p.judged)
 	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {
 		return captured, last, err
-	}
-	if unchanged && time.Since(p.judgedAt) >= rejudgeEvery {
-		machine.Cool() // A skill's folder also holds files that no tree has.
 	}
 	if !unchanged {
 		p.edited()

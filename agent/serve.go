@@ -33,6 +33,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 	if _, err := h.policy(); err != nil {
 		return err
 	}
+	h.serving = true
 	s := &server{
 		Host: h, log: log, publisher: newPublisher(h, log), syncer: newAutoSyncer(h, log), keeper: newUsageKeeper(h, log),
 		following: map[transport.HostID]chan struct{}{},
@@ -54,6 +55,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 			wire.PlacesMethod:     handler(s.places),
 			wire.MemoryMethod:     handler(s.offerMemory),
 			wire.UsageMethod:      handler(s.keeper.answer),
+			wire.OutlookMethod:    handler(s.outlook),
 			wire.JudgeMethod:      handler(s.judge),
 		},
 		OnHint: func(host transport.HostID, _ transport.Hint) { s.follow(ctx, host) },
@@ -154,8 +156,15 @@ func (s *server) lastCommit(context.Context, transport.Host, struct{}) (wire.Com
 	return local.Load[wire.Commit](s.commitPath())
 }
 
+func (s *server) outlook(_ context.Context, from transport.Host, _ struct{}) (snapshots.ID, error) {
+	if from.ID != s.fleet.Self().ID {
+		return snapshots.ID{}, nil
+	}
+	return s.machine.Outlook(), nil
+}
+
 func (s *server) judge(ctx context.Context, from transport.Host, request wire.JudgeRequest) (wire.Answer, error) {
-	answer, err := s.gate().Answer(ctx, request)
+	answer, err := s.gate().Answer(ctx, from.ID, request)
 	switch {
 	case err != nil:
 		s.log.Warn("could not judge a change", "for", from.Name, "cause", err)

@@ -57,6 +57,13 @@ func (t *TreeReader) Read(root ID, get func(ID) ([]byte, error)) (Tree, error) {
 	return tree, nil
 }
 
+// Forget frees the memory.
+func (t *TreeReader) Forget() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.seen = nil
+}
+
 // Refs returns the ids that one node names: further nodes, and the contents of files.
 func Refs(node []byte) (nodes, contents []ID, err error) {
 	items, err := decodeNode(node)

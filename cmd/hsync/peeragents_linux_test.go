@@ -37,11 +37,11 @@ func (d *duo) restart(flags ...string) {
 
 // settle waits until both are at rest, as they are between two saves by a person.
 func (d *duo) settle() {
-	for busy := true; busy; {
+	eventually(d, "both are at rest", func() bool {
 		before := agentsCPU(d, []*host{d.mac, d.pc})
 		time.Sleep(1500 * time.Millisecond)
-		busy = agentsCPU(d, []*host{d.mac, d.pc})-before > 100*time.Millisecond
-	}
+		return agentsCPU(d, []*host{d.mac, d.pc})-before <= 100*time.Millisecond
+	})
 }
 
 // nextSkill is an edit of a skill that has had none.

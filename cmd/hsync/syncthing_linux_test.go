@@ -5,13 +5,12 @@ import (
 	"net"
 	"strings"
 	"testing"
-	"time"
 )
 
 // syncthingDelays are the seconds for which it waits for more edits, on the host that sends and the one that takes.
 type syncthingDelays struct{ watcher, puller float64 }
 
-var syncthingAsItComes, syncthingTuned = syncthingDelays{10, 1}, syncthingDelays{0.01, 0}
+var syncthingAsItComes, syncthingTuned = syncthingDelays{10, 1}, syncthingDelays{0.1, 0}
 
 // startSyncthing shares the harness of two hosts, with all that leaves loopback turned off.
 func startSyncthing(b *testing.B, delays syncthingDelays, hosts ...*host) {
@@ -35,11 +34,6 @@ func startSyncthing(b *testing.B, delays syncthingDelays, hosts ...*host) {
 	}
 	hosts[0].write(files{"ready": "ready"})
 	eventually(b, "the two are in touch", func() bool { return hosts[1].has("ready") })
-	for busy := true; busy; {
-		before := agentsCPU(b, hosts)
-		time.Sleep(3 * time.Second)
-		busy = agentsCPU(b, hosts)-before > 100*time.Millisecond
-	}
 }
 
 const syncthingConfig = `<configuration version="51">

@@ -16,6 +16,22 @@ import (
 // WriteFile replaces the file at path, so that after a crash it holds either its old or its new bytes.
 // Missing parent folders are made, private to the user. So is a file whose perm gives others nothing, on Windows too.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if err := replace(path, perm, func(f *os.File) error { return Fill(f, data, perm) }); err != nil {
+		return err
+	}
+	return SyncDir(filepath.Dir(path))
+}
+
+// WriteCache replaces a private file that can be done without. It does not wait for the disk, so a power cut may
+// leave the file empty or damaged, and a failure leaves the old one.
+func WriteCache(path string, data []byte) {
+	_ = replace(path, 0o600, func(f *os.File) error {
+		_, err := f.Write(data)
+		return errors.Join(err, f.Close())
+	})
+}
+
+func replace(path string, perm fs.FileMode, fillAndClose func(*os.File) error) error {
 	dir := filepath.Dir(path)
 	if err := MkdirAll(dir); err != nil {
 		return err
@@ -24,14 +40,13 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if err != nil {
 		return err
 	}
-	if err = Fill(f, data, perm); err == nil {
+	if err = fillAndClose(f); err == nil {
 		err = Rename(f.Name(), path)
 	}
 	if err != nil {
 		_ = os.Remove(f.Name())
-		return err
 	}
-	return SyncDir(dir)
+	return err
 }
 
 // Fill gives a new file its bytes and mode, syncs it and closes it.

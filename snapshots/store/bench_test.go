@@ -17,11 +17,13 @@ func BenchmarkTenThousandFiles(b *testing.B) {
 	}
 	root := content.writeTo(b, b.TempDir())
 	settle(b, root)
-	cached := ScanOptions{CacheFile: filepath.Join(b.TempDir(), "cache")}
+	cached := ScanOptions{Cache: &Cache{File: filepath.Join(b.TempDir(), "cache")}}
 	stored := cached
 	stored.Store = openStore(b, b.TempDir())
 	snapshot := func(o ScanOptions) {
-		o.Store = openStore(b, o.Store.dir)
+		if o.Store = openStore(b, o.Store.dir); o.Cache != nil {
+			o.Cache = &Cache{File: o.Cache.File}
+		}
 		_, _, err := o.Store.Record(scan(b, root, o), snapshots.Snapshot{})
 		check(b, err)
 	}
@@ -34,8 +36,9 @@ func BenchmarkTenThousandFiles(b *testing.B) {
 			}
 		})
 	}
-	run("fingerprint first", func() { scan(b, root, ScanOptions{CacheFile: filepath.Join(b.TempDir(), "cache")}).Tree.ID() })
-	run("fingerprint unchanged", func() { scan(b, root, cached).Tree.ID() })
+	run("fingerprint first", func() { scan(b, root, ScanOptions{Cache: &Cache{File: filepath.Join(b.TempDir(), "cache")}}) })
+	run("fingerprint unchanged", func() { scan(b, root, ScanOptions{Cache: &Cache{File: cached.Cache.File}}) })
+	run("scan again in one process", func() { scan(b, root, stored) })
 	run("snapshot first", func() { snapshot(ScanOptions{Store: openStore(b, b.TempDir())}) })
 	run("snapshot unchanged", func() { snapshot(stored) })
 }

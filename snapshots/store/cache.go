@@ -5,18 +5,30 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"hsync/internal/durable"
 	"hsync/snapshots"
 )
 
-// statCache spares a scan from reading files whose stamps have not changed.
-// It is only ever a shortcut: one that cannot be read or written is done without.
-type statCache struct {
-	path, key string
-	files     map[string]*fileState
+// Cache spares the scans of one folder from reading files whose stamps have not changed. They take turns with it.
+type Cache struct {
+	// File carries it from one process to the next. One that cannot be read or written is done without.
+	File string
+
+	mu  sync.Mutex
+	key string
+	// states are the last scan's, in its order. files has them by path, or before any scan those of File.
+	states []*fileState
+	files  map[string]*fileState
+	last   Scanned
+	// unsaved is the work, in reads, that another process would do for lack of what File does not have.
+	unsaved int64
 }
+
+// Reading a file takes about as long as saving 100 rows, and as long again for each 16 KiB.
+const rowsPerRead, bytesPerRead = 100, 16 << 10
 
 type cacheRecord struct {
 	_     struct{} `cbor:",toarray"`
@@ -48,7 +60,7 @@ func (f *fileState) readRow(b []byte) (rest []byte, ok bool) {
 	}
 	number := func(i int) int64 { return int64(binary.BigEndian.Uint64(b[8*i:])) }
 	f.Stamp = stamp{Mode: fs.FileMode(number(0)), Size: number(1), Mtime: number(2), Ctime: number(3), Inode: uint64(number(4))}
-	f.Exact, f.Portable, f.Shebang = snapshots.ID(b[40:]), snapshots.ID(b[72:]), b[104] == 1
+	f.Exact, f.Portable, f.Shebang, f.Settled = snapshots.ID(b[40:]), snapshots.ID(b[72:]), b[104] == 1, true
 	path, unknown, text := int64(binary.BigEndian.Uint32(b[105:])), int64(binary.BigEndian.Uint32(b[109:])), b[rowHead:]
 	if path+unknown > int64(len(text)) {
 		return nil, false
@@ -57,50 +69,72 @@ func (f *fileState) readRow(b []byte) (rest []byte, ok bool) {
 	return text[path+unknown:], true
 }
 
-func loadCache(path, key string) statCache {
-	c := statCache{path: path, key: key}
-	if path == "" {
-		return c
+func (c *Cache) load(key string) {
+	if c.files == nil || c.key != key {
+		c.key, c.states, c.files = key, nil, readCache(c.File, key)
 	}
+}
+
+func readCache(path, key string) map[string]*fileState {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return c
+		return nil
 	}
 	record, err := unseal[cacheRecord](data)
 	if err != nil || record.Key != key {
-		return c
+		return nil
 	}
 	states, rows := make([]fileState, min(record.Count, uint(len(record.Rows)/rowHead))), record.Rows
 	files := make(map[string]*fileState, len(states))
 	for i := range states {
 		var ok bool
 		if rows, ok = states[i].readRow(rows); !ok {
-			return c
+			return nil
 		}
 		files[states[i].Path] = &states[i]
 	}
-	c.files = files
-	return c
+	return files
 }
 
-// save keeps the states that can be trusted next time. It reorders states.
-func (c statCache) save(states []fileState, started time.Time) {
-	if c.path == "" {
-		return
+// lastScan also reports whether it had the same files, whatever their times.
+func (c *Cache) lastScan(states []*fileState) (Scanned, bool) {
+	return c.last, c.states != nil && slices.EqualFunc(c.states, states, func(a, b *fileState) bool {
+		return a == b || a.Path == b.Path && a.Exact == b.Exact && a.Unknown == b.Unknown && a.Stamp.Mode == b.Stamp.Mode
+	})
+}
+
+// keep takes a scan's states, and saves them once that costs less than it spares.
+func (c *Cache) keep(states []*fileState) {
+	if c.files == nil {
+		c.files = make(map[string]*fileState, len(states))
 	}
-	states = slices.DeleteFunc(states, func(f fileState) bool { return f.Exact.IsZero() || f.Stamp.racy(started) })
-	differs := func(f fileState) bool {
-		old := c.files[f.Path]
-		return old == nil || *old != f
+	for _, state := range states {
+		if old := c.files[state.Path]; old != state {
+			if c.files[state.Path] = state; state.Settled && (old == nil || *old != *state) {
+				c.unsaved += 1 + state.Stamp.Size/bytesPerRead
+			}
+		}
 	}
-	if len(states) == len(c.files) && !slices.ContainsFunc(states, differs) {
-		return
+	if c.states = states; len(c.files) > len(states) {
+		c.files = make(map[string]*fileState, len(states))
+		for _, state := range states {
+			c.files[state.Path] = state
+		}
 	}
-	rows := make([]byte, 0, len(states)*(rowHead+48))
-	for i := range states {
-		rows = states[i].appendRow(rows)
+	if c.File != "" && c.unsaved*rowsPerRead > int64(len(states)) {
+		c.save()
 	}
-	_ = durable.WriteFile(c.path, seal(cacheRecord{Key: c.key, Count: uint(len(states)), Rows: rows}), 0o600)
+}
+
+func (c *Cache) save() {
+	record := cacheRecord{Key: c.key, Rows: make([]byte, 0, len(c.states)*(rowHead+48))}
+	for _, state := range c.states {
+		if state.Settled {
+			record.Count, record.Rows = record.Count+1, state.appendRow(record.Rows)
+		}
+	}
+	c.unsaved = 0
+	durable.WriteCache(c.File, seal(record))
 }
 
 // racy reports whether the file changed so shortly before a scan that a second edit could fall in

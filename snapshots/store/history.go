@@ -57,10 +57,13 @@ func (s *Store) Name(snap snapshots.Snapshot) (snapshots.Snapshot, error) {
 
 func (s *Store) putTrees(scanned Scanned) (root snapshots.ID, exact map[fs.FileMode]snapshots.ID, err error) {
 	b := s.Batch()
-	for path, entry := range scanned.Tree {
-		if entry.Unknown == "" && !s.shared.has(entry.ID) {
-			return root, nil, fmt.Errorf("the content of %q is %w", path, ErrNotFound)
+	if root = scanned.ID; !s.isWhole(root) {
+		for path, entry := range scanned.Tree {
+			if entry.Unknown == "" && !s.shared.has(entry.ID) {
+				return root, nil, fmt.Errorf("the content of %q is %w", path, ErrNotFound)
+			}
 		}
+		root = putNodes(scanned.Tree, b.putShared)
 	}
 	byMode := map[fs.FileMode]snapshots.Tree{}
 	for path, file := range scanned.Exact {
@@ -72,7 +75,6 @@ func (s *Store) putTrees(scanned Scanned) (root snapshots.ID, exact map[fs.FileM
 		}
 		byMode[file.Mode][path] = snapshots.Entry{ID: file.ID}
 	}
-	root = putNodes(scanned.Tree, b.putShared)
 	exact = map[fs.FileMode]snapshots.ID{}
 	for mode, tree := range byMode {
 		exact[mode] = putNodes(tree, b.putPrivate)

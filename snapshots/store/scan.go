@@ -2,10 +2,13 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
+	"sync"
 	"time"
 
 	"hsync/snapshots"
@@ -19,9 +22,10 @@ type ScanOptions struct {
 	// Convert returns a file's portable form, which for most is data itself, or else the reason why
 	// the file must not travel. It does not modify data, and is not asked about cached files.
 	Convert func(path string, data []byte) (portable []byte, withhold string)
-	// CacheFile remembers files between scans. CacheKey must change whenever Convert's answers may.
-	CacheFile, CacheKey string
-	// Store receives the contents. With none, they are only hashed.
+	// Cache remembers files between scans. CacheKey must change whenever Convert's answers may.
+	Cache    *Cache
+	CacheKey string
+	// Store receives the contents and the tree's nodes. With none, they are only hashed.
 	Store *Store
 	// Parent gives the execute bits on Windows, where a new file has one if it starts with "#!".
 	Parent snapshots.Tree
@@ -29,14 +33,18 @@ type ScanOptions struct {
 	NoModes bool
 }
 
-// Scanned is the state of a folder.
+// Scanned is the state of a folder. Scans with one Cache may share their maps, which must not be changed.
 type Scanned struct {
+	// ID is the tree's.
+	ID snapshots.ID
 	// Tree is the portable form. The Unknown of an entry starts with one of the codes dangling,
 	// loop, special, too-deep, too-large, unreadable and withheld.
 	Tree snapshots.Tree
 	// Exact has the real bytes and modes of every file that was read, withheld ones included.
 	// On Windows a mode is 0644 or 0755, after the execute bit.
 	Exact map[string]snapshots.File
+	// Skipped has the paths that Include refused, and Empty the folders that hold nothing else, each ending in a slash.
+	Skipped, Empty []string
 }
 
 // Scan reads the folder at root, following links. Whatever it cannot read there is an unknown
@@ -56,7 +64,7 @@ func Scan(root string, o ScanOptions) (Scanned, error) {
 // ScanFS is [Scan] for files that are not on disk, such as a git revision. It uses no cache, takes
 // modes from fsys unless NoModes is set, and follows the links of an [fs.ReadLinkFS] that stay inside it.
 func ScanFS(fsys fs.FS, o ScanOptions) (Scanned, error) {
-	o.CacheFile = ""
+	o.Cache = nil
 	return scanner{ScanOptions: o, source: virtual{fsys}, hasModes: !o.NoModes}.scan()
 }
 
@@ -75,7 +83,7 @@ type scanner struct {
 	ScanOptions
 	source   source
 	hasModes bool
-	cache    statCache
+	started  time.Time
 	batch    *Batch
 }
 
@@ -86,76 +94,88 @@ type fileState struct {
 	Exact, Portable snapshots.ID
 	Unknown         string
 	Shebang         bool
+	// Settled is set when any later edit is sure to change the stamp.
+	Settled bool
 }
 
 func (s scanner) scan() (Scanned, error) {
-	started := time.Now()
-	loaded := make(chan statCache, 1)
-	go func() { loaded <- loadCache(s.CacheFile, s.CacheKey) }()
+	s.Cache = cmp.Or(s.Cache, new(Cache))
+	s.Cache.mu.Lock()
+	defer s.Cache.mu.Unlock()
+	s.started = time.Now()
+	var loading sync.WaitGroup
+	loading.Go(func() { s.Cache.load(s.CacheKey) })
 	w := walker{source: s.source, include: s.Include}
 	if w.include == nil {
 		w.include = func(string, bool) bool { return true }
 	}
-	files, err := w.walk()
-	if s.cache = <-loaded; err != nil {
+	folders, err := w.walk()
+	if loading.Wait(); err != nil {
 		return Scanned{}, err
 	}
 	if s.Store != nil {
 		s.batch = s.Store.Batch()
 	}
-	states := make([]fileState, len(files))
-	inParallel(len(files), func(i int) { states[i] = s.examine(files[i]) })
-	if s.batch != nil {
+	states := s.examineAll(folders)
+	var saving sync.WaitGroup
+	scanned, same := s.Cache.lastScan(states)
+	saving.Go(func() { s.Cache.keep(states) })
+	if !same || !s.hasModes || s.Store != nil && !s.Store.isWhole(scanned.ID) {
+		scanned = s.assemble(states)
+	}
+	saving.Wait()
+	if s.Cache.last = scanned; s.batch != nil {
 		if err := s.batch.Commit(); err != nil {
 			return Scanned{}, err
 		}
+		s.Store.whole.Store(scanned.ID, true)
 	}
-	scanned := s.assemble(states)
-	s.cache.save(states, started)
+	for _, dir := range folders {
+		if scanned.Skipped = append(scanned.Skipped, dir.skipped...); len(dir.files)+len(dir.folders) == 0 {
+			scanned.Empty = append(scanned.Empty, dir.prefix)
+		}
+	}
 	return scanned, nil
 }
 
-// examine returns the zero state for a file that was removed after its folder was listed.
-func (s scanner) examine(f found) fileState {
+func (s scanner) examineAll(folders []*folder) []*fileState {
+	const share = 32 // files that a core takes at a time
+	var files []*found
+	for _, dir := range folders {
+		for i := range dir.files {
+			files = append(files, &dir.files[i])
+		}
+	}
+	states := make([]*fileState, len(files))
+	inParallel((len(files)+share-1)/share, func(part int) {
+		for i := part * share; i < min((part+1)*share, len(files)); i++ {
+			states[i] = s.examine(*files[i])
+		}
+	})
+	return slices.DeleteFunc(states, func(state *fileState) bool { return state == nil })
+}
+
+// examine gives nil for a file that has just been removed.
+func (s scanner) examine(f found) *fileState {
 	if f.unknown != "" {
-		return fileState{Path: f.path, Unknown: f.unknown}
+		return &fileState{Path: f.path, Unknown: f.unknown}
 	}
-	state, err := s.load(f)
-	if errors.Is(err, fs.ErrNotExist) && s.isGone(f) {
-		return fileState{}
+	if isSpecial(f.stamp.Mode) {
+		return &fileState{Path: f.path, Unknown: reason(errSpecial)}
+	}
+	if cached := s.Cache.files[f.path]; cached != nil && cached.Settled && cached.Stamp == f.stamp && s.isStored(cached) {
+		return cached
+	}
+	data, err := s.source.read(f.actual(), f.stamp.Size)
+	if isGone(s.source, f, err) {
+		return nil
 	}
 	if err != nil {
-		return fileState{Path: f.path, Unknown: reason(err)}
-	}
-	return state
-}
-
-// isGone asks the folder, because a name can be listed and yet not open: one with a trailing dot
-// on Windows, or a submodule in a git revision.
-func (s scanner) isGone(f found) bool {
-	entries, err := s.source.list(filepath.ToSlash(filepath.Dir(f.actual)))
-	return (err == nil || errors.Is(err, fs.ErrNotExist)) && !hasName(entries, filepath.Base(f.actual))
-}
-
-func (s scanner) load(f found) (fileState, error) {
-	// The stamp is taken before the bytes, so an edit in between makes the next scan read again.
-	st, err := s.source.stat(f.actual)
-	if err != nil {
-		return fileState{}, err
-	}
-	if isSpecial(st.Mode) {
-		return fileState{}, errSpecial
-	}
-	if cached := s.cache.files[f.path]; cached != nil && cached.Stamp == st && s.isStored(cached) {
-		return *cached, nil
-	}
-	data, err := s.source.read(f.actual, st.Size)
-	if err != nil {
-		return fileState{}, err
+		return &fileState{Path: f.path, Unknown: reason(err)}
 	}
 	state := s.convert(f.path, data)
-	state.Stamp = st
-	return state, nil
+	state.Stamp, state.Settled = f.stamp, !f.stamp.racy(s.started)
+	return &state
 }
 
 func (s scanner) isStored(f *fileState) bool {
@@ -188,18 +208,19 @@ func (s scanner) convert(path string, data []byte) fileState {
 	return state
 }
 
-func (s scanner) assemble(states []fileState) Scanned {
+func (s scanner) assemble(states []*fileState) Scanned {
 	out := Scanned{Tree: make(snapshots.Tree, len(states)), Exact: make(map[string]snapshots.File, len(states))}
-	for i := range states {
-		f := &states[i]
-		if f.Path == "" {
-			continue
-		}
+	for _, f := range states {
 		mode := s.mode(f)
 		out.Tree[f.Path] = snapshots.Entry{ID: f.Portable, Exec: f.Unknown == "" && mode&0o100 != 0, Unknown: f.Unknown}
 		if !f.Exact.IsZero() {
 			out.Exact[f.Path] = snapshots.File{ID: f.Exact, Mode: mode}
 		}
+	}
+	if s.batch == nil {
+		out.ID = out.Tree.ID()
+	} else {
+		out.ID = putNodes(out.Tree, s.batch.putShared)
 	}
 	return out
 }

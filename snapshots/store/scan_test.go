@@ -1,7 +1,9 @@
 package store
 
 import (
+	"fmt"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -140,7 +142,7 @@ func settle(t testing.TB, root string) {
 func TestStatCache(t *testing.T) {
 	root := files{"a": "one local:1", "b.key": "key", "c": "ccc"}.writeTo(t, t.TempDir())
 	var reads atomic.Int64
-	o := ScanOptions{CacheFile: filepath.Join(t.TempDir(), "cache"), Convert: func(path string, data []byte) ([]byte, string) {
+	o := ScanOptions{Cache: &Cache{File: filepath.Join(t.TempDir(), "cache")}, Convert: func(path string, data []byte) ([]byte, string) {
 		reads.Add(1)
 		return hideSecrets(path, data)
 	}}
@@ -149,13 +151,16 @@ func TestStatCache(t *testing.T) {
 		reads.Store(0)
 		equal(t, when, scan(t, root, o), scan(t, root, ScanOptions{Convert: hideSecrets}))
 		equal(t, "files read "+when, reads.Load(), want)
+		equal(t, when+", again in one process", scan(t, root, o), scan(t, root, ScanOptions{Convert: hideSecrets}))
+		equal(t, "files read again "+when, reads.Load(), want)
+		o.Cache = &Cache{File: o.Cache.File}
 	}
 	settle(t, root)
 	expectReads("at first", 3)
-	before, err := statFile(o.CacheFile)
+	before, err := statFile(o.Cache.File)
 	check(t, err)
 	expectReads("unchanged", 0)
-	after, _ := statFile(o.CacheFile)
+	after, _ := statFile(o.Cache.File)
 	if before != after {
 		t.Error("the cache was rewritten")
 	}
@@ -165,13 +170,13 @@ func TestStatCache(t *testing.T) {
 	o.CacheKey = "another"
 	expectReads("with a new key", 3)
 	id := sum("ccc")
-	damage(t, o.CacheFile, string(id[:]))
+	damage(t, o.Cache.File, string(id[:]))
 	expectReads("after damage", 3)
 }
 
 func TestStatCacheSeesEditsOfTheSameSizeAndTime(t *testing.T) {
 	root := files{"a": "0"}.writeTo(t, t.TempDir())
-	name, o := filepath.Join(root, "a"), ScanOptions{CacheFile: filepath.Join(t.TempDir(), "cache")}
+	name, o := filepath.Join(root, "a"), ScanOptions{Cache: &Cache{File: filepath.Join(t.TempDir(), "cache")}}
 	for i := range 200 {
 		content := string(rune('0' + i%10))
 		equal(t, "at once", scan(t, files{"a": content}.writeTo(t, root), o).Tree["a"].ID, sum(content))
@@ -190,18 +195,46 @@ func TestStatCacheSeesEditsOfTheSameSizeAndTime(t *testing.T) {
 }
 
 func TestRecentStampsAreNotCached(t *testing.T) {
-	now, path := time.Unix(1000, 500e6), filepath.Join(t.TempDir(), "cache")
-	var states []fileState
+	now, cache := time.Unix(1000, 500e6), Cache{File: filepath.Join(t.TempDir(), "cache")}
+	var states []*fileState
 	for name, st := range map[string]stamp{
 		"old":           {Mtime: 1000.1e9, Ctime: 1000.1e9},
 		"this tick":     {Mtime: 1, Ctime: 1000.49e9},
 		"whole seconds": {Mtime: 999e9},
 		"future":        {Mtime: 2000.1e9},
 	} {
-		states = append(states, fileState{Path: name, Stamp: st, Exact: sum("")})
+		states = append(states, &fileState{Path: name, Stamp: st, Exact: sum(""), Settled: !st.racy(now)})
 	}
-	loadCache(path, "").save(states, now)
-	if kept := loadCache(path, "").files; len(kept) != 1 || kept["old"] == nil {
+	cache.keep(states)
+	if kept := readCache(cache.File, ""); len(kept) != 1 || kept["old"] == nil {
 		t.Errorf("kept %v", kept)
+	}
+}
+
+func TestAScanWithACacheEqualsOneWithout(t *testing.T) {
+	root, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
+	o := ScanOptions{Cache: &Cache{File: filepath.Join(t.TempDir(), "cache")}, Store: newStore(t)}
+	for step := range 150 {
+		name := fmt.Sprintf("d%d/f%d", random.IntN(3), random.IntN(3))
+		// Most of these fail at times, for lack of the file.
+		switch path := filepath.Join(root, name); random.IntN(7) {
+		case 0:
+			_ = os.Remove(path)
+		case 1:
+			_ = os.Chmod(path, 0o755)
+		case 2:
+			_ = os.Rename(path, filepath.Join(root, "d0", "f0"))
+		case 3:
+			o.Cache = &Cache{File: o.Cache.File}
+		default:
+			files{name: fmt.Sprint(random.IntN(4))}.writeTo(t, root)
+		}
+		if step%15 == 0 {
+			settle(t, root)
+		}
+		got := scan(t, root, o)
+		equal(t, "scan", got, scan(t, root, ScanOptions{}))
+		equal(t, "id", got.ID, got.Tree.ID())
+		equal(t, "missing", len(openStore(t, o.Store.dir).Missing(got.ID)), 0)
 	}
 }

@@ -29,9 +29,12 @@ type stamp struct {
 	Inode        uint64
 }
 
+type statFunc func(name string) (stamp, error)
+
 // source is a folder to scan. Its paths are slash-separated, with "." for the folder itself.
 type source interface {
-	list(dir string) ([]fs.DirEntry, error)
+	// list shows visit a folder's entries in order, and a stat for their names that holds until it returns.
+	list(dir string, visit func(entries []fs.DirEntry, stat statFunc)) error
 	stat(file string) (stamp, error)
 	read(file string, expectedSize int64) ([]byte, error)
 	// resolve returns the path that is left once every link in it is followed.
@@ -48,8 +51,11 @@ func (d disk) locate(p string) string {
 	return string(d) + string(filepath.Separator) + p
 }
 
-func (d disk) list(dir string) ([]fs.DirEntry, error) { return os.ReadDir(d.locate(dir)) }
-func (d disk) stat(file string) (stamp, error)        { return statFile(d.locate(file)) }
+func (d disk) list(dir string, visit func([]fs.DirEntry, statFunc)) error {
+	return listFolder(d.locate(dir), visit)
+}
+
+func (d disk) stat(file string) (stamp, error) { return statFile(d.locate(file)) }
 
 func (d disk) read(file string, expectedSize int64) ([]byte, error) {
 	if data := readExactly(d.locate(file), expectedSize); data != nil {
@@ -103,7 +109,13 @@ func mayBeLink(mode fs.FileMode) bool { return mode&(fs.ModeSymlink|fs.ModeIrreg
 // virtual is a file system that is not on disk.
 type virtual struct{ fsys fs.FS }
 
-func (v virtual) list(dir string) ([]fs.DirEntry, error) { return fs.ReadDir(v.fsys, dir) }
+func (v virtual) list(dir string, visit func([]fs.DirEntry, statFunc)) error {
+	entries, err := fs.ReadDir(v.fsys, dir)
+	if err == nil {
+		visit(entries, func(name string) (stamp, error) { return v.stat(path.Join(dir, name)) })
+	}
+	return err
+}
 
 func (v virtual) stat(file string) (stamp, error) {
 	info, err := fs.Stat(v.fsys, file)

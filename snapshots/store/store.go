@@ -132,8 +132,7 @@ func (s *Store) Missing(root snapshots.ID) []snapshots.ID {
 	}
 	for queue := []snapshots.ID{root}; len(queue) > 0; queue = queue[1:] {
 		id := queue[0]
-		// Pruning drops a node along with whatever only it held, so one that is still there is still whole.
-		if _, whole := s.whole.Load(id); visited[id] || whole && s.shared.has(id) {
+		if visited[id] || s.isWhole(id) {
 			continue
 		}
 		visited[id] = true
@@ -157,3 +156,13 @@ func (s *Store) Missing(root snapshots.ID) []snapshots.ID {
 	}
 	return missing
 }
+
+// isWhole reports a node that is known to lack nothing. Pruning drops a node along with whatever only it held, so one
+// that is still there is still whole.
+func (s *Store) isWhole(node snapshots.ID) bool {
+	_, whole := s.whole.Load(node)
+	return whole && s.shared.has(node)
+}
+
+// Rest forgets what only makes the next tree quicker to read.
+func (s *Store) Rest() { s.trees.Forget() }

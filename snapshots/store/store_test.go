@@ -127,7 +127,9 @@ func TestDamagedObjectIsNamedAndMended(t *testing.T) {
 func TestVerifyNamesALostPack(t *testing.T) {
 	s := openStore(t, t.TempDir())
 	root := files{"a": "content"}.writeTo(t, t.TempDir())
-	scan(t, root, ScanOptions{Store: s})
+	batch := s.Batch()
+	batch.Put([]byte("content"))
+	check(t, batch.Commit())
 	pack := packsOf(t, s)[0]
 	snap := record(t, s, root)
 	check(t, os.Truncate(pack, 5))

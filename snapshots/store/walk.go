@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,9 +18,21 @@ const maxScanned = 500_000
 
 // found is a file that a walk came upon, or a path whose content it cannot know.
 type found struct {
-	path    string // in the tree
-	actual  string // in the source, with links followed
+	path string // in the tree
+	in   *folder
+	// target is where it leads, if it is a link.
+	target string
+	// stamp is taken before the bytes, so an edit in between makes the next scan read again.
+	stamp   stamp
 	unknown string
+}
+
+// actual is its path in the source, with links followed.
+func (f found) actual() string {
+	if f.target != "" {
+		return f.target
+	}
+	return strings.TrimPrefix(f.in.actual+"/"+f.path[len(f.in.prefix):], "./")
 }
 
 // folder is a directory being walked, with the chain of those that led to it.
@@ -28,6 +40,11 @@ type folder struct {
 	prefix, actual string
 	depth          int
 	parent         *folder
+
+	// The rest is filled in when it is listed.
+	files   []found
+	folders []*folder
+	skipped []string
 }
 
 // within reports whether dir is, or holds, any folder of the chain. A link to such a place is a loop.
@@ -46,90 +63,110 @@ type walker struct {
 	visited atomic.Int64
 }
 
-// walk lists the source one level at a time, the folders of a level in parallel.
-func (w *walker) walk() ([]found, error) {
+// walk lists the source one level at a time, the folders of a level in parallel. The order is always the same.
+func (w *walker) walk() ([]*folder, error) {
 	top, err := w.source.resolve(".")
 	if err != nil {
 		return nil, err
 	}
-	entries, err := w.source.list(top)
-	if err != nil {
+	all := []*folder{{actual: top}}
+	if err := w.list(all[0]); err != nil {
 		return nil, err
 	}
-	files, level := w.sort(&folder{actual: top}, entries)
-	for len(level) > 0 {
-		more, below := make([][]found, len(level)), make([][]*folder, len(level))
-		inParallel(len(level), func(i int) { more[i], below[i] = w.open(level[i]) })
-		files, level = slices.Concat(append(more, files)...), slices.Concat(below...)
+	for level := all; len(level) > 0; {
+		listed := len(all)
+		for _, dir := range level {
+			all = append(all, dir.folders...)
+		}
+		level = all[listed:]
+		inParallel(len(level), func(i int) { w.open(level[i]) })
 	}
 	if w.visited.Load() > maxScanned {
 		return nil, fmt.Errorf("it holds more than %d files and folders", maxScanned)
 	}
-	return files, nil
+	return all, nil
 }
 
-func (w *walker) open(dir *folder) ([]found, []*folder) {
+func (w *walker) open(dir *folder) {
 	if w.visited.Load() > maxScanned {
-		return nil, nil
+		return
 	}
 	path := strings.TrimSuffix(dir.prefix, "/")
 	if dir.depth >= snapshots.MaxDepth {
-		return []found{{path: path, unknown: fmt.Sprintf("too-deep: more than %d folders down", snapshots.MaxDepth)}}, nil
+		dir.files = []found{{path: path, unknown: fmt.Sprintf("too-deep: more than %d folders down", snapshots.MaxDepth)}}
+	} else if err := w.list(dir); err != nil {
+		dir.files = []found{{path: path, unknown: reason(err)}}
 	}
-	entries, err := w.source.list(dir.actual)
-	if err != nil {
-		return []found{{path: path, unknown: reason(err)}}, nil
-	}
-	return w.sort(dir, entries)
 }
 
-// sort parts a folder's entries into files and further folders.
-func (w *walker) sort(dir *folder, entries []fs.DirEntry) (files []found, folders []*folder) {
-	files = make([]found, 0, len(entries))
-	for _, entry := range entries {
-		if isWorkName(entry.Name()) {
-			continue
-		}
-		f := found{path: dir.prefix + entry.Name(), actual: strings.TrimPrefix(dir.actual+"/"+entry.Name(), "./")}
-		isDir := entry.IsDir()
-		if mayBeLink(entry.Type()) {
-			// Until it is followed a link may be either, and a broken one is never found out.
-			if !w.include(f.path, false) && !w.include(f.path, true) {
-				continue
-			}
-			if f, isDir = w.follow(dir, f); f.unknown != "" {
-				files = append(files, f)
-				continue
+func (w *walker) list(dir *folder) error {
+	return w.source.list(dir.actual, func(entries []fs.DirEntry, stat statFunc) {
+		dir.files = make([]found, 0, len(entries))
+		for _, entry := range entries {
+			if !isWorkName(entry.Name()) {
+				w.sort(dir, entry, stat)
 			}
 		}
-		switch {
-		case !w.include(f.path, isDir):
-		case isDir:
-			folders = append(folders, &folder{prefix: f.path + "/", actual: f.actual, depth: dir.depth + 1, parent: dir})
-		default:
-			files = append(files, f)
-		}
-	}
-	w.visited.Add(int64(len(files) + len(folders)))
-	return files, folders
+		w.visited.Add(int64(len(dir.files) + len(dir.folders)))
+	})
 }
 
-func (w *walker) follow(dir *folder, link found) (target found, isDir bool) {
-	var st stamp
-	actual, err := w.source.resolve(link.actual)
-	if err == nil {
-		st, err = w.source.stat(actual)
+// sort files an entry among the files, the further folders or what is skipped.
+func (w *walker) sort(dir *folder, entry fs.DirEntry, stat statFunc) {
+	f, isDir := found{path: dir.prefix + entry.Name(), in: dir}, entry.IsDir()
+	// Until it is followed a link may be either, and a broken one is never found out.
+	followed := mayBeLink(entry.Type()) && (w.include(f.path, false) || w.include(f.path, true))
+	if followed {
+		f = w.follow(f)
+		isDir = f.stamp.Mode.IsDir()
+	}
+	switch {
+	case f.unknown != "":
+		dir.files = append(dir.files, f)
+	case !w.include(f.path, isDir):
+		dir.skipped = append(dir.skipped, f.path)
+	case isDir:
+		dir.folders = append(dir.folders, &folder{prefix: f.path + "/", actual: f.actual(), depth: dir.depth + 1, parent: dir})
+	case followed:
+		dir.files = append(dir.files, f)
+	default:
+		var err error
+		if f.stamp, err = stat(entry.Name()); err != nil {
+			f.unknown = reason(err)
+		}
+		if !isGone(w.source, f, err) {
+			dir.files = append(dir.files, f)
+		}
+	}
+}
+
+func (w *walker) follow(link found) found {
+	var err error
+	if link.target, err = w.source.resolve(link.actual()); err == nil {
+		link.stamp, err = w.source.stat(link.target)
 	}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		link.unknown = "dangling: the link points at nothing"
 	case err != nil:
 		link.unknown = reason(err)
-	case st.Mode.IsDir() && dir.within(actual):
+	case link.stamp.Mode.IsDir() && link.in.within(link.target):
 		link.unknown = reason(errLoop)
 	}
-	link.actual = actual
-	return link, st.Mode.IsDir()
+	return link
+}
+
+// isGone reports a file that gave err because it was removed after its folder was listed. It asks the folder, since
+// a name can be listed and yet not open: one with a trailing dot on Windows, or a submodule in a git revision.
+func isGone(from source, f found, err error) bool {
+	if !errors.Is(err, fs.ErrNotExist) {
+		return false
+	}
+	actual, listed := f.actual(), false
+	err = from.list(filepath.ToSlash(filepath.Dir(actual)), func(entries []fs.DirEntry, _ statFunc) {
+		listed = hasName(entries, filepath.Base(actual))
+	})
+	return (err == nil || errors.Is(err, fs.ErrNotExist)) && !listed
 }
 
 // reason words an error as the Unknown of an entry. It leaves out the path, which may name a home folder.

@@ -22,7 +22,7 @@ import (
 // Make judges this host's harness, already captured into the store, and describes it. The digest has no number yet.
 // It runs no hook, but includes what an earlier run showed of those that have not changed.
 func Make(ctx context.Context, machine *local.Machine, captured local.Capture, rules *policy.Policy) (wire.Digest, error) {
-	doctor, err := machine.Doctor(local.View{Holds: captured.Exact})
+	doctor, err := machine.Doctor(local.View{Holds: captured.Holds()})
 	if err != nil {
 		return wire.Digest{}, err
 	}

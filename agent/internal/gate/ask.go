@@ -145,7 +145,7 @@ func (h Host) ask(ctx context.Context, host transport.Host, motion Motion) (*tra
 
 func (h Host) round(ctx context.Context, host transport.Host, request wire.JudgeRequest, motion Motion) (wire.Answer, error) {
 	if host.ID == h.Fleet.Self().ID {
-		return h.answer(ctx, motion.Proposal, motion.Candidate, motion.Base)
+		return h.answerOwn(ctx, motion)
 	}
 	for attempt := 0; ; attempt++ {
 		var answer wire.Answer

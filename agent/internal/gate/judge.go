@@ -23,10 +23,12 @@ import (
 type Host struct {
 	Machine *local.Machine
 	Fleet   *transport.Fleet
+	// Serving is set in the agent.
+	Serving bool
 }
 
-// Answer takes one round of a peer's proposal.
-func (h Host) Answer(ctx context.Context, request wire.JudgeRequest) (wire.Answer, error) {
+// Answer takes one round of a proposal by a peer, or by a command on this host.
+func (h Host) Answer(ctx context.Context, from transport.HostID, request wire.JudgeRequest) (wire.Answer, error) {
 	if err := wire.Readable("the proposal", request.Format); err != nil {
 		return wire.Answer{}, err
 	}
@@ -37,7 +39,11 @@ func (h Host) Answer(ctx context.Context, request wire.JudgeRequest) (wire.Answe
 	if err := local.Keep(objects, request.Objects); err != nil {
 		return wire.Answer{}, err
 	}
-	return h.answer(ctx, request.Proposal, nil, nil)
+	var candidate *Candidate
+	if from == h.Fleet.Self().ID {
+		candidate = &Candidate{Own: request.Own}
+	}
+	return h.answer(ctx, request.Proposal, candidate, nil)
 }
 
 // answer judges a proposal. The proposer also passes the candidates behind its change and base.
@@ -185,14 +191,14 @@ func (t trial) view(change *wire.Change, candidate *Candidate) (local.View, erro
 	var source fs.FS
 	switch {
 	case change == nil:
-		return local.View{}, nil
+		return local.View{Holds: t.landing.own.Holds()}, nil
 	case change.Moves != nil:
 		return t.moved(change)
 	case candidate != nil && candidate.Own:
 		if t.landing.own.ID != change.Tree {
 			return local.View{}, errors.New("the harness changed while it was being judged")
 		}
-		return local.View{}, nil
+		return t.view(nil, nil)
 	case candidate != nil:
 		source = candidate.Files
 	}

@@ -38,12 +38,12 @@ func (l landing) view(change *wire.Change) (local.View, error) {
 		// A workspace arrives whole, and has nothing of this host's beneath it.
 		l.own.Files, l.own.Tree, l.own.Rules.Project = overlay.New(nil, nil), nil, true
 	}
-	tree, err := l.objects.ReadTree(change.Tree)
+	tree, err := l.machine.Tree(change.Tree)
 	if err != nil {
 		return local.View{}, err
 	}
 	changes := l.removals(change, tree)
-	for _, path := range slices.Sorted(maps.Keys(tree)) {
+	for _, path := range l.touched(change, tree) {
 		if err := portable.CheckPath(path); err != nil {
 			return local.View{}, err
 		}
@@ -64,20 +64,45 @@ func (l landing) view(change *wire.Change) (local.View, error) {
 	if change.Project {
 		return local.View{Project: landed, ProjectDir: filepath.Join(l.machine.Home, "proposed-project")}, nil
 	}
-	return local.View{User: landed}, nil
+	return local.View{User: landed, Holds: holdsAfter(l.own, changes)}, nil
+}
+
+// touched lists the paths of a tree where this host's own file may not stay as it is.
+func (l landing) touched(change *wire.Change, tree snapshots.Tree) (paths []string) {
+	for path, entry := range tree {
+		if _, literal := change.Written[path]; literal || entry.Unknown != "" || l.own.Tree[path] != entry {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func holdsAfter(own local.Capture, changes map[string]*overlay.File) map[string]snapshots.File {
+	var steps snapshots.Plan
+	for path, file := range changes {
+		step := snapshots.Step{Path: path}
+		if file != nil {
+			step.New = snapshots.File{ID: snapshots.Sum(file.Data), Mode: file.Mode()}
+		}
+		steps = append(steps, step)
+	}
+	return own.Holds(steps...)
 }
 
 func (l landing) removals(change *wire.Change, tree snapshots.Tree) map[string]*overlay.File {
-	gone := change.Removed
+	gone := slices.Values(change.Removed)
 	if change.Whole {
-		// A folder with no settings does not manage them.
-		gone = slices.DeleteFunc(slices.Collect(maps.Keys(l.own.Tree)), portable.IsSettings)
+		gone = maps.Keys(l.own.Tree)
 	}
 	changes := map[string]*overlay.File{}
-	for _, path := range gone {
-		_, arrives := tree[path]
+	for path := range gone {
+		// A folder with no settings does not manage them.
+		if _, arrives := tree[path]; arrives || change.Whole && portable.IsSettings(path) {
+			continue
+		}
 		spared := slices.ContainsFunc(change.Spared, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
-		if !arrives && !spared && !tree.Hides(path) && portable.CheckPath(path) == nil {
+		if !spared && !tree.Hides(path) && portable.CheckPath(path) == nil {
 			changes[path] = nil
 		}
 	}

@@ -3,16 +3,12 @@ package gate
 import (
 	"context"
 	"errors"
-	"maps"
-	"path"
 	"slices"
 
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
-	"hsync/checks/harness"
 	"hsync/checks/policy"
-	"hsync/diffing"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 )
@@ -25,32 +21,19 @@ func (h Host) arrives(change *wire.Change) snapshots.ID {
 	return change.Tree
 }
 
-// own captures this host's harness, and lists what the proposal needs that the store then lacks. For a small move,
-// the look that its offer came from will do.
+// own captures this host's harness, and lists what the proposal needs that the store then lacks.
 func (h Host) own(proposal wire.Proposal, rules *policy.Policy, objects *store.Store) (local.Capture, []snapshots.ID, error) {
-	change := proposal.Change
-	if last, fresh := h.Machine.LastRecorded(); fresh && change != nil && change.Moves[h.Fleet.Self().ID].From == last.ID {
-		if need := h.lacking(objects, change, proposal.Base); len(need) > 0 || h.small(change) {
-			return last.Capture, need, nil
+	// This host's own content must be in the store first, so that none of it is asked for. An agent has seen to that.
+	if _, watched := h.Machine.LastRecorded(); watched {
+		if need := h.lacking(objects, proposal.Change, proposal.Base); len(need) > 0 {
+			return local.Capture{}, need, nil
 		}
 	}
-	// Capturing first puts this host's own content in the store, so that none of it is asked for.
 	captured, err := h.Machine.Capture(rules, objects)
 	if err != nil {
 		return captured, nil, err
 	}
-	return captured, h.lacking(objects, change, proposal.Base), nil
-}
-
-// small reports a move that only writes skills' Markdown. Anything that a hook could miss is judged from the disk,
-// since a watcher does not see what happens behind a link or in an installed package.
-func (h Host) small(change *wire.Change) bool {
-	move := change.Moves[h.Fleet.Self().ID]
-	from, fromErr := h.Machine.Tree(move.From)
-	to, toErr := h.Machine.Tree(move.To)
-	return fromErr == nil && toErr == nil && !slices.ContainsFunc(diffing.Compare(from, to), func(c diffing.Change) bool {
-		return c.Kind != diffing.Unknown && (c.Kind == diffing.Removed || harness.SkillFolder(c.Path) == "" || path.Ext(c.Path) != ".md")
-	})
+	return captured, h.lacking(objects, proposal.Change, proposal.Base), nil
 }
 
 // moved is the harness after this host's move. A host that has no part in a sync keeps what it has.
@@ -59,12 +42,10 @@ func (t trial) moved(change *wire.Change) (local.View, error) {
 	if err != nil {
 		return local.View{}, err
 	}
-	view := local.View{User: landing.Set.FS()}
-	if t.small(change) {
-		view.Holds = maps.Clone(t.landing.own.Exact)
-		for _, step := range landing.Set.Steps() {
-			view.Holds[step.Path] = step.New
-		}
+	view, steps := local.View{User: landing.Set.FS()}, landing.Set.Steps()
+	// Removing a link or changing a spelling moves files that no step names.
+	if len(landing.Set.Misspelt()) == 0 && !slices.ContainsFunc(steps, func(step snapshots.Step) bool { return step.Old.IsLink() }) {
+		view.Holds = t.landing.own.Holds(steps...)
 	}
 	return view, nil
 }

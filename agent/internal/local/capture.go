@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"hsync/checks/facts"
+	"hsync/checks/harness"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/snapshots"
@@ -19,11 +20,42 @@ import (
 // Capture is a harness in portable form, and the rules that made it so.
 type Capture struct {
 	store.Scanned
-	// ID is the tree's.
-	ID    snapshots.ID
 	Rules portable.Rules
 	// Files is what was captured.
 	Files fs.FS
+}
+
+// Holds is for a [View] of these files after any steps. A skill with anything that the scan did not read is left out,
+// as that may change unseen. The map must not be changed.
+func (c Capture) Holds(steps ...snapshots.Step) map[string]snapshots.File {
+	steps = slices.Clip(steps)
+	for _, path := range slices.Concat(c.Skipped, c.Empty, c.unread()) {
+		if skill := harness.SkillFolder(path); skill != "" {
+			steps = append(steps, snapshots.Step{Path: "skills/" + skill + "/SKILL.md"})
+		}
+	}
+	if len(steps) == 0 {
+		return c.Exact
+	}
+	holds := maps.Clone(c.Exact)
+	for _, step := range steps {
+		if holds[step.Path] = step.New; step.New.IsZero() {
+			delete(holds, step.Path)
+		}
+	}
+	return holds
+}
+
+func (c Capture) unread() (paths []string) {
+	if len(c.Tree) == len(c.Exact) {
+		return nil
+	}
+	for path := range c.Tree {
+		if c.Exact[path].IsZero() {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // Rules says what travels from this host, apart from the files that components reach.
@@ -45,11 +77,6 @@ type knownReach struct {
 
 // Capture takes this host's harness. With no store it only hashes.
 func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, error) {
-	return m.capture(rules, into, nil)
-}
-
-// capture may look only around the paths in edited, when there are any.
-func (m *Machine) capture(rules *policy.Policy, into *store.Store, edited []string) (Capture, error) {
 	if err := m.RequireHarness(); err != nil {
 		return Capture{}, err
 	}
@@ -58,17 +85,15 @@ func (m *Machine) capture(rules *policy.Policy, into *store.Store, edited []stri
 	if working, err := m.Working(); err == nil {
 		captured.Rules.Withheld = working.Ignore
 	}
-	cache := m.Path("cache", snapshots.Sum([]byte(m.HarnessDir)).Short())
+	cache := m.CachePath(m.HarnessDir, "reach")
 	scan := func(reached []string) (err error) {
 		captured.Rules.Reached = reached
 		options := m.scanOptions(captured.Rules, into)
-		options.CacheFile, options.CacheKey = cache+".stat", Version()+captured.Rules.Key()
-		if captured.Scanned, err = m.scan(captured.Rules, options, edited); err != nil {
-			return err
-		}
-		return captured.name(into)
+		options.Cache, options.CacheKey = &m.warm.stats, Version()+captured.Rules.Key()
+		captured.Scanned, err = store.Scan(m.HarnessDir, options)
+		return err
 	}
-	known, _ := Load[knownReach](cache + ".reach") // A damaged cache is an empty one.
+	known, _ := Load[knownReach](cache) // A damaged cache is an empty one.
 	if err := scan(known.Reached); err != nil {
 		return Capture{}, err
 	}
@@ -88,7 +113,7 @@ func (m *Machine) capture(rules *policy.Policy, into *store.Store, edited []stri
 		}
 	}
 	next.Tree, next.Hsync = captured.ID, Version()
-	_ = Save(cache+".reach", next) // Only speed is lost.
+	SaveCache(cache, next)
 	return captured, nil
 }
 
@@ -113,17 +138,6 @@ func (m *Machine) onlyProseChanged(known knownReach, captured Capture) bool {
 	return true
 }
 
-// name completes a scan, which stores only the contents of files.
-func (c *Capture) name(into *store.Store) error {
-	if into == nil {
-		c.ID = c.Tree.ID()
-		return nil
-	}
-	root, nodes := c.Tree.Nodes()
-	c.ID = root
-	return Keep(into, slices.Collect(maps.Values(nodes)))
-}
-
 // CaptureDir takes a harness from another folder.
 func (m *Machine) CaptureDir(dir string, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
 	return m.captureFS(os.DirFS(dir), runtime.GOOS == "windows", project, rules, into)
@@ -142,10 +156,7 @@ func (m *Machine) captureFS(files fs.FS, noModes, project bool, rules *policy.Po
 	}
 	options := m.scanOptions(captured.Rules, into)
 	options.NoModes = noModes
-	if captured.Scanned, err = store.ScanFS(files, options); err != nil {
-		return Capture{}, err
-	}
-	err = captured.name(into)
+	captured.Scanned, err = store.ScanFS(files, options)
 	return captured, err
 }
 

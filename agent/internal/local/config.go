@@ -118,3 +118,8 @@ func Load[T any](path string) (T, error) {
 func Save[T any](path string, value T) error {
 	return durable.WriteFile(path, wire.Encode(record[T]{Format: wire.Format, Value: value}), 0o600)
 }
+
+// SaveCache is Save for a file that can be done without.
+func SaveCache[T any](path string, value T) {
+	durable.WriteCache(path, wire.Encode(record[T]{Format: wire.Format, Value: value}))
+}

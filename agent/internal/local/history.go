@@ -29,15 +29,6 @@ func (m *Machine) Snapshot(ctx context.Context, rules *policy.Policy, host, mess
 	return m.Change(ctx, rules, host, message, nil, nil)
 }
 
-// SnapshotEdits is Snapshot for a watcher, which may know which paths were edited.
-func (m *Machine) SnapshotEdits(ctx context.Context, rules *policy.Policy, host string, edited []string) (Recorded, error) {
-	var steps snapshots.Plan
-	for _, path := range edited {
-		steps = append(steps, snapshots.Step{Path: path})
-	}
-	return m.Change(ctx, rules, host, Edited, steps, nil)
-}
-
 // Hold keeps every other hsync from recording or pruning. Whoever stores objects and then names them holds it
 // throughout. Snapshot and Change take it themselves.
 func (m *Machine) Hold(ctx context.Context) (release func(), err error) {
@@ -84,11 +75,7 @@ func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why st
 			return Recorded{}, err
 		}
 	}
-	var edited []string
-	for _, step := range steps {
-		edited = append(edited, step.Path)
-	}
-	return m.record(rules, host, why, edited...)
+	return m.record(rules, host, why)
 }
 
 // justRecorded reports whether the snapshot that this process has just taken holds all that the steps replace.
@@ -97,12 +84,12 @@ func (m *Machine) justRecorded(steps snapshots.Plan) bool {
 	return fresh && !slices.ContainsFunc(steps, func(step snapshots.Step) bool { return last.Exact[step.Path] != step.Old })
 }
 
-func (m *Machine) record(rules *policy.Policy, host, message string, edited ...string) (recorded Recorded, err error) {
+func (m *Machine) record(rules *policy.Policy, host, message string) (recorded Recorded, err error) {
 	objects, err := m.Store()
 	if err != nil {
 		return recorded, err
 	}
-	if recorded.Capture, err = m.capture(rules, objects, edited); err != nil {
+	if recorded.Capture, err = m.Capture(rules, objects); err != nil {
 		return recorded, err
 	}
 	last, _ := m.LastRecorded()

@@ -11,6 +11,9 @@ import (
 	"runtime"
 	"sync"
 
+	"hsync/agent/internal/clientenv"
+	"hsync/agent/internal/wire"
+	"hsync/snapshots"
 	"hsync/snapshots/store"
 )
 
@@ -51,6 +54,7 @@ func Open(options Options) (*Machine, error) {
 		return nil, err
 	}
 	m.locateHarness(options, config)
+	m.warm.stats.File = m.CachePath(m.HarnessDir, "stat")
 	if within(m.HarnessDir, m.StateDir) {
 		return nil, fmt.Errorf("HSYNC_HOME (%s) is inside the harness, where the client deletes old files and a copier would spread this host's key: choose another folder", m.StateDir)
 	}
@@ -99,9 +103,19 @@ func (m *Machine) Whereabouts() []string {
 	return []string{home + m.Home, "HSYNC_HOME=" + m.StateDir, "CLAUDE_CONFIG_DIR=" + absolute(os.Getenv("CLAUDE_CONFIG_DIR"))}
 }
 
+// Outlook is equal for two processes of this host that would judge a harness alike.
+func (m *Machine) Outlook() snapshots.ID {
+	return wire.Hash([]any{Version(), m.Home, m.HarnessDir, m.StateFile, m.Project, m.standsIn, clientenv.OfTerminal().Terminal})
+}
+
 // Path names something in the state folder.
 func (m *Machine) Path(names ...string) string {
 	return filepath.Join(append([]string{m.StateDir}, names...)...)
+}
+
+// CachePath names a cache about a folder.
+func (m *Machine) CachePath(dir, kind string) string {
+	return m.Path("cache", snapshots.Sum([]byte(dir)).Short()+"."+kind)
 }
 
 // RequireHarness fails when there is no harness to look at.

@@ -1,14 +1,11 @@
 package local
 
 import (
-	"maps"
-	"reflect"
 	"slices"
 	"sync"
 	"time"
 
 	"hsync/checks/harness"
-	"hsync/checks/portable"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 )
@@ -16,14 +13,13 @@ import (
 // watchedFor is how long a look holds. An agent scans more often than this, and at once after an edit.
 const watchedFor = 15 * time.Second
 
-// fewSkills is how many are quicker to read again than the rest are to check against the stat cache.
-const fewSkills = 32
-
 // treesKept covers one sync: this host's tree, a peer's, the agreed one and the next.
 const treesKept = 4
 
 // warmth is what one process remembers of its last look, so that the cost of an edit follows the edit.
 type warmth struct {
+	stats store.Cache
+
 	mu sync.Mutex
 
 	recorded   Recorded
@@ -81,32 +77,12 @@ func (w *warmth) noteTree(id snapshots.ID, tree snapshots.Tree) {
 	w.trees = slices.Delete(w.trees, 0, max(len(w.trees)-treesKept, 0))
 }
 
-// scan reads the whole harness, or if only a few skills were edited since the last look, only those.
-func (m *Machine) scan(rules portable.Rules, options store.ScanOptions, edited []string) (store.Scanned, error) {
-	skills := map[string]bool{}
-	for _, path := range edited {
-		skills[harness.SkillFolder(path)] = true
+// Rest forgets the trees that a sync or a gate needed, so that an idle agent stays small.
+func (m *Machine) Rest() {
+	m.warm.mu.Lock()
+	m.warm.trees = slices.DeleteFunc(m.warm.trees, func(k knownTree) bool { return k.id != m.warm.recorded.ID })
+	m.warm.mu.Unlock()
+	if objects, err := m.Store(); err == nil {
+		objects.Rest()
 	}
-	last, holds := m.LastRecorded()
-	if !holds || len(skills) == 0 || skills[""] || len(skills) > fewSkills || !reflect.DeepEqual(last.Rules, rules) {
-		return store.Scan(m.HarnessDir, options)
-	}
-	options.CacheFile = ""
-	options.Include = func(path string, dir bool) bool {
-		return (path == "skills" || skills[harness.SkillFolder(path)]) && rules.Travels(path, dir)
-	}
-	part, err := store.Scan(m.HarnessDir, options)
-	if err != nil {
-		return part, err
-	}
-	whole := store.Scanned{Tree: maps.Clone(last.Tree), Exact: maps.Clone(last.Exact)}
-	for path := range last.Tree {
-		if skills[harness.SkillFolder(path)] || path == "skills" {
-			delete(whole.Tree, path)
-			delete(whole.Exact, path)
-		}
-	}
-	maps.Copy(whole.Tree, part.Tree)
-	maps.Copy(whole.Exact, part.Exact)
-	return whole, nil
 }

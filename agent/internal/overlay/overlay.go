@@ -19,6 +19,14 @@ type File struct {
 	Exec bool
 }
 
+// Mode is the file's permissions.
+func (f *File) Mode() fs.FileMode {
+	if f.Exec {
+		return 0o755
+	}
+	return 0o644
+}
+
 // FS is a base file system with some files replaced, added or removed.
 type FS struct {
 	base fs.FS
@@ -141,13 +149,10 @@ func (i info) Size() int64 {
 }
 
 func (i info) Mode() fs.FileMode {
-	switch {
-	case i.file == nil:
+	if i.file == nil {
 		return fs.ModeDir | 0o755
-	case i.file.Exec:
-		return 0o755
 	}
-	return 0o644
+	return i.file.Mode()
 }
 
 type opened struct {

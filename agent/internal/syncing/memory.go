@@ -59,7 +59,7 @@ func OfferMemory(ctx context.Context, m *local.Machine, dir string, rules portab
 	} else {
 		scanned, err = store.Scan(dir, store.ScanOptions{
 			Include: rules.Travels, Convert: rules.Convert, Store: objects,
-			CacheFile: m.Path("cache", snapshots.Sum([]byte(dir)).Short()+".stat"), CacheKey: local.Version() + rules.Key(),
+			Cache: &store.Cache{File: m.CachePath(dir, "stat")}, CacheKey: local.Version() + rules.Key(),
 		})
 	}
 	position, unread := l.Position()
@@ -67,9 +67,10 @@ func OfferMemory(ctx context.Context, m *local.Machine, dir string, rules portab
 		return wire.Offer{}, err
 	}
 	// Nothing runs a note, and Windows could not keep the bit.
+	tree := snapshots.Tree{}
 	for path, entry := range scanned.Tree {
-		scanned.Tree[path] = snapshots.Entry{ID: entry.ID, Unknown: entry.Unknown}
+		tree[path] = snapshots.Entry{ID: entry.ID, Unknown: entry.Unknown}
 	}
-	root, nodes := scanned.Tree.Nodes()
+	root, nodes := tree.Nodes()
 	return wire.Offer{Format: wire.Format, Tree: root, Position: position}, local.Keep(objects, slices.Collect(maps.Values(nodes)))
 }

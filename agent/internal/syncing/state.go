@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"iter"
 	"maps"
 	"os"
 	"runtime"
@@ -140,24 +141,27 @@ func (l Ledger) withIdle(recorded local.Recorded, position reconcile.Position) (
 	if err != nil {
 		return root, nil, err
 	}
-	tree, batch := maps.Clone(recorded.Tree), objects.Batch()
-	for _, path := range slices.AppendSeq(slices.Collect(maps.Keys(position.Marks)), maps.Keys(l.Agreed(position, objects))) {
-		if _, held := tree[path]; held || tree.Hides(path) || recorded.Rules.Travels(path, false) {
-			continue
-		}
-		if stat, err := fs.Stat(recorded.Files, path); err == nil && !stat.IsDir() {
-			tree[path], idle = idleEntry(recorded.Capture, path, stat.Mode(), batch), append(idle, path)
+	found, batch := snapshots.Tree{}, objects.Batch()
+	for _, synced := range []iter.Seq[string]{maps.Keys(position.Marks), maps.Keys(l.Agreed(position, objects))} {
+		for path := range synced {
+			if _, held := recorded.Tree[path]; held || recorded.Tree.Hides(path) || recorded.Rules.Travels(path, false) {
+				continue
+			}
+			if stat, err := fs.Stat(recorded.Files, path); err == nil && !stat.IsDir() {
+				found[path] = idleEntry(recorded.Capture, path, stat.Mode(), batch)
+			}
 		}
 	}
-	if len(idle) == 0 {
+	if len(found) == 0 {
 		return recorded.ID, nil, nil
 	}
+	tree := maps.Clone(recorded.Tree)
+	maps.Copy(tree, found)
 	root, nodes := tree.Nodes()
 	for _, node := range nodes {
 		batch.Put(node)
 	}
-	slices.Sort(idle)
-	return root, idle, batch.Commit()
+	return root, slices.Sorted(maps.Keys(found)), batch.Commit()
 }
 
 func idleEntry(captured local.Capture, path string, mode fs.FileMode, batch *store.Batch) snapshots.Entry {

@@ -2,11 +2,9 @@
 package watch
 
 import (
-	"maps"
 	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
@@ -29,10 +27,6 @@ type Watcher struct {
 	// opened counts every descriptor that events may have taken. It never falls: kqueue keeps those of a renamed
 	// folder's files, and only closing events is sure to give them back.
 	opened int
-
-	mu sync.Mutex
-	// edited has "." when anything may have changed.
-	edited map[string]bool
 }
 
 // New watches root, passing on events for the paths that matter. Where the system has no watches to spare it
@@ -42,7 +36,7 @@ func New(root string, matters func(path string) bool) (*Watcher, error) {
 }
 
 func newFor(goos, root string, matters func(path string) bool) (*Watcher, error) {
-	w := &Watcher{Changed: make(chan struct{}, 1), root: root, goos: goos, matters: matters, edited: map[string]bool{}}
+	w := &Watcher{Changed: make(chan struct{}, 1), root: root, goos: goos, matters: matters}
 	return w, w.start()
 }
 
@@ -60,7 +54,8 @@ func (w *Watcher) stop() {
 	w.events, w.opened = nil, 0
 }
 
-// Cover watches the folders of these files, and reports whether any is new: an edit there may have gone unseen.
+// Cover watches the folders of these files, where one that ends in a slash stands for an empty folder, and
+// reports whether any is new: an edit there may have gone unseen.
 func (w *Watcher) Cover(files []string) bool {
 	wanted := folders(w.root, files, w.goos)
 	w.watching.Lock()
@@ -131,12 +126,10 @@ func (w *Watcher) settle(events *fsnotify.Watcher) {
 			if relative = path.Clean(filepath.ToSlash(relative)); relative != "." && !w.matters(relative) {
 				continue
 			}
-			w.note(relative)
 		case <-events.Errors: // Events were dropped.
-			w.note(".")
 		case <-settled.C:
 			first = time.Time{}
-			w.hint()
+			w.Suspect()
 			continue
 		}
 		if first.IsZero() {
@@ -146,31 +139,12 @@ func (w *Watcher) settle(events *fsnotify.Watcher) {
 	}
 }
 
-// Suspect hints that anything may have changed.
+// Suspect gives a hint.
 func (w *Watcher) Suspect() {
-	w.note(".")
-	w.hint()
-}
-
-func (w *Watcher) hint() {
 	select {
 	case w.Changed <- struct{}{}:
 	default:
 	}
-}
-
-func (w *Watcher) note(name string) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	w.edited[name] = true
-}
-
-// Edited lists the paths that events have named since it was last called.
-func (w *Watcher) Edited() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	defer clear(w.edited)
-	return slices.Collect(maps.Keys(w.edited))
 }
 
 // Close ends the watches.

@@ -10,6 +10,9 @@ import (
 	"hsync/transport"
 )
 
+// OutlookMethod takes nothing, and gives a host's own commands the hash of all that sways its agent's doctor.
+const OutlookMethod = "outlook"
+
 // Change is a tree, and enough about how it arrives for a host to work out what would land there.
 type Change struct {
 	Tree snapshots.ID `cbor:"tree"`
@@ -58,6 +61,8 @@ type JudgeRequest struct {
 	Format   int      `cbor:"format"`
 	Proposal Proposal `cbor:"proposal"`
 	Objects  [][]byte `cbor:"objects,omitempty"`
+	// Own tells a command's own agent that the change is the harness that it holds.
+	Own bool `cbor:"own,omitempty"`
 }
 
 // Answer has one of its fields set.

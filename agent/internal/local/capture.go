@@ -1,13 +1,11 @@
 package local
 
 import (
-	"bytes"
 	"io/fs"
 	"maps"
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 
 	"hsync/checks/facts"
 	"hsync/checks/harness"
@@ -71,8 +69,6 @@ type knownReach struct {
 	Tree    snapshots.ID `cbor:"tree"`
 	Hsync   string       `cbor:"hsync"`
 	Reached []string     `cbor:"reached"`
-	// HookSources are the files that declare the commands which reach them.
-	HookSources []string `cbor:"hookSources"`
 }
 
 // Capture takes this host's harness. With no store it only hashes.
@@ -100,42 +96,15 @@ func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, err
 	if captured.ID == known.Tree && known.Hsync == Version() {
 		return captured, nil
 	}
-	next := known
-	if known.Hsync != Version() || into == nil || !m.onlyProseChanged(known, captured) {
-		var err error
-		if next.Reached, next.HookSources, err = m.reach(captured.Files, false); err != nil {
-			return Capture{}, err
-		}
+	reached, _, err := m.reachHeld(captured.Holds())
+	if err == nil && !slices.Equal(reached, known.Reached) {
+		err = scan(reached)
 	}
-	if !slices.Equal(next.Reached, known.Reached) {
-		if err := scan(next.Reached); err != nil {
-			return Capture{}, err
-		}
+	if err != nil {
+		return Capture{}, err
 	}
-	next.Tree, next.Hsync = captured.ID, Version()
-	SaveCache(cache, next)
+	SaveCache(cache, knownReach{Tree: captured.ID, Hsync: Version(), Reached: reached})
 	return captured, nil
-}
-
-// onlyProseChanged reports edits that cannot make a component run or import anything else.
-func (m *Machine) onlyProseChanged(known knownReach, captured Capture) bool {
-	before, err := m.Tree(known.Tree)
-	if err != nil || len(before) != len(captured.Tree) {
-		return false
-	}
-	for path, entry := range captured.Tree {
-		was, existed := before[path]
-		if was == entry {
-			continue
-		}
-		folder, _, _ := strings.Cut(path, "/")
-		data, err := ReadRegular(captured.Files, path)
-		if !existed || err != nil || !strings.HasSuffix(path, ".md") || !slices.Contains([]string{"skills", "commands", "agents"}, folder) ||
-			bytes.Contains(data, []byte("hooks:")) || slices.Contains(known.Reached, path) || slices.Contains(known.HookSources, path) {
-			return false
-		}
-	}
-	return true
 }
 
 // CaptureDir takes a harness from another folder.

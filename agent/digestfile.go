@@ -49,7 +49,7 @@ func (h *Host) ExportDigest(ctx context.Context, path string) (Fingerprint, erro
 	if err != nil {
 		return Fingerprint{}, err
 	}
-	return fingerprintOf(captured.Tree), durable.WriteFile(path, data, 0o600)
+	return fingerprintOf(captured), durable.WriteFile(path, data, 0o600)
 }
 
 // signer is this host's key, or before init one made for the occasion.

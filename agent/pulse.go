@@ -106,7 +106,6 @@ func (p *Pulse) own() snapshots.ID {
 func (p *Pulse) harness() snapshots.ID {
 	select {
 	case <-p.watcher.Changed:
-		p.watcher.Edited() // A scan looks at every path.
 	default:
 		if !p.blind && time.Since(p.scanned) < rescanEvery {
 			return p.files

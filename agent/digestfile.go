@@ -41,11 +41,7 @@ func (h *Host) ExportDigest(ctx context.Context, path string) (Fingerprint, erro
 		return Fingerprint{}, err
 	}
 	defer done()
-	objects, err := h.machine.Store()
-	if err != nil {
-		return Fingerprint{}, err
-	}
-	data, err := digests.Export(signer, digest, objects)
+	data, err := digests.Export(signer, digest, h.machine)
 	if err != nil {
 		return Fingerprint{}, err
 	}

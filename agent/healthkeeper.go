@@ -103,12 +103,8 @@ func (k healthKeeper) assess(basis healthBasis, own wire.Digest, rules *policy.P
 
 // drifted asks parity, as hosts may be meant to differ. It reports false for ok until the host's files have arrived.
 func (k healthKeeper) drifted(name string, theirs, own wire.Digest, rules *policy.Policy) (drifted, ok bool) {
-	objects, err := k.machine.Store()
-	if err != nil {
-		return false, false
-	}
-	here, hereErr := digests.Column(k.name(), own, objects)
-	there, thereErr := digests.Column(name, theirs, objects)
+	here, hereErr := digests.Column(k.name(), own, k.machine)
+	there, thereErr := digests.Column(name, theirs, k.machine)
 	if hereErr != nil || thereErr != nil {
 		return false, false
 	}

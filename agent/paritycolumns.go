@@ -111,18 +111,15 @@ func (h *Host) hostColumns(ctx context.Context, options ParityOptions) (*columns
 
 // column completes a host's digest from its agent, if that is awake.
 func (h *Host) column(ctx context.Context, word lastWord) (parity.Host, error) {
-	objects, err := h.machine.Store()
-	if err != nil {
-		return parity.Host{}, err
-	}
-	if err = word.err; !word.self && err == nil {
+	err := word.err
+	if !word.self && err == nil {
 		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 		defer cancel()
 		h.progress("Fetching files from " + word.host.Name)
 		err = h.book().Fetch(ctx, word.host.ID, word.digest)
 		h.progress("")
 	}
-	host, incomplete := digests.Column(word.host.Name, word.digest, objects)
+	host, incomplete := digests.Column(word.host.Name, word.digest, h.machine)
 	if incomplete == nil {
 		return host, nil
 	}

@@ -86,7 +86,7 @@ func (h *Host) pins() (trees, objects []snapshots.ID, err error) {
 	if paired {
 		for _, host := range h.fleet.Roster().Hosts() {
 			digest := h.book().Last(host.ID)
-			trees, objects = append(trees, digest.Tree), append(objects, digest.Components)
+			trees = append(trees, digest.Tree, digest.Components)
 		}
 	}
 	return trees, objects, errors.Join(fleetErr, syncErr, recordsErr, keepsakesErr)

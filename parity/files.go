@@ -52,8 +52,10 @@ func fileGaps(all []Host, rules *policy.Policy) []Gap {
 	paths := map[string]bool{}
 	for _, host := range hosts {
 		lists = append(lists, host.Components)
-		for path := range host.Tree {
-			paths[path] = true
+		for path, entry := range host.Tree {
+			if entry.Unknown != "" || differs(hosts, path) {
+				paths[path] = true
+			}
 		}
 	}
 	owners := OwnersOf(lists...)
@@ -97,7 +99,12 @@ func concerned(hosts []Host, rules *policy.Policy, path string) []Host {
 }
 
 func differs(hosts []Host, path string) bool {
-	return slices.ContainsFunc(hosts, func(host Host) bool { return host.Tree[path] != hosts[0].Tree[path] })
+	for i := 1; i < len(hosts); i++ {
+		if hosts[i].Tree[path] != hosts[0].Tree[path] {
+			return true
+		}
+	}
+	return false
 }
 
 func unitGap(hosts []Host, unit string, files []string) Gap {

@@ -116,10 +116,6 @@ func (b Book) Fetch(ctx context.Context, host transport.HostID, digest wire.Dige
 		return err
 	}
 	return b.Machine.Pull(ctx, b.Fleet, host, func() ([]snapshots.ID, error) {
-		need := objects.Missing(digest.Tree)
-		if !objects.Has(digest.Components) {
-			need = append(need, digest.Components)
-		}
-		return need, nil
+		return append(objects.Missing(digest.Tree), objects.Missing(digest.Components)...), nil
 	})
 }

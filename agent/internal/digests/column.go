@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
 	"hsync/diffing"
 	"hsync/parity"
 	"hsync/snapshots"
-	"hsync/snapshots/store"
 	"hsync/transport"
 )
 
@@ -18,8 +18,12 @@ type getter func(snapshots.ID) ([]byte, error)
 
 // Column turns a digest whose objects are in the store into a host to compare. If they are not all there it fails,
 // but still gives the host's facts and results.
-func Column(name string, digest wire.Digest, objects *store.Store) (parity.Host, error) {
-	host, err := column(name, digest, objects.Get)
+func Column(name string, digest wire.Digest, machine *local.Machine) (parity.Host, error) {
+	objects, err := machine.Store()
+	if err != nil {
+		return parity.Host{}, err
+	}
+	host, err := column(name, digest, objects.Get, machine.Tree)
 	host.Normal = func(id snapshots.ID) (uint64, bool) {
 		data, err := objects.Get(id)
 		return diffing.Normal(data), err == nil
@@ -27,21 +31,17 @@ func Column(name string, digest wire.Digest, objects *store.Store) (parity.Host,
 	return host, err
 }
 
-func column(name string, digest wire.Digest, get getter) (parity.Host, error) {
+func column(name string, digest wire.Digest, get getter, readTree func(snapshots.ID) (snapshots.Tree, error)) (_ parity.Host, err error) {
 	host := parity.Host{Name: name, Facts: digest.Facts, Results: digest.Results, Behaviour: digest.Behaviour, Tools: digest.Tools}
-	components, err := get(digest.Components)
-	if err == nil {
-		err = wire.Decode(components, &host.Components)
-	}
-	if err == nil {
-		host.Tree, err = snapshots.ReadTree(digest.Tree, get)
+	if host.Components, err = decodeComponents(digest.Components, get); err == nil {
+		host.Tree, err = readTree(digest.Tree)
 	}
 	return host, err
 }
 
 // Export writes a digest as a file to carry by hand.
-func Export(fleet *transport.Fleet, digest wire.Digest, objects *store.Store) ([]byte, error) {
-	host, err := Column("", digest, objects)
+func Export(fleet *transport.Fleet, digest wire.Digest, machine *local.Machine) ([]byte, error) {
+	host, err := Column("", digest, machine)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,8 @@ func Export(fleet *transport.Fleet, digest wire.Digest, objects *store.Store) ([
 		return nil, err
 	}
 	_, nodes := host.Tree.Nodes()
-	file.Objects = append(slices.Collect(maps.Values(nodes)), wire.Encode(host.Components))
+	_, components := encodeComponents(host.Components)
+	file.Objects = slices.AppendSeq(components, maps.Values(nodes))
 	for _, entry := range host.Tree {
 		if hash, known := host.Normal(entry.ID); known {
 			file.Normal[entry.ID.String()] = hash
@@ -78,12 +79,13 @@ func Import(data []byte) (parity.Host, time.Time, error) {
 		objects[snapshots.Sum(object)] = object
 	}
 	signer, _ := file.Roster.Find(string(file.Digest.Signer))
-	host, err := column(signer.Name, entry.Digest, func(id snapshots.ID) ([]byte, error) {
+	get := func(id snapshots.ID) ([]byte, error) {
 		if object, ok := objects[id]; ok {
 			return object, nil
 		}
 		return nil, errors.New("it is damaged: a part is missing")
-	})
+	}
+	host, err := column(signer.Name, entry.Digest, get, func(root snapshots.ID) (snapshots.Tree, error) { return snapshots.ReadTree(root, get) })
 	host.Normal = func(id snapshots.ID) (uint64, bool) {
 		hash, known := file.Normal[id.String()]
 		return hash, known

@@ -3,8 +3,6 @@ package digests
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"time"
 
 	"hsync/agent/internal/local"
@@ -12,11 +10,7 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/checks"
-	"hsync/checks/facts"
-	"hsync/checks/harness"
 	"hsync/checks/policy"
-	"hsync/internal/secret"
-	"hsync/parity"
 )
 
 // Make judges this host's harness, already captured into the store, and describes it. The digest has no number yet.
@@ -45,10 +39,10 @@ func Make(ctx context.Context, machine *local.Machine, captured local.Capture, r
 	if err != nil {
 		return wire.Digest{}, err
 	}
-	batch := objects.Batch()
+	components, parts := encodeComponents(Components(exam.Inventory, exam.Facts.OS))
 	digest := wire.Digest{
 		Format: wire.Format, Time: time.Now(), Hsync: local.Version(), Facts: *exam.Facts,
-		Tree: captured.ID, Components: batch.Put(wire.Encode(Components(exam.Inventory, exam.Facts.OS))),
+		Tree: captured.ID, Components: components,
 		Records: wire.Hash(held), Round: position.Head, Results: checks.Sorted(exam.Results),
 	}
 	if exam.Live != nil {
@@ -57,25 +51,5 @@ func Make(ctx context.Context, machine *local.Machine, captured local.Capture, r
 	if err := ctx.Err(); err != nil {
 		return wire.Digest{}, err
 	}
-	return digest, batch.Commit()
-}
-
-// Components lists the part of an inventory that other hosts are told. Projects and memory are this host's own affair.
-func Components(inventory *harness.Inventory, system facts.OS) []parity.Component {
-	if inventory == nil {
-		return nil
-	}
-	var listed []parity.Component
-	for _, component := range inventory.Components {
-		if component.Kind == harness.MemoryKind || component.Location.Path.Root == harness.ProjectRoot {
-			continue
-		}
-		listed = append(listed, parity.Component{
-			Kind: component.Kind, Name: secret.Redact(component.Name), Scope: component.Scope,
-			Path: inventory.Show(component.Location.Path), Loads: component.Loads,
-			Elsewhere: len(component.Platforms) > 0 && !slices.Contains(component.Platforms, system),
-		})
-	}
-	slices.SortStableFunc(listed, func(a, b parity.Component) int { return strings.Compare(a.Ref(), b.Ref()) })
-	return listed
+	return digest, local.Keep(objects, parts)
 }

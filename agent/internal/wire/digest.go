@@ -21,7 +21,7 @@ type Digest struct {
 	// Facts are a stock profile's when the host simulates one.
 	Facts facts.Facts  `cbor:"facts"`
 	Tree  snapshots.ID `cbor:"tree"`
-	// Components names the encoded list of parity.Component.
+	// Components is a tree whose files are encoded lists of parity.Component.
 	Components snapshots.ID `cbor:"components"`
 	// Records is the hash of the ids in the host's record log.
 	Records snapshots.ID `cbor:"records"`
@@ -63,7 +63,7 @@ type DigestFile struct {
 	Format int              `cbor:"format"`
 	Roster transport.Roster `cbor:"roster"`
 	Digest transport.Signed `cbor:"digest"`
-	// Objects are the tree's nodes and the list of components.
+	// Objects are the tree's nodes, and the components' nodes and lists.
 	Objects [][]byte `cbor:"objects"`
 	// Normal has each file's hash without regard to line endings.
 	Normal map[string]uint64 `cbor:"normal"`

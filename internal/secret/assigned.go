@@ -108,10 +108,13 @@ func (s *scanner) namedValues() {
 
 // valueOf matches the value that follows the name in [start, end), and returns where it ends or 0.
 func (s *scanner) valueOf(start, end int) int {
-	name := string(s.data[start:end])
 	at, form := s.afterName(start, end)
+	if form == noValue {
+		return 0
+	}
+	name := string(s.data[start:end])
 	login := name == "-u" || name == "--user" // curl's user:password
-	if form == noValue || strings.HasPrefix(name, "--no-") || !soundsSecret(name) && !login && !isQueryKey(s.data[:end]) {
+	if strings.HasPrefix(name, "--no-") || !soundsSecret(name) && !login && !isQueryKey(s.data[:end]) {
 		return 0
 	}
 	from, to, quoted := s.literalAt(at)

@@ -13,7 +13,7 @@ import (
 func FindIn(name string, data []byte) []Match {
 	found := Find(data)
 	extension := strings.ToLower(path.Ext(name))
-	if !oneOf(extension, " .sh .bash .zsh .ps1 .cmd .bat ") && (extension != "" || !hasPrefix(data, "#!")) {
+	if !oneOf(extension, " .sh .bash .zsh .ps1 .cmd .bat ") && (extension != "" || !hasPrefix(data, "#!")) || !mayHavePassword(data) {
 		return found
 	}
 	for _, m := range scan(data, true) {
@@ -25,6 +25,12 @@ func FindIn(name string, data []byte) []Match {
 	}
 	slices.SortFunc(found, func(a, b Match) int { return cmp.Compare(a.Start, b.Start) })
 	return found
+}
+
+// mayHavePassword looks for what must stand before a password: a name with "pass" in it, or a program that takes one.
+func mayHavePassword(data []byte) bool {
+	folded := bytes.ToLower(data)
+	return slices.ContainsFunc([]string{"pass", "curl", "mysql", "mariadb"}, func(sign string) bool { return bytes.Contains(folded, []byte(sign)) })
 }
 
 func looksChosen(value []byte) bool {

@@ -64,9 +64,13 @@ func Suspects(text string) []Match { return scan([]byte(text), true) }
 
 // Redact replaces everything that might be a secret with Redacted.
 func Redact(text string) string {
+	suspects := Suspects(text)
+	if len(suspects) == 0 {
+		return text
+	}
 	var out []byte
 	at := 0
-	for _, m := range Suspects(text) {
+	for _, m := range suspects {
 		out = append(append(out, text[at:m.Start]...), Redacted...)
 		at = m.End
 	}
@@ -107,8 +111,7 @@ func scan(data []byte, wary bool) []Match {
 	s.longRuns()
 	s.each("PRIVATE KEY", s.privateKey)
 	s.each("://", s.urlPassword)
-	s.each("word", s.password)
-	s.each("WORD", s.password)
+	s.passwords()
 	if wary {
 		s.namedValues()
 	}
@@ -125,27 +128,4 @@ func scan(data []byte, wary bool) []Match {
 		merged = append(merged, m)
 	}
 	return merged
-}
-
-// minRun is the length of the shortest token.
-const minRun = 16
-
-// longRuns visits each run of at least minRun token characters. It tests a window from its far end,
-// so ordinary words are stepped over mostly unread.
-func (s *scanner) longRuns() {
-	for start := 0; start+minRun <= len(s.data); {
-		if from := back(s.data[start:], minRun, token); from > 0 {
-			start += from
-			continue
-		}
-		end, seen := start, class(0)
-		for ; end < len(s.data) && is(s.data[end], token); end++ {
-			seen |= classes[s.data[end]]
-		}
-		if seen&(digit|upper) != 0 {
-			s.shapesIn(start, end)
-			s.assigned(start, end)
-		}
-		start = end + 1
-	}
 }

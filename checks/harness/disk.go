@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -108,6 +109,9 @@ func (inv *Inventory) ReadFile(p Path) ([]byte, error) {
 	return inv.read(found)
 }
 
+// Text is a file's bytes as a string, without the copy that a conversion makes. They must never change.
+func Text(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
 func (inv *Inventory) read(e *entry) ([]byte, error) {
 	return inv.cacheFor(e.path).contents.get(e.path, func() ([]byte, error) {
 		data, err := inv.load(e, nil)
@@ -166,6 +170,9 @@ func (inv *Inventory) StatePath() Path { return inv.Locate(inv.StateFile) }
 
 // decode gives the text that an editor would show.
 func decode(data []byte) string {
+	if len(data) == 0 || data[0] < utf8BOM[0] {
+		return Text(data)
+	}
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // Bad bytes are replaced, never refused.
 	return string(text)
 }

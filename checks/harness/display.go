@@ -3,6 +3,7 @@ package harness
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"hsync/internal/secret"
 	"hsync/internal/textual"
@@ -13,7 +14,12 @@ const summaryRunes = 200
 // summary makes text fit to show on one line. It redacts first, since half a token is no longer recognised as one.
 func summary(text string) string {
 	words := strings.FieldsFunc(secret.Redact(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	runes := []rune(strings.Join(words, " "))
+	// The text may be part of a whole file, which the summary outlives.
+	line := strings.Clone(strings.Join(words, " "))
+	if len(line) <= summaryRunes && utf8.ValidString(line) {
+		return line
+	}
+	runes := []rune(line)
 	if len(runes) > summaryRunes {
 		return string(runes[:summaryRunes]) + "…"
 	}
@@ -26,8 +32,13 @@ var usualHome = textual.Lazy(`(^|[^\w./~}-])(?:(?:[A-Za-z]:|/[a-z])[\\/]+Users[\
 func (inv *Inventory) hideHome(text string) string {
 	if len(inv.host.Home) > 1 {
 		for _, home := range []string{inv.host.Home, strings.ReplaceAll(inv.host.Home, `\`, "/")} {
-			text = strings.NewReplacer(home+"/", "~/", home+`\`, `~\`).Replace(text)
+			if strings.Contains(text, home) {
+				text = strings.NewReplacer(home+"/", "~/", home+`\`, `~\`).Replace(text)
+			}
 		}
+	}
+	if !strings.Contains(text, "Users") && !strings.Contains(text, "/home/") {
+		return text
 	}
 	return usualHome().ReplaceAllString(text, "$1~")
 }

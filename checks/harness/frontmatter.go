@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"unsafe"
 
 	"go.yaml.in/yaml/v3"
 
@@ -61,7 +60,7 @@ func parseMarkdown(data []byte) *Markdown {
 		return md
 	}
 	var text string
-	text, md.bom = strings.CutPrefix(view(data), utf8BOM)
+	text, md.bom = strings.CutPrefix(Text(data), utf8BOM)
 	front, body, fault := splitFrontmatter(text)
 	if md.FrontFault = fault; fault == "" {
 		md.BodyLine = 1 + strings.Count(text[:len(text)-len(body)], "\n")
@@ -78,15 +77,12 @@ func isUTF16(data []byte) bool {
 	return bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) || len(data) > 3 && data[1] == 0 && data[3] == 0
 }
 
-// view reads bytes that never change as text, without copying them.
-func view(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
-
 // Body is what follows the frontmatter of a Markdown file, whose bytes come from an Inventory.
 func Body(data []byte) string {
 	if isUTF16(data) {
 		return ""
 	}
-	_, body, _ := splitFrontmatter(strings.TrimPrefix(view(data), utf8BOM))
+	_, body, _ := splitFrontmatter(strings.TrimPrefix(Text(data), utf8BOM))
 	return body
 }
 

@@ -58,8 +58,8 @@ var quiet = []string{
 	"MISE_NOT_FOUND_AUTO_INSTALL=false", "PYTHON_MANAGER_AUTOMATIC_INSTALL=false", "COREPACK_ENABLE_NETWORK=0",
 }
 
-// childEnv is built from an allowlist, because no list of the variables that load code could be complete.
-func (s *survey) childEnv() []string {
+// allowedEnv is built from an allowlist, because no list of the variables that load code could be complete.
+func (s *survey) allowedEnv() []string {
 	path := slices.DeleteFunc(slices.Clone(s.path), s.fence.holds)
 	if len(path) == 0 {
 		// An empty PATH means the working folder to a shell.
@@ -79,5 +79,5 @@ func (s *survey) childEnv() []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	return env
+	return slices.Clip(env)
 }

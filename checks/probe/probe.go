@@ -61,11 +61,14 @@ type survey struct {
 	path []string
 	// asking lets the facts that rest on one program share a run of it.
 	asking singleflight.Group
+	// childEnv is the environment of a program that is asked.
+	childEnv func() []string
 }
 
 func (p *Prober) survey() *survey {
 	projects := append([]string{p.env.get("CLAUDE_PROJECT_DIR")}, p.options.ProjectDirs...)
 	s := &survey{Prober: p, fence: newFence(p.options.Home, p.options.HarnessDir, projects), path: p.env.path()}
+	s.childEnv = sync.OnceValue(s.allowedEnv)
 	if thisOS == facts.Windows {
 		s.gitBash = findGitBash(p.env, projects, isFile)
 		s.path = slices.Concat(gitBashPath(s.gitBash.Path, p.options.Home), s.path)
@@ -88,6 +91,12 @@ func (p *Prober) Host(ctx context.Context) *facts.Facts {
 	running.Wait()
 	addSystemSettings(host, p.env)
 	return host
+}
+
+// Client is the client's version, as Host gives it.
+func (p *Prober) Client(ctx context.Context) string {
+	defer p.cache.save()
+	return p.survey().clientVersion(ctx)
 }
 
 // Tools says what each name starts from a hook. A program that is found but may not be run Works, with no version.

@@ -65,10 +65,7 @@ func hereDocument(call *script.Call) string {
 func codeActs(s *script.Script) []act {
 	var found []act
 	for _, call := range s.CodeCalls {
-		a := act{site: call.Site, text: call.Whole.Literals()}
-		for _, v := range call.Values {
-			a.text += " " + v.Text
-		}
+		a := act{site: call.Site}
 		switch method := call.Method(); {
 		case textual.Among(method, "exit _exit SystemExit") && len(call.Args) > 0 && len(call.Args[0]) > 0:
 			a.status, a.statusSite = call.Values[0].Text, s.ExprSite(call.Args[0])
@@ -79,6 +76,10 @@ func codeActs(s *script.Script) []act {
 			a.stdout = call.Keywords["file"] == nil && (s.Caller == nil || !s.Caller.Captured)
 		case !textual.Among(method, "error warn write writeline write-error writeerrorline"):
 			continue
+		}
+		a.text = call.Whole.Literals()
+		for _, v := range call.Values {
+			a.text += " " + v.Text
 		}
 		found = append(found, a)
 	}

@@ -224,11 +224,15 @@ func roleOf(s *script.Script, value code.Expr, roles map[string]role) role {
 		slices.ContainsFunc(value, func(t code.Token) bool {
 			return t.Kind == code.Name && (roles[t.Text] == rawInput || t.Text == "$input")
 		})
-	parse := slices.IndexFunc(value, func(t code.Token) bool { return t.Is("load", "loads", "parse", "convertfrom-json") })
-	switch {
-	case !raw || value.Has("subprocess", "spawn", "spawnSync", "execSync"):
+	if !raw || value.Has("subprocess", "spawn", "spawnSync", "execSync") {
 		return 0
-	case parse < 0:
+	}
+	parse := 0
+	for parse < len(value) && !value.Is(parse, "load", "loads", "parse", "convertfrom-json") {
+		parse++
+	}
+	switch {
+	case parse == len(value):
 		return rawInput
 	case value.Is(parse+1, "(") && value.Is(value.Next(parse+1), ".", "[", "?."), value.Is(0, "(") && value.Is(value.Next(0), "."):
 		return 0

@@ -17,6 +17,7 @@ func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
 	call := &CodeCall{Call: parsed, Site: sc.script.ExprSite(parsed.Whole), On: unknown, Certain: !sc.unsure, Tolerated: sc.tolerated}
 	sc.script.CodeCalls = append(sc.script.CodeCalls, call)
 	call.On = w.value(sc, call.Receiver)
+	call.Values = slices.Grow(call.Values, len(call.Args))
 	for _, arg := range call.Args {
 		v := w.value(sc, arg)
 		if call.Command && v.items != nil {

@@ -37,6 +37,9 @@ func (w *walker) value(sc scope, e code.Expr) Value {
 	if sc.script.Language == code.PowerShell && len(e) > 1 && code.IsCommand(e) {
 		return w.command(sc, code.ParseCommand(e))
 	}
+	if len(e) == 1 && !e.Is(0, "not", "!", "-not") {
+		return w.operand(sc, e)
+	}
 	if v, ok := w.logic(sc, e); ok {
 		return v
 	}
@@ -52,7 +55,8 @@ func (w *walker) value(sc scope, e code.Expr) Value {
 		}
 		return left.plus(right)
 	}
-	if parts := e.Split("/"); len(parts) > 1 && sc.script.Language == code.Python {
+	if i := e.Index("/"); sc.script.Language == code.Python && i >= 0 && i < len(e)-1 {
+		parts := e.Split("/")
 		v := w.value(sc, parts[0])
 		for _, part := range parts[1:] {
 			v = v.join(w.value(sc, part))
@@ -171,8 +175,8 @@ func (w *walker) operand(sc scope, e code.Expr) Value {
 }
 
 func (w *walker) arguments(sc scope, e code.Expr) []Value {
-	values := []Value{}
 	args, _ := code.Arguments(e)
+	values := make([]Value, 0, len(args))
 	for _, arg := range args {
 		if arg.Is(0, "*", "...") {
 			values = append(values, spread(w.value(sc, arg[1:]))...)
@@ -233,12 +237,12 @@ func (w *walker) text(sc scope, token *code.Token) Value {
 }
 
 func subscript(v Value, index code.Expr) Value {
-	if len(index) == 0 {
+	if len(index) == 0 || v.items == nil {
 		return unknown
 	}
 	n, err := strconv.Atoi(index[0].Text)
 	switch {
-	case err != nil || n < 0 || v.items == nil:
+	case err != nil || n < 0:
 		return unknown
 	case len(index) == 2 && index.Is(1, ":"):
 		return list(v.items[min(n, len(v.items)):])

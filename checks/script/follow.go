@@ -3,7 +3,6 @@ package script
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -52,6 +51,8 @@ type tracer struct {
 	steps, evaluated int
 	probed           map[string]bool
 	tested           []harness.Path
+	// spare is room for the pieces of the next word.
+	spare []piece
 	// pythonInstalled is set once a script has tried Python on a profile that may have it.
 	pythonInstalled bool
 }
@@ -187,64 +188,13 @@ func (t *tracer) enter(sc scope, script *Script) bool {
 	if !ok || script.Source == "" || script.Language == "" {
 		return false
 	}
-	p := parse(script.Language, script.Source)
-	script.Shell, script.SyntaxError, script.Code = p.shell, p.err, p.code
+	p := parse(script)
+	script.Shell, script.SyntaxError, script.Code, script.nodes = p.shell, p.err, p.code, p.nodes
 	script.reached = map[*syntax.Stmt]bool{}
 	if p.code != nil {
 		script.marks = make([]mark, len(p.code.Tokens))
 	}
 	return p.err == nil
-}
-
-type parsed struct {
-	shell *syntax.File
-	code  *code.File
-	err   error
-}
-
-type parseKey struct {
-	language code.Language
-	source   string
-}
-
-// parses is keyed by content, so every system and every later run shares a tree and none sees a stale one.
-var parses struct {
-	sync.Mutex
-	byKey map[parseKey]func() parsed
-	bytes int
-}
-
-// maxCached is how much source the cache holds before it starts afresh.
-const maxCached = 4 << 20
-
-func parse(language code.Language, source string) parsed {
-	key := parseKey{language, source}
-	parses.Lock()
-	get, ok := parses.byKey[key]
-	if !ok {
-		if parses.bytes += len(source); parses.byKey == nil || parses.bytes > maxCached {
-			parses.byKey, parses.bytes = map[parseKey]func() parsed{}, len(source)
-		}
-		get = sync.OnceValue(key.parse)
-		parses.byKey[key] = get
-	}
-	parses.Unlock()
-	return get()
-}
-
-func (k parseKey) parse() parsed {
-	if k.language != code.Shell {
-		return parsed{code: code.Parse(k.language, k.source)}
-	}
-	source := k.source
-	if rest, ok := strings.CutPrefix(source, "\ufeff"); ok {
-		source = "   " + rest // as long as the mark, so offsets hold
-	}
-	file, err := syntax.NewParser().Parse(strings.NewReader(source), "")
-	if err != nil {
-		return parsed{err: err}
-	}
-	return parsed{shell: file}
 }
 
 var denial = textual.Lazy(`(?i)permissionDecision\W{1,12}(deny|ask)\b|\bdecision\W{1,12}block\b`)

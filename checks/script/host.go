@@ -207,7 +207,7 @@ func (t *tracer) file(sc scope, s *state, from Site, name Value, start Start) *S
 		data, err = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
 	}
 	if err == nil && bytes.IndexByte(data, 0) < 0 {
-		script.Source = string(data)
+		script.Source = harness.Text(data)
 	}
 	return script
 }

@@ -61,6 +61,9 @@ func (t *tracer) statement(sc scope, s *state, stmt *syntax.Stmt) outcome {
 // undecidedVariable names a variable with several possible values that the statement's own words depend on.
 // Following the statement once for each is what lets "$shell" be pwsh or powershell, rather than unknown.
 func undecidedVariable(s *state, stmt *syntax.Stmt) (name string) {
+	if !s.vars.hasForks() {
+		return ""
+	}
 	var words syntax.Node
 	switch cmd := stmt.Cmd.(type) {
 	case *syntax.CallExpr, *syntax.TestClause, *syntax.DeclClause:

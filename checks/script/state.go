@@ -23,6 +23,8 @@ type binding struct {
 	choices []Value
 	depth   int
 	next    *binding
+	// forks is set when this variable or one further on has several values.
+	forks bool
 }
 
 // state is what a shell knows at one point. A nil state is a point that is not reached.
@@ -38,6 +40,8 @@ func (b *binding) height() int {
 	}
 	return b.depth
 }
+
+func (b *binding) hasForks() bool { return b != nil && b.forks }
 
 // find gives the values a variable may have, or nil when nothing has set it.
 func (s *state) find(name string) []Value {
@@ -57,7 +61,7 @@ func (s *state) set(name string, choices ...Value) *state {
 	if next != nil && next.name == name {
 		next = next.next
 	}
-	return &state{&binding{name, choices, next.height() + 1, next}, s.status}
+	return &state{&binding{name, choices, next.height() + 1, next, len(choices) > 1 && name != outputVar || next.hasForks()}, s.status}
 }
 
 func (s *state) export(name string, v Value) *state {
@@ -130,6 +134,9 @@ func unionCalls(a, b []*Call) []*Call {
 func union(a, b []Value) []Value {
 	if a == nil && b == nil {
 		return nil
+	}
+	if len(a) == 1 && len(b) == 1 && len(b[0].status) == 0 && b[0].same(a[0]) {
+		return a
 	}
 	all := slices.Clone(a)
 	if a == nil {

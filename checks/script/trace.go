@@ -128,6 +128,7 @@ type Script struct {
 	leftAlone bool
 	oneLine   bool
 	order     int
+	nodes     []node
 	reached   map[*syntax.Stmt]bool
 	marks     []mark
 }
@@ -160,16 +161,14 @@ func (s *Script) Dispatcher() *Script {
 
 // Walk visits the nodes of Shell, leaving out statements that this host does not reach.
 func (s *Script) Walk(visit func(syntax.Node)) {
-	if s.Shell == nil {
-		return
-	}
-	syntax.Walk(s.Shell, func(n syntax.Node) bool {
-		if stmt, ok := n.(*syntax.Stmt); n == nil || ok && !s.reached[stmt] {
-			return false
+	for i := 0; i < len(s.nodes); {
+		if stmt, ok := s.nodes[i].Node.(*syntax.Stmt); ok && !s.reached[stmt] {
+			i = s.nodes[i].next
+			continue
 		}
-		visit(n)
-		return true
-	})
+		visit(s.nodes[i].Node)
+		i++
+	}
 }
 
 // Reaches reports whether this host reaches the token of Code at index i.

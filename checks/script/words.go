@@ -16,12 +16,17 @@ type piece struct {
 	starts bool
 }
 
+// pieces expands a word. The result holds only until the next word is expanded.
 func (t *tracer) pieces(sc scope, s *state, word *syntax.Word) []piece {
 	if word == nil {
 		return nil
 	}
 	site := sc.script.NodeSite(word)
-	pieces := t.parts(sc, s, word.Parts, false)
+	// A word inside this one finds no spare room, and makes its own.
+	room := t.spare[:0]
+	t.spare = nil
+	pieces := t.parts(sc, s, room, word.Parts, false)
+	t.spare = pieces
 	if len(pieces) > 0 && !pieces[0].quoted && !pieces[0].expanded {
 		if rest, ok := strings.CutPrefix(pieces[0].Text, "~"); ok && !pieces[0].Eaten && (rest == "" || rest[0] == '/') {
 			pieces[0].Text = rest
@@ -34,8 +39,7 @@ func (t *tracer) pieces(sc scope, s *state, word *syntax.Word) []piece {
 	return pieces
 }
 
-func (t *tracer) parts(sc scope, s *state, parts []syntax.WordPart, quoted bool) []piece {
-	var pieces []piece
+func (t *tracer) parts(sc scope, s *state, pieces []piece, parts []syntax.WordPart, quoted bool) []piece {
 	expanded := func(v Value) { pieces = append(pieces, piece{Value: v, quoted: quoted, expanded: true}) }
 	for i, part := range parts {
 		switch part := part.(type) {
@@ -50,7 +54,7 @@ func (t *tracer) parts(sc scope, s *state, parts []syntax.WordPart, quoted bool)
 			if len(part.Parts) == 0 {
 				pieces = append(pieces, piece{quoted: true})
 			}
-			pieces = append(pieces, t.parts(sc, s, part.Parts, true)...)
+			pieces = t.parts(sc, s, pieces, part.Parts, true)
 		case *syntax.ParamExp:
 			v := t.parameter(sc, s, part)
 			if v.items == nil {
@@ -116,7 +120,7 @@ func (t *tracer) hereDocument(sc scope, s *state, r *syntax.Redirect) Value {
 		return sc.script.restore(r.Hdoc.Lit()).at(site)
 	}
 	var body Value
-	for _, p := range t.parts(sc, s, r.Hdoc.Parts, true) {
+	for _, p := range t.parts(sc, s, nil, r.Hdoc.Parts, true) {
 		body = body.plus(p.Value)
 	}
 	body.Site = site
@@ -143,6 +147,8 @@ func globExpression(glob Value) Value {
 	return text(expression)
 }
 
+func isSpecialInGlob(r rune) bool { return r > '~' || strings.ContainsRune(`*?[]\`, r) }
+
 func matches(v, glob Value) truth {
 	switch {
 	case glob.Text == "*":
@@ -154,12 +160,16 @@ func matches(v, glob Value) truth {
 	case v.Text == Hole:
 		return maybe
 	}
+	// Most patterns only look at the start of a word, and compiling one is slow.
+	if start, open := strings.CutSuffix(glob.Text, "*"); open && v.Known() && !strings.ContainsFunc(start, isSpecialInGlob) {
+		return truthOf(strings.HasPrefix(v.Text, start))
+	}
 	return search(v, globExpression(glob))
 }
 
 // fields expands words into the arguments of a command.
 func (t *tracer) fields(sc scope, s *state, words []*syntax.Word) []Value {
-	var fields []Value
+	fields := make([]Value, 0, len(words))
 	for _, word := range words {
 		var field Value
 		var begun, globs bool
@@ -172,7 +182,7 @@ func (t *tracer) fields(sc scope, s *state, words []*syntax.Word) []Value {
 			field, begun, globs = Value{}, false, false
 		}
 		for _, p := range t.pieces(sc, s, word) {
-			for i, v := range p.split() {
+			for i, v := range p.split(make([]Value, 0, 1)) {
 				if p.starts || i > 0 {
 					finish()
 				}
@@ -191,21 +201,20 @@ func isGlob(word string) bool {
 
 // split cuts an unquoted expansion at its blanks. A folder is kept whole and marked, so that the trace goes on to
 // what its author meant.
-func (p piece) split() []Value {
+func (p piece) split(values []Value) []Value {
 	if p.quoted || !p.expanded {
-		return []Value{p.Value}
+		return append(values, p.Value)
 	}
 	blank := strings.ContainsAny(p.Text, " \t\n")
 	if p.Origin != Written && !strings.Contains(p.Text, " -") {
 		p.Unquoted, p.Splits = true, blank
 	} else if blank {
-		var values []Value
 		for _, word := range strings.Fields(p.Text) {
 			values = append(values, p.with(word))
 		}
 		return values
 	}
-	return []Value{p.Value}
+	return append(values, p.Value)
 }
 
 // glob lists the scripts that a pattern in the last part of a path matches. Any other glob is unknown.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -16,12 +17,14 @@ func Lazy(pattern string) func() *regexp.Regexp {
 
 // Among reports whether word is one of a list of words separated by white space.
 func Among(word, words string) bool {
-	if !strings.Contains(words, word) {
-		return false
-	}
-	for w := range strings.FieldsSeq(words) {
-		if w == word {
-			return true
+	for from := 0; word != ""; from++ {
+		at := strings.Index(words[from:], word)
+		if at < 0 {
+			break
+		}
+		from += at
+		if end := from + len(word); (from == 0 || words[from-1] <= ' ') && (end == len(words) || words[end] <= ' ') {
+			return !strings.ContainsFunc(word, unicode.IsSpace)
 		}
 	}
 	return false

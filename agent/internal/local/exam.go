@@ -201,9 +201,23 @@ func (d *Doctor) Predict(ctx context.Context, systems ...facts.OS) []Exam {
 	return exams
 }
 
+// HostAndPredict is Host and Predict in less time, since the predictions are made while programs are being asked.
+func (d *Doctor) HostAndPredict(ctx context.Context, systems ...facts.OS) (own Exam, predicted []Exam) {
+	var judging sync.WaitGroup
+	judging.Go(func() { own = d.Host(ctx) })
+	// One at a time, each prediction's traces are gone before the next one's are made.
+	for _, system := range systems {
+		exam := d.predict(ctx, system, nil)
+		exam.subjects = nil
+		predicted = append(predicted, exam)
+	}
+	judging.Wait()
+	return own, predicted
+}
+
 func (d *Doctor) predict(ctx context.Context, system facts.OS, aliases map[string]string) Exam {
 	host := facts.Stock(system)
-	host.Client = d.prober.Host(ctx).Client
+	host.Client = d.prober.Client(ctx)
 	return d.examine(ctx, host, func(source harness.Source) *checks.Subject {
 		return checks.NewSubject(transplant(source, host, aliases), host, time.Now())
 	})

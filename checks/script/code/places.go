@@ -66,9 +66,17 @@ func (e Expr) Dotted(i int) (name string, end int) {
 
 // Has reports whether one of these words or signs stands anywhere in the run, or in code inside its strings.
 func (e Expr) Has(texts ...string) bool {
-	return slices.ContainsFunc(e, func(t Token) bool {
-		return t.Is(texts...) || slices.ContainsFunc(t.Parts, func(p Part) bool { return p.Code.Has(texts...) })
-	})
+	for i := range e {
+		if e[i].Is(texts...) {
+			return true
+		}
+		for _, part := range e[i].Parts {
+			if part.Code.Has(texts...) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Literals is the text of the run's strings, end to end.
@@ -86,6 +94,10 @@ func (e Expr) Literals() string {
 func (f *File) EnvironmentName(e Expr, i int) string {
 	if name, ok := strings.CutPrefix(e[i].Text, "$env:"); ok && e[i].Kind == Name {
 		return strings.ToUpper(name)
+	}
+	// Most tokens start none of the names below, and spelling one out is slow.
+	if _, aliased := f.aliases[e[i].Text]; !aliased && !e.Is(i, "os", "process") && !strings.Contains(e[i].Text, ".") {
+		return ""
 	}
 	name, end := e.Dotted(i)
 	if rest, ok := strings.CutPrefix(name, "process.env."); ok {

@@ -28,11 +28,15 @@ func findClashes(subject *checks.Subject, report checks.Report) {
 	if !disk.FoldsCase && !disk.FoldsUnicode {
 		return
 	}
+	files := ownFiles(subject.Harness)
+	if !mayClash(files, disk) {
+		return
+	}
 	// The folder keeps its spelling in the key, so that a clash of folders is not reported again for each file.
-	first := map[harness.Path]*entry{}
-	for _, e := range entriesOf(ownFiles(subject.Harness)) {
+	first := map[harness.Path]entry{}
+	for _, e := range entriesOf(files) {
 		key := e.path.Dir().Join(fold(e.path.Base(), disk))
-		if other := first[key]; other == nil {
+		if other, taken := first[key]; !taken {
 			first[key] = e
 		} else if slices.ContainsFunc(e.files, isCopied) {
 			report(clashOf(other, e, disk))
@@ -40,7 +44,24 @@ func findClashes(subject *checks.Subject, report checks.Report) {
 	}
 }
 
-func clashOf(a, b *entry, disk facts.Disk) checks.Finding {
+// mayClash reports whether any file or folder is spelt in two ways.
+func mayClash(files []harness.Path, disk facts.Disk) bool {
+	spellings := make(map[harness.Path]string, len(files))
+	for _, file := range files {
+		for p := file; p.Name != "."; p = p.Dir() {
+			key := harness.Path{Root: p.Root, Name: fold(p.Name, disk)}
+			if spelt, seen := spellings[key]; seen && spelt != p.Name {
+				return true
+			} else if seen {
+				break
+			}
+			spellings[key] = p.Name
+		}
+	}
+	return false
+}
+
+func clashOf(a, b entry, disk facts.Disk) checks.Finding {
 	how := "letter case"
 	if norm.NFC.String(a.path.Name) == norm.NFC.String(b.path.Name) {
 		how = "how an accent is encoded"

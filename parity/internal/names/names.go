@@ -50,21 +50,20 @@ type entry struct {
 }
 
 // entriesOf lists the files and every folder above them, each folder before what it holds.
-func entriesOf(files []harness.Path) []*entry {
-	var entries []*entry
-	known := make(map[harness.Path]*entry, len(files))
-	for _, file := range files {
+func entriesOf(files []harness.Path) []entry {
+	entries := make([]entry, 0, len(files)+len(files)/2)
+	known := make(map[harness.Path]int, cap(entries))
+	for i, file := range files {
 		for end := range len(file.Name) + 1 {
 			if end < len(file.Name) && file.Name[end] != '/' {
 				continue
 			}
 			p := harness.Path{Root: file.Root, Name: file.Name[:end]}
-			e := known[p]
-			if e == nil {
-				e = &entry{path: p}
-				known[p], entries = e, append(entries, e)
+			if at, seen := known[p]; seen {
+				entries[at].files = append(entries[at].files, file)
+			} else {
+				known[p], entries = len(entries), append(entries, entry{p, files[i : i+1 : i+1]})
 			}
-			e.files = append(e.files, file)
 		}
 	}
 	return entries

@@ -30,7 +30,8 @@ func findRefused(subject *checks.Subject, report checks.Report) {
 		return
 	}
 	own := ownFiles(inv)
-	for _, e := range entriesOf(slices.Concat(own, otherFiles(inv))) {
+	files := slices.DeleteFunc(slices.Concat(own, otherFiles(inv)), func(p harness.Path) bool { return !isRefused(p, system) })
+	for _, e := range entriesOf(files) {
 		why := refusal(e.path.Base(), system)
 		isOwn := why != "" && slices.Contains(own, e.files[0])
 		if why == "" || isOwn && !slices.ContainsFunc(e.files, isCopied) {
@@ -66,9 +67,19 @@ func otherFiles(inv *harness.Inventory) []harness.Path {
 	return files
 }
 
+// isRefused reports whether a system cannot hold some name along a path.
+func isRefused(p harness.Path, system facts.OS) bool {
+	for name := range strings.SplitSeq(p.Name, "/") {
+		if refusal(name, system) != "" {
+			return true
+		}
+	}
+	return false
+}
+
 // refusal says why a system cannot hold a name, or nothing when it can.
 func refusal(name string, system facts.OS) string {
-	forbidden := strings.IndexFunc(name, func(r rune) bool { return r < ' ' || strings.ContainsRune(`<>:"\|?*`, r) })
+	forbidden := strings.IndexFunc(name, isForbidden)
 	switch {
 	case !utf8.ValidString(name):
 		return "the name is not valid UTF-8"
@@ -82,6 +93,10 @@ func refusal(name string, system facts.OS) string {
 		return "that is the name of a device"
 	}
 	return ""
+}
+
+func isForbidden(r rune) bool {
+	return r < ' ' || r == '<' || r == '>' || r == ':' || r == '"' || r == '\\' || r == '|' || r == '?' || r == '*'
 }
 
 func isDevice(name string) bool {
@@ -129,6 +144,10 @@ func findTooLong(subject *checks.Subject, report checks.Report) {
 	}
 	groups := map[harness.Path][]harness.Path{}
 	for _, p := range ownFiles(inv) {
+		// No text has more units than bytes, and a full path takes long to spell.
+		if len(inv.UserDir)+len(inv.ProjectDir)+len(p.Name)+2*folderMargin < limit {
+			continue
+		}
 		margin := max(folderMargin-1-units(p.Base()), 0)
 		if units(inv.Abs(p))+margin >= limit && isCopied(p) {
 			group := p.Dir()

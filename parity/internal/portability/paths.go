@@ -25,7 +25,7 @@ type pathUse struct {
 }
 
 func pathUses(trace *script.Trace) []pathUse {
-	var uses []pathUse
+	uses := make([]pathUse, 0, len(trace.Scripts)+len(trace.Uses))
 	add := func(file script.Target, site script.Site, runs, optional, tolerated bool) {
 		written := file.Name.Site
 		if written.Script == nil {

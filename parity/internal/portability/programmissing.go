@@ -132,8 +132,10 @@ func blindingPrograms(subject *checks.Subject, trace *script.Trace) []*script.Ca
 			continue
 		}
 		asked[call.Name] = true
-		with, without := traceWith(subject, trace, call.Name, facts.Works), traceWith(subject, trace, call.Name, facts.Absent)
-		if with.CanBlock && !without.CanBlock && !without.Truncated && !complains(without) {
+		if !traceWith(subject, trace, call.Name, facts.Works).CanBlock {
+			continue
+		}
+		if without := traceWith(subject, trace, call.Name, facts.Absent); !without.CanBlock && !without.Truncated && !complains(without) {
 			found = append(found, call)
 		}
 	}
@@ -142,7 +144,7 @@ func blindingPrograms(subject *checks.Subject, trace *script.Trace) []*script.Ca
 
 func traceWith(subject *checks.Subject, trace *script.Trace, program string, state facts.ToolState) *script.Trace {
 	host := *subject.Facts
-	host.Tools = map[string]facts.Tool{}
+	host.Tools = make(map[string]facts.Tool, len(subject.Facts.Tools)+1)
 	maps.Copy(host.Tools, subject.Facts.Tools)
 	host.Tools[program] = facts.Tool{State: state}
 	return script.FollowOne(subject.Harness, &host, trace.Command)

@@ -71,9 +71,14 @@ func unexpandedVariable(call *script.Call) string {
 	if textual.Among(bareName(call), "echo printf grep egrep sed awk jq [ test reg setx schtasks") {
 		return ""
 	}
-	for _, word := range append([]script.Value{call.Program}, call.Args...) {
-		if at := cmdVariable().FindStringIndex(word.Text); at != nil && (at[0] == 0 || call.PowerShell != nil && !strings.Contains(word.Text, "Expand")) {
-			return word.Text[at[0]:at[1]]
+	for _, words := range [][]script.Value{{call.Program}, call.Args} {
+		for _, word := range words {
+			if !strings.Contains(word.Text, "%") {
+				continue
+			}
+			if at := cmdVariable().FindStringIndex(word.Text); at != nil && (at[0] == 0 || call.PowerShell != nil && !strings.Contains(word.Text, "Expand")) {
+				return word.Text[at[0]:at[1]]
+			}
 		}
 	}
 	if call.Node == nil || call.PowerShell != nil {

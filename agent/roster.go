@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"hsync/transport"
@@ -89,18 +90,22 @@ func (h *Host) share(ctx context.Context) {
 const optionalPatience = time.Second
 
 // tellPeers exchanges the roster, the policy and records with the hosts that are awake. The rest hear from an agent.
-// It returns the optional peers that did not answer.
+// It returns the peers that did not answer.
 func (h *Host) tellPeers(ctx context.Context) map[transport.HostID]error {
 	if paired, _ := h.paired(); !paired {
 		return nil
 	}
 	roster, away := h.fleet.Roster(), map[transport.HostID]error{}
 	for i, err := range h.tell(ctx, roster) {
-		if host := roster.Hosts()[i]; err != nil && host.Optional && host.ID != h.fleet.Self().ID {
+		if host := roster.Hosts()[i]; err != nil && host.ID != h.fleet.Self().ID {
 			away[host.ID] = err
 		}
 	}
 	return away
+}
+
+func (h *Host) isOptional(id transport.HostID) bool {
+	return slices.ContainsFunc(h.fleet.Roster().Hosts(), func(host transport.Host) bool { return host.ID == id && host.Optional })
 }
 
 func (h *Host) tell(ctx context.Context, roster transport.Roster) []error {

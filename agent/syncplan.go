@@ -92,6 +92,8 @@ func (h *Host) merge(ctx context.Context, options SyncOptions) (_ *merging, err 
 	h.progress("Asking the other hosts")
 	defer h.progress("")
 	m.away = h.tellPeers(ctx)
+	// A sync gives a required host that is slow a second chance. What can do with its last offer does not wait twice.
+	maps.DeleteFunc(m.away, func(id transport.HostID, _ error) bool { return !options.lastKnown && !h.isOptional(id) })
 	if _, m.rules, err = h.machine.InForce(); err != nil {
 		return nil, err
 	}

@@ -12,16 +12,14 @@ import (
 
 	"hsync/agent/internal/digests"
 	"hsync/agent/internal/local"
-	"hsync/agent/internal/watch"
 	"hsync/agent/internal/wire"
-	"hsync/checks/portable"
 	"hsync/snapshots"
 	"hsync/transport"
 )
 
 const (
-	// scanEvery catches the edits that the watcher misses.
-	scanEvery = 12 * time.Second
+	// restAfter is how long after its last work an agent gives back the memory for it.
+	restAfter = time.Second
 	// rejudgeEvery catches what changes outside the tree: tools, plugins, MCP servers, projects.
 	rejudgeEvery = 5 * time.Minute
 	// freshWait is how long a request for a fresh digest waits before it is given the last one.
@@ -33,8 +31,6 @@ type publisher struct {
 	host  *Host
 	log   *slog.Logger
 	woken chan struct{}
-	// rules is for the watcher's goroutine.
-	rules atomic.Pointer[portable.Rules]
 	// policy is the one that the last look followed.
 	policy atomic.Pointer[snapshots.ID]
 
@@ -100,43 +96,36 @@ func (p *publisher) current() (digests.Entry, error) {
 // run calls edited as soon as a look finds other files, and announce once the doctor has judged them.
 func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edited func()) {
 	p.edited = edited
-	watcher, err := watch.New(p.host.machine.HarnessDir, func(path string) bool {
-		rules := p.rules.Load()
-		return rules == nil || rules.Travels(path, false) || rules.Travels(path, true)
-	})
+	watcher, err := p.host.watchHarness()
 	if err != nil {
 		p.log.Warn("cannot watch the harness, so edits show only at the next scan", "every", scanEvery, "cause", err)
 	}
 	defer watcher.Close()
-	scans := time.NewTicker(scanEvery)
-	defer scans.Stop()
-	var covered []string
+	resting := time.AfterFunc(restAfter, p.rest)
+	defer resting.Stop()
+	var covered local.Capture
 	for rejudge, stirred := true, true; ; {
-		before, _ := p.current()
-		if captured, ok := p.look(ctx, rejudge, announce); ok && (stirred || captured.ID != before.Tree || !slices.Equal(captured.Empty, covered)) {
-			p.rules.Store(&captured.Rules)
-			if covered = captured.Empty; watcher.Cover(slices.AppendSeq(slices.Clip(covered), maps.Keys(captured.Tree))) {
-				watcher.Suspect()
-			}
+		resting.Stop()
+		captured, ok := p.look(ctx, rejudge, announce)
+		if ok && (stirred || rejudge || captured.ID != covered.ID || !slices.Equal(captured.Empty, covered.Empty)) {
+			covered = captured
+			watcher.cover(captured)
 		}
-		if !stirred {
-			p.rest()
-		}
-		scans.Reset(scanEvery)
-		rejudge, stirred = false, true
+		resting.Reset(restAfter)
+		rejudge, stirred = false, false
 		select {
 		case <-ctx.Done():
 			return
 		case <-p.woken:
 			rejudge = true
 		case <-watcher.Changed:
-		case <-scans.C:
-			stirred = false
+			stirred = true
+		case <-time.After(watcher.pause):
 		}
 	}
 }
 
-// rest gives the system back what the last work needed. Go would keep it for minutes.
+// rest gives the system back what Go would keep for minutes.
 func (p *publisher) rest() {
 	p.host.machine.Rest()
 	debug.FreeOSMemory()

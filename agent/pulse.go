@@ -3,22 +3,15 @@ package agent
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"hsync/agent/internal/records"
-	"hsync/agent/internal/watch"
 	"hsync/agent/internal/wire"
-	"hsync/checks/portable"
 	"hsync/snapshots"
 	"hsync/transport"
 )
-
-// rescanEvery catches the edits that a Pulse's watcher misses.
-const rescanEvery = 30 * time.Second
 
 // Pulse tells cheaply when a review is out of date: a host has reported, decided, come or gone, the harness was edited,
 // or a command has run here. One goroutine uses it at a time.
@@ -27,9 +20,7 @@ type Pulse struct {
 	// reviewed and heard are this host's state and the hosts' words as of the last review.
 	reviewed, heard snapshots.ID
 
-	watcher *watch.Watcher
-	// rules is for the watcher's goroutine.
-	rules atomic.Pointer[portable.Rules]
+	watcher *harnessWatch
 	// blind is set when the system has no watches to spare.
 	blind   bool
 	scanned time.Time
@@ -42,13 +33,8 @@ type Pulse struct {
 
 // Pulse starts to follow the harness. Close ends that.
 func (h *Host) Pulse() *Pulse {
-	p := &Pulse{host: h}
-	watcher, err := watch.New(h.machine.HarnessDir, func(path string) bool {
-		rules := p.rules.Load()
-		return rules == nil || rules.Travels(path, false) || rules.Travels(path, true)
-	})
-	p.watcher, p.blind = watcher, err != nil
-	return p
+	watcher, err := h.watchHarness()
+	return &Pulse{host: h, watcher: watcher, blind: err != nil}
 }
 
 // Close ends the watching.
@@ -107,14 +93,14 @@ func (p *Pulse) harness() snapshots.ID {
 	select {
 	case <-p.watcher.Changed:
 	default:
-		if !p.blind && time.Since(p.scanned) < rescanEvery {
+		if !p.blind && time.Since(p.scanned) < p.watcher.pause {
 			return p.files
 		}
 	}
 	captured, err := p.host.machine.Capture(p.host.lenientPolicy(), nil)
-	p.rules.Store(&captured.Rules)
-	if p.scanned = time.Now(); err != nil || p.watcher.Cover(slices.Collect(maps.Keys(captured.Tree))) {
-		p.scanned = time.Time{} // Nothing has been watching, so look again.
+	if p.scanned = (time.Time{}); err == nil {
+		p.scanned = time.Now()
+		p.watcher.cover(captured)
 	}
 	p.files = wire.Hash([]any{captured.ID, fmt.Sprint(err)})
 	return p.files

@@ -1,11 +1,9 @@
 package snapshots
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
-	"sync"
 
 	"hsync/snapshots/internal/codec"
 )
@@ -25,27 +23,7 @@ const (
 // ReadTree rebuilds the tree whose root node is given. It trusts nothing that get returns: hashes,
 // names, size and depth are checked, and the result's ID is root.
 func ReadTree(root ID, get func(ID) ([]byte, error)) (Tree, error) {
-	return new(TreeReader).Read(root, get)
-}
-
-// TreeReader is ReadTree with a memory, so that a tree much like an earlier one costs few calls of get.
-// The zero value is ready, and it is safe for concurrent use.
-type TreeReader struct {
-	mu   sync.Mutex
-	seen map[ID]*node
-	// first is how many nodes the first tree had. Once twice as many are held, most are of trees long gone.
-	first int
-}
-
-// Read rebuilds one tree.
-func (t *TreeReader) Read(root ID, get func(ID) ([]byte, error)) (Tree, error) {
-	t.mu.Lock()
-	if t.seen == nil || len(t.seen) > 2*t.first+64 {
-		t.seen, t.first = map[ID]*node{}, 0
-	}
-	top, err := reader{get: get, seen: t.seen}.load(root, 0)
-	t.first = cmp.Or(t.first, len(t.seen))
-	t.mu.Unlock()
+	top, err := reader{get: get, seen: map[ID]*node{}}.load(root, 0)
 	if err != nil {
 		return nil, fmt.Errorf("read tree %s: %w", root.Short(), err)
 	}
@@ -55,13 +33,6 @@ func (t *TreeReader) Read(root ID, get func(ID) ([]byte, error)) (Tree, error) {
 		return nil, fmt.Errorf("read tree %s: its entries are repeated, empty or out of order", root.Short())
 	}
 	return tree, nil
-}
-
-// Forget frees the memory.
-func (t *TreeReader) Forget() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.seen = nil
 }
 
 // Refs returns the ids that one node names: further nodes, and the contents of files.

@@ -45,6 +45,8 @@ type Scanned struct {
 	Exact map[string]snapshots.File
 	// Skipped has the paths that Include refused, and Empty the folders that hold nothing else, each ending in a slash.
 	Skipped, Empty []string
+	// Linked is set when the scan followed a link.
+	Linked bool
 }
 
 // Scan reads the folder at root, following links. Whatever it cannot read there is an unknown
@@ -130,6 +132,7 @@ func (s scanner) scan() (Scanned, error) {
 		}
 		s.Store.whole.Store(scanned.ID, true)
 	}
+	scanned.Linked = w.linked.Load()
 	for _, dir := range folders {
 		if scanned.Skipped = append(scanned.Skipped, dir.skipped...); len(dir.files)+len(dir.folders) == 0 {
 			scanned.Empty = append(scanned.Empty, dir.prefix)

@@ -30,7 +30,6 @@ type Store struct {
 	dir              string
 	shared, private  *space
 	history, applied logFile
-	trees            snapshots.TreeReader
 	// whole holds the nodes below which Missing has found nothing lacking.
 	whole       sync.Map
 	beforeWrite func() error // lets tests fail each write of Apply in turn
@@ -111,10 +110,7 @@ func (s *Store) refresh() error { return errors.Join(s.shared.refresh(), s.priva
 
 // ReadTree returns the portable tree whose root node is id.
 func (s *Store) ReadTree(id snapshots.ID) (snapshots.Tree, error) {
-	if !s.Has(id) {
-		return snapshots.ReadTree(id, s.Get) // It says what is wrong.
-	}
-	return s.trees.Read(id, s.Get)
+	return snapshots.ReadTree(id, s.Get)
 }
 
 // Missing lists the nodes and contents that the shared space lacks for a tree, as far as the nodes
@@ -163,6 +159,3 @@ func (s *Store) isWhole(node snapshots.ID) bool {
 	_, whole := s.whole.Load(node)
 	return whole && s.shared.has(node)
 }
-
-// Rest forgets what only makes the next tree quicker to read.
-func (s *Store) Rest() { s.trees.Forget() }

@@ -61,6 +61,7 @@ type walker struct {
 	source  source
 	include func(path string, dir bool) bool
 	visited atomic.Int64
+	linked  atomic.Bool
 }
 
 // walk lists the source one level at a time, the folders of a level in parallel. The order is always the same.
@@ -141,6 +142,7 @@ func (w *walker) sort(dir *folder, entry fs.DirEntry, stat statFunc) {
 }
 
 func (w *walker) follow(link found) found {
+	w.linked.Store(true)
 	var err error
 	if link.target, err = w.source.resolve(link.actual()); err == nil {
 		link.stamp, err = w.source.stat(link.target)

@@ -147,8 +147,9 @@ func (m *Machine) lastTree() snapshots.Tree {
 	if err != nil || !ok {
 		return nil
 	}
-	tree, _ := objects.ReadTree(head.Tree) // Without it, #! decides.
-	if synced, err := objects.ReadTree(m.ExecuteBits()); err == nil && tree != nil {
+	tree, _ := m.Tree(head.Tree) // Without it, #! decides.
+	if synced, err := m.Tree(m.ExecuteBits()); err == nil && tree != nil {
+		tree = maps.Clone(tree)
 		maps.Copy(tree, synced)
 	}
 	return tree

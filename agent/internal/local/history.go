@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"os"
-	"slices"
 	"time"
 
 	"hsync/checks/policy"
@@ -66,7 +65,7 @@ func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why st
 		return Recorded{}, err
 	}
 	if write != nil {
-		if !m.justRecorded(steps) {
+		if !m.warm.justRecorded(steps) {
 			if _, err := m.record(rules, host, Edited); err != nil {
 				return Recorded{}, err
 			}
@@ -78,13 +77,12 @@ func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why st
 	return m.record(rules, host, why)
 }
 
-// justRecorded reports whether the snapshot that this process has just taken holds all that the steps replace.
-func (m *Machine) justRecorded(steps snapshots.Plan) bool {
-	last, fresh := m.LastRecorded()
-	return fresh && !slices.ContainsFunc(steps, func(step snapshots.Step) bool { return last.Exact[step.Path] != step.Old })
-}
-
 func (m *Machine) record(rules *policy.Policy, host, message string) (recorded Recorded, err error) {
+	defer func() {
+		if err != nil {
+			m.warm.forgetRecorded()
+		}
+	}()
 	objects, err := m.Store()
 	if err != nil {
 		return recorded, err

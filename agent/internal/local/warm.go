@@ -10,8 +10,8 @@ import (
 	"hsync/snapshots/store"
 )
 
-// watchedFor is how long a look holds. An agent scans more often than this, and at once after an edit.
-const watchedFor = 15 * time.Second
+// justNow is how old the snapshot before a change may be.
+const justNow = 15 * time.Second
 
 // treesKept covers one sync: this host's tree, a peer's, the agreed one and the next.
 const treesKept = 4
@@ -37,11 +37,26 @@ type knownTree struct {
 	tree snapshots.Tree
 }
 
-// LastRecorded is the harness as this process last recorded it, and whether that look still holds.
+// LastRecorded is the harness as this process last recorded it, and whether it has. An agent records each edit
+// that it sees.
 func (m *Machine) LastRecorded() (Recorded, bool) {
 	m.warm.mu.Lock()
 	defer m.warm.mu.Unlock()
-	return m.warm.recorded, time.Since(m.warm.recordedAt) < watchedFor
+	return m.warm.recorded, !m.warm.recorded.ID.IsZero()
+}
+
+// justRecorded reports whether a snapshot that this process has just taken holds all that the steps replace.
+func (w *warmth) justRecorded(steps snapshots.Plan) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return time.Since(w.recordedAt) < justNow &&
+		!slices.ContainsFunc(steps, func(step snapshots.Step) bool { return w.recorded.Exact[step.Path] != step.Old })
+}
+
+func (w *warmth) forgetRecorded() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.recorded, w.recordedAt = Recorded{}, time.Time{}
 }
 
 func (w *warmth) noteRecorded(recorded Recorded) {
@@ -80,9 +95,6 @@ func (w *warmth) noteTree(id snapshots.ID, tree snapshots.Tree) {
 // Rest forgets the trees that a sync or a gate needed, so that an idle agent stays small.
 func (m *Machine) Rest() {
 	m.warm.mu.Lock()
+	defer m.warm.mu.Unlock()
 	m.warm.trees = slices.DeleteFunc(m.warm.trees, func(k knownTree) bool { return k.id != m.warm.recorded.ID })
-	m.warm.mu.Unlock()
-	if objects, err := m.Store(); err == nil {
-		objects.Rest()
-	}
 }

@@ -27,6 +27,8 @@ type Watcher struct {
 	// opened counts every descriptor that events may have taken. It never falls: kqueue keeps those of a renamed
 	// folder's files, and only closing events is sure to give them back.
 	opened int
+	// gaps is set when a folder that was wanted is not watched.
+	gaps bool
 }
 
 // New watches root, passing on events for the paths that matter. Where the system has no watches to spare it
@@ -74,9 +76,14 @@ func (w *Watcher) Cover(files []string) bool {
 		return false
 	}
 	added := false
+	w.gaps = false
 	for _, f := range wanted {
-		if !watched[f.dir] && w.events.Add(f.dir) == nil {
+		switch {
+		case watched[f.dir]:
+		case w.events.Add(f.dir) == nil:
 			added, w.opened = true, w.opened+f.cost
+		default:
+			w.gaps = true
 		}
 		delete(watched, f.dir)
 	}
@@ -84,6 +91,13 @@ func (w *Watcher) Cover(files []string) bool {
 		_ = w.events.Remove(dir) // It may have gone with its folder.
 	}
 	return added
+}
+
+// Thorough reports whether every folder of the last Cover is watched, which only Linux can afford.
+func (w *Watcher) Thorough() bool {
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	return w.goos == "linux" && w.events != nil && !w.gaps
 }
 
 func (w *Watcher) watched() map[string]bool {

@@ -138,11 +138,8 @@ type SilentError struct {
 func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.Cause) }
 func (e *SilentError) Unwrap() error { return e.Cause }
 
-// Away reports whether the host could not be reached, as opposed to having answered with an error.
-func (e *SilentError) Away() bool {
-	cause := causeOf(e.Cause)
-	return cause.MayBeAsleep() || cause == PortRefused
-}
+// Away is its cause's.
+func (e *SilentError) Away() bool { return causeOf(e.Cause).Away() }
 
 func (h *Host) snapshotSide(prefix string) (parity.Host, error) {
 	objects, err := h.machine.Store()

@@ -67,6 +67,8 @@ func (h *Host) planRepairs(ctx context.Context, wanted func(checks.Result) bool)
 	if err := h.machine.RequireHarness(); err != nil {
 		return FixPlan{}, err
 	}
+	h.progress("Trying the repairs")
+	defer h.progress("")
 	repairs, err := fixer.Run(set)
 	if err != nil {
 		return FixPlan{}, err
@@ -99,6 +101,8 @@ func (h *Host) fixPlan(repairs change.Repairs, wanted func(checks.Result) bool) 
 
 // confirmFix runs the doctor on the files as they now lie, and takes the repairs back if it finds more than was planned.
 func (h *Host) confirmFix(ctx context.Context, plan FixPlan, repairs change.Repairs, fixer change.Fixer) error {
+	h.progress("Confirming the repairs")
+	defer h.progress("")
 	open, err := fixer.Judge(change.NewSet(repairs.Set.Root))
 	if err != nil {
 		return err

@@ -238,7 +238,7 @@ func (h *Host) reportOf(poll gate.Poll) GateReport {
 			Live: string(reply.Verdict.Live), Confinement: reply.Verdict.Confinement,
 		}
 		if reply.Err != nil {
-			verdict.Reason = reply.Err.Error()
+			verdict.Reason, verdict.Cause = reply.Err.Error(), causeOf(reply.Err)
 		}
 		if reply.Host.ID == h.fleet.Self().ID {
 			report.Verdicts = append([]Verdict{verdict}, report.Verdicts...)

@@ -49,6 +49,9 @@ func causeOf(err error) Cause {
 // MayBeAsleep reports whether a host that sleeps would look the same.
 func (c Cause) MayBeAsleep() bool { return c == TimedOut || c == Unreachable }
 
+// Away reports whether the host is asleep or its agent stopped, as opposed to being there with something wrong.
+func (c Cause) Away() bool { return c.MayBeAsleep() || c == PortRefused }
+
 // Firewall is what may keep calls from reaching a host.
 type Firewall struct {
 	// Certain is set when calls pass the other way, so the host is awake and its agent runs.

@@ -46,9 +46,10 @@ type GateReport struct {
 // Verdict is one host's word on a change.
 type Verdict struct {
 	Host string `json:"host"`
-	// Status is green, red or missing, and Reason says why it is missing.
+	// Status is green, red or missing, and Reason says why it is missing. Cause is set if the host was not reached.
 	Status    string          `json:"status"`
 	Reason    string          `json:"reason,omitempty"`
+	Cause     Cause           `json:"cause,omitempty"`
 	Optional  bool            `json:"optional,omitempty"`
 	OS        facts.OS        `json:"os,omitempty"`
 	Simulated bool            `json:"simulated,omitempty"`

@@ -66,17 +66,18 @@ func (o Owners) Of(file string) (ref, unit string) {
 // componentGaps reports what loads on some hosts only, unless a gap already known gives the cause.
 func componentGaps(all []Host, known []Gap) []Gap {
 	hosts := withFiles(all)
-	explained := map[string]bool{}
+	explained, missingFile := map[string]bool{}, map[string]bool{}
 	for _, gap := range known {
 		if gap.ID == missingFiles.ID || gap.Status == checks.Fail && len(gap.Hosts) < len(hosts) {
 			explained[gap.Component] = true
 		}
+		missingFile[gap.Path] = missingFile[gap.Path] || gap.ID == missingFiles.ID
 	}
 	components, loadsOn := map[string]Component{}, map[string]map[string]bool{}
 	for _, host := range hosts {
 		for _, component := range host.Components {
 			ref := component.Ref()
-			if !compared(component) || explained[ref] {
+			if !compared(component) || explained[ref] || missingFile[component.Path] {
 				continue
 			}
 			if loadsOn[ref] == nil {

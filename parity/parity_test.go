@@ -50,6 +50,13 @@ func TestDifferencesBetweenHosts(t *testing.T) {
 			},
 			pc: same, want: []string{"shell.syntax [mac] map[mac:fail pc:no file]", "parity.missing [pc] map[mac:A pc:missing]"},
 		},
+		"a hook in settings that one lacks": {
+			mac: func(h *Host) {
+				file("settings.json", "{}")(h)
+				h.Components = []Component{{Kind: harness.HookKind, Name: "a", Scope: harness.UserScope, Path: "settings.json", Loads: true}}
+			},
+			pc: same, want: []string{"parity.missing [pc] map[mac:A pc:missing]"},
+		},
 		"meant for a Mac": {mac: file("hooks/a.sh", "a"), pc: same, policy: "[[only]]\nos = \"darwin\"\npaths = [\"hooks/a.sh\"]"},
 		"unknown is not absent": {
 			mac: file("hooks/a.sh", "a"), pc: func(h *Host) { h.Tree["hooks"] = snapshots.Entry{Unknown: "unreadable"} },

@@ -68,10 +68,15 @@ func findUnfollowed(_ context.Context, subject *checks.Subject, report checks.Re
 }
 
 func findMissingScripts(_ context.Context, subject *checks.Subject, report checks.Report) error {
-	made := madePaths(subject.Traces)
+	made, repairs := madePaths(subject.Traces), map[[2]any][]checks.Edit{}
 	for _, trace := range subject.Traces {
 		for _, s := range trace.Scripts {
 			if finding, wrong := wrongRoot(subject.Harness, trace, s); wrong {
+				key := [2]any{finding.At.Path, finding.Key}
+				if _, known := repairs[key]; !known {
+					repairs[key] = fromHome(subject, finding)
+				}
+				finding.Edits = repairs[key]
 				report(finding)
 			} else if isLostScript(trace, s) && (s.File.Unexpanded || !slices.Contains(made.files, s.File.Path)) {
 				report(missingScript(subject, trace, s))
@@ -79,31 +84,6 @@ func findMissingScripts(_ context.Context, subject *checks.Subject, report check
 		}
 	}
 	return nil
-}
-
-// wrongRoot reports a script of the user's own that a settings file names from a plugin's or a project's folder.
-func wrongRoot(inv *harness.Inventory, trace *script.Trace, s *script.Script) (checks.Finding, bool) {
-	command, name := trace.Command, s.File.Name
-	rest, fromUnknown := strings.CutPrefix(name.Text, script.Hole+"/")
-	if !fromUnknown || s.From.Script == nil || s.From.Script.Start != script.CommandLine || !s.Certain || command.Pointer == "" ||
-		command.Owner.Scope == harness.PluginScope || strings.Contains(rest, script.Hole) {
-		return checks.Finding{}, false
-	}
-	own := harness.Path{Root: harness.UserRoot, Name: "."}.Join(strings.TrimPrefix(rest, ".claude/"))
-	finding := checks.Finding{At: command.Location, Key: rest, Component: command.Owner, Hint: `Start the path from "$HOME/.claude".`}
-	switch {
-	case name.Origin == script.PluginRoot && !strings.Contains(command.Text, "CLAUDE_PLUGIN_ROOT:"):
-		finding.Message = fmt.Sprintf("CLAUDE_PLUGIN_ROOT is set only for plugins, so %s is not found and does not run.", rest)
-	case name.Origin == script.ProjectDir && command.Owner.Scope == harness.UserScope && inv.Stat(own).Presence == harness.Present:
-		finding.Related = []harness.Path{own}
-		finding.Message = fmt.Sprintf("CLAUDE_PROJECT_DIR is always the project's folder, so %s is looked for there and does not run.", rest)
-	default:
-		return finding, false
-	}
-	if trace.Guards() {
-		finding.Severity = checks.Critical
-	}
-	return finding, true
 }
 
 // isLostScript leaves out what may be absent, and what has another cause that its own check reports.

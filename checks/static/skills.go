@@ -1,6 +1,7 @@
 package static
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -29,10 +30,30 @@ var skillMisplaced = &checks.Check{
 					At: skill.Location, Component: skill.Component,
 					Message: fmt.Sprintf("The skill never loads, because %s.", skill.Skipped),
 					Hint:    fmt.Sprintf("Move it to skills/%s/SKILL.md.", skill.Name),
+					Edits:   moveSkill(inv, p, skill.Name),
 				})
 			}
 		}
 	}),
+}
+
+// moveSkill is no edit when the place is taken, or the skill may rely on what lies around it.
+func moveSkill(inv *harness.Inventory, file harness.Path, name string) []checks.Edit {
+	above, below, _ := strings.Cut(file.Name, "skills/")
+	home := harness.Path{Root: file.Root, Name: above + "skills/" + name}
+	text, err := inv.ReadFile(file)
+	if err != nil || strings.ContainsAny(name, `/\:`) || bytes.Contains(text, []byte("../")) || inv.Stat(home).Presence != harness.Missing {
+		return nil
+	}
+	group := file.Dir().Dir()
+	switch depth := strings.Count(below, "/"); {
+	case depth == 0 && below == name+".md":
+		return []checks.Edit{{Path: file, RenameTo: home.Name + "/SKILL.md"}}
+	case depth == 2 && file.Base() == "SKILL.md" && file.Dir().Base() == name && inv.Stat(group.Join("SKILL.md")).Presence == harness.Missing &&
+		!bytes.Contains(text, []byte(group.Base()+"/"+name)):
+		return []checks.Edit{{Path: file.Dir(), RenameTo: home.Name}}
+	}
+	return nil
 }
 
 // isShelved reports whether a folder's name says that what is in it was put away on purpose.

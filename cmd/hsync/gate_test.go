@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"hsync/agent"
@@ -76,6 +77,15 @@ func TestSilenceIsNeverGreen(t *testing.T) {
 	mac.run(0, "gate")
 	t.Run("frozen", func(t *testing.T) {
 		freeze(t, pc.agent.Process)
+		var waiting sync.WaitGroup
+		defer waiting.Wait()
+		for _, line := range []string{"diff pc", "usage", "archive --list", "review --json", "conflicts"} {
+			waiting.Go(func() {
+				if said := mac.try(strings.Fields(line)...).stderr; !strings.Contains(said, "Asking ") {
+					t.Errorf("%s waited in silence: %q", line, said)
+				}
+			})
+		}
 		mac.run(3, "gate", "--timeout", "2s").says("pc", "timed out")
 	})
 	pc.killAgent()
@@ -99,6 +109,7 @@ func TestAFileThatCannotTravelGetsNoVerdict(t *testing.T) {
 	if there.Status != "missing" || !strings.Contains(there.Reason, "hooks/hello.sh") {
 		t.Errorf("got %+v", there)
 	}
+	mac.try("gate").omits("--optional")
 	mac.run(0, "gate", "--override", "in a hurry")
 	if there = verdictOf(t, decoded[agent.GateReport](mac.try("gate", "--json")), "pc"); there.Status != "missing" {
 		t.Errorf("an override taught the gate to pass it: %+v", there)

@@ -133,7 +133,7 @@ func TestOneMissingProgramNeedsOneWaiver(t *testing.T) {
 	const script = "#!/usr/bin/env no-such-runtime\n"
 	mac := newHost(t, "mac", files{"hooks/a.ts": script, "hooks/b.ts": script, "settings.json": `{"hooks": {` +
 		`"Stop": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/a.ts"}]}], ` +
-		`"SessionEnd": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/b.ts"}]}]}}`})
+		`"SessionEnd": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/b.ts"}, {"type": "command", "command": "no-such-runtime c"}]}]}}`})
 	got := findings(decoded[agent.DoctorReport](mac.run(1, "doctor", "--live", "--json")).Results)
 	if !slices.Equal(got, []string{"program.missing hooks/a.ts"}) {
 		t.Errorf("got %q", got)

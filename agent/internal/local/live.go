@@ -13,6 +13,7 @@ import (
 	"hsync/checks/live"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
+	"hsync/internal/textual"
 	"hsync/parity"
 )
 
@@ -95,15 +96,24 @@ func repeats(result checks.Result, static []checks.Result) bool {
 			(strings.HasPrefix(known.ID, "protocol.") || result.ID != "live.expectation" && slices.Contains(stopsAScript, known.ID))
 		lostExit := known.ID == "twin.exit-code" && result.ID == "live.does-not-block" && strings.HasPrefix(result.Evidence, "exit 1")
 		sameScript = sameScript || lostExit && slices.Contains(known.Related, result.Path)
-		// A missing program is one finding for all the scripts that need it.
-		notFound := known.ID == "program.missing" && result.ID == "live.crash" && strings.HasPrefix(result.Evidence, "exit 127")
-		sameScript = sameScript || notFound && slices.Contains(known.Related, result.Path)
+		sameScript = sameScript || lacksSameProgram(result, known)
 		// Once it is waived it still explains a crash, or one fault would need two waivers, but nothing else.
 		if result.ID == "live.crash" || sameScript {
 			known.Waived = ""
 		}
 		return (sameScript || known.Component == result.Component) && known.Blocks(checks.High) && known.Severity.Rank() >= result.Severity.Rank()
 	})
+}
+
+var notOnPath = textual.Lazy(`^exit 127: .*?[ ‘']([^\s:‘’']+)[’']?: (?:(?:command )?not found|No such file)`)
+
+// lacksSameProgram is needed since a missing program is one finding, however many hooks need it.
+func lacksSameProgram(crash, known checks.Result) bool {
+	if crash.ID != "live.crash" || known.ID != "program.missing" {
+		return false
+	}
+	named := notOnPath().FindStringSubmatch(crash.Evidence)
+	return named != nil && strings.HasPrefix(known.Message, "This host has no "+named[1]+" ")
 }
 
 // appendNew leaves out the user's hooks. They run again with each workspace, which may sway them and which other hosts may lack.

@@ -31,12 +31,14 @@ func findTextFiles(p python, report checks.Report) {
 		}
 		judged++
 		file := p.fileOf(call)
-		if p.staysASCII(call, mode, file) {
+		harmless := p.staysASCII(call, mode, file)
+		switch {
+		case harmless && mode == "w":
 			continue
-		}
-		if data, err := p.subject.Harness.ReadFile(file); err == nil && mode == "r" && firstNonASCII(string(data)) >= 0 {
+		case harmless: // It reads what the script wrote, so it needs the repair along with the write.
+		case mode == "r" && p.holdsNonASCII(file):
 			finding.At, finding.Status, finding.Related = call.Site.Location(), checks.Fail, []harness.Path{file}
-		} else if finding.At.Line == 0 {
+		case finding.At.Line == 0:
 			finding.At = call.Site.Location()
 		}
 		for _, edit := range p.addEncoding(call) {
@@ -48,6 +50,11 @@ func findTextFiles(p python, report checks.Report) {
 	if finding.At.Line != 0 {
 		report(finding)
 	}
+}
+
+func (p python) holdsNonASCII(file harness.Path) bool {
+	data, err := p.subject.Harness.ReadFile(file)
+	return err == nil && firstNonASCII(string(data)) >= 0
 }
 
 // textMode is "r" or "w" for a call that opens a file as text and names no encoding.
@@ -121,8 +128,10 @@ func (p python) addEncoding(call *script.CodeCall) []checks.Edit {
 		return nil
 	}
 	text := `, encoding="utf-8"`
-	if call.Whole.Is(last, "(", ",") {
+	if call.Whole.Is(last, "(") {
 		text = text[2:]
+	} else if call.Whole.Is(last, ",") {
+		text = text[1:] + ","
 	}
 	return replace(p.subject, p.trace, after(p.ExprSite(call.Whole[:last+1])), text)
 }

@@ -116,8 +116,8 @@ func (p *Page) outcome(report agent.GateReport, wayPast string) {
 
 // doWithout names the lasting way past a peer that did not answer at all.
 func doWithout(report agent.GateReport) string {
-	for i, verdict := range report.Verdicts {
-		if i > 0 && !verdict.Optional && verdict.Reason != "" && verdict.OS == "" && len(report.Unknown) == 0 {
+	for _, verdict := range report.Verdicts {
+		if !verdict.Optional && verdict.Cause.Away() {
 			return " " + IfOftenAway(verdict.Host)
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -18,8 +17,6 @@ import (
 )
 
 const (
-	// restAfter is how long after its last work an agent gives back the memory for it.
-	restAfter = time.Second
 	// rejudgeEvery catches what changes outside the tree: tools, plugins, MCP servers, projects.
 	rejudgeEvery = 5 * time.Minute
 	// freshWait is how long a request for a fresh digest waits before it is given the last one.
@@ -101,17 +98,13 @@ func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edit
 		p.log.Warn("cannot watch the harness, so edits show only at the next scan", "every", scanEvery, "cause", err)
 	}
 	defer watcher.Close()
-	resting := time.AfterFunc(restAfter, p.rest)
-	defer resting.Stop()
 	var covered local.Capture
 	for rejudge, stirred := true, true; ; {
-		resting.Stop()
 		captured, ok := p.look(ctx, rejudge, announce)
 		if ok && (stirred || rejudge || captured.ID != covered.ID || !slices.Equal(captured.Empty, covered.Empty)) {
 			covered = captured
 			watcher.cover(captured)
 		}
-		resting.Reset(restAfter)
 		rejudge, stirred = false, false
 		select {
 		case <-ctx.Done():
@@ -123,12 +116,6 @@ func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edit
 		case <-time.After(watcher.pause):
 		}
 	}
-}
-
-// rest gives the system back what Go would keep for minutes.
-func (p *publisher) rest() {
-	p.host.machine.Rest()
-	debug.FreeOSMemory()
 }
 
 func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transport.Hint)) (local.Capture, bool) {

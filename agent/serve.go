@@ -69,6 +69,7 @@ func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory boo
 	}
 	s.followers.Go(func() { s.keeper.run(ctx) })
 	s.followers.Go(func() { s.keepHealth(ctx, node) })
+	s.followers.Go(func() { h.restWhenQuiet(ctx) })
 	edited := func() {}
 	if autoSync {
 		edited = s.syncer.noteEdit

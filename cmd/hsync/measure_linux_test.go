@@ -107,8 +107,10 @@ func (h *host) peakMiB(command ...string) float64 {
 	return numberIn(h.t, `peak=(\d+)`, h.exec("/usr/bin/time", append([]string{"-f", "peak=%M"}, command...)...).stderr) / 1024
 }
 
-func (h *host) residentMiB() float64 {
-	return numberInFile(h.t, `VmRSS:\s+(\d+)`, fmt.Sprintf("/proc/%d/status", h.agent.Process.Pid)) / 1024
+// residentMiB gives the agent's whole resident set, and the part that is not the program's own file.
+func (h *host) residentMiB() (whole, private float64) {
+	status := fmt.Sprintf("/proc/%d/status", h.agent.Process.Pid)
+	return numberInFile(h.t, `VmRSS:\s+(\d+)`, status) / 1024, numberInFile(h.t, `RssAnon:\s+(\d+)`, status) / 1024
 }
 
 // loopbackKB counts whole packets, in both directions.

@@ -122,7 +122,7 @@ func (d *duo) gate() float64 {
 }
 
 // idleCost is that of one agent. Memory is the most that either holds at any second.
-type idleCost struct{ mib, percent, kbPerSecond float64 }
+type idleCost struct{ mib, privateMiB, percent, kbPerSecond float64 }
 
 func (d *duo) idle() (cost idleCost) {
 	const seconds = 60
@@ -131,7 +131,10 @@ func (d *duo) idle() (cost idleCost) {
 	cpu, sent := agentsCPU(d, hosts), loopbackKB(d)
 	for range seconds {
 		time.Sleep(time.Second)
-		cost.mib = max(cost.mib, d.mac.residentMiB(), d.pc.residentMiB())
+		for _, h := range hosts {
+			whole, private := h.residentMiB()
+			cost.mib, cost.privateMiB = max(cost.mib, whole), max(cost.privateMiB, private)
+		}
 	}
 	cost.percent = (agentsCPU(d, hosts) - cpu).Seconds() / 2 / seconds * 100
 	cost.kbPerSecond = (loopbackKB(d) - sent) / 2 / seconds
@@ -169,7 +172,8 @@ func (r race) agents(b *testing.B) {
 		if since := time.Since(lastWrite(b, d.mac, d.pc)); since < 15*time.Second {
 			b.Errorf("an idle pair wrote something %v ago", since)
 		}
-		r.add("Idle agent, memory", "MiB", idle.mib).beside("Syncthing", theirs.mib)
+		r.add("Idle agent, resident", "MiB", idle.mib).beside("Syncthing", theirs.mib)
+		r.add("Idle agent, private memory", "MiB", idle.privateMiB).beside("Syncthing", theirs.privateMiB)
 		r.add("Idle agent, share of a core", "%", idle.percent).beside("Syncthing", theirs.percent)
 		r.add("Idle agent, traffic", "KB/s", idle.kbPerSecond).beside("Syncthing", theirs.kbPerSecond)
 	})

@@ -45,7 +45,7 @@ func (h *Host) ExportDigest(ctx context.Context, path string) (Fingerprint, erro
 	if err != nil {
 		return Fingerprint{}, err
 	}
-	return fingerprintOf(captured), durable.WriteFile(path, data, 0o600)
+	return fingerprintOf(captured.Fingerprint()), durable.WriteFile(path, data, 0o600)
 }
 
 // signer is this host's key, or before init one made for the occasion.

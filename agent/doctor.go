@@ -105,21 +105,15 @@ func (h *Host) Fingerprint() (Fingerprint, error) {
 	if err != nil {
 		return Fingerprint{}, err
 	}
-	captured, err := h.machine.Capture(rules, nil)
-	if err != nil {
-		return Fingerprint{}, err
-	}
-	return fingerprintOf(captured), nil
+	summary, err := h.machine.Fingerprint(rules)
+	return fingerprintOf(summary), err
 }
 
-func fingerprintOf(captured local.Capture) Fingerprint {
-	tree, fingerprint := captured.Tree, Fingerprint{Tree: captured.ID}
-	for path, entry := range tree {
-		if entry.Unknown != "" {
-			fingerprint.Unknown = append(fingerprint.Unknown, UnknownPath{Path: path, Reason: entry.Unknown})
-		}
+func fingerprintOf(summary local.Fingerprint) Fingerprint {
+	fingerprint := Fingerprint{Tree: summary.Tree, Files: summary.Files}
+	for path, reason := range summary.Unknown {
+		fingerprint.Unknown = append(fingerprint.Unknown, UnknownPath{Path: path, Reason: reason})
 	}
-	fingerprint.Files = len(tree) - len(fingerprint.Unknown)
 	slices.SortFunc(fingerprint.Unknown, func(a, b UnknownPath) int { return cmp.Compare(a.Path, b.Path) })
 	return fingerprint
 }

@@ -111,7 +111,7 @@ func (g *gateRun) decide(ctx context.Context) (GateReport, error) {
 		return GateReport{}, err
 	}
 	report.Source, report.Tree, report.PolicyLoosens = g.read.name, g.read.candidate.ID, g.loosens
-	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Capture).Unknown
+	report.PolicyAccepted, report.Unknown = g.accepted, fingerprintOf(g.read.candidate.Fingerprint()).Unknown
 	if g.options.AsIs {
 		report.Source = "each host's own harness"
 	}

@@ -37,7 +37,7 @@ func (h *Host) Snapshot(ctx context.Context, message string) (SnapshotReport, er
 	if err != nil {
 		return SnapshotReport{}, err
 	}
-	return SnapshotReport{ID: recorded.Snapshot.ID(), Fingerprint: fingerprintOf(recorded.Capture), New: recorded.New}, nil
+	return SnapshotReport{ID: recorded.Snapshot.ID(), Fingerprint: fingerprintOf(recorded.Fingerprint()), New: recorded.New}, nil
 }
 
 // LogReport is this host's history, newest first.

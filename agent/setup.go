@@ -180,7 +180,7 @@ func (h *Host) finishSetup(ctx context.Context, options SetupOptions) (SetupRepo
 	if err != nil {
 		return report, err
 	}
-	report.Fingerprint = fingerprintOf(captured.Capture)
+	report.Fingerprint = fingerprintOf(captured.Fingerprint())
 	report.LeftBehind = orEmpty(portable.LeftBehind(captured.Files, captured.Rules))
 	return report, h.takeBaseline(ctx, rules)
 }

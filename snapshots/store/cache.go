@@ -41,10 +41,7 @@ type cacheRecord struct {
 const rowHead = 5*8 + 2*idSize + 1 + 2*4
 
 func (f *fileState) appendRow(b []byte) []byte {
-	st := f.Stamp
-	for _, n := range [...]uint64{uint64(st.Mode), uint64(st.Size), uint64(st.Mtime), uint64(st.Ctime), st.Inode} {
-		b = binary.BigEndian.AppendUint64(b, n)
-	}
+	b = f.Stamp.appendTo(b)
 	var shebang byte
 	if f.Shebang {
 		shebang = 1

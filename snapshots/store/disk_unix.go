@@ -7,8 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,34 +16,20 @@ const (
 	readFlags    = os.O_RDONLY | unix.O_NONBLOCK // opening a pipe would otherwise wait for a writer
 )
 
-// listFolder stats through the open folder, which spares the system from walking the whole path for each file.
-func listFolder(dir string, visit func([]fs.DirEntry, statFunc)) error {
-	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
-	for errors.Is(err, unix.EINTR) {
-		fd, err = unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+// uninterrupted repeats a system call that a signal has cut short.
+func uninterrupted(call func() error) error {
+	for {
+		if err := call(); err == nil || !errors.Is(err, unix.EINTR) {
+			return err
+		}
 	}
-	if err != nil {
-		return &fs.PathError{Op: "open", Path: dir, Err: err}
-	}
-	folder := os.NewFile(uintptr(fd), dir)
-	defer folder.Close()
-	entries, err := folder.ReadDir(-1)
-	if err == nil {
-		slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
-		visit(entries, func(name string) (stamp, error) { return statAt(fd, name) })
-	}
-	return err
 }
 
 func statFile(name string) (stamp, error) { return statAt(unix.AT_FDCWD, name) }
 
 func statAt(folder int, name string) (stamp, error) {
 	var st unix.Stat_t
-	err := unix.Fstatat(folder, name, &st, 0)
-	for errors.Is(err, unix.EINTR) {
-		err = unix.Fstatat(folder, name, &st, 0)
-	}
-	if err != nil {
+	if err := uninterrupted(func() error { return unix.Fstatat(folder, name, &st, 0) }); err != nil {
 		return stamp{}, err
 	}
 	mode := fs.FileMode(st.Mode).Perm()

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"strings"
 	"unsafe"
@@ -48,14 +47,6 @@ func openAttributes(name string) (*os.File, error) {
 		return nil, &os.PathError{Op: "open", Path: name, Err: err}
 	}
 	return os.NewFile(uintptr(h), name), nil
-}
-
-func listFolder(dir string, visit func([]fs.DirEntry, statFunc)) error {
-	entries, err := os.ReadDir(dir)
-	if err == nil {
-		visit(entries, func(name string) (stamp, error) { return statFile(dir + `\` + name) })
-	}
-	return err
 }
 
 func statFile(name string) (stamp, error) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hsync/snapshots"
@@ -47,6 +48,8 @@ type Scanned struct {
 	Skipped, Empty []string
 	// Linked is set when the scan followed a link.
 	Linked bool
+	// Glance stands for the paths and stamps of the files. It is zero where those do not settle the result.
+	Glance uint64
 }
 
 // Scan reads the folder at root, following links. Whatever it cannot read there is an unknown
@@ -87,6 +90,7 @@ type scanner struct {
 	hasModes bool
 	started  time.Time
 	batch    *Batch
+	failed   *atomic.Bool
 }
 
 // fileState is what a scan learned of one file, and what the cache keeps.
@@ -104,10 +108,10 @@ func (s scanner) scan() (Scanned, error) {
 	s.Cache = cmp.Or(s.Cache, new(Cache))
 	s.Cache.mu.Lock()
 	defer s.Cache.mu.Unlock()
-	s.started = time.Now()
+	s.started, s.failed = time.Now(), new(atomic.Bool)
 	var loading sync.WaitGroup
 	loading.Go(func() { s.Cache.load(s.CacheKey) })
-	w := walker{source: s.source, include: s.Include}
+	w := walker{source: s.source, include: s.Include, glance: glance{started: s.started}}
 	if w.include == nil {
 		w.include = func(string, bool) bool { return true }
 	}
@@ -132,7 +136,10 @@ func (s scanner) scan() (Scanned, error) {
 		}
 		s.Store.whole.Store(scanned.ID, true)
 	}
-	scanned.Linked = w.linked.Load()
+	// A failure to read may pass with no change of stamp.
+	if scanned.Linked = w.linked.Load(); s.hasModes && !s.failed.Load() {
+		scanned.Glance = w.glance.sum()
+	}
 	for _, dir := range folders {
 		if scanned.Skipped = append(scanned.Skipped, dir.skipped...); len(dir.files)+len(dir.folders) == 0 {
 			scanned.Empty = append(scanned.Empty, dir.prefix)
@@ -174,6 +181,7 @@ func (s scanner) examine(f found) *fileState {
 		return nil
 	}
 	if err != nil {
+		s.failed.Store(true)
 		return &fileState{Path: f.path, Unknown: reason(err)}
 	}
 	state := s.convert(f.path, data)

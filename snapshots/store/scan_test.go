@@ -214,6 +214,7 @@ func TestRecentStampsAreNotCached(t *testing.T) {
 func TestAScanWithACacheEqualsOneWithout(t *testing.T) {
 	root, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	o := ScanOptions{Cache: &Cache{File: filepath.Join(t.TempDir(), "cache")}, Store: newStore(t)}
+	glanced := map[uint64]snapshots.ID{}
 	for step := range 150 {
 		name := fmt.Sprintf("d%d/f%d", random.IntN(3), random.IntN(3))
 		// Most of these fail at times, for lack of the file.
@@ -233,7 +234,17 @@ func TestAScanWithACacheEqualsOneWithout(t *testing.T) {
 			settle(t, root)
 		}
 		got := scan(t, root, o)
-		equal(t, "scan", got, scan(t, root, ScanOptions{}))
+		equal(t, "files", got.Exact, scan(t, root, ScanOptions{}).Exact)
+		equal(t, "tree", got.Tree, scan(t, root, ScanOptions{}).Tree)
+		glance, err := Glance(root, func(string, bool) bool { return true })
+		check(t, err)
+		if step%15 == 0 && len(got.Tree) > 0 && keepsModes(t) && (glance == 0 || glance != got.Glance) {
+			t.Fatalf("a glance at a settled folder gave %d, and the scan %d", glance, got.Glance)
+		}
+		if earlier, known := glanced[glance]; known && glance != 0 {
+			equal(t, "tree under one glance", got.ID, earlier)
+		}
+		glanced[got.Glance] = got.ID
 		equal(t, "id", got.ID, got.Tree.ID())
 		equal(t, "missing", len(openStore(t, o.Store.dir).Missing(got.ID)), 0)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -29,12 +30,32 @@ type stamp struct {
 	Inode        uint64
 }
 
+func (s stamp) appendTo(b []byte) []byte {
+	for _, n := range [...]uint64{uint64(s.Mode), uint64(s.Size), uint64(s.Mtime), uint64(s.Ctime), s.Inode} {
+		b = binary.BigEndian.AppendUint64(b, n)
+	}
+	return b
+}
+
+type dirEntry struct {
+	name           string
+	dir, mayBeLink bool
+}
+
+func dirEntries(listed []fs.DirEntry) []dirEntry {
+	entries := make([]dirEntry, len(listed))
+	for i, entry := range listed {
+		entries[i] = dirEntry{entry.Name(), entry.IsDir(), mayBeLink(entry.Type())}
+	}
+	return entries
+}
+
 type statFunc func(name string) (stamp, error)
 
 // source is a folder to scan. Its paths are slash-separated, with "." for the folder itself.
 type source interface {
-	// list shows visit a folder's entries in order, and a stat for their names that holds until it returns.
-	list(dir string, visit func(entries []fs.DirEntry, stat statFunc)) error
+	// list shows visit a folder's entries, and a stat for their names that holds until it returns.
+	list(dir string, visit func(entries []dirEntry, stat statFunc)) error
 	stat(file string) (stamp, error)
 	read(file string, expectedSize int64) ([]byte, error)
 	// resolve returns the path that is left once every link in it is followed.
@@ -51,7 +72,7 @@ func (d disk) locate(p string) string {
 	return string(d) + string(filepath.Separator) + p
 }
 
-func (d disk) list(dir string, visit func([]fs.DirEntry, statFunc)) error {
+func (d disk) list(dir string, visit func([]dirEntry, statFunc)) error {
 	return listFolder(d.locate(dir), visit)
 }
 
@@ -109,10 +130,10 @@ func mayBeLink(mode fs.FileMode) bool { return mode&(fs.ModeSymlink|fs.ModeIrreg
 // virtual is a file system that is not on disk.
 type virtual struct{ fsys fs.FS }
 
-func (v virtual) list(dir string, visit func([]fs.DirEntry, statFunc)) error {
+func (v virtual) list(dir string, visit func([]dirEntry, statFunc)) error {
 	entries, err := fs.ReadDir(v.fsys, dir)
 	if err == nil {
-		visit(entries, func(name string) (stamp, error) { return v.stat(path.Join(dir, name)) })
+		visit(dirEntries(entries), func(name string) (stamp, error) { return v.stat(path.Join(dir, name)) })
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -62,9 +63,13 @@ type walker struct {
 	include func(path string, dir bool) bool
 	visited atomic.Int64
 	linked  atomic.Bool
+	glance  glance
+	// forgets is set when only the glance is wanted, so that each folder's files can make room for the next.
+	forgets bool
+	rooms   sync.Pool
 }
 
-// walk lists the source one level at a time, the folders of a level in parallel. The order is always the same.
+// walk lists the source one level at a time, the folders of a level in parallel.
 func (w *walker) walk() ([]*folder, error) {
 	top, err := w.source.resolve(".")
 	if err != nil {
@@ -92,31 +97,43 @@ func (w *walker) open(dir *folder) {
 	if w.visited.Load() > maxScanned {
 		return
 	}
-	path := strings.TrimSuffix(dir.prefix, "/")
+	unknown := ""
 	if dir.depth >= snapshots.MaxDepth {
-		dir.files = []found{{path: path, unknown: fmt.Sprintf("too-deep: more than %d folders down", snapshots.MaxDepth)}}
+		unknown = fmt.Sprintf("too-deep: more than %d folders down", snapshots.MaxDepth)
 	} else if err := w.list(dir); err != nil {
-		dir.files = []found{{path: path, unknown: reason(err)}}
+		unknown = reason(err)
+	}
+	if unknown != "" {
+		dir.files = []found{{path: strings.TrimSuffix(dir.prefix, "/"), unknown: unknown}}
+		w.glance.add(dir.files)
 	}
 }
 
 func (w *walker) list(dir *folder) error {
-	return w.source.list(dir.actual, func(entries []fs.DirEntry, stat statFunc) {
-		dir.files = make([]found, 0, len(entries))
+	return w.source.list(dir.actual, func(entries []dirEntry, stat statFunc) {
+		room, _ := w.rooms.Get().(*[]found)
+		if room == nil {
+			room = new([]found)
+		}
+		dir.files = slices.Grow((*room)[:0], len(entries))
 		for _, entry := range entries {
-			if !isWorkName(entry.Name()) {
+			if !isWorkName(entry.name) {
 				w.sort(dir, entry, stat)
 			}
 		}
 		w.visited.Add(int64(len(dir.files) + len(dir.folders)))
+		if w.glance.add(dir.files); w.forgets {
+			*room, dir.files = dir.files, nil
+			w.rooms.Put(room)
+		}
 	})
 }
 
 // sort files an entry among the files, the further folders or what is skipped.
-func (w *walker) sort(dir *folder, entry fs.DirEntry, stat statFunc) {
-	f, isDir := found{path: dir.prefix + entry.Name(), in: dir}, entry.IsDir()
+func (w *walker) sort(dir *folder, entry dirEntry, stat statFunc) {
+	f, isDir := found{path: dir.prefix + entry.name, in: dir}, entry.dir
 	// Until it is followed a link may be either, and a broken one is never found out.
-	followed := mayBeLink(entry.Type()) && (w.include(f.path, false) || w.include(f.path, true))
+	followed := entry.mayBeLink && (w.include(f.path, false) || w.include(f.path, true))
 	if followed {
 		f = w.follow(f)
 		isDir = f.stamp.Mode.IsDir()
@@ -132,7 +149,7 @@ func (w *walker) sort(dir *folder, entry fs.DirEntry, stat statFunc) {
 		dir.files = append(dir.files, f)
 	default:
 		var err error
-		if f.stamp, err = stat(entry.Name()); err != nil {
+		if f.stamp, err = stat(entry.name); err != nil {
 			f.unknown = reason(err)
 		}
 		if !isGone(w.source, f, err) {
@@ -165,8 +182,8 @@ func isGone(from source, f found, err error) bool {
 		return false
 	}
 	actual, listed := f.actual(), false
-	err = from.list(filepath.ToSlash(filepath.Dir(actual)), func(entries []fs.DirEntry, _ statFunc) {
-		listed = hasName(entries, filepath.Base(actual))
+	err = from.list(filepath.ToSlash(filepath.Dir(actual)), func(entries []dirEntry, _ statFunc) {
+		listed = slices.ContainsFunc(entries, func(entry dirEntry) bool { return entry.name == filepath.Base(actual) })
 	})
 	return (err == nil || errors.Is(err, fs.ErrNotExist)) && !listed
 }

@@ -64,6 +64,15 @@ func (m *Machine) Rules(rules *policy.Policy, project bool) portable.Rules {
 	}
 }
 
+func (m *Machine) ownRules(inForce *policy.Policy) portable.Rules {
+	rules := m.Rules(inForce, false)
+	// What the owner has just ignored must stop travelling at once, without reading as deleted.
+	if working, err := m.Working(); err == nil {
+		rules.Withheld = working.Ignore
+	}
+	return rules
+}
+
 // knownReach spares an unchanged harness from being read again.
 type knownReach struct {
 	Tree    snapshots.ID `cbor:"tree"`
@@ -76,11 +85,7 @@ func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, err
 	if err := m.RequireHarness(); err != nil {
 		return Capture{}, err
 	}
-	captured := Capture{Rules: m.Rules(rules, false), Files: os.DirFS(m.HarnessDir)}
-	// What the owner has just ignored must stop travelling at once, without reading as deleted.
-	if working, err := m.Working(); err == nil {
-		captured.Rules.Withheld = working.Ignore
-	}
+	captured := Capture{Rules: m.ownRules(rules), Files: os.DirFS(m.HarnessDir)}
 	cache := m.CachePath(m.HarnessDir, "reach")
 	scan := func(reached []string) (err error) {
 		captured.Rules.Reached = reached

@@ -3,6 +3,7 @@ package checks
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"time"
 
 	"hsync/checks/facts"
@@ -19,27 +20,45 @@ func NewSubject(src harness.Source, host *facts.Facts, now time.Time) *Subject {
 	return &Subject{Harness: inventory, Facts: host, Traces: script.Follow(inventory, host), Now: now}
 }
 
-// Run applies the checks side by side and returns their results, worst first. One that fails stops no other.
+// patience is how long checks wait behind a slow one.
+const patience = 100 * time.Millisecond
+
+// Run applies the checks side by side and returns their results, worst first. One that fails or hangs stops no other.
 func Run(ctx context.Context, subject *Subject, all []*Check) []Result {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
-	var started []*collector
+	var collectors []*collector
+	queue := make(chan *collector, len(all))
 	for _, check := range all {
-		if check.Run == nil {
-			continue
+		if check.Run != nil {
+			collectors = append(collectors, newCollector(subject, check))
+			queue <- collectors[len(collectors)-1]
 		}
-		collected := newCollector(subject, check)
-		started = append(started, collected)
-		go func() { collected.done <- Contain(func() error { return check.Run(ctx, subject, collected.add) }) }()
+	}
+	close(queue)
+	// A goroutine for each check would cost more in stacks than the checks do.
+	for range runtime.GOMAXPROCS(0) {
+		go work(ctx, queue)
 	}
 	var results []Result
-	for _, collected := range started {
+	for _, collected := range collectors {
 		err := collected.wait(ctx)
 		if results = append(results, collected.results()...); err != nil {
 			results = append(results, Crash(collected.check.ID, err))
 		}
 	}
 	return Sorted(results)
+}
+
+// work runs checks until none is left, or until one takes so long that another worker has taken its place.
+func work(ctx context.Context, queue chan *collector) {
+	for c := range queue {
+		relief := time.AfterFunc(patience, func() { work(ctx, queue) })
+		c.done <- Contain(func() error { return c.check.Run(ctx, c.subject, c.add) })
+		if !relief.Stop() {
+			return
+		}
+	}
 }
 
 // Contain runs work and returns its panic, if any, as an error.

@@ -2,7 +2,6 @@ package harness
 
 import (
 	"io/fs"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +13,8 @@ import (
 // listing is one folder, sorted by name.
 type listing struct {
 	entries []*entry
+	// accented is set when a name is not all ASCII.
+	accented bool
 	// alike groups the entries whose names differ only in case or Unicode form.
 	alike once[map[string][]*entry]
 }
@@ -33,6 +34,7 @@ func (inv *Inventory) list(dir Path) (*listing, error) {
 		listed := &listing{entries: make([]*entry, len(found))}
 		for i, item := range found {
 			listed.entries[i] = cache.kept.entryFor(dir, dir.Join(item.Name()), item.Type())
+			listed.accented = listed.accented || !isASCII(item.Name())
 		}
 		return listed, nil
 	})
@@ -82,7 +84,7 @@ const fewEntries = 32
 
 // like lists the entries whose names differ from name at most in case or Unicode form.
 func (l *listing) like(name string) []*entry {
-	if len(l.entries) > fewEntries || !isASCII(name) || slices.ContainsFunc(l.entries, func(e *entry) bool { return !isASCII(e.name) }) {
+	if len(l.entries) > fewEntries || l.accented || !isASCII(name) {
 		return l.alike.get(l.groupAlike)[foldName(name)]
 	}
 	var alike []*entry

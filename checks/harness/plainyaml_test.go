@@ -27,7 +27,8 @@ func TestPlainYAMLReadsAsTheLibraryDoes(t *testing.T) {
 		return text
 	}
 	for range 20_000 {
-		front := "\n" + words(2) + ": " + words(4) + "\n" + words(1) + ": " + words(3) + "\n"
+		value := []string{words(4), `"` + words(4) + `"`, "[" + words(3) + ", " + words(2) + "]"}[random.Intn(3)]
+		front := "\n" + words(2) + ": " + value + "\n" + words(1) + ": " + words(3) + "\n"
 		plain := parsePlainYAML(front)
 		if plain == nil {
 			continue

@@ -81,10 +81,14 @@ func waitsForPaths(doc *harness.Document) bool {
 // waitingImports finds the files that only rules with paths import. Imports are listed nearest first.
 func waitingImports(inv *harness.Inventory) map[harness.Path]bool {
 	waiting, settled := map[harness.Path]bool{}, map[harness.Path]bool{}
-	if len(inv.Imports) == 0 && !slices.ContainsFunc(inv.Documents, waitsForPaths) {
-		return nil
+	for _, imported := range inv.Imports {
+		settled[imported.Target] = false
 	}
 	for _, doc := range inv.Documents {
+		if _, imported := settled[doc.Location.Path]; !imported && doc.Kind != harness.RuleKind {
+			delete(waiting, doc.Location.Path)
+			continue
+		}
 		waiting[doc.Location.Path] = waitsForPaths(doc)
 		settled[doc.Location.Path] = doc.Kind != harness.InstructionsKind || strings.HasPrefix(doc.Location.Path.Base(), "CLAUDE.")
 	}

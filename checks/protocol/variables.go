@@ -140,7 +140,7 @@ func firstArgument(s *script.Script) (site script.Site, found bool) {
 			}
 		}
 	}
-	if s.Code == nil {
+	if s.Code == nil || !s.Code.Tokens.Has("argv", "$args") {
 		return site, false
 	}
 	e := s.Code.Tokens

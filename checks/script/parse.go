@@ -1,6 +1,7 @@
 package script
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -91,5 +92,5 @@ func flatten(file *syntax.File) []node {
 		}
 		return true
 	})
-	return nodes
+	return slices.Clone(nodes)
 }

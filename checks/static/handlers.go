@@ -177,11 +177,7 @@ func narrows(matcher *jsondoc.Node) bool { return strings.Trim(matcher.Text(), "
 
 func judgeField(inv *harness.Inventory, hook *harness.Hook, fields map[string]*client.Shape, field *jsondoc.Node) (why, meant string) {
 	key, inGroup := field.Key(), field.Parent() == hook.Group
-	known := slices.Sorted(maps.Keys(fields))
-	if inGroup {
-		known = []string{"matcher", "hooks"}
-	}
-	switch shape := fields[key]; {
+	switch shape, isField := fields[key]; {
 	case isParked(key):
 	case key == "enabled" && isFalse(field), key == "disabled" && field.Bool():
 		return "the client has no switch for one hook", ""
@@ -193,7 +189,11 @@ func judgeField(inv *harness.Inventory, hook *harness.Hook, fields map[string]*c
 		return fmt.Sprintf("client %s is older than %s, which brought it", inv.Schema.Version, shape.Since), ""
 	case key == "once" && field.Bool() && hook.Parent.Kind == harness.SettingsKind:
 		return "only a skill's hooks can run once", ""
-	case !slices.Contains(known, key):
+	case inGroup && key != "matcher" && key != "hooks", !inGroup && !isField:
+		known := []string{"matcher", "hooks"}
+		if !inGroup {
+			known = slices.Sorted(maps.Keys(fields))
+		}
 		if meant = meantAs(key, known); meant != "" && field.Parent().Get(meant) == nil {
 			return fmt.Sprintf("the field is spelt %q", meant), meant
 		}

@@ -179,7 +179,9 @@ func (d *Doctor) Host(ctx context.Context) Exam {
 	return d.examine(ctx, host, func(source harness.Source) *checks.Subject {
 		subject := checks.NewSubject(source, host, time.Now())
 		// The first pass takes every branch that depends on a program, so it names all that the second can reach.
-		maps.Copy(host.Tools, d.prober.Tools(ctx, script.Programs(subject.Traces)))
+		programs := script.Programs(subject.Traces)
+		subject.Traces = nil
+		maps.Copy(host.Tools, d.prober.Tools(ctx, programs))
 		subject.Traces = script.Follow(subject.Harness, host)
 		if d.held {
 			here := *host
@@ -202,13 +204,14 @@ func (d *Doctor) Predict(ctx context.Context, systems ...facts.OS) []Exam {
 }
 
 // HostAndPredict is Host and Predict in less time, since the predictions are made while programs are being asked.
+// Of those it gives only the facts and the results.
 func (d *Doctor) HostAndPredict(ctx context.Context, systems ...facts.OS) (own Exam, predicted []Exam) {
 	var judging sync.WaitGroup
 	judging.Go(func() { own = d.Host(ctx) })
-	// One at a time, each prediction's traces are gone before the next one's are made.
+	// One at a time, each prediction's memory is free for the next.
 	for _, system := range systems {
 		exam := d.predict(ctx, system, nil)
-		exam.subjects = nil
+		exam.subjects, exam.Inventory = nil, nil
 		predicted = append(predicted, exam)
 	}
 	judging.Wait()

@@ -2,6 +2,7 @@ package code
 
 import (
 	"strings"
+	"sync"
 	"unicode/utf8"
 )
 
@@ -44,7 +45,19 @@ func (l *lexer) skipPast(end string) {
 
 // tokens reads to the end or, for code embedded in a string, past the bracket that closes it.
 func (l *lexer) tokens(embedded bool) Expr {
-	var list Expr
+	if embedded {
+		return l.appendTokens(nil, true)
+	}
+	// A script's tokens are kept for long, so they get no more room than they fill.
+	room := spareTokens.Get().(*Expr)
+	defer spareTokens.Put(room)
+	*room = l.appendTokens((*room)[:0], false)
+	return append(Expr(nil), *room...)
+}
+
+var spareTokens = sync.Pool{New: func() any { return new(Expr) }}
+
+func (l *lexer) appendTokens(list Expr, embedded bool) Expr {
 	var open []int
 	for {
 		newline, column := l.skipSpace()

@@ -83,7 +83,7 @@ func TestAChangedGuardThatCannotRunGetsNoVerdict(t *testing.T) {
 	needs(t, "curl")
 	mac, _ := livePair(t, guarded)
 	mac.write(files{"hooks/guard.sh": "#!/usr/bin/env bash\nset -e\ncurl -sf --data-binary @- https://policy.invalid/ask || exit 2\n"})
-	mac.run(3, "gate").says("hook/guard had to run live")
+	mac.run(3, "gate").says("hook/guard had to run live", "it needs", "--accept-policy")
 	mac.write(files{"hsync.toml": "[live]\nexempt = [\"hook/guard\"]\n"})
 	mac.run(3, "gate")
 	mac.run(0, "gate", "--accept-policy")

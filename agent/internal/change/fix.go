@@ -3,6 +3,7 @@ package change
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
@@ -47,17 +48,21 @@ func (f Fixer) Run(set *Set) (Repairs, error) {
 	return repairs, err
 }
 
-// batch takes one finding for each file, since a second one's offsets would no longer hold.
+// batch takes the findings whose repairs can be made at once, so that the doctor runs once for all of them.
 func (f Fixer) batch(open []checks.Result, wanted func(checks.Result) bool) []checks.Result {
 	var batch []checks.Result
-	taken := map[string]bool{}
+	taken := map[string][]checks.Edit{}
+	blocked := func(edit checks.Edit) bool {
+		return edit.Path.Root != f.Root || slices.ContainsFunc(taken[edit.Path.Name], func(other checks.Edit) bool {
+			return edit.RenameTo+other.RenameTo != "" || edit.Start <= other.End && other.Start <= edit.End
+		})
+	}
 	for _, result := range open {
-		blocked := slices.ContainsFunc(result.Edits, func(edit checks.Edit) bool { return edit.Path.Root != f.Root || taken[edit.Path.Name] })
-		if len(result.Edits) == 0 || blocked || !wanted(result) {
+		if len(result.Edits) == 0 || slices.ContainsFunc(result.Edits, blocked) || !wanted(result) {
 			continue
 		}
 		for _, edit := range result.Edits {
-			taken[edit.Path.Name] = true
+			taken[edit.Path.Name] = append(taken[edit.Path.Name], edit)
 		}
 		batch = append(batch, result)
 	}
@@ -73,15 +78,26 @@ func (f Fixer) settle(repairs *Repairs, batch []checks.Result) error {
 	case !errors.Is(err, errUnconfirmed):
 		return err
 	case len(batch) == 1:
-		repairs.Rejected = append(repairs.Rejected, batch[0])
+		rejected := batch[0]
+		if at := slices.IndexFunc(tried.Open, func(r checks.Result) bool { return !has(repairs.Open, r) }); at >= 0 {
+			rejected.Hint += fmt.Sprintf(" With the repair, the doctor finds %s in %s.", tried.Open[at].ID, tried.Open[at].Path)
+		}
+		repairs.Rejected = append(repairs.Rejected, rejected)
 	default:
-		return cmp.Or(f.settle(repairs, batch[:len(batch)/2]), f.settle(repairs, batch[len(batch)/2:]))
+		if err := f.settle(repairs, batch[:len(batch)/2]); err != nil {
+			return err
+		}
+		// The first half has moved the offsets of the rest.
+		if rest := f.batch(repairs.Open, func(r checks.Result) bool { return has(batch[len(batch)/2:], r) }); len(rest) > 0 {
+			return f.settle(repairs, rest)
+		}
 	}
 	return nil
 }
 
 var errUnconfirmed = errors.New("the repair did not hold")
 
+// attempt gives what the repairs came to, also when they did not hold.
 func (f Fixer) attempt(before Repairs, batch []checks.Result) (Repairs, error) {
 	after := before
 	after.Set, after.Fixed = before.Set.Fork(), slices.Clone(before.Fixed)
@@ -90,10 +106,12 @@ func (f Fixer) attempt(before Repairs, batch []checks.Result) (Repairs, error) {
 		expected[result.ID]--
 	}
 	for range followUps {
+		var edits []checks.Edit
 		for _, result := range batch {
-			if applyEdits(after.Set, result.Edits) != nil {
-				return before, errUnconfirmed
-			}
+			edits = append(edits, result.Edits...)
+		}
+		if applyEdits(after.Set, edits) != nil {
+			return before, errUnconfirmed
 		}
 		var err error
 		if after.Open, err = f.Judge(after.Set); err != nil {
@@ -112,7 +130,7 @@ func (f Fixer) attempt(before Repairs, batch []checks.Result) (Repairs, error) {
 			break
 		}
 	}
-	return before, errUnconfirmed
+	return after, errUnconfirmed
 }
 
 func has(results []checks.Result, wanted checks.Result) bool {

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,13 +41,22 @@ func (t trial) conclusive(ctx context.Context, exam local.Exam, inPlace bool) er
 	if len(exam.Live.Unrun) > 0 {
 		now, before := exam.HookKeys(), t.hooksBefore(ctx, inPlace)
 		if at := slices.IndexFunc(exam.Live.Unrun, func(hook string) bool { return t.rules.Live.Require || now[hook] != before[hook] }); at >= 0 {
-			return errors.New(exam.Live.Unrun[at] + " had to run live and could not: `hsync doctor --live --verbose` says why, and live.exempt in hsync.toml excuses it")
+			return unrunError(exam.Live.Unrun[at], exam.Results)
 		}
 	}
 	if inPlace {
 		return t.SetHooks(exam.HookKeys())
 	}
 	return nil
+}
+
+// unrunError gives the reason itself, as this host's own doctor cannot show it for a hook that is only proposed.
+func unrunError(hook string, results []checks.Result) error {
+	why := ""
+	if at := slices.IndexFunc(results, func(r checks.Result) bool { return r.ID == "live.skipped" && r.Component == hook }); at >= 0 {
+		why = " " + results[at].Message
+	}
+	return fmt.Errorf("%s had to run live and could not.%s To excuse it, list it under live.exempt in hsync.toml and run `hsync gate --accept-policy`", hook, why)
 }
 
 // hooksBefore gives nothing if it cannot tell, so that every hook counts as changed.

@@ -2,6 +2,10 @@ package cli
 
 import (
 	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -68,5 +72,38 @@ func TestEveryCommandsHelpHasAnExampleThatParses(t *testing.T) {
 				t.Errorf("%s: there is no such check", example)
 			}
 		}
+	}
+}
+
+func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
+	const root = "../../../../"
+	pages, _ := filepath.Glob(root + "docs/*.md")
+	// A command line starts a code span, or a line of a code block.
+	inSpan, block, inBlock := regexp.MustCompile("`hsync ([^`]+)`"), regexp.MustCompile("(?s)```(sh|console)\n.*?```"), regexp.MustCompile(`(?m)(?:^|  |\$ )hsync ((?:[^\s#]+ ?)+)`)
+	app, lines := newApp(), 0
+	for _, page := range append(pages, root+"README.md") {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		code := strings.Join(block.FindAllString(string(text), -1), "\n")
+		for _, found := range append(inSpan.FindAllStringSubmatch(string(text), -1), inBlock.FindAllStringSubmatch(code, -1)...) {
+			lines++
+			words := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(found[1]))
+			line := readLine(app, words)
+			if line.command == nil && words[0] != "COMMAND" && words[0] != "--version" {
+				t.Errorf("%s: there is no command for %q", filepath.Base(page), found[1])
+			}
+			for _, word := range words {
+				name, isFlag := strings.CutPrefix(strings.Split(word, "=")[0], "--")
+				if isFlag && line.command != nil && name != "help" &&
+					!slices.ContainsFunc(line.command.Flags, func(flag cli.Flag) bool { return slices.Contains(flag.Names(), name) }) {
+					t.Errorf("%s: %q has no flag %s", filepath.Base(page), found[1], word)
+				}
+			}
+		}
+	}
+	if lines == 0 {
+		t.Error("the manual has no command")
 	}
 }

@@ -34,6 +34,6 @@ func (p *Page) Bundle(plan agent.BundlePlan) {
 // BundleApplied says what does not take effect at once.
 func (p *Page) BundleApplied(plan agent.BundlePlan) {
 	if len(plan.NewSession) > 0 {
-		p.Say("Start a new Claude Code session for %s. `hsync sync` takes the change to other hosts.", aFew(plan.NewSession))
+		p.Say("Start a new Claude Code session for %s.", aFew(plan.NewSession))
 	}
 }

@@ -81,7 +81,8 @@ function parityMatrix(report) {
 /** @param {Finding[]} findings @param {HostStatus} host */
 function parityCell(findings, host) {
   const here = findings.filter((f) => f.hosts.includes(host.name));
-  const said = findings.length === 1 && findings[0].cells[host.name];
+  const first = findings[0].cells[host.name];
+  const said = (findings.length === 1 || (!here.length && findings.every((f) => f.cells[host.name] === first))) && first;
   const word = said && said !== 'fail' && said !== 'warn' && said;
   if (!host.reported) return h('span.muted', { title: 'No word yet' }, '?');
   if (here.some((f) => f.blocking)) return chip('red', '✗ ' + (word || (findings.length > 1 ? here.length : here[0].severity)));

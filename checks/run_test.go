@@ -3,8 +3,10 @@ package checks_test
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"hsync/checks"
@@ -29,6 +31,14 @@ func TestACheckThatCrashesIsAFailure(t *testing.T) {
 		reporting("a.errs", func(*checks.Subject, checks.Report) error { return errors.New("cannot tell") }),
 		reporting("a.works", func(_ *checks.Subject, report checks.Report) error { report(checks.Finding{}); return nil }),
 	}, []checktest.Case{{Name: "others go on", Want: []string{"doctor.crashed high fail", "doctor.crashed high fail", "a.works"}}})
+}
+
+func TestStuckChecksStopNoOther(t *testing.T) {
+	freed := make(chan struct{})
+	free := sync.OnceFunc(func() { close(freed) })
+	stuck := reporting("a.waits", func(*checks.Subject, checks.Report) error { <-freed; return nil })
+	last := reporting("a.frees", func(*checks.Subject, checks.Report) error { free(); return nil })
+	checktest.Run(t, append(slices.Repeat([]*checks.Check{stuck}, runtime.GOMAXPROCS(0)+1), last), []checktest.Case{{Name: "none crashes"}})
 }
 
 func TestResultsAreRedactedBeforeTheyAreShortened(t *testing.T) {

@@ -93,6 +93,7 @@ func (inv *Inventory) readAll() {
 		}
 	}()
 	layers := inv.layers()
+	inv.readAhead()
 	inv.listOwnFiles(layers)
 	inv.readScripts()
 	inv.readSettings()

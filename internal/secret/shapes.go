@@ -205,7 +205,10 @@ func (s *scanner) privateKey(at int) {
 // urlPassword matches the password in scheme://user:password@host.
 func (s *scanner) urlPassword(at int) {
 	at += len("://")
-	authority := s.data[at:until(s.data, at, "/ \t\r\n\"'`", 512)]
+	if bytes.IndexByte(s.data[at:min(len(s.data), at+maxValue)], '@') < 0 {
+		return
+	}
+	authority := s.data[at:until(s.data, at, "/ \t\r\n\"'`", maxValue)]
 	sign, colon := bytes.LastIndexByte(authority, '@'), bytes.IndexByte(authority, ':')
 	if colon < 0 || sign <= colon+1 {
 		return

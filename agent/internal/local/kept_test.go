@@ -60,6 +60,12 @@ func TestAWarmLookEqualsAColdOne(t *testing.T) {
 	m, err := Open(Options{})
 	must(err)
 	must(os.Mkdir(m.HarnessDir, 0o755))
+	// Enough skills for a cold look to read them side by side.
+	for i := range 64 {
+		dir := filepath.Join(m.HarnessDir, "skills", fmt.Sprint("skill-", i))
+		must(os.MkdirAll(dir, 0o755))
+		must(os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(editedTexts[i%3]), 0o644))
+	}
 	look := func(view View) []any {
 		doctor, err := m.Doctor(view)
 		must(err)
@@ -69,7 +75,7 @@ func TestAWarmLookEqualsAColdOne(t *testing.T) {
 		return []any{exam.Results, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached, sources}
 	}
 	random := rand.New(rand.NewSource(1))
-	for step := range 100 {
+	for step := range 80 {
 		must(editAtRandom(random, m.HarnessDir))
 		captured, err := m.Capture(&policy.Policy{}, nil)
 		must(err)

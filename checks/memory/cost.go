@@ -13,13 +13,13 @@ import (
 	"hsync/internal/jsondoc"
 )
 
-// CostMethod says how Cost estimates, in words for a report.
-const CostMethod = "four ASCII characters or one other character to a token"
+// costMethod says how Cost estimates, in words for the manual.
+const costMethod = "four ASCII characters or one other character to a token"
 
 // listedRunes is as much of a description as the client lists.
 const listedRunes = 1536
 
-// Cost estimates, by CostMethod, the tokens that each component adds to every call: instruction files with their
+// Cost estimates, by costMethod, the tokens that each component adds to every call: instruction files with their
 // imports, rules without paths, the chosen output style, the listing line of each skill, command and agent, and the part
 // of MEMORY.md that loads. A component that adds nothing has no entry. Nor has an MCP server, whose tools are known only
 // once it runs.
@@ -141,7 +141,7 @@ var contextCost = &checks.Check{
 	Severity: checks.Info,
 	Title:    "What is loaded on every call",
 	Cause: "Instruction files and their imports, rules without paths, MEMORY.md, the output style and one line for each skill, " +
-		"command and agent are sent with every call. The estimate counts " + CostMethod + ". It leaves out MCP tools and hook output.",
+		"command and agent are sent with every call. The estimate counts " + costMethod + ". It leaves out MCP tools and hook output.",
 	Hint: "hsync inventory shows each component's share. A rule with paths, or a skill, loads only when it is needed.",
 	Run: checks.Infallible(func(subject *checks.Subject, report checks.Report) {
 		inv := subject.Harness

@@ -120,6 +120,6 @@ func (c *cache) save() {
 	c.changed = false
 	maps.DeleteFunc(c.entries, func(_ string, e entry) bool { return !e.fresh(c.now()) })
 	if data, err := json.Marshal(cacheFile{Version: cacheVersion, Entries: c.entries}); err == nil {
-		_ = durable.WriteFile(c.file, data, 0o600)
+		durable.WriteCache(c.file, data)
 	}
 }

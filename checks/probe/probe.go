@@ -39,6 +39,8 @@ type Prober struct {
 	timeout time.Duration
 	// slots bounds how many programs run at once, so that they do not starve each other into a timeout.
 	slots chan struct{}
+	// asking lets the facts that rest on one program share a run of it.
+	asking singleflight.Group
 }
 
 // New returns a Prober without touching the machine.
@@ -59,8 +61,6 @@ type survey struct {
 	gitBash facts.GitBash
 	// path is the PATH of a hook.
 	path []string
-	// asking lets the facts that rest on one program share a run of it.
-	asking singleflight.Group
 	// childEnv is the environment of a program that is asked.
 	childEnv func() []string
 }

@@ -30,10 +30,9 @@ type runFunc = func(context.Context, *checks.Subject, checks.Report) error
 
 // onInventory makes a Run of a function that cannot fail.
 func onInventory(run func(*harness.Inventory, checks.Report)) runFunc {
-	return func(_ context.Context, subject *checks.Subject, report checks.Report) error {
+	return checks.Infallible(func(subject *checks.Subject, report checks.Report) {
 		run(subject.Harness, func(finding checks.Finding) { report(forOwner(finding)) })
-		return nil
-	}
+	})
 }
 
 // forOwner softens a finding in an installed plugin: its author must mend it, and the next update would undo an edit.

@@ -89,6 +89,21 @@ func TestFindGivesKindLineAndOffsets(t *testing.T) {
 	t.Log("missed", total, missed)
 }
 
+// The search takes its input in blocks, and nothing may fall between two.
+func TestFindsASecretAtEveryOffset(t *testing.T) {
+	m := newMaker()
+	for _, secret := range []string{"AK" + "IA" + m.of("ABCDEFGHIJKLMNOPQRSTUVWXYZ234567", 16), "pass" + "word: x7!Kq2#mV9z!4T", "PASS" + "WORD=x7!Kq2#mV9z!4T"} {
+		for offset := range 150 {
+			for _, after := range []string{"", strings.Repeat(" so", 40)} {
+				text := strings.Repeat("to be [é] ", 20)[:offset] + " " + secret + after
+				if found := Find([]byte(text)); len(found) != 1 || found[0].End != len(text)-len(after) {
+					t.Fatalf("in %q: got %v", text, found)
+				}
+			}
+		}
+	}
+}
+
 func TestPrivateKeysNeedABody(t *testing.T) {
 	m := newMaker()
 	first, last := m.of(base62+"+/", 64), m.of(base62, 20)

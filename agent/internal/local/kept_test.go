@@ -19,7 +19,7 @@ var (
 		skills/one/run.sh skills/two/SKILL.md skills/two/skill.md skills/two/references/api.md skills/two/inner/SKILL.md skills/one-old/SKILL.md`)
 	editedTexts = []string{
 		"", "../one/notes.md", "---\nname: a\ndescription: Helps.\n---\nSee [it](notes.md) and references/API.md.\n",
-		"---\ndescripton: [\n---\n@rules/r.md and @gone.md\n", "Read agents/b.md.\nkey: ghp" + "_Zq7Lx2Vb9Rt4Kw8Hn3YcZq7Lx2Vb9Rt4Kw8H\n",
+		"---\nDescription: [\n---\n@rules/r.md and @gone.md\n", "Read agents/b.md.\nkey: ghp" + "_Zq7Lx2Vb9Rt4Kw8Hn3YcZq7Lx2Vb9Rt4Kw8H\n",
 		"---\ndescription: Guards.\nhooks:\n  Stop:\n    - hooks:\n        - {type: command, command: ~/.claude/skills/one/run.sh}\n---\n",
 		"#!/bin/sh\n. ~/.claude/hooks/lib.sh\n", "#!/bin/sh\n# platform: windows\nexit 2\n",
 		`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/run.sh"}]}]}}`,

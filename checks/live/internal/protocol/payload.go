@@ -134,7 +134,7 @@ func (s Session) encode(value any) string {
 	var parts []string
 	switch value := value.(type) {
 	case File:
-		return jsondoc.Compact(s.Spell(value))
+		return jsondoc.Compact(s.spell(value))
 	case Object:
 		for _, field := range value {
 			parts = append(parts, jsondoc.Compact(field.Key)+":"+space+s.encode(field.Value))
@@ -149,8 +149,8 @@ func (s Session) encode(value any) string {
 	return jsondoc.Compact(value)
 }
 
-// Spell gives a path as it is sent.
-func (s Session) Spell(file File) string {
+// spell gives a path as it is sent.
+func (s Session) spell(file File) string {
 	if s.Backslashes {
 		return strings.ReplaceAll(s.abs(file), "/", `\`)
 	}

@@ -78,6 +78,7 @@ func TestEveryCommandsHelpHasAnExampleThatParses(t *testing.T) {
 func TestTheManualNamesOnlyCommandsAndFlagsThatExist(t *testing.T) {
 	const root = "../../../../"
 	pages, _ := filepath.Glob(root + "docs/*.md")
+	pages = slices.DeleteFunc(pages, func(page string) bool { return filepath.Base(page) == "formats.md" }) // It quotes stored text.
 	// A command line starts a code span, or a line of a code block.
 	inSpan, block, inBlock := regexp.MustCompile("`hsync ([^`]+)`"), regexp.MustCompile("(?s)```(sh|console)\n.*?```"), regexp.MustCompile(`(?m)(?:^|  |\$ )hsync ((?:[^\s#]+ ?)+)`)
 	app, lines := newApp(), 0

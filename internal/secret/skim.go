@@ -16,15 +16,10 @@ const minRun = 16
 func skipWords(data []byte, start int) int {
 	const block = 64
 	for ; start+block <= len(data); start += block - minRun + 1 {
-		window := (*[block]byte)(data[start:])
-		// A bit is set for each ASCII byte from + up, which all token characters are.
-		var runs uint64
-		for i := 0; i < block; i += 8 {
-			eight := binary.LittleEndian.Uint64(window[i:])
-			flags := (eight&(0x7f*ones) + (0x80-'+')*ones) &^ eight & (0x80 * ones)
-			runs = runs>>8 | flags*0x0002040810204081&(0xff<<56)
-		}
-		// Then only for those that start minRun such bytes.
+		w := (*[block]byte)(data[start:])
+		runs := fromPlusUp(w[0:]) | fromPlusUp(w[8:])<<8 | fromPlusUp(w[16:])<<16 | fromPlusUp(w[24:])<<24 |
+			fromPlusUp(w[32:])<<32 | fromPlusUp(w[40:])<<40 | fromPlusUp(w[48:])<<48 | fromPlusUp(w[56:])<<56
+		// A bit stays only where minRun of them start.
 		runs &= runs >> 1
 		runs &= runs >> 2
 		runs &= runs >> 4
@@ -33,6 +28,13 @@ func skipWords(data []byte, start int) int {
 		}
 	}
 	return start
+}
+
+// fromPlusUp has a bit for each of eight bytes that is ASCII from + up, as all token characters are.
+func fromPlusUp(data []byte) uint64 {
+	eight := binary.LittleEndian.Uint64(data)
+	flags := (eight&(0x7f*ones) + (0x80-'+')*ones) &^ eight & (0x80 * ones)
+	return flags * 0x0002040810204081 >> 56 // gathers the top bit of each byte
 }
 
 // longRuns visits each run of at least minRun token characters.

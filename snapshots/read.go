@@ -23,13 +23,21 @@ const (
 // ReadTree rebuilds the tree whose root node is given. It trusts nothing that get returns: hashes,
 // names, size and depth are checked, and the result's ID is root.
 func ReadTree(root ID, get func(ID) ([]byte, error)) (Tree, error) {
-	top, err := reader{get: get, seen: map[ID]*node{}}.load(root, 0)
+	return Tree(nil).ReadAlike(root, get)
+}
+
+// ReadAlike is ReadTree for one that may have much in common with t. It gets only the nodes that t does not have.
+func (t Tree) ReadAlike(root ID, get func(ID) ([]byte, error)) (Tree, error) {
+	r := reader{get: get, known: map[ID][]item{}, seen: map[ID]*node{}}
+	if len(t) > 0 {
+		t.encode(func(id ID, _ []byte, items []item) { r.known[id] = items })
+	}
+	top, err := r.load(root, 0)
 	if err != nil {
 		return nil, fmt.Errorf("read tree %s: %w", root.Short(), err)
 	}
 	tree := make(Tree, top.entries)
-	top.unfold(tree, "")
-	if tree.ID() != root || tree.hasFileAsDir() {
+	if !top.unfold(tree, "") || tree.ID() != root {
 		return nil, fmt.Errorf("read tree %s: its entries are repeated, empty or out of order", root.Short())
 	}
 	return tree, nil
@@ -57,8 +65,9 @@ type node struct {
 }
 
 type reader struct {
-	get  func(ID) ([]byte, error)
-	seen map[ID]*node
+	get   func(ID) ([]byte, error)
+	known map[ID][]item
+	seen  map[ID]*node
 }
 
 var errTooDeep = fmt.Errorf("folders are nested more than %d deep", MaxDepth)
@@ -90,6 +99,9 @@ func (r reader) load(id ID, nesting int) (*node, error) {
 }
 
 func (r reader) items(id ID) ([]item, error) {
+	if items, known := r.known[id]; known {
+		return items, checkItems(items)
+	}
 	data, err := r.get(id)
 	if err != nil {
 		return nil, err
@@ -120,33 +132,26 @@ func (n *node) measure(it item, child *node) error {
 	return nil
 }
 
-func (n *node) unfold(tree Tree, prefix string) {
+// unfold reports false when a file has the name of a folder. In a sound tree the file comes first, and other orders
+// give another id.
+func (n *node) unfold(tree Tree, prefix string) bool {
 	for i, it := range n.items {
 		switch it.Kind {
 		case kindPart:
-			n.children[i].unfold(tree, prefix)
+			if !n.children[i].unfold(tree, prefix) {
+				return false
+			}
 		case kindDir:
-			n.children[i].unfold(tree, prefix+it.Name+"/")
+			if _, isFile := tree[prefix+it.Name]; isFile || !n.children[i].unfold(tree, prefix+it.Name+"/") {
+				return false
+			}
 		case kindUnknown:
 			tree[prefix+it.Name] = Entry{Unknown: it.Ref}
 		case kindFile, kindExec:
 			tree[prefix+it.Name] = Entry{ID: it.id(), Exec: it.Kind == kindExec}
 		}
 	}
-}
-
-func (t Tree) hasFileAsDir() bool {
-	for path := range t {
-		for i := range len(path) {
-			if path[i] != '/' {
-				continue
-			}
-			if _, isFile := t[path[:i]]; isFile {
-				return true
-			}
-		}
-	}
-	return false
+	return true
 }
 
 func decodeNode(data []byte) ([]item, error) {
@@ -157,15 +162,22 @@ func decodeNode(data []byte) ([]item, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, it := range items {
-		if it.Kind > kindPart || it.Kind != kindUnknown && len(it.Ref) != len(ID{}) {
-			return nil, fmt.Errorf("the entry %.80q is malformed", it.Name)
-		}
-		if it.Kind != kindPart && !validName(it.Name) {
-			return nil, fmt.Errorf("%.80q is not a file name", it.Name)
-		}
+	if err := checkItems(items); err != nil {
+		return nil, err
 	}
 	return items, nil
+}
+
+func checkItems(items []item) error {
+	for _, it := range items {
+		if it.Kind > kindPart || it.Kind != kindUnknown && len(it.Ref) != len(ID{}) {
+			return fmt.Errorf("the entry %.80q is malformed", it.Name)
+		}
+		if it.Kind != kindPart && !validName(it.Name) {
+			return fmt.Errorf("%.80q is not a file name", it.Name)
+		}
+	}
+	return nil
 }
 
 func validName(name string) bool {

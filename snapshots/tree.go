@@ -21,13 +21,13 @@ type Entry struct {
 type Tree map[string]Entry
 
 // ID returns the id of the tree's root node.
-func (t Tree) ID() ID { return t.encode(nil) }
+func (t Tree) ID() ID { return t.encode(func(ID, []byte, []item) {}) }
 
 // Nodes returns the tree's encoding: a node for each directory, by id. The node of a large
 // directory lists parts, which are nodes too, so that one edit changes few bytes.
 func (t Tree) Nodes() (root ID, nodes map[ID][]byte) {
 	nodes = map[ID][]byte{}
-	return t.encode(nodes), nodes
+	return t.encode(func(id ID, data []byte, _ []item) { nodes[id] = data }), nodes
 }
 
 type kind uint8
@@ -53,13 +53,13 @@ type item struct {
 
 type encoder struct {
 	tree  Tree
-	nodes map[ID][]byte // nil when only the id is wanted
+	visit func(id ID, data []byte, items []item) // for each node
 }
 
-func (t Tree) encode(nodes map[ID][]byte) ID {
+func (t Tree) encode(visit func(ID, []byte, []item)) ID {
 	paths := slices.AppendSeq(make([]string, 0, len(t)), maps.Keys(t))
 	slices.Sort(paths)
-	return encoder{t, nodes}.dir(paths, 0)
+	return encoder{t, visit}.dir(paths, 0)
 }
 
 // dir encodes the directory that holds paths, which are sorted and share their first skip bytes.
@@ -90,9 +90,7 @@ func (e encoder) node(items []item, level int) ID {
 	}
 	data := codec.Encode(items)
 	id := Sum(data)
-	if e.nodes != nil {
-		e.nodes[id] = data
-	}
+	e.visit(id, data, items)
 	return id
 }
 

@@ -159,3 +159,19 @@ func TestIDAsText(t *testing.T) {
 		}
 	}
 }
+
+func TestReadAlikeGetsOnlyWhatDiffers(t *testing.T) {
+	before := Tree{}
+	for i := range 1000 {
+		before[fmt.Sprintf("skills/%d/%d.md", i/5, i)] = Entry{ID: Sum(fmt.Append(nil, i))}
+	}
+	after := maps.Clone(before)
+	after["skills/7/new.md"] = Entry{ID: Sum(nil), Exec: true}
+	delete(after, "skills/7/35.md")
+	root, nodes := after.Nodes()
+	gets := 0
+	read, err := before.ReadAlike(root, func(id ID) ([]byte, error) { gets++; return nodes[id], nil })
+	if err != nil || !maps.Equal(read, after) || gets > 5 {
+		t.Errorf("read %d files with %d gets, error %v", len(read), gets, err)
+	}
+}

@@ -2,12 +2,7 @@ package live
 
 import (
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
-	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"hsync/checks"
@@ -30,14 +25,13 @@ type doctor struct {
 }
 
 func (d *doctor) run(ctx context.Context) error {
-	if !d.CachedOnly {
-		if err := d.measure(ctx); err != nil {
-			return err
-		}
+	if d.CachedOnly {
+		d.recallUnder(new(measurement))
+	} else if err := d.prepare(ctx); err != nil {
+		return err
 	}
 	var keys []string
 	for _, c := range slices.Concat(d.hooks, d.servers) {
-		d.recall(c)
 		keys = append(keys, c.key)
 	}
 	runKey := hash(keys)
@@ -85,26 +79,6 @@ func (d *doctor) keep(runKey string, ran []*candidate) {
 func (d *doctor) settle(c *candidate, found *outcome) {
 	found.Confinement, found.Conditions, found.Made = d.confinement, d.conditions, d.subject.Now
 	c.outcome = found
-}
-
-// measure learns what confinement this machine offers, on which results and the starting of servers depend.
-func (d *doctor) measure(ctx context.Context) error {
-	if string(d.subject.Facts.OS) != runtime.GOOS || d.subject.Facts.Stock {
-		return errors.New("a stock profile cannot run hooks")
-	}
-	dir, err := os.MkdirTemp("", stage.Prefix)
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	box, err := sandbox.Open(ctx, sandbox.Options{Dir: dir, RealHome: d.Home, Hide: hidden(d.subject, d.Options), Env: d.Env})
-	if err != nil {
-		return err
-	}
-	d.confinement = box.Confinement()
-	env := strings.Join(slices.Sorted(slices.Values(box.Env())), "\n")
-	d.conditions = hash(d.confinement.Files, d.confinement.Network, strings.ReplaceAll(env, filepath.Base(dir), ""))
-	return box.Close()
 }
 
 // trials lists the hooks that have no result yet, and those that may write what they read.

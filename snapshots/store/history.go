@@ -65,18 +65,22 @@ func (s *Store) putTrees(scanned Scanned) (root snapshots.ID, exact map[fs.FileM
 		}
 		root = putNodes(scanned.Tree, b.putShared)
 	}
-	byMode := map[fs.FileMode]snapshots.Tree{}
-	for path, file := range scanned.Exact {
-		if file.ID != scanned.Tree[path].ID && !s.holds(file.ID) {
-			return root, nil, fmt.Errorf("the exact content of %q is %w", path, ErrNotFound)
-		}
-		if byMode[file.Mode] == nil {
-			byMode[file.Mode] = snapshots.Tree{}
-		}
-		byMode[file.Mode][path] = snapshots.Entry{ID: file.ID}
+	counts := map[fs.FileMode]int{}
+	for _, file := range scanned.Exact {
+		counts[file.Mode]++
 	}
 	exact = map[fs.FileMode]snapshots.ID{}
-	for mode, tree := range byMode {
+	for mode, count := range counts {
+		tree := make(snapshots.Tree, count)
+		for path, file := range scanned.Exact {
+			if file.Mode != mode {
+				continue
+			}
+			if file.ID != scanned.Tree[path].ID && !s.holds(file.ID) {
+				return root, nil, fmt.Errorf("the exact content of %q is %w", path, ErrNotFound)
+			}
+			tree[path] = snapshots.Entry{ID: file.ID}
+		}
 		exact[mode] = putNodes(tree, b.putPrivate)
 	}
 	return root, exact, b.Commit()

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -79,7 +80,13 @@ func (p *pack) span(row int) (offset, length int64) {
 }
 
 func (p *pack) find(id snapshots.ID) (row int, found bool) {
-	return sort.Find(p.rows(), func(i int) int { return bytes.Compare(id[:], p.index[i*rowSize:][:idSize]) })
+	head := binary.BigEndian.Uint64(id[:])
+	return sort.Find(p.rows(), func(i int) int {
+		if other := binary.BigEndian.Uint64(p.index[i*rowSize:]); other != head {
+			return cmp.Compare(head, other)
+		}
+		return bytes.Compare(id[:], p.index[i*rowSize:][:idSize])
+	})
 }
 
 // stored returns one object, still encoded.

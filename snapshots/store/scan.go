@@ -91,6 +91,8 @@ type scanner struct {
 	started  time.Time
 	batch    *Batch
 	failed   *atomic.Bool
+	// lastIsWhole is set when the store is known to hold all of the last scan with this cache.
+	lastIsWhole bool
 }
 
 // fileState is what a scan learned of one file, and what the cache keeps.
@@ -121,12 +123,13 @@ func (s scanner) scan() (Scanned, error) {
 	}
 	if s.Store != nil {
 		s.batch = s.Store.Batch()
+		s.lastIsWhole = s.Cache.states != nil && s.Store.isWhole(s.Cache.last.ID)
 	}
 	states := s.examineAll(folders)
 	var saving sync.WaitGroup
 	scanned, same := s.Cache.lastScan(states)
 	saving.Go(func() { s.Cache.keep(states) })
-	if !same || !s.hasModes || s.Store != nil && !s.Store.isWhole(scanned.ID) {
+	if !same || !s.hasModes || s.Store != nil && !s.lastIsWhole {
 		scanned = s.assemble(states)
 	}
 	saving.Wait()
@@ -193,7 +196,7 @@ func (s scanner) isStored(f *fileState) bool {
 	if s.Store == nil {
 		return true
 	}
-	return (f.Unknown != "" || s.Store.shared.has(f.Portable)) && (f.Exact == f.Portable || s.Store.holds(f.Exact))
+	return (f.Unknown != "" || s.lastIsWhole || s.Store.shared.has(f.Portable)) && (f.Exact == f.Portable || s.Store.holds(f.Exact))
 }
 
 func (s scanner) convert(path string, data []byte) fileState {

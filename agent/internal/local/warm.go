@@ -78,7 +78,8 @@ func (m *Machine) Tree(id snapshots.ID) (snapshots.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	tree, err := objects.ReadTree(id)
+	last, _ := m.LastRecorded()
+	tree, err := last.Tree.ReadAlike(id, objects.Get)
 	if err == nil {
 		m.warm.noteTree(id, tree)
 	}

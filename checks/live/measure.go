@@ -1,0 +1,71 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"hsync/checks/live/internal/stage"
+	"hsync/checks/sandbox"
+)
+
+// measurement is what opening a sandbox showed, and setting a hash of what it was opened with.
+type measurement struct {
+	setting, conditions string
+	confinement         sandbox.Confinement
+}
+
+// lastMeasurement spares an agent from opening a sandbox only to find that nothing needs to run. One that confined
+// no files is not kept, so that a machine which has learnt to is noticed at once.
+var lastMeasurement atomic.Pointer[measurement]
+
+// prepare learns what confinement this machine offers, on which results and the starting of servers depend, and recalls
+// the results that stand. Nothing runs on the word of an earlier measurement.
+func (d *doctor) prepare(ctx context.Context) error {
+	if string(d.subject.Facts.OS) != runtime.GOOS || d.subject.Facts.Stock {
+		return errors.New("a stock profile cannot run hooks")
+	}
+	options := sandbox.Options{RealHome: d.Home, Hide: hidden(d.subject, d.Options), Env: d.Env}
+	setting := hash(options.RealHome, options.Hide, options.Env)
+	if last := lastMeasurement.Load(); last != nil && last.setting == setting {
+		if d.recallUnder(last); len(d.trials())+len(d.startable()) == 0 {
+			return nil
+		}
+	}
+	measured, err := measure(ctx, options)
+	if err != nil {
+		return err
+	}
+	if measured.setting = setting; measured.confinement.Files {
+		lastMeasurement.Store(measured)
+	}
+	d.recallUnder(measured)
+	return nil
+}
+
+func (d *doctor) recallUnder(m *measurement) {
+	d.confinement, d.conditions = m.confinement, m.conditions
+	for _, c := range slices.Concat(d.hooks, d.servers) {
+		c.outcome = nil
+		d.recall(c)
+	}
+}
+
+func measure(ctx context.Context, options sandbox.Options) (_ *measurement, err error) {
+	if options.Dir, err = os.MkdirTemp("", stage.Prefix); err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(options.Dir)
+	box, err := sandbox.Open(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	confinement, env := box.Confinement(), strings.Join(slices.Sorted(slices.Values(box.Env())), "\n")
+	conditions := hash(confinement.Files, confinement.Network, strings.ReplaceAll(env, filepath.Base(options.Dir), ""))
+	return &measurement{conditions: conditions, confinement: confinement}, box.Close()
+}

@@ -8,11 +8,14 @@ import (
 
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/watch"
+	"hsync/agent/internal/wire"
 	"hsync/checks/portable"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
 )
 
-// A scan catches the edits that a watch misses. Where that is only those made through a hard link or by another
-// machine, a large harness is scanned less often, so that resting costs the same at any size.
+// A scan catches the edits that a watch misses. Where those can only be made through a hard link or by another
+// machine, a large harness leans on its watch and is scanned less often, so that resting costs the same at any size.
 const scanEvery, restPerFile = 12 * time.Second, 3 * time.Millisecond
 
 // harnessWatch hints at edits to what travels.
@@ -22,6 +25,8 @@ type harnessWatch struct {
 	rules atomic.Pointer[portable.Rules]
 	// pause is how long may pass without a scan.
 	pause time.Duration
+	// covered stands for the capture that is being followed.
+	covered snapshots.ID
 }
 
 // watchHarness gives a watch that tries again at each cover, even along with an error.
@@ -34,13 +39,31 @@ func (h *Host) watchHarness() (_ *harnessWatch, err error) {
 	return w, err
 }
 
+func shapeOf(captured local.Capture) snapshots.ID {
+	return wire.Hash([]any{captured.ID, captured.Empty, captured.Linked, captured.Rules})
+}
+
+func (w *harnessWatch) covers(captured local.Capture) bool { return shapeOf(captured) == w.covered }
+
 // cover follows the folders of a capture, and hints at once if any was unwatched until now.
 func (w *harnessWatch) cover(captured local.Capture) {
 	w.rules.Store(new(captured.Rules))
+	w.covered = shapeOf(captured)
 	if w.Cover(slices.AppendSeq(slices.Clip(captured.Empty), maps.Keys(captured.Tree))) {
 		w.Suspect()
 	}
 	if w.pause = scanEvery; w.Thorough() && !captured.Linked {
 		w.pause = min(max(scanEvery, time.Duration(len(captured.Tree))*restPerFile), rejudgeEvery)
 	}
+}
+
+// edits is nil unless the harness leans on its watch, and that has missed nothing since the last call.
+func (w *harnessWatch) edits() *store.Edits {
+	if w.pause == scanEvery {
+		return nil
+	}
+	if paths, all := w.Edited(); all {
+		return &store.Edits{Paths: paths}
+	}
+	return nil
 }

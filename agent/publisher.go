@@ -4,7 +4,6 @@ import (
 	"context"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
 	"hsync/snapshots"
+	"hsync/snapshots/store"
 	"hsync/transport"
 )
 
@@ -31,9 +31,12 @@ type publisher struct {
 	// policy is the one that the last look followed.
 	policy atomic.Pointer[snapshots.ID]
 
-	edited   func()
-	judgedAt time.Time
-	judged   map[string]snapshots.File
+	watcher *harnessWatch
+	edited  func()
+	// scannedAt is when the whole harness was last looked at.
+	scannedAt time.Time
+	judgedAt  time.Time
+	judged    map[string]snapshots.File
 
 	mu    sync.Mutex
 	entry digests.Entry
@@ -98,11 +101,10 @@ func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edit
 		p.log.Warn("cannot watch the harness, so edits show only at the next scan", "every", scanEvery, "cause", err)
 	}
 	defer watcher.Close()
-	var covered local.Capture
+	p.watcher = watcher
 	for rejudge, stirred := true, true; ; {
 		captured, ok := p.look(ctx, rejudge, announce)
-		if ok && (stirred || rejudge || captured.ID != covered.ID || !slices.Equal(captured.Empty, covered.Empty)) {
-			covered = captured
+		if ok && (stirred || !watcher.covers(captured)) {
 			watcher.cover(captured)
 		}
 		rejudge, stirred = false, false
@@ -113,10 +115,12 @@ func (p *publisher) run(ctx context.Context, announce func(transport.Hint), edit
 			rejudge = true
 		case <-watcher.Changed:
 			stirred = true
-		case <-time.After(watcher.pause):
+		case <-time.After(p.untilScan()):
 		}
 	}
 }
+
+func (p *publisher) untilScan() time.Duration { return p.watcher.pause - time.Since(p.scannedAt) }
 
 func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transport.Hint)) (local.Capture, bool) {
 	p.mu.Lock()
@@ -130,7 +134,11 @@ func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transp
 	p.mu.Unlock()
 	defer close(over)
 
-	captured, entry, err := p.publish(ctx, rejudge || failedBefore, before)
+	edits := p.watcher.edits()
+	if edits == nil || failedBefore || p.untilScan() <= 0 {
+		edits, p.scannedAt = nil, time.Now()
+	}
+	captured, entry, err := p.publish(ctx, edits, rejudge || failedBefore, before)
 	p.mu.Lock()
 	p.entry, p.err = entry, err
 	p.mu.Unlock()
@@ -145,14 +153,14 @@ func (p *publisher) look(ctx context.Context, rejudge bool, announce func(transp
 	return captured, err == nil
 }
 
-func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entry) (local.Capture, digests.Entry, error) {
+func (p *publisher) publish(ctx context.Context, edits *store.Edits, rejudge bool, last digests.Entry) (local.Capture, digests.Entry, error) {
 	machine := p.host.machine
 	accepted, rules, err := machine.InForce()
 	p.policy.Store(new(accepted.ID()))
 	if err != nil {
 		return local.Capture{}, last, err
 	}
-	recorded, err := machine.Snapshot(ctx, rules, p.host.name(), local.Edited)
+	recorded, err := machine.SnapshotEdits(ctx, rules, p.host.name(), edits)
 	captured := recorded.Capture
 	unchanged := captured.ID == last.Tree && maps.Equal(captured.Exact, p.judged)
 	if err != nil || unchanged && !rejudge && time.Since(p.judgedAt) < rejudgeEvery {

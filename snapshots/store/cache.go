@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"io/fs"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -23,6 +24,9 @@ type Cache struct {
 	states []*fileState
 	files  map[string]*fileState
 	last   Scanned
+	// folders are the last scan's, if a watcher could vouch for them.
+	folders    []*folder
+	includeKey string
 	// unsaved is the work, in reads, that another process would do for lack of what File does not have.
 	unsaved int64
 }
@@ -58,12 +62,12 @@ func (f *fileState) readRow(b []byte) (rest []byte, ok bool) {
 	number := func(i int) int64 { return int64(binary.BigEndian.Uint64(b[8*i:])) }
 	f.Stamp = stamp{Mode: fs.FileMode(number(0)), Size: number(1), Mtime: number(2), Ctime: number(3), Inode: uint64(number(4))}
 	f.Exact, f.Portable, f.Shebang, f.Settled = snapshots.ID(b[40:]), snapshots.ID(b[72:]), b[104] == 1, true
-	path, unknown, text := int64(binary.BigEndian.Uint32(b[105:])), int64(binary.BigEndian.Uint32(b[109:])), b[rowHead:]
-	if path+unknown > int64(len(text)) {
+	name, unknown, text := int64(binary.BigEndian.Uint32(b[105:])), int64(binary.BigEndian.Uint32(b[109:])), b[rowHead:]
+	if name+unknown > int64(len(text)) {
 		return nil, false
 	}
-	f.Path, f.Unknown = string(text[:path]), string(text[path:path+unknown])
-	return text[path+unknown:], true
+	f.Path, f.Unknown = string(text[:name]), string(text[name:name+unknown])
+	return text[name+unknown:], true
 }
 
 func (c *Cache) load(key string) {
@@ -72,8 +76,8 @@ func (c *Cache) load(key string) {
 	}
 }
 
-func readCache(path, key string) map[string]*fileState {
-	data, err := os.ReadFile(path)
+func readCache(file, key string) map[string]*fileState {
+	data, err := os.ReadFile(file)
 	if err != nil {
 		return nil
 	}
@@ -91,6 +95,25 @@ func readCache(path, key string) map[string]*fileState {
 		files[states[i].Path] = &states[i]
 	}
 	return files
+}
+
+// untouched lists, by prefix, the last scan's folders that hold none of these paths and lie in none.
+func (c *Cache) untouched(edited []string) map[string]*folder {
+	holding, whole := map[string]bool{}, map[string]bool{}
+	for _, name := range edited {
+		dir, _ := path.Split(name)
+		holding[dir], whole[name+"/"] = true, true
+	}
+	untouched := make(map[string]*folder, len(c.folders))
+	for _, dir := range c.folders {
+		if dir.parent != nil && whole[dir.parent.prefix] {
+			whole[dir.prefix] = true
+		}
+		if !whole[dir.prefix] && !holding[dir.prefix] {
+			untouched[dir.prefix] = dir
+		}
+	}
+	return untouched
 }
 
 // lastScan also reports whether it had the same files, whatever their times.

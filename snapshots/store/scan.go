@@ -26,6 +26,10 @@ type ScanOptions struct {
 	// Cache remembers files between scans. CacheKey must change whenever Convert's answers may.
 	Cache    *Cache
 	CacheKey string
+	// Edits, if set, spares the folders in which nothing has changed since the last scan with this Cache. It is not
+	// heeded if that scan had another IncludeKey, which must change whenever Include's answers may.
+	Edits      *Edits
+	IncludeKey string
 	// Store receives the contents and the tree's nodes. With none, they are only hashed.
 	Store *Store
 	// Parent gives the execute bits on Windows, where a new file has one if it starts with "#!".
@@ -33,6 +37,9 @@ type ScanOptions struct {
 	// NoModes tells [ScanFS] that the files come from a Windows disk, so that Parent applies there too.
 	NoModes bool
 }
+
+// Edits is a watcher's word that no other path has been changed, made or removed.
+type Edits struct{ Paths []string }
 
 // Scanned is the state of a folder. Scans with one Cache may share their maps, which must not be changed.
 type Scanned struct {
@@ -111,21 +118,29 @@ func (s scanner) scan() (Scanned, error) {
 	s.Cache.mu.Lock()
 	defer s.Cache.mu.Unlock()
 	s.started, s.failed = time.Now(), new(atomic.Bool)
-	var loading sync.WaitGroup
-	loading.Go(func() { s.Cache.load(s.CacheKey) })
-	w := walker{source: s.source, include: s.Include, glance: glance{started: s.started}}
-	if w.include == nil {
-		w.include = func(string, bool) bool { return true }
-	}
-	folders, err := w.walk()
-	if loading.Wait(); err != nil {
-		return Scanned{}, err
-	}
 	if s.Store != nil {
 		s.batch = s.Store.Batch()
 		s.lastIsWhole = s.Cache.states != nil && s.Store.isWhole(s.Cache.last.ID)
 	}
+	w := walker{source: s.source, include: s.Include, glance: glance{started: s.started}}
+	if w.include == nil {
+		w.include = func(string, bool) bool { return true }
+	}
+	if s.Edits != nil && s.Cache.key == s.CacheKey && s.Cache.includeKey == s.IncludeKey && (s.Store == nil || s.lastIsWhole) {
+		w.untouched = s.Cache.untouched(s.Edits.Paths)
+	}
+	var loading sync.WaitGroup
+	loading.Go(func() { s.Cache.load(s.CacheKey) })
+	folders, err := w.walk()
+	if loading.Wait(); err != nil {
+		s.Cache.folders = nil
+		return Scanned{}, err
+	}
 	states := s.examineAll(folders)
+	// No watch sees what happens behind a link, or that a file can be read again.
+	if s.Cache.folders, s.Cache.includeKey = folders, s.IncludeKey; w.linked.Load() || s.failed.Load() {
+		s.Cache.folders = nil
+	}
 	var saving sync.WaitGroup
 	scanned, same := s.Cache.lastScan(states)
 	saving.Go(func() { s.Cache.keep(states) })
@@ -140,11 +155,11 @@ func (s scanner) scan() (Scanned, error) {
 		s.Store.whole.Store(scanned.ID, true)
 	}
 	// A failure to read may pass with no change of stamp.
-	if scanned.Linked = w.linked.Load(); s.hasModes && !s.failed.Load() {
+	if scanned.Linked = w.linked.Load(); s.hasModes && !s.failed.Load() && w.untouched == nil {
 		scanned.Glance = w.glance.sum()
 	}
 	for _, dir := range folders {
-		if scanned.Skipped = append(scanned.Skipped, dir.skipped...); len(dir.files)+len(dir.folders) == 0 {
+		if scanned.Skipped = append(scanned.Skipped, dir.skipped...); len(dir.states)+len(dir.folders) == 0 {
 			scanned.Empty = append(scanned.Empty, dir.prefix)
 		}
 	}
@@ -165,7 +180,14 @@ func (s scanner) examineAll(folders []*folder) []*fileState {
 			states[i] = s.examine(*files[i])
 		}
 	})
-	return slices.DeleteFunc(states, func(state *fileState) bool { return state == nil })
+	all := make([]*fileState, 0, max(len(states), len(s.Cache.states)))
+	for _, dir := range folders {
+		// A folder that was not listed has its states already.
+		dir.states, states = append(dir.states, states[:len(dir.files)]...), states[len(dir.files):]
+		dir.files, dir.states = nil, slices.DeleteFunc(dir.states, func(state *fileState) bool { return state == nil })
+		all = append(all, dir.states...)
+	}
+	return all
 }
 
 // examine gives nil for a file that has just been removed.

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -247,5 +248,48 @@ func TestAScanWithACacheEqualsOneWithout(t *testing.T) {
 		glanced[got.Glance] = got.ID
 		equal(t, "id", got.ID, got.Tree.ID())
 		equal(t, "missing", len(openStore(t, o.Store.dir).Missing(got.ID)), 0)
+	}
+}
+
+func TestAScanOfTheEditsEqualsAWholeOne(t *testing.T) {
+	root, random := t.TempDir(), rand.New(rand.NewPCG(3, 4))
+	var asked atomic.Int64
+	include := func(path string, _ bool) bool { asked.Add(1); return !strings.HasSuffix(path, "2") }
+	o := ScanOptions{Cache: new(Cache), Store: newStore(t), Include: include}
+	pick := func(depth int) string {
+		names := make([]string, depth)
+		for i := range names {
+			names[i] = fmt.Sprint("n", random.IntN(4))
+		}
+		return strings.Join(names, "/")
+	}
+	var partly, wholly int64
+	for step := range 200 {
+		name, other := pick(1+random.IntN(3)), pick(2)
+		switch random.IntN(6) {
+		case 0:
+			check(t, os.RemoveAll(filepath.Join(root, name)))
+		case 1:
+			name = pick(2)
+			_ = os.Rename(filepath.Join(root, name), filepath.Join(root, other)) // Often one is absent or the other full.
+		default:
+			name = pick(3)
+			files{name: fmt.Sprint(step)}.writeTo(t, root)
+		}
+		// A watcher names the first folder that is new, and nothing in it.
+		for name != "." && !slices.ContainsFunc(o.Cache.folders, func(f *folder) bool { return f.prefix == strings.TrimSuffix(name, filepath.Base(name)) }) {
+			name = filepath.ToSlash(filepath.Dir(name))
+		}
+		o.Edits = &Edits{Paths: []string{name, other}}
+		got := scan(t, root, o)
+		partly += asked.Swap(0)
+		want := scan(t, root, ScanOptions{Include: include})
+		wholly += asked.Swap(0)
+		equal(t, "files", got.Exact, want.Exact)
+		equal(t, "id", got.ID, want.ID)
+		equal(t, "skipped", slices.Sorted(slices.Values(got.Skipped)), slices.Sorted(slices.Values(want.Skipped)))
+	}
+	if partly >= wholly {
+		t.Errorf("going by the edits met %d paths, and whole scans %d", partly, wholly)
 	}
 }

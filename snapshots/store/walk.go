@@ -46,6 +46,8 @@ type folder struct {
 	files   []found
 	folders []*folder
 	skipped []string
+	// states take the place of files once those have been examined.
+	states []*fileState
 }
 
 // within reports whether dir is, or holds, any folder of the chain. A link to such a place is a loop.
@@ -61,6 +63,9 @@ func (f *folder) within(dir string) bool {
 type walker struct {
 	source  source
 	include func(path string, dir bool) bool
+	// untouched has, by prefix, the folders that need not be listed again.
+	untouched map[string]*folder
+
 	visited atomic.Int64
 	linked  atomic.Bool
 	glance  glance
@@ -110,6 +115,14 @@ func (w *walker) open(dir *folder) {
 }
 
 func (w *walker) list(dir *folder) error {
+	if known := w.untouched[dir.prefix]; known != nil && known.actual == dir.actual {
+		dir.states, dir.skipped = known.states, known.skipped
+		for _, below := range known.folders {
+			dir.folders = append(dir.folders, &folder{prefix: below.prefix, actual: below.actual, depth: below.depth, parent: dir})
+		}
+		w.visited.Add(int64(len(dir.states) + len(dir.folders)))
+		return nil
+	}
 	return w.source.list(dir.actual, func(entries []dirEntry, stat statFunc) {
 		room, _ := w.rooms.Get().(*[]found)
 		if room == nil {

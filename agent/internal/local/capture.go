@@ -82,6 +82,10 @@ type knownReach struct {
 
 // Capture takes this host's harness. With no store it only hashes.
 func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, error) {
+	return m.capture(rules, into, nil)
+}
+
+func (m *Machine) capture(rules *policy.Policy, into *store.Store, edits *store.Edits) (Capture, error) {
 	if err := m.RequireHarness(); err != nil {
 		return Capture{}, err
 	}
@@ -91,6 +95,7 @@ func (m *Machine) Capture(rules *policy.Policy, into *store.Store) (Capture, err
 		captured.Rules.Reached = reached
 		options := m.scanOptions(captured.Rules, into)
 		options.Cache, options.CacheKey = &m.warm.stats, Version()+captured.Rules.Key()
+		options.Edits, options.IncludeKey = edits, hashRules(captured.Rules).String()
 		captured.Scanned, err = store.Scan(m.HarnessDir, options)
 		return err
 	}

@@ -1,7 +1,6 @@
 package local
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"hsync/checks/policy"
 	"hsync/internal/durable"
 	"hsync/snapshots"
+	"hsync/snapshots/store"
 )
 
 // Edited is the message of a snapshot of what some other program did.
@@ -28,6 +28,27 @@ func (m *Machine) Snapshot(ctx context.Context, rules *policy.Policy, host, mess
 	return m.Change(ctx, rules, host, message, nil, nil)
 }
 
+// SnapshotEdits is Snapshot for a watcher, which may know all that has changed.
+func (m *Machine) SnapshotEdits(ctx context.Context, rules *policy.Policy, host string, edits *store.Edits) (Recorded, error) {
+	release, err := m.holdRecovered(ctx)
+	if err != nil {
+		return Recorded{}, err
+	}
+	defer release()
+	return m.record(rules, host, Edited, edits)
+}
+
+func (m *Machine) holdRecovered(ctx context.Context) (release func(), err error) {
+	if release, err = m.Hold(ctx); err != nil {
+		return nil, err
+	}
+	if err := m.Recover(); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
 // Hold keeps every other hsync from recording or pruning. Whoever stores objects and then names them holds it
 // throughout. Snapshot and Change take it themselves.
 func (m *Machine) Hold(ctx context.Context) (release func(), err error) {
@@ -36,16 +57,16 @@ func (m *Machine) Hold(ctx context.Context) (release func(), err error) {
 
 // Name records the harness under the owner's message, even if history already ends with the same files.
 func (m *Machine) Name(ctx context.Context, rules *policy.Policy, host, message string) (Recorded, error) {
-	release, err := m.Hold(ctx)
+	release, err := m.holdRecovered(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}
 	defer release()
 	objects, err := m.Store()
-	if err = cmp.Or(err, m.Recover()); err != nil {
+	if err != nil {
 		return Recorded{}, err
 	}
-	recorded, err := m.record(rules, host, message)
+	recorded, err := m.record(rules, host, message, nil)
 	if err == nil && recorded.Snapshot.Message != message {
 		recorded.Snapshot, err = objects.Name(snapshots.Snapshot{Host: host, Message: message})
 		recorded.New = true
@@ -56,17 +77,14 @@ func (m *Machine) Name(ctx context.Context, rules *policy.Policy, host, message 
 // Change records the harness before and after write. No other hsync records meanwhile, so history never holds half
 // of a change, and names it rightly.
 func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why string, steps snapshots.Plan, write func() error) (Recorded, error) {
-	unlock, err := m.Hold(ctx)
+	release, err := m.holdRecovered(ctx)
 	if err != nil {
 		return Recorded{}, err
 	}
-	defer unlock()
-	if err := m.Recover(); err != nil {
-		return Recorded{}, err
-	}
+	defer release()
 	if write != nil {
 		if !m.warm.justRecorded(steps) {
-			if _, err := m.record(rules, host, Edited); err != nil {
+			if _, err := m.record(rules, host, Edited, nil); err != nil {
 				return Recorded{}, err
 			}
 		}
@@ -74,10 +92,10 @@ func (m *Machine) Change(ctx context.Context, rules *policy.Policy, host, why st
 			return Recorded{}, err
 		}
 	}
-	return m.record(rules, host, why)
+	return m.record(rules, host, why, nil)
 }
 
-func (m *Machine) record(rules *policy.Policy, host, message string) (recorded Recorded, err error) {
+func (m *Machine) record(rules *policy.Policy, host, message string, edits *store.Edits) (recorded Recorded, err error) {
 	defer func() {
 		if err != nil {
 			m.warm.forgetRecorded()
@@ -87,7 +105,7 @@ func (m *Machine) record(rules *policy.Policy, host, message string) (recorded R
 	if err != nil {
 		return recorded, err
 	}
-	if recorded.Capture, err = m.Capture(rules, objects); err != nil {
+	if recorded.Capture, err = m.capture(rules, objects, edits); err != nil {
 		return recorded, err
 	}
 	last, _ := m.LastRecorded()

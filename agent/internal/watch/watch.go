@@ -5,7 +5,9 @@ import (
 	"path"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -29,6 +31,9 @@ type Watcher struct {
 	opened int
 	// gaps is set when a folder that was wanted is not watched.
 	gaps bool
+
+	edits edits
+	mark  atomic.Pointer[marker]
 }
 
 // New watches root, passing on events for the paths that matter. Where the system has no watches to spare it
@@ -38,7 +43,7 @@ func New(root string, matters func(path string) bool) (*Watcher, error) {
 }
 
 func newFor(goos, root string, matters func(path string) bool) (*Watcher, error) {
-	w := &Watcher{Changed: make(chan struct{}, 1), root: root, goos: goos, matters: matters}
+	w := &Watcher{Changed: make(chan struct{}, 1), root: root, goos: goos, matters: matters, edits: edits{lost: true}}
 	return w, w.start()
 }
 
@@ -136,14 +141,21 @@ func (w *Watcher) settle(events *fsnotify.Watcher) {
 			if w.goos == "darwin" && event.Has(fsnotify.Create) {
 				w.countCreation(events)
 			}
+			if mark := w.mark.Load(); mark != nil && event.Name == mark.name {
+				mark.pass()
+			}
 			relative, _ := filepath.Rel(w.root, event.Name)
-			if relative = path.Clean(filepath.ToSlash(relative)); relative != "." && !w.matters(relative) {
+			if relative = path.Clean(filepath.ToSlash(relative)); strings.HasPrefix(relative, "../") {
+				continue
+			}
+			if w.edits.note(relative); relative != "." && !w.matters(relative) {
 				continue
 			}
 		case <-events.Errors: // Events were dropped.
+			w.edits.note(".")
 		case <-settled.C:
 			first = time.Time{}
-			w.Suspect()
+			w.hint()
 			continue
 		}
 		if first.IsZero() {
@@ -153,8 +165,13 @@ func (w *Watcher) settle(events *fsnotify.Watcher) {
 	}
 }
 
-// Suspect gives a hint.
+// Suspect hints that anything may have changed.
 func (w *Watcher) Suspect() {
+	w.edits.note(".")
+	w.hint()
+}
+
+func (w *Watcher) hint() {
 	select {
 	case w.Changed <- struct{}{}:
 	default:

@@ -117,3 +117,31 @@ func TestAFileInANewEmptyFolderIsNoticed(t *testing.T) {
 	fill(t, root, "rules/%d.md", 1, 1)
 	awaitHint(t, w)
 }
+
+func TestEditedHasEveryEditUpToTheMoment(t *testing.T) {
+	root := t.TempDir()
+	w, err := New(root, func(string) bool { return false })
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Close()
+	w.Cover(fill(t, root, "rules/%d.md", 1, 1))
+	if _, all := w.Edited(); all {
+		t.Error("nothing is known of the time before the watch")
+	}
+	vouched := 0
+	for i := range 50 {
+		name := fmt.Sprintf("rules/new-%d.md", i)
+		if err := os.WriteFile(filepath.Join(root, name), nil, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		if paths, all := w.Edited(); all && !slices.Contains(paths, name) {
+			t.Fatalf("%s is not among %v", name, paths)
+		} else if all {
+			vouched++
+		}
+	}
+	if vouched > 0 != (runtime.GOOS == "linux") {
+		t.Errorf("it vouched for %d lists", vouched)
+	}
+}

@@ -2,9 +2,11 @@
 package watch
 
 import (
+	"maps"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -80,22 +82,24 @@ func (w *Watcher) Cover(files []string) bool {
 	if w.events == nil && w.start() != nil {
 		return false
 	}
-	added := false
-	w.gaps = false
+	// Removals go first, since a folder that was renamed is still watched under its old name.
+	stale := maps.Clone(watched)
 	for _, f := range wanted {
-		switch {
-		case watched[f.dir]:
-		case w.events.Add(f.dir) == nil:
-			added, w.opened = true, w.opened+f.cost
-		default:
-			w.gaps = true
-		}
-		delete(watched, f.dir)
+		delete(stale, f.dir)
 	}
-	for dir := range watched {
+	for dir := range stale {
 		_ = w.events.Remove(dir) // It may have gone with its folder.
 	}
-	return added
+	wanted = slices.DeleteFunc(wanted, func(f folder) bool { return watched[f.dir] })
+	for _, f := range wanted {
+		if w.events.Add(f.dir) == nil {
+			w.opened += f.cost
+		}
+	}
+	// A second name for a watched folder is accepted, and then not watched.
+	watched = w.watched()
+	w.gaps = slices.ContainsFunc(wanted, func(f folder) bool { return !watched[f.dir] })
+	return slices.ContainsFunc(wanted, func(f folder) bool { return watched[f.dir] })
 }
 
 // Thorough reports whether every folder of the last Cover is watched, which only Linux can afford.

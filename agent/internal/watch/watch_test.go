@@ -145,3 +145,15 @@ func TestEditedHasEveryEditUpToTheMoment(t *testing.T) {
 		t.Errorf("it vouched for %d lists", vouched)
 	}
 }
+
+func TestTwoNamesForOneFolderAreNotNewForEver(t *testing.T) {
+	root := t.TempDir()
+	w := asOnAMac(t, root)
+	files := append(fill(t, root, "skills/a/%d.md", 1, 1), "skills/b/0.md")
+	if err := os.Symlink("a", filepath.Join(root, "skills", "b")); err != nil {
+		t.Fatal(err)
+	}
+	if !w.Cover(files) || w.Cover(files) {
+		t.Error("the first cover should add watches, and the second none")
+	}
+}

@@ -69,6 +69,8 @@ func millisecondsOf(work func()) float64 {
 	return time.Since(start).Seconds() * 1000
 }
 
+func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
+
 // medians runs the measures in turn, so that a slow moment falls on all alike.
 func medians(rounds int, measures ...func() float64) []float64 {
 	taken := make([][]float64, len(measures))
@@ -79,7 +81,7 @@ func medians(rounds int, measures ...func() float64) []float64 {
 	}
 	middle := make([]float64, len(measures))
 	for i := range taken {
-		middle[i] = slices.Sorted(slices.Values(taken[i]))[rounds/2]
+		middle[i] = median(taken[i])
 	}
 	return middle
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"syscall"
 	"testing"
 	"time"
 
@@ -14,9 +15,12 @@ type duo struct {
 	*testing.B
 	mac, pc *host
 	edits   int
+	// restless is set for Syncthing with a delay under a second, which keeps a core busy for good.
+	restless bool
 }
 
 func newDuo(b *testing.B, harness files) *duo {
+	defer syscall.Sync() // Or the first to wait for the disk would wait for all these files.
 	return &duo{B: b, mac: benchHost(b, "mac", harness), pc: benchHost(b, "pc", harness)}
 }
 
@@ -40,7 +44,7 @@ func (d *duo) settle() {
 	eventually(d, "both are at rest", func() bool {
 		before := agentsCPU(d, []*host{d.mac, d.pc})
 		time.Sleep(1500 * time.Millisecond)
-		return agentsCPU(d, []*host{d.mac, d.pc})-before <= 100*time.Millisecond
+		return d.restless || agentsCPU(d, []*host{d.mac, d.pc})-before <= 100*time.Millisecond
 	})
 }
 
@@ -149,7 +153,12 @@ func (r race) agents(b *testing.B) {
 		b.Run("SyncthingTuned", func(b *testing.B) {
 			d := newDuo(b, harness)
 			startSyncthing(b, syncthingTuned, d.mac, d.pc)
+			d.restless = true
+			time.Sleep(30 * time.Second)
 			tuned = d.saveToApplied(d.nextSkill)
+			cpu := agentsCPU(b, []*host{d.mac, d.pc})
+			time.Sleep(10 * time.Second)
+			b.ReportMetric((agentsCPU(b, []*host{d.mac, d.pc})-cpu).Seconds()/10, "idle-cores")
 		})
 		b.Run("Syncthing", func(b *testing.B) {
 			d := newDuo(b, harness)

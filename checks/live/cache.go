@@ -31,9 +31,20 @@ type outcome struct {
 	Aftermath aftermath
 	// Retry marks a failure that may be mended outside the harness, as by installing a package.
 	Retry bool
+	// Leaked marks everything in a run that wrote to a real file.
+	Leaked bool
 	// fleeting marks an outcome that depends on time, which is never kept.
 	fleeting bool
 }
+
+// repeats reports whether two runs showed the same, whenever they were made.
+func (o *outcome) repeats(earlier *outcome) bool {
+	again := *o
+	again.Version, again.Made = earlier.Version, earlier.Made
+	return !o.isFleeting() && hash(again) == hash(earlier)
+}
+
+func (o *outcome) isFleeting() bool { return o.fleeting || o.Windows != nil && o.Windows.fleeting }
 
 // aftermath is what the sentinel found after a run.
 type aftermath struct {
@@ -64,7 +75,7 @@ type decided struct {
 }
 
 const (
-	cacheVersion = 2
+	cacheVersion = 3
 	// maxAge bounds how long a change that no key covers, such as a removed system package, goes unseen.
 	maxAge     = 24 * time.Hour
 	maxEntries = 1000
@@ -86,7 +97,7 @@ func (c cache) get(key string) *outcome {
 
 func (c cache) put(key string, o *outcome) {
 	name := filepath.Join(string(c), key)
-	if o == nil || o.fleeting || o.Windows != nil && o.Windows.fleeting {
+	if o == nil || o.isFleeting() {
 		os.Remove(name)
 		return
 	}

@@ -42,10 +42,42 @@ func (d *doctor) run(ctx context.Context) error {
 		return nil
 	}
 	defer d.cache.prune()
+	alone, err := d.confirmFaults(ctx)
 	trials, servers := d.trials(), d.startable()
-	if len(trials)+len(servers) == 0 {
-		return nil
+	if err != nil || len(trials)+len(servers) == 0 {
+		return err
 	}
+	ran, err := d.enact(ctx, trials, servers)
+	if len(alone.Leaks) > 0 && len(d.aftermath.Leaks) == 0 {
+		d.aftermath = alone
+	}
+	if err == nil {
+		d.keep(runKey, ran)
+	}
+	return err
+}
+
+// confirmFaults spares the other hooks when all that is left to learn is whether a fault has been mended. It runs the
+// faulty hooks alone, and one that fails exactly as it did in company keeps that outcome, with its age. No outcome comes
+// from this run: a hook that does anything else is left to be run in company.
+func (d *doctor) confirmFaults(ctx context.Context) (aftermath, error) {
+	all := d.trials()
+	faulty := slices.DeleteFunc(slices.Clone(all), func(t *trial) bool { return t.extra })
+	if len(faulty) == len(all) || slices.ContainsFunc(faulty, func(t *trial) bool { return t.fault == nil }) {
+		return aftermath{}, nil
+	}
+	_, err := d.enact(ctx, faulty, nil)
+	for _, t := range faulty {
+		confirmed := err == nil && len(d.aftermath.Leaks) == 0 && t.outcome.repeats(t.fault)
+		if t.outcome = nil; confirmed {
+			t.outcome = t.fault
+		}
+	}
+	return d.aftermath, err
+}
+
+// enact runs hooks and servers in a theatre of their own, and returns them all.
+func (d *doctor) enact(ctx context.Context, trials []*trial, servers []*candidate) ([]*candidate, error) {
 	var needs []*stage.Needs
 	ran := slices.Clone(servers)
 	for _, t := range trials {
@@ -56,21 +88,19 @@ func (d *doctor) run(ctx context.Context) error {
 	}
 	theatre, err := openTheatre(ctx, d.subject, d.Options, d.planner, needs)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	d.confinement = theatre.box.Confinement()
 	err = checks.Contain(func() error { return d.perform(ctx, theatre, trials, servers) })
-	if d.aftermath = theatre.close(); err == nil {
-		d.keep(runKey, ran)
-	}
-	return err
+	d.aftermath = theatre.close()
+	return ran, err
 }
 
 // keep caches a run. One that leaked is kept for digests alone, since only running again shows that the leak is gone.
 func (d *doctor) keep(runKey string, ran []*candidate) {
 	d.cache.put(runKey, &outcome{Aftermath: d.aftermath})
 	for _, c := range ran {
-		c.outcome.Retry = c.outcome.Retry || len(d.aftermath.Leaks) > 0
+		c.outcome.Leaked = len(d.aftermath.Leaks) > 0
 		d.cache.put(c.key, c.outcome)
 	}
 }

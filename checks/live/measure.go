@@ -51,7 +51,7 @@ func (d *doctor) prepare(ctx context.Context) error {
 func (d *doctor) recallUnder(m *measurement) {
 	d.confinement, d.conditions = m.confinement, m.conditions
 	for _, c := range slices.Concat(d.hooks, d.servers) {
-		c.outcome = nil
+		c.outcome, c.fault = nil, nil
 		d.recall(c)
 	}
 }

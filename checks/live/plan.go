@@ -30,6 +30,8 @@ type candidate struct {
 	key, windowsKey string
 	// outcome is nil until it has been run or recalled.
 	outcome *outcome
+	// fault is the cached outcome, if it would stand but for the chance that it has been mended since.
+	fault *outcome
 }
 
 func hash(parts ...any) string {
@@ -138,7 +140,9 @@ func (d *doctor) recall(c *candidate) {
 	case d.CachedOnly:
 		c.outcome, d.confinement = held, held.Confinement
 	case held.Conditions != d.conditions || d.subject.Now.Sub(held.Made).Abs() > maxAge:
-	case held.Retry || held.Windows == nil && c.windowsKey != "":
+	case held.Leaked || held.Windows == nil && c.windowsKey != "":
+	case held.Retry:
+		c.fault = held
 	default:
 		c.outcome = held
 	}

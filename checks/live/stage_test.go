@@ -174,6 +174,36 @@ func TestHooksShareASession(t *testing.T) {
 	want(t, m.run(), "live.lost-output medium fail")
 }
 
+func TestAFaultIsRetriedAloneAndAMendedHookInCompany(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, files{
+		"settings.json": jsondoc.Compact(map[string]any{"hooks": map[string]any{
+			"PostToolUse": groups("Edit", handler{"command": "echo >~/edited"}), "Stop": groups("", handler{"command": "sh ~/.claude/hooks/r.sh"}),
+		}}),
+		"hooks/r.sh": "frobnicate || exit; if [ -f ~/edited ]; then echo 'Remember to test'; fi",
+	})
+	programs := t.TempDir()
+	m.options.Env[0] += string(os.PathListSeparator) + programs
+	run := func() (report Report, totals []int) {
+		subject, options := m.prepare()
+		options.Progress = func(done, total int) {
+			if done == 1 {
+				totals = append(totals, total-len(conversation("")))
+			}
+		}
+		return Run(t.Context(), subject, options), totals
+	}
+	for _, hooks := range [][]int{{2}, {1}, {1}} {
+		report, ran := run()
+		if want(t, report, "live.crash high fail"); !slices.Equal(ran, hooks) {
+			t.Errorf("ran %v hooks, want %v", ran, hooks)
+		}
+	}
+	must(t, os.WriteFile(filepath.Join(programs, "frobnicate"), []byte("#!/bin/sh\n"), 0o700))
+	// Alone it would look healthy.
+	want(t, m.run(), "live.lost-output medium fail")
+}
+
 func TestAProjectsHookRunsInACopy(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, files{

@@ -11,11 +11,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"hsync/agent/internal/change"
 	"hsync/agent/internal/local"
-	"hsync/agent/internal/records"
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/portable"
@@ -212,48 +210,4 @@ func portableEntry(rules portable.Rules, batch *store.Batch, path string, file *
 	}
 	executable := file.Mode&0o100 != 0 || runtime.GOOS == "windows" && bytes.HasPrefix(data, []byte("#!"))
 	return snapshots.Entry{ID: batch.Put(data), Exec: executable}
-}
-
-// ArchivedComponent is one component that is in the archive.
-type ArchivedComponent struct {
-	Named
-	Description string    `json:"description"`
-	Reason      string    `json:"reason"`
-	Host        string    `json:"host"`
-	Time        time.Time `json:"time"`
-}
-
-// ArchiveReport lists the archive that all hosts share.
-type ArchiveReport struct {
-	Archived []ArchivedComponent `json:"archived"`
-}
-
-// Archived lists what any host has archived and none has restored.
-func (h *Host) Archived(ctx context.Context) (ArchiveReport, error) {
-	h.share(ctx)
-	return h.archive()
-}
-
-func (h *Host) archive() (ArchiveReport, error) {
-	report := ArchiveReport{Archived: []ArchivedComponent{}}
-	standing := h.records().Standing(archiveKind)
-	for _, ref := range slices.Sorted(maps.Keys(standing)) {
-		var body archived
-		if err := standing[ref].Decode(&body); err != nil {
-			return report, err
-		}
-		if kind, name, _ := strings.Cut(ref, "/"); !body.Restored {
-			report.Archived = append(report.Archived, ArchivedComponent{
-				Named: Named{harness.Kind(kind), name}, Description: body.Description, Reason: body.Reason,
-				Host: standing[ref].By, Time: standing[ref].Time.Truncate(time.Second),
-			})
-		}
-	}
-	return report, nil
-}
-
-// records is the log, which works before init too.
-func (h *Host) records() records.Log {
-	_, _ = h.paired() // A fleet that cannot be opened is reported by whatever needs one.
-	return records.Log{Machine: h.machine, Fleet: h.fleet}
 }

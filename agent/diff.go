@@ -1,8 +1,6 @@
 package agent
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,9 +10,7 @@ import (
 	"hsync/agent/internal/digests"
 	"hsync/agent/internal/local"
 	"hsync/checks/policy"
-	"hsync/checks/portable"
 	"hsync/diffing"
-	"hsync/internal/secret"
 	"hsync/parity"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
@@ -34,16 +30,6 @@ type DiffReport struct {
 	Changes []FileChange `json:"changes"`
 	// Asleep is set when the other host did not answer, so that its last digest was used.
 	Asleep *HostStatus `json:"asleep,omitempty"`
-}
-
-// FileChange is one file that differs: by key for settings, and by line for the rest.
-type FileChange struct {
-	diffing.Change
-	Component string `json:"component,omitempty"`
-	// Note explains a difference that has no lines or keys to show.
-	Note  string              `json:"note,omitempty"`
-	Keys  []diffing.KeyChange `json:"keys,omitempty"`
-	Hunks []diffing.Hunk      `json:"hunks,omitempty"`
 }
 
 // Diff compares this host's harness, in portable form, with another.
@@ -129,18 +115,6 @@ func (h *Host) sides(ctx context.Context, own parity.Host, options DiffOptions, 
 	return own, to, err
 }
 
-// SilentError reports a host that had to answer and did not.
-type SilentError struct {
-	Host  string
-	Cause error
-}
-
-func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.Cause) }
-func (e *SilentError) Unwrap() error { return e.Cause }
-
-// Away is its cause's.
-func (e *SilentError) Away() bool { return causeOf(e.Cause).Away() }
-
 func (h *Host) snapshotSide(prefix string) (parity.Host, error) {
 	objects, err := h.machine.Store()
 	if err != nil {
@@ -161,57 +135,4 @@ func (h *Host) componentsOf(ctx context.Context, view local.View) []parity.Compo
 		return nil
 	}
 	return digests.Components(doctor.Inventory(ctx), "")
-}
-
-func describe(change diffing.Change, before, after snapshots.Entry, objects *store.Store) FileChange {
-	switch change.Kind {
-	case diffing.Unknown:
-		return FileChange{Change: change, Note: "cannot be compared: " + cmp.Or(before.Unknown, after.Unknown, "its folder could not be read")}
-	case diffing.Mode:
-		return FileChange{Change: change, Note: map[bool]string{true: "becomes executable", false: "is no longer executable"}[after.Exec]}
-	}
-	old, oldErr := contentOf(before.ID, objects)
-	now, nowErr := contentOf(after.ID, objects)
-	if err := cmp.Or(oldErr, nowErr); err != nil {
-		return FileChange{Change: change, Note: "its content is not at hand: " + err.Error()}
-	}
-	return describeContent(change, old, now)
-}
-
-func contentOf(id snapshots.ID, objects *store.Store) ([]byte, error) {
-	if id.IsZero() {
-		return nil, nil
-	}
-	return objects.Get(id)
-}
-
-func describeContent(change diffing.Change, old, now []byte) FileChange {
-	if portable.IsSettings(change.Path) {
-		if keys, err := diffing.Keys(old, now); err == nil {
-			return FileChange{Change: change, Keys: keys}
-		}
-	}
-	return describeText(change, old, now)
-}
-
-func describeText(change diffing.Change, old, now []byte) FileChange {
-	described := FileChange{Change: change}
-	switch text := diffing.Lines(old, now); {
-	case change.Kind == diffing.Modified && bytes.Equal(old, now):
-		described.Note = "differs only in secret values"
-	case change.Kind == diffing.Modified && diffing.Normal(old) == diffing.Normal(now):
-		described.Note = "differs only in line endings or encoding"
-	case text.Binary:
-		described.Note = "binary"
-	case text.TooLarge:
-		described.Note = "too large to show"
-	default:
-		described.Hunks = text.Hunks
-	}
-	for _, hunk := range described.Hunks {
-		for i := range hunk.Lines {
-			hunk.Lines[i].Text = secret.Redact(hunk.Lines[i].Text)
-		}
-	}
-	return described
 }

@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,8 +10,6 @@ import (
 	"hsync/agent/internal/local"
 	"hsync/checks"
 	"hsync/checks/facts"
-	"hsync/checks/policy"
-	"hsync/snapshots"
 )
 
 // DoctorOptions widen or tighten the doctor.
@@ -77,68 +74,4 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 		report.Components = len(own.Inventory.Components)
 	}
 	return report, ctx.Err()
-}
-
-func (h *Host) policyUnaccepted() bool {
-	accepted, _, _ := h.machine.InForce()
-	working, err := h.machine.WorkingText()
-	return err == nil && len(accepted.History) > 0 && !bytes.Equal(accepted.Text, working)
-}
-
-// Fingerprint names this host's harness in portable form.
-type Fingerprint struct {
-	Tree  snapshots.ID `json:"tree"`
-	Files int          `json:"files"`
-	// Unknown lists the paths whose content is no part of the id.
-	Unknown []UnknownPath `json:"unknown,omitempty"`
-}
-
-// UnknownPath is a path that could not be read, or may not travel.
-type UnknownPath struct {
-	Path   string `json:"path"`
-	Reason string `json:"reason"`
-}
-
-// Fingerprint hashes the harness. Equal harnesses have equal ids on every host.
-func (h *Host) Fingerprint() (Fingerprint, error) {
-	rules, err := h.policy()
-	if err != nil {
-		return Fingerprint{}, err
-	}
-	summary, err := h.machine.Fingerprint(rules)
-	return fingerprintOf(summary), err
-}
-
-func fingerprintOf(summary local.Fingerprint) Fingerprint {
-	fingerprint := Fingerprint{Tree: summary.Tree, Files: summary.Files}
-	for path, reason := range summary.Unknown {
-		fingerprint.Unknown = append(fingerprint.Unknown, UnknownPath{Path: path, Reason: reason})
-	}
-	slices.SortFunc(fingerprint.Unknown, func(a, b UnknownPath) int { return cmp.Compare(a.Path, b.Path) })
-	return fingerprint
-}
-
-// policy decides what a tree holds: the policy in force, so that paired hosts agree, or before init the file's.
-// A malformed hsync.toml is an error either way.
-func (h *Host) policy() (*policy.Policy, error) {
-	if err := h.machine.RequireHarness(); err != nil {
-		return nil, err
-	}
-	working, err := h.machine.Working()
-	if err != nil {
-		return nil, err
-	}
-	accepted, inForce, err := h.machine.InForce()
-	if len(accepted.History) == 0 {
-		return working, err
-	}
-	return inForce, err
-}
-
-// orEmpty keeps an empty list from being null in JSON.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
 }

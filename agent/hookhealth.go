@@ -86,16 +86,3 @@ func (h *Host) healthAlone(ctx context.Context) ([]health.Host, error) {
 	}
 	return hosts, err
 }
-
-// lastWords has the digest held for each other host. It asks none.
-func (h *Host) lastWords() (words []lastWord) {
-	if paired, _ := h.paired(); !paired {
-		return nil
-	}
-	for _, host := range h.fleet.Roster().Hosts() {
-		if host.ID != h.fleet.Self().ID {
-			words = append(words, lastWord{host: host, digest: h.book().Last(host.ID).Digest})
-		}
-	}
-	return words
-}

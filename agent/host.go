@@ -9,6 +9,9 @@ import (
 	"hsync/agent/internal/digests"
 	"hsync/agent/internal/gate"
 	"hsync/agent/internal/local"
+	"hsync/agent/internal/records"
+	"hsync/agent/internal/syncing"
+	"hsync/checks/policy"
 	"hsync/transport"
 )
 
@@ -101,4 +104,29 @@ func (h *Host) book() digests.Book { return digests.Book{Machine: h.machine, Fle
 
 func (h *Host) gate() gate.Host {
 	return gate.Host{Machine: h.machine, Fleet: h.fleet, Serving: h.serving}
+}
+
+func (h *Host) ledger() syncing.Ledger { return syncing.Ledger{Machine: h.machine} }
+
+// records is the log, which works before init too.
+func (h *Host) records() records.Log {
+	_, _ = h.paired() // A fleet that cannot be opened is reported by whatever needs one.
+	return records.Log{Machine: h.machine, Fleet: h.fleet}
+}
+
+// capture takes this host's harness into the store.
+func (h *Host) capture(rules *policy.Policy) (local.Capture, error) {
+	objects, err := h.machine.Store()
+	if err != nil {
+		return local.Capture{}, err
+	}
+	return h.machine.Capture(rules, objects)
+}
+
+// orEmpty keeps an empty list from being null in JSON.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
 }

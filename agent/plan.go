@@ -9,9 +9,7 @@ import (
 
 	"hsync/agent/internal/change"
 	"hsync/agent/internal/copier"
-	"hsync/checks"
 	"hsync/checks/policy"
-	"hsync/diffing"
 	"hsync/internal/secret"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
@@ -78,39 +76,6 @@ func (p *Plan) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, secret.Redact(fmt.Sprintf(format, args...)))
 }
 
-// describeStep shows settings without their secrets, and nothing of a file that may not travel.
-func (h *Host) describeStep(step snapshots.Step, before, after *change.File) FileChange {
-	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}}
-	if step.Old.IsLink() || step.New.IsLink() {
-		described.Note = fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())
-		return described
-	}
-	if described.Kind == diffing.Mode {
-		described.Note = fmt.Sprintf("%03o becomes %03o", before.Mode, after.Mode)
-		return described
-	}
-	rules := h.machine.Rules(&policy.Policy{}, false)
-	old, oldHidden := rules.Shown(step.Path, before.Bytes())
-	now, nowHidden := rules.Shown(step.Path, after.Bytes())
-	if oldHidden || nowHidden {
-		described.Note = "not shown, as it may hold a secret"
-		return described
-	}
-	return describeText(described.Change, old, now)
-}
-
-func kindOf(step snapshots.Step) diffing.Kind {
-	switch {
-	case step.Old.IsZero():
-		return diffing.Added
-	case step.New.IsZero():
-		return diffing.Removed
-	case step.Old.ID == step.New.ID:
-		return diffing.Mode
-	}
-	return diffing.Modified
-}
-
 // Empty reports whether applying the plan would do nothing.
 func (p *Plan) Empty() bool { return len(p.Changes) == 0 && p.after == nil }
 
@@ -169,17 +134,6 @@ func (h *Host) write(ctx context.Context, set *change.Set, why string) error {
 		return fmt.Errorf("%w: %w", errUnrecorded, err)
 	}
 	return err
-}
-
-// lenientPolicy is for repairs, which must work when hsync.toml is what is broken.
-func (h *Host) lenientPolicy() *policy.Policy {
-	if accepted, inForce, err := h.machine.InForce(); err == nil && len(accepted.History) > 0 {
-		return inForce
-	}
-	if working, err := h.machine.Working(); err == nil {
-		return working
-	}
-	return &policy.Policy{FailOn: checks.High}
 }
 
 // refusal is a change that hsync will not make, since something would be lost.

@@ -3,12 +3,9 @@ package agent
 import (
 	"context"
 	"errors"
-	"slices"
-	"sync"
 	"time"
 
 	"hsync/agent/internal/digests"
-	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/facts"
@@ -16,9 +13,6 @@ import (
 	"hsync/snapshots"
 	"hsync/transport"
 )
-
-// surveyTimeout is how long a host has to answer before it counts as asleep.
-const surveyTimeout = 2500 * time.Millisecond
 
 // HostStatus is one host's last word.
 type HostStatus struct {
@@ -94,56 +88,6 @@ func (h *Host) Status(ctx context.Context) (StatusReport, error) {
 	return report, nil
 }
 
-// lastWord is what is known of a host after asking it.
-type lastWord struct {
-	host transport.Host
-	self bool
-	// digest has no Format if the host was never heard from.
-	digest wire.Digest
-	seen   time.Time
-	err    error
-}
-
-// survey asks every host at once. This host comes first. With live, the others run their hooks before they answer.
-func (h *Host) survey(ctx context.Context, live bool) []lastWord {
-	timeout := surveyTimeout
-	if live {
-		timeout = DefaultGateTimeout
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	h.progress("Asking the other hosts")
-	defer h.progress("")
-	words := eachHost(h.fleet.Roster(), func(host transport.Host) lastWord {
-		return h.ask(ctx, host, live && host.ID != h.fleet.Self().ID)
-	})
-	at := slices.IndexFunc(words, func(word lastWord) bool { return word.self })
-	if at < 0 {
-		return words
-	}
-	return slices.Concat(words[at:at+1], words[:at], words[at+1:])
-}
-
-func (h *Host) ask(ctx context.Context, host transport.Host, live bool) lastWord {
-	entry, err := h.book().Ask(ctx, host.ID, wire.DigestRequest{Fresh: true, Live: live})
-	word := lastWord{host: host, self: host.ID == h.fleet.Self().ID, digest: entry.Digest, seen: time.Now(), err: err}
-	if err != nil {
-		word.seen = h.fleet.LastSeen(host.ID)
-	}
-	return word
-}
-
-func eachHost[T any](roster transport.Roster, ask func(transport.Host) T) []T {
-	hosts := roster.Hosts()
-	answers := make([]T, len(hosts))
-	var asking sync.WaitGroup
-	for i, host := range hosts {
-		asking.Go(func() { answers[i] = ask(host) })
-	}
-	asking.Wait()
-	return answers
-}
-
 func (w lastWord) status(rules *policy.Policy) HostStatus {
 	status := HostStatus{
 		Name: w.host.Name, Self: w.self, Optional: w.host.Optional, Online: w.err == nil || errors.Is(w.err, digests.ErrBlind),
@@ -182,13 +126,4 @@ func (h *Host) ownDigest(ctx context.Context, rules *policy.Policy) (wire.Digest
 		return wire.Digest{}, err
 	}
 	return digests.Make(ctx, h.machine, captured, rules)
-}
-
-// capture takes this host's harness into the store.
-func (h *Host) capture(rules *policy.Policy) (local.Capture, error) {
-	objects, err := h.machine.Store()
-	if err != nil {
-		return local.Capture{}, err
-	}
-	return h.machine.Capture(rules, objects)
 }

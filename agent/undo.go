@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -201,41 +200,4 @@ func (h *Host) undoPolicy(ctx context.Context, set *change.Set) error {
 		return h.machine.Accept(ctx, h.name(), after.Bytes())
 	}
 	return nil
-}
-
-// PlanRestoreSnapshot brings back the exact files of a snapshot, or only those at or below path.
-func (h *Host) PlanRestoreSnapshot(id, path string) (*Plan, error) {
-	entry, err := h.findEntry(id)
-	if err != nil {
-		return nil, err
-	}
-	objects, err := h.machine.Store()
-	if err != nil {
-		return nil, err
-	}
-	if entry.Folder != "" {
-		return nil, fmt.Errorf("%s is a change and not a snapshot: `hsync undo %[1]s` takes it back", entry.ID.Short())
-	}
-	wasAbsent, absenceErr := h.absenceIn(entry.ID)
-	then, exactErr := objects.Exact(entry.ID)
-	tree, treeErr := objects.ReadTree(entry.Tree)
-	now, nowErr := h.exactNow()
-	if err := cmp.Or(absenceErr, exactErr, treeErr, nowErr); err != nil {
-		return nil, err
-	}
-	within := strings.Trim(filepath.ToSlash(filepath.Clean(path)), "/")
-	if within != "." && !holds(tree, within) {
-		return nil, fmt.Errorf("snapshot %s has no %s", entry.ID.Short(), path)
-	}
-	set := change.NewSet(h.machine.HarnessDir)
-	for _, step := range stepsBetween(now, then) {
-		if !under(step.Path, within) || step.New.IsZero() && !wasAbsent(step.Path) {
-			continue
-		}
-		if err := cmp.Or(set.Displace(step.Path), h.putStored(set, step.Path, step.New)); err != nil {
-			return nil, err
-		}
-	}
-	set.SpareLinked(slices.Collect(maps.Keys(now)))
-	return h.newPlan(set, strings.TrimSpace("restore snapshot "+entry.ID.Short()+" "+path)), nil
 }

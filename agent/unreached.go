@@ -1,15 +1,9 @@
 package agent
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
-	"runtime"
-	"slices"
-	"time"
 
-	"hsync/checks/facts"
 	"hsync/transport"
 )
 
@@ -52,74 +46,15 @@ func (c Cause) MayBeAsleep() bool { return c == TimedOut || c == Unreachable }
 // Away reports whether the host is asleep or its agent stopped, as opposed to being there with something wrong.
 func (c Cause) Away() bool { return c.MayBeAsleep() || c == PortRefused }
 
-// Firewall is what may keep calls from reaching a host.
-type Firewall struct {
-	// Certain is set when calls pass the other way, so the host is awake and its agent runs.
-	Certain bool `json:"certain"`
-	// Blocks names the peers that cannot reach this host. Other hosts do not have it.
-	Blocks []string `json:"blocks,omitempty"`
-	// Rules are alternatives.
-	Rules []FirewallRule `json:"rules"`
+// SilentError reports a host that had to answer and did not.
+type SilentError struct {
+	Host  string
+	Cause error
 }
 
-// FirewallRule opens hsync's port.
-type FirewallRule struct {
-	Firewall string `json:"firewall"`
-	Command  string `json:"command"`
-}
+func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.Cause) }
 
-// firewallRules covers every system if the host's is unknown. TCP is enough, as gossip falls back on it.
-func firewallRules(system facts.OS, port uint16) []FirewallRule {
-	windows := []FirewallRule{{"Windows, as administrator",
-		fmt.Sprintf("netsh advfirewall firewall add rule name=hsync dir=in action=allow protocol=TCP localport=%d", port)}}
-	const macTool, program = "sudo /usr/libexec/ApplicationFirewall/socketfilterfw", `"$(command -v hsync)"`
-	mac := []FirewallRule{{"macOS", fmt.Sprintf("%[1]s --add %[2]s && %[1]s --unblockapp %[2]s", macTool, program)}}
-	linux := []FirewallRule{
-		{"ufw", fmt.Sprintf("sudo ufw allow %d/tcp", port)},
-		{"firewalld", fmt.Sprintf("sudo firewall-cmd --permanent --add-port=%d/tcp && sudo firewall-cmd --reload", port)},
-	}
-	switch system {
-	case facts.Windows:
-		return windows
-	case facts.Darwin:
-		return mac
-	case facts.Linux:
-		return linux
-	}
-	return slices.Concat(windows, mac, linux)
-}
+func (e *SilentError) Unwrap() error { return e.Cause }
 
-// diagnose adds what this host's agent knows of a peer that did not answer.
-func (s *HostStatus) diagnose(reach transport.Reach) {
-	if reach.Seen.After(s.Seen) {
-		s.Seen = reach.Seen.Truncate(time.Second)
-	}
-	s.Addr = reach.Addr
-	addr, err := netip.ParseAddrPort(reach.Addr)
-	if err != nil || addr.Addr().IsLoopback() || s.Cause != PortRefused && !s.Cause.MayBeAsleep() {
-		return
-	}
-	system := facts.OS(reach.System)
-	if !s.Simulated {
-		system = cmp.Or(system, s.OS)
-	}
-	s.Firewall = &Firewall{Certain: reach.BlockedThere, Rules: firewallRules(system, addr.Port())}
-}
-
-// ownFirewall is nil unless a peer that this host reaches cannot call back.
-func (h *Host) ownFirewall(reach map[transport.HostID]transport.Reach) *Firewall {
-	var blocked []string
-	for _, host := range h.fleet.Roster().Hosts() {
-		if reach[host.ID].BlockedHere {
-			blocked = append(blocked, host.Name)
-		}
-	}
-	addr, err := netip.ParseAddrPort(h.fleet.Addr())
-	if err != nil || len(blocked) == 0 {
-		return nil
-	}
-	if addr.Addr().IsLoopback() {
-		return &Firewall{Certain: true, Blocks: blocked, Rules: []FirewallRule{}}
-	}
-	return &Firewall{Certain: true, Blocks: blocked, Rules: firewallRules(facts.OS(runtime.GOOS), addr.Port())}
-}
+// Away is its cause's.
+func (e *SilentError) Away() bool { return causeOf(e.Cause).Away() }

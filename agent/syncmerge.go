@@ -3,13 +3,12 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
+	"time"
 
 	"hsync/agent/internal/local"
-	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
@@ -19,36 +18,8 @@ import (
 	"hsync/transport"
 )
 
-const roleKind = "role"
-
-// Role says which way changes flow for a host. Results flow back from every host.
-type Role = reconcile.Role
-
-// SetRole makes a host send-only, receive-only or, with "both", neither.
-func (h *Host) SetRole(ctx context.Context, name, role string) error {
-	roles := map[string]Role{"both": reconcile.Both, "send-only": reconcile.SendOnly, "receive-only": reconcile.ReceiveOnly}
-	if _, known := roles[role]; !known {
-		return fmt.Errorf("unknown role %q: use both, send-only or receive-only", role)
-	}
-	return h.amendRoster(ctx, name, func(id transport.HostID) error {
-		h.tellPeers(ctx) // The owner's word must come after any that a peer has heard.
-		_, err := h.records().Append(roleKind, string(id), h.name(), snapshots.ID{}, roles[role])
-		return err
-	})
-}
-
-func (h *Host) roles() map[transport.HostID]Role {
-	roles := map[transport.HostID]Role{}
-	for id, record := range h.records().Standing(roleKind) {
-		// A role that cannot be read must not let anything through.
-		role := reconcile.SendOnly
-		_ = record.Decode(&role)
-		roles[transport.HostID(id)] = role
-	}
-	return roles
-}
-
-func (h *Host) ledger() syncing.Ledger { return syncing.Ledger{Machine: h.machine} }
+// offerTimeout allows for a first scan of a large harness.
+const offerTimeout = 10 * time.Second
 
 func (h *Host) offerPath(host transport.HostID) string {
 	return h.machine.Path("sync", "offers", string(host))

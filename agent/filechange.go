@@ -1,0 +1,111 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"hsync/agent/internal/change"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/diffing"
+	"hsync/internal/secret"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// FileChange is one file that differs: by key for settings, and by line for the rest.
+type FileChange struct {
+	diffing.Change
+	Component string `json:"component,omitempty"`
+	// Note explains a difference that has no lines or keys to show.
+	Note  string              `json:"note,omitempty"`
+	Keys  []diffing.KeyChange `json:"keys,omitempty"`
+	Hunks []diffing.Hunk      `json:"hunks,omitempty"`
+}
+
+func describe(change diffing.Change, before, after snapshots.Entry, objects *store.Store) FileChange {
+	switch change.Kind {
+	case diffing.Unknown:
+		return FileChange{Change: change, Note: "cannot be compared: " + cmp.Or(before.Unknown, after.Unknown, "its folder could not be read")}
+	case diffing.Mode:
+		return FileChange{Change: change, Note: map[bool]string{true: "becomes executable", false: "is no longer executable"}[after.Exec]}
+	}
+	old, oldErr := contentOf(before.ID, objects)
+	now, nowErr := contentOf(after.ID, objects)
+	if err := cmp.Or(oldErr, nowErr); err != nil {
+		return FileChange{Change: change, Note: "its content is not at hand: " + err.Error()}
+	}
+	return describeContent(change, old, now)
+}
+
+func contentOf(id snapshots.ID, objects *store.Store) ([]byte, error) {
+	if id.IsZero() {
+		return nil, nil
+	}
+	return objects.Get(id)
+}
+
+func describeContent(change diffing.Change, old, now []byte) FileChange {
+	if portable.IsSettings(change.Path) {
+		if keys, err := diffing.Keys(old, now); err == nil {
+			return FileChange{Change: change, Keys: keys}
+		}
+	}
+	return describeText(change, old, now)
+}
+
+func describeText(change diffing.Change, old, now []byte) FileChange {
+	described := FileChange{Change: change}
+	switch text := diffing.Lines(old, now); {
+	case change.Kind == diffing.Modified && bytes.Equal(old, now):
+		described.Note = "differs only in secret values"
+	case change.Kind == diffing.Modified && diffing.Normal(old) == diffing.Normal(now):
+		described.Note = "differs only in line endings or encoding"
+	case text.Binary:
+		described.Note = "binary"
+	case text.TooLarge:
+		described.Note = "too large to show"
+	default:
+		described.Hunks = text.Hunks
+	}
+	for _, hunk := range described.Hunks {
+		for i := range hunk.Lines {
+			hunk.Lines[i].Text = secret.Redact(hunk.Lines[i].Text)
+		}
+	}
+	return described
+}
+
+// describeStep shows settings without their secrets, and nothing of a file that may not travel.
+func (h *Host) describeStep(step snapshots.Step, before, after *change.File) FileChange {
+	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}}
+	if step.Old.IsLink() || step.New.IsLink() {
+		described.Note = fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())
+		return described
+	}
+	if described.Kind == diffing.Mode {
+		described.Note = fmt.Sprintf("%03o becomes %03o", before.Mode, after.Mode)
+		return described
+	}
+	rules := h.machine.Rules(&policy.Policy{}, false)
+	old, oldHidden := rules.Shown(step.Path, before.Bytes())
+	now, nowHidden := rules.Shown(step.Path, after.Bytes())
+	if oldHidden || nowHidden {
+		described.Note = "not shown, as it may hold a secret"
+		return described
+	}
+	return describeText(described.Change, old, now)
+}
+
+func kindOf(step snapshots.Step) diffing.Kind {
+	switch {
+	case step.Old.IsZero():
+		return diffing.Added
+	case step.New.IsZero():
+		return diffing.Removed
+	case step.Old.ID == step.New.ID:
+		return diffing.Mode
+	}
+	return diffing.Modified
+}

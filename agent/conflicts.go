@@ -7,7 +7,6 @@ import (
 
 	"hsync/diffing"
 	"hsync/diffing/reconcile"
-	"hsync/snapshots"
 )
 
 // Conflict is a file that hosts changed in ways that do not merge. Each keeps its own until the owner settles it.
@@ -65,7 +64,7 @@ func (m *merging) conflicts(inFull bool) []Conflict {
 		}
 		for _, hosts := range sidesOf(found) {
 			version := found.Versions[hosts[0]]
-			kind := kindOf(snapshots.Step{Old: snapshots.File{ID: found.Base.ID}, New: snapshots.File{ID: version.ID}})
+			kind := kindOf(found.Base.ID, version.ID)
 			side := ConflictSide{Hosts: hosts, FileChange: FileChange{Change: diffing.Change{Path: found.Path, Kind: kind}}}
 			if inFull {
 				side.FileChange = describe(side.Change, found.Base, version, m.objects)

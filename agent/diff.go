@@ -53,7 +53,7 @@ func (h *Host) Diff(ctx context.Context, options DiffOptions) (DiffReport, error
 		return DiffReport{}, err
 	}
 	report.From, report.To = from.Name, to.Name
-	within := strings.Trim(filepath.ToSlash(filepath.Clean(options.Path)), "/")
+	within := treePath(options.Path)
 	if within != "." && !holds(from.Tree, within) && !holds(to.Tree, within) {
 		return DiffReport{}, fmt.Errorf("neither side has %s: paths start at the harness root, as in hooks/guard.sh", options.Path)
 	}
@@ -67,6 +67,9 @@ func (h *Host) Diff(ctx context.Context, options DiffOptions) (DiffReport, error
 	}
 	return report, nil
 }
+
+// treePath spells a path that the owner typed as a tree does. None is ".", which stands for all.
+func treePath(typed string) string { return strings.Trim(filepath.ToSlash(filepath.Clean(typed)), "/") }
 
 func under(path, dir string) bool {
 	return dir == "." || path == dir || strings.HasPrefix(path, dir+"/")

@@ -79,7 +79,7 @@ func describeText(change diffing.Change, old, now []byte) FileChange {
 
 // describeStep shows settings without their secrets, and nothing of a file that may not travel.
 func (h *Host) describeStep(step snapshots.Step, before, after *change.File) FileChange {
-	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}}
+	described := FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step.Old.ID, step.New.ID)}}
 	if step.Old.IsLink() || step.New.IsLink() {
 		described.Note = fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())
 		return described
@@ -98,13 +98,14 @@ func (h *Host) describeStep(step snapshots.Step, before, after *change.File) Fil
 	return describeText(described.Change, old, now)
 }
 
-func kindOf(step snapshots.Step) diffing.Kind {
+// kindOf names what became of a file that is known to have changed, from its content on each side.
+func kindOf(before, after snapshots.ID) diffing.Kind {
 	switch {
-	case step.Old.IsZero():
+	case before.IsZero():
 		return diffing.Added
-	case step.New.IsZero():
+	case after.IsZero():
 		return diffing.Removed
-	case step.Old.ID == step.New.ID:
+	case before == after:
 		return diffing.Mode
 	}
 	return diffing.Modified

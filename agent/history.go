@@ -78,7 +78,7 @@ func (h *Host) Log(limit int) (LogReport, error) {
 		steps, _ := h.stepsOf(*entry) // `hsync verify` names what is damaged.
 		entry.Changes = []diffing.Change{}
 		for _, step := range steps {
-			entry.Changes = append(entry.Changes, diffing.Change{Path: step.Path, Kind: kindOf(step)})
+			entry.Changes = append(entry.Changes, diffing.Change{Path: step.Path, Kind: kindOf(step.Old.ID, step.New.ID)})
 		}
 	}
 	return report, nil

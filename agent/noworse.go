@@ -75,9 +75,6 @@ type lastGate struct {
 	Refused snapshots.ID `cbor:"refused"`
 }
 
-// keepFindings keeps the gate of a sync.
-func (h *Host) keepFindings(report GateReport) error { return h.keepGate(report, true) }
-
 func (h *Host) keepGate(report GateReport, ofOwn bool) error {
 	var last lastGate
 	for _, verdict := range report.Verdicts {

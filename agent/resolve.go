@@ -73,7 +73,7 @@ func (h *Host) PlanResolve(ctx context.Context, options ResolveOptions) (*Resolu
 	for _, hosts := range sidesOf(conflict) {
 		if version := conflict.Versions[hosts[0]]; version != r.record.Winner {
 			old, _ := contentOf(version.ID, m.objects) // It was just merged, so it is at hand.
-			kind := kindOf(snapshots.Step{Old: snapshots.File{ID: version.ID}, New: snapshots.File{ID: r.record.Winner.ID}})
+			kind := kindOf(version.ID, r.record.Winner.ID)
 			r.Loses = append(r.Loses, ConflictSide{Hosts: hosts, FileChange: describeContent(diffing.Change{Path: r.path, Kind: kind}, old, r.content)})
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +30,7 @@ func (h *Host) PlanRestoreSnapshot(id, path string) (*Plan, error) {
 	if err := cmp.Or(absenceErr, exactErr, treeErr, nowErr); err != nil {
 		return nil, err
 	}
-	within := strings.Trim(filepath.ToSlash(filepath.Clean(path)), "/")
+	within := treePath(path)
 	if within != "." && !holds(tree, within) {
 		return nil, fmt.Errorf("snapshot %s has no %s", entry.ID.Short(), path)
 	}

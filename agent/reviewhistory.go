@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"time"
 
-	"hsync/agent/internal/change"
 	"hsync/diffing"
 	"hsync/snapshots"
 )
@@ -42,7 +41,7 @@ func (h *Host) describeStored(step snapshots.Step) FileChange {
 	before, beforeErr := h.stored(step.Old)
 	after, afterErr := h.stored(step.New)
 	if err := cmp.Or(beforeErr, afterErr); err != nil {
-		return FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step)}, Note: "its content is not at hand"}
+		return FileChange{Change: diffing.Change{Path: step.Path, Kind: kindOf(step.Old.ID, step.New.ID)}, Note: "its content is not at hand"}
 	}
 	described, lines := h.describeStep(step, before, after), 0
 	for _, hunk := range described.Hunks {
@@ -52,13 +51,4 @@ func (h *Host) describeStored(step snapshots.Step) FileChange {
 		described.Hunks, described.Note = nil, "too long to show here"
 	}
 	return described
-}
-
-func (h *Host) stored(file snapshots.File) (*change.File, error) {
-	objects, err := h.machine.Store()
-	if err != nil || file.IsZero() {
-		return nil, err
-	}
-	data, err := objects.Read(file.ID)
-	return &change.File{Data: data, Mode: file.Mode}, err
 }

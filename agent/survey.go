@@ -30,8 +30,7 @@ func (h *Host) survey(ctx context.Context, live bool) []lastWord {
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	h.progress("Asking the other hosts")
-	defer h.progress("")
+	defer h.asking()()
 	words := eachHost(h.fleet.Roster(), func(host transport.Host) lastWord {
 		return h.ask(ctx, host, live && host.ID != h.fleet.Self().ID)
 	})

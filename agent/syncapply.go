@@ -81,7 +81,7 @@ func (p *SyncPlan) pass(ctx context.Context) error {
 	if p.commit.Receipt, err = h.gate().Receipt(run.poll, report.Tree, report.Source); err != nil {
 		return err
 	}
-	return errors.Join(h.keepFindings(report), h.logGate(report))
+	return errors.Join(h.keepGate(report, true), h.logGate(report))
 }
 
 // wakeAgent has this host's agent, if there is one, publish the new round, which is how a host that dropped out hears

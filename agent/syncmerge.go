@@ -60,8 +60,7 @@ func (h *Host) merge(ctx context.Context, options SyncOptions) (_ *merging, err 
 	if m.objects, err = h.machine.Store(); err != nil {
 		return nil, err
 	}
-	h.progress("Asking the other hosts")
-	defer h.progress("")
+	defer h.asking()()
 	m.away = h.tellPeers(ctx)
 	// A sync gives a required host that is slow a second chance. What can do with its last offer does not wait twice.
 	maps.DeleteFunc(m.away, func(id transport.HostID, _ error) bool { return !options.lastKnown && !h.isOptional(id) })

@@ -172,20 +172,23 @@ func (h *Host) exactNow() (map[string]snapshots.File, error) {
 	return captured.Exact, err
 }
 
-// putStored plans a file's return from the store, which refuses content that is damaged.
-func (h *Host) putStored(set *change.Set, path string, file snapshots.File) error {
-	if file.IsZero() {
-		return set.Put(path, nil)
-	}
+// stored reads a file from the store, which refuses content that is damaged. A file that is absent is nil.
+func (h *Host) stored(file snapshots.File) (*change.File, error) {
 	objects, err := h.machine.Store()
-	if err != nil {
-		return err
+	if err != nil || file.IsZero() {
+		return nil, err
 	}
 	data, err := objects.Read(file.ID)
+	return &change.File{Data: data, Mode: file.Mode}, err
+}
+
+// putStored plans a file's return from the store, or its removal if it is absent.
+func (h *Host) putStored(set *change.Set, path string, file snapshots.File) error {
+	content, err := h.stored(file)
 	if err != nil {
 		return fmt.Errorf("cannot bring back %s: %w", path, err)
 	}
-	return set.Put(path, &change.File{Data: data, Mode: file.Mode})
+	return set.Put(path, content)
 }
 
 // undoPolicy takes a waiver out of force along with its lines.

@@ -25,7 +25,7 @@ type Named struct {
 }
 
 // Ref is the KIND/NAME that commands take.
-func (n Named) Ref() string { return (&harness.Component{Kind: n.Kind, Name: n.Name}).Ref() }
+func (n Named) Ref() string { return n.Kind.Ref(n.Name) }
 
 func named(c *harness.Component) Named { return Named{Kind: c.Kind, Name: secret.Redact(c.Name)} }
 

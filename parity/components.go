@@ -31,8 +31,8 @@ type Component struct {
 	Elsewhere bool `json:"elsewhere,omitempty"`
 }
 
-// Ref is the KIND/NAME spelling that commands and reports use.
-func (c Component) Ref() string { return string(c.Kind) + "/" + c.Name }
+// Ref is the component's KIND/NAME.
+func (c Component) Ref() string { return c.Kind.Ref(c.Name) }
 
 // Owners maps a file or a skill's folder to the component it makes up.
 type Owners map[string]string

@@ -53,7 +53,10 @@ type Component struct {
 }
 
 // Ref is the KIND/NAME spelling that commands and reports use.
-func (c *Component) Ref() string { return string(c.Kind) + "/" + c.Name }
+func (k Kind) Ref(name string) string { return string(k) + "/" + name }
+
+// Ref is the component's KIND/NAME.
+func (c *Component) Ref() string { return c.Kind.Ref(c.Name) }
 
 // Command is a command line that the client or a scheduler starts: a hook, the status line, a settings helper,
 // a stdio MCP server or a scheduled job.

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/unix"
 )
@@ -45,7 +46,7 @@ func statAt(folder int, name string) (stamp, error) {
 
 // readExactly reads a file of a known size in half the system calls that package os makes.
 // On any surprise it returns nil, and the caller finds out why.
-func readExactly(name string, size int64) []byte {
+func readExactly(name string, size int64, room *[]byte) []byte {
 	if size == 0 || size > MaxFileSize {
 		return nil
 	}
@@ -54,7 +55,8 @@ func readExactly(name string, size int64) []byte {
 		return nil
 	}
 	defer unix.Close(fd)
-	data := make([]byte, size+1)
+	*room = slices.Grow((*room)[:0], int(size)+1)
+	data := (*room)[:size+1]
 	if n, err := unix.Pread(fd, data, 0); err != nil || int64(n) != size {
 		return nil
 	}

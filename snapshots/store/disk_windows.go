@@ -74,7 +74,7 @@ func statFile(name string) (stamp, error) {
 }
 
 // readExactly has no shortcut to offer on Windows.
-func readExactly(string, int64) []byte { return nil }
+func readExactly(string, int64, *[]byte) []byte { return nil }
 
 // realPath asks the system, because filepath.EvalSymlinks does not follow junctions.
 func realPath(name string) (string, error) {

@@ -21,7 +21,7 @@ type ScanOptions struct {
 	// Include chooses files, and the folders to enter, by their slash-separated paths.
 	Include func(path string, dir bool) bool
 	// Convert returns a file's portable form, which for most is data itself, or else the reason why
-	// the file must not travel. It does not modify data, and is not asked about cached files.
+	// the file must not travel. It neither modifies nor keeps data, and is not asked about cached files.
 	Convert func(path string, data []byte) (portable []byte, withhold string)
 	// Cache remembers files between scans. CacheKey must change whenever Convert's answers may.
 	Cache    *Cache
@@ -176,8 +176,9 @@ func (s scanner) examineAll(folders []*folder) []*fileState {
 	}
 	states := make([]*fileState, len(files))
 	inParallel((len(files)+share-1)/share, func(part int) {
+		var room []byte
 		for i := part * share; i < min((part+1)*share, len(files)); i++ {
-			states[i] = s.examine(*files[i])
+			states[i] = s.examine(*files[i], &room)
 		}
 	})
 	all := make([]*fileState, 0, max(len(states), len(s.Cache.states)))
@@ -191,7 +192,7 @@ func (s scanner) examineAll(folders []*folder) []*fileState {
 }
 
 // examine gives nil for a file that has just been removed.
-func (s scanner) examine(f found) *fileState {
+func (s scanner) examine(f found, room *[]byte) *fileState {
 	if f.unknown != "" {
 		return &fileState{Path: f.path, Unknown: f.unknown}
 	}
@@ -201,7 +202,7 @@ func (s scanner) examine(f found) *fileState {
 	if cached := s.Cache.files[f.path]; cached != nil && cached.Settled && cached.Stamp == f.stamp && s.isStored(cached) {
 		return cached
 	}
-	data, err := s.source.read(f.actual(), f.stamp.Size)
+	data, err := s.source.read(f.actual(), f.stamp.Size, room)
 	if isGone(s.source, f, err) {
 		return nil
 	}

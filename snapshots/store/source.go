@@ -57,7 +57,8 @@ type source interface {
 	// list shows visit a folder's entries, and a stat for their names that holds until it returns.
 	list(dir string, visit func(entries []dirEntry, stat statFunc)) error
 	stat(file string) (stamp, error)
-	read(file string, expectedSize int64) ([]byte, error)
+	// read may use room, which it leaves large enough for the next time.
+	read(file string, expectedSize int64, room *[]byte) ([]byte, error)
 	// resolve returns the path that is left once every link in it is followed.
 	resolve(link string) (string, error)
 }
@@ -78,8 +79,8 @@ func (d disk) list(dir string, visit func([]dirEntry, statFunc)) error {
 
 func (d disk) stat(file string) (stamp, error) { return statFile(d.locate(file)) }
 
-func (d disk) read(file string, expectedSize int64) ([]byte, error) {
-	if data := readExactly(d.locate(file), expectedSize); data != nil {
+func (d disk) read(file string, expectedSize int64, room *[]byte) ([]byte, error) {
+	if data := readExactly(d.locate(file), expectedSize, room); data != nil {
 		return data, nil
 	}
 	data, _, err := readRegular(d.locate(file))
@@ -146,7 +147,7 @@ func (v virtual) stat(file string) (stamp, error) {
 	return stamp{Mode: info.Mode(), Size: info.Size()}, nil
 }
 
-func (v virtual) read(file string, _ int64) ([]byte, error) {
+func (v virtual) read(file string, _ int64, _ *[]byte) ([]byte, error) {
 	f, err := v.fsys.Open(file)
 	if err != nil {
 		return nil, err

@@ -107,7 +107,7 @@ func (m *Machine) capture(rules *policy.Policy, into *store.Store, edits *store.
 		return captured, nil
 	}
 	reached, _, err := m.reachHeld(captured.Holds())
-	if err == nil && !slices.Equal(reached, known.Reached) {
+	if captured.Rules.Reached = reached; err == nil && !slices.Equal(unlisted(captured.Rules, reached), unlisted(captured.Rules, known.Reached)) {
 		err = scan(reached)
 	}
 	if err != nil {
@@ -115,6 +115,12 @@ func (m *Machine) capture(rules *policy.Policy, into *store.Store, edits *store.
 	}
 	SaveCache(cache, knownReach{Tree: captured.ID, Hsync: Version(), Reached: reached})
 	return captured, nil
+}
+
+// unlisted keeps the reached files that would not travel anyway.
+func unlisted(rules portable.Rules, reached []string) []string {
+	rules.Reached = nil
+	return slices.DeleteFunc(slices.Clone(reached), func(path string) bool { return rules.Travels(path, false) })
 }
 
 // CaptureDir takes a harness from another folder.

@@ -71,7 +71,7 @@ func (a *autoSyncer) run(ctx context.Context) {
 
 // sync reports false when it is worth trying again unasked.
 func (a *autoSyncer) sync(ctx context.Context) bool {
-	plan, err := a.host.PlanSync(ctx, SyncOptions{Memory: a.memory, watched: a.settled})
+	plan, err := a.host.PlanSync(ctx, SyncOptions{Memory: a.memory, watched: a.settled, unattended: true})
 	if err == nil && plan.deletes() && !a.quiet(plan.commit.Change.Tree) {
 		return false
 	}

@@ -25,6 +25,14 @@ type SyncOptions struct {
 	// watched takes each agent's last look for its offer. lastKnown lets a host that is asleep take part with the
 	// offer that it made last.
 	watched, lastKnown bool
+	// unattended is set when no one is waiting for the result.
+	unattended bool
+}
+
+// asksAgain reports whether a required host that did not answer gets a second chance. One that was reached and is only
+// slow does. One that seems asleep is worth the wait only to an agent, or to an owner who has allowed for more time.
+func (o SyncOptions) asksAgain(why error) bool {
+	return !o.lastKnown && (!causeOf(why).MayBeAsleep() || o.unattended || o.Timeout > DefaultGateTimeout)
 }
 
 // SyncPlan is what each host would get. Applying it fills in the gate's word and what became of each host.

@@ -39,7 +39,7 @@ type merging struct {
 	options SyncOptions
 	rules   *policy.Policy
 	objects *store.Store
-	// away says why each optional host that is not waited for did not answer.
+	// away says why each host that is not waited for again did not answer.
 	away    map[transport.HostID]error
 	bids    []bid
 	input   reconcile.Input
@@ -62,8 +62,7 @@ func (h *Host) merge(ctx context.Context, options SyncOptions) (_ *merging, err 
 	}
 	defer h.asking()()
 	m.away = h.tellPeers(ctx)
-	// A sync gives a required host that is slow a second chance. What can do with its last offer does not wait twice.
-	maps.DeleteFunc(m.away, func(id transport.HostID, _ error) bool { return !options.lastKnown && !h.isOptional(id) })
+	maps.DeleteFunc(m.away, func(id transport.HostID, why error) bool { return !h.isOptional(id) && options.asksAgain(why) })
 	if _, m.rules, err = h.machine.InForce(); err != nil {
 		return nil, err
 	}

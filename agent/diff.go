@@ -107,13 +107,13 @@ func (h *Host) sides(ctx context.Context, own parity.Host, options DiffOptions, 
 	word := h.ask(asking, host, false)
 	h.progress("")
 	if word.digest.Format == 0 {
-		return from, to, &SilentError{Host: host.Name, Cause: word.err}
+		return from, to, &SilentError{Host: host.Name, cause: word.err}
 	}
 	if word.err != nil {
 		report.Asleep = new(word.status(rules))
 	}
 	if to, err = h.column(ctx, word); err != nil {
-		err = &SilentError{Host: host.Name, Cause: err}
+		err = &SilentError{Host: host.Name, cause: err}
 	}
 	return own, to, err
 }

@@ -48,7 +48,7 @@ type GateOptions struct {
 // Gate asks every host of the roster to judge a change.
 func (h *Host) Gate(ctx context.Context, options GateOptions) (GateReport, error) {
 	if sandbox.Inside() {
-		return GateReport{}, &SilentError{Host: "the fleet", Cause: errors.New("hsync was started by a hook that is being probed, and never gates from there")}
+		return GateReport{}, &SilentError{Host: "the fleet", cause: errors.New("hsync was started by a hook that is being probed, and never gates from there")}
 	}
 	if options.Receipt != "" {
 		os.Remove(options.Receipt) // An earlier green must not outlive a gate that writes none.

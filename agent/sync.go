@@ -103,7 +103,7 @@ func (h *Host) PlanSync(ctx context.Context, options SyncOptions) (*SyncPlan, er
 	for _, b := range m.bids {
 		switch {
 		case b.err != nil && !b.host.Optional:
-			return nil, &SilentError{Host: b.host.Name, Cause: b.err}
+			return nil, &SilentError{Host: b.host.Name, cause: b.err}
 		case b.Copier != "":
 			return nil, handOver(b)
 		case b.Unaccepted:

@@ -49,12 +49,12 @@ func (c Cause) Away() bool { return c.MayBeAsleep() || c == PortRefused }
 // SilentError reports a host that had to answer and did not.
 type SilentError struct {
 	Host  string
-	Cause error
+	cause error
 }
 
-func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.Cause) }
+func (e *SilentError) Error() string { return fmt.Sprintf("%s did not answer: %v", e.Host, e.cause) }
 
-func (e *SilentError) Unwrap() error { return e.Cause }
+func (e *SilentError) Unwrap() error { return e.cause }
 
 // Away is its cause's.
-func (e *SilentError) Away() bool { return causeOf(e.Cause).Away() }
+func (e *SilentError) Away() bool { return causeOf(e.cause).Away() }

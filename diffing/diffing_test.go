@@ -32,7 +32,7 @@ func TestLines(t *testing.T) {
 	}{
 		{"a\x00", "a\x00", TextDiff{}},
 		{"a\x00", "b", TextDiff{Binary: true}},
-		{"", strings.Repeat("a", MaxText+1), TextDiff{TooLarge: true}},
+		{"", strings.Repeat("a", maxText+1), TextDiff{TooLarge: true}},
 		{"\xff\xfea\x00\n\x00b\x00\n\x00", "a\nc", TextDiff{Hunks: []Hunk{{1, 1, []Line{
 			{Old: 1, New: 1, Text: "a"}, {Kind: Removed, Old: 2, Text: "b"}, {Kind: Added, New: 2, Text: "c", NoNewline: true},
 		}}}}},

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxText is the size in bytes above which Lines does not compare.
-const MaxText = 4 << 20
+// maxText is the size in bytes above which Lines does not compare.
+const maxText = 4 << 20
 
 // TextDiff is the difference between two files. It is zero when their bytes are equal.
 type TextDiff struct {
@@ -46,7 +46,7 @@ func Lines(before, after []byte) TextDiff {
 	switch {
 	case bytes.Equal(before, after):
 		return TextDiff{}
-	case max(len(before), len(after)) > MaxText:
+	case max(len(before), len(after)) > maxText:
 		return TextDiff{TooLarge: true}
 	}
 	before, after = decode(before), decode(after)

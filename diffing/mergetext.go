@@ -10,7 +10,7 @@ import (
 )
 
 // MergeText makes both sides' changes to base, by line and keeping every byte of a line. It fails where they changed
-// the same lines differently, or added or removed lines at one spot, and for files that are binary or over MaxText.
+// the same lines differently, or added or removed lines at one spot, and for files that are binary or over maxText.
 // The order of the sides makes no difference.
 func MergeText(base, ours, theirs []byte) (merged []byte, ok bool) {
 	switch {
@@ -18,7 +18,7 @@ func MergeText(base, ours, theirs []byte) (merged []byte, ok bool) {
 		return theirs, true
 	case bytes.Equal(base, theirs) || bytes.Equal(ours, theirs):
 		return ours, true
-	case max(len(base), len(ours), len(theirs)) > MaxText || isBinary(base) || isBinary(ours) || isBinary(theirs):
+	case max(len(base), len(ours), len(theirs)) > maxText || isBinary(base) || isBinary(ours) || isBinary(theirs):
 		return nil, false
 	}
 	lines := splitLines(base)

@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// MaxBody is the largest encoded request or reply, in bytes.
-	MaxBody = 32 << 20
+	// maxBody is the largest encoded request or reply, in bytes.
+	maxBody = 32 << 20
 	// maxStrangerBody applies until the other end has shown that it is a member.
 	maxStrangerBody = 2 << 20
 	// Requests past smallBody take turns, so that together they hold at most heldBodies.
-	smallBody, heldBodies = 64 << 10, 2 * MaxBody
+	smallBody, heldBodies = 64 << 10, 2 * maxBody
 
 	// strangerTimeout bounds the handshake and headers of anyone, and the body of a stranger.
 	strangerTimeout = 10 * time.Second
@@ -23,8 +23,8 @@ const (
 
 func encodeBody(v any) ([]byte, error) {
 	body, err := Encode(v)
-	if len(body) > MaxBody {
-		return nil, tooLarge(MaxBody)
+	if len(body) > maxBody {
+		return nil, tooLarge(maxBody)
 	}
 	return body, err
 }
@@ -53,14 +53,14 @@ func (n *Node) receive(w http.ResponseWriter, r *http.Request, member bool) (bod
 	case !member:
 		body, err = readBody(r.Body, r.ContentLength, maxStrangerBody)
 		return body, release, err
-	case r.ContentLength > smallBody && r.ContentLength <= MaxBody:
+	case r.ContentLength > smallBody && r.ContentLength <= maxBody:
 		if err := n.room.Acquire(r.Context(), r.ContentLength); err != nil {
 			return nil, release, err
 		}
 		release = func() { n.room.Release(r.ContentLength) }
 	}
-	paced := pacedBody{r.Body, http.NewResponseController(w), stallIntervals * n.config.Interval, time.Now().Add(bodyTimeout)}
-	body, err = readBody(paced, r.ContentLength, MaxBody)
+	paced := pacedBody{r.Body, http.NewResponseController(w), stallIntervals * n.config.interval, time.Now().Add(bodyTimeout)}
+	body, err = readBody(paced, r.ContentLength, maxBody)
 	return body, release, err
 }
 

@@ -65,7 +65,7 @@ func (f *Fleet) call(ctx context.Context, to HostID, method string, request, rep
 	response, err := f.client(to).RoundTrip(newRequest(httptrace.WithClientTrace(ctx, trace), method, body))
 	if err == nil {
 		defer response.Body.Close()
-		body, err = readBody(response.Body, response.ContentLength, MaxBody)
+		body, err = readBody(response.Body, response.ContentLength, maxBody)
 	}
 	if err != nil {
 		f.hangUp(to) // its other connections are probably as dead

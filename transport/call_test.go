@@ -31,7 +31,7 @@ func TestCall(t *testing.T) {
 		wantError(t, pc.Call(t.Context(), mac.id, method, nil, nil), want)
 	}
 	wantError(t, pc.Call(t.Context(), mac.id, "echo", 5, nil), "unreadable request")
-	wantError(t, pc.Call(t.Context(), mac.id, "echo", make([]byte, MaxBody), nil), "limit of 32 MiB")
+	wantError(t, pc.Call(t.Context(), mac.id, "echo", make([]byte, maxBody), nil), "limit of 32 MiB")
 	wantError(t, pc.Call(t.Context(), "nobody", "echo", "", nil), "not in the roster")
 	if err := mac.ping(pc); !errors.Is(err, ErrRefused) {
 		t.Errorf("a stopped agent gives %v", err)

@@ -103,7 +103,7 @@ func (n *Node) confirmTwins(host Host, at [2]string) {
 // watchTwins believes a host again once one of its agents is known to be gone. Silence is not enough: the copy
 // would then answer for an original that sleeps.
 func (n *Node) watchTwins() {
-	tick := time.NewTicker(n.config.Interval)
+	tick := time.NewTicker(n.config.interval)
 	defer tick.Stop()
 	for {
 		select {

@@ -46,9 +46,9 @@ func startGossip(n *Node, shared *port.Port, key []byte) (g *gossip, err error) 
 	c.Logger = slog.NewLogLogger(n.log.Handler(), slog.LevelDebug)
 	c.EnableCompression = false
 	c.TCPTimeout = greetTimeout
-	c.ProbeInterval = n.config.Interval / 2
-	c.ProbeTimeout = n.config.Interval / 4
-	c.GossipInterval = n.config.Interval / 10
+	c.ProbeInterval = n.config.interval / 2
+	c.ProbeTimeout = n.config.interval / 4
+	c.GossipInterval = n.config.interval / 10
 	if g.list, err = memberlist.Create(c); err != nil {
 		return nil, err
 	}

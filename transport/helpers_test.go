@@ -62,7 +62,7 @@ func (h *testHost) command() *testHost {
 func (h *testHost) start() *testHost {
 	h.t.Helper()
 	node, err := h.Listen(Config{
-		Interval: h.interval,
+		interval: h.interval,
 		OnHint:   func(from HostID, hint Hint) { h.hints.Store(from, hint.Number) },
 		Handlers: map[string]Handler{
 			"echo":  echo,

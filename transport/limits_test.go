@@ -89,7 +89,7 @@ func TestAFewBytesCannotAskForMuchMemory(t *testing.T) {
 	}
 	const null = "\xf6"
 	for name, data := range map[string][]byte{
-		"one long list":     list(MaxBody-5, []byte(null)),
+		"one long list":     list(maxBody-5, []byte(null)),
 		"many short lists":  list(4000, list(4000, []byte(null))),
 		"a list left open":  append(append([]byte{0x9f}, bytes.Repeat([]byte(null), 1000)...), 0xff),
 		"a promised length": []byte("\x9a\x7f\xff\xff\xff"),

@@ -90,11 +90,11 @@ func (n *Node) tend(ctx context.Context, l *link) {
 	for ctx.Err() == nil {
 		n.unsettled.Add(1)
 		for !n.greet(ctx, l) && ctx.Err() == nil {
-			l.rest(ctx, n.stretched(n.config.Interval))
+			l.rest(ctx, n.stretched(n.config.interval))
 		}
 		n.unsettled.Add(-1)
 		// Links that were woken together drift apart.
-		quiet := quietIntervals * n.config.Interval
+		quiet := quietIntervals * n.config.interval
 		l.rest(ctx, quiet+rand.N(quiet/4))
 	}
 }
@@ -183,8 +183,8 @@ func (n *Node) answerHello(r *http.Request, from HostID, body []byte) (any, erro
 	l.mu.Lock()
 	absent, restarted := !l.lost.IsZero(), l.note.Run != "" && l.note.Run != h.Note.Run
 	l.system = h.System
-	l.calls.arrive(n.config.Interval)
-	reply := helloReply{Unreached: absent || !l.met, OneWay: l.calls.oneWay(n.config.Interval)}
+	l.calls.arrive(n.config.interval)
+	reply := helloReply{Unreached: absent || !l.met, OneWay: l.calls.oneWay(n.config.interval)}
 	l.mu.Unlock()
 	l.hear(h.Note)
 	if moved || restarted {

@@ -14,7 +14,7 @@ func (n *Node) watchNetwork() {
 	beacon := lan.Beacon{ID: string(n.fleet.id), Listen: n.listen, Log: n.log}
 	defer beacon.Close()
 	beacon.Refresh()
-	tick := time.NewTicker(n.config.Interval)
+	tick := time.NewTicker(n.config.interval)
 	defer tick.Stop()
 	for {
 		before := time.Now().Round(0) // wall time, since the monotonic clock may stop in sleep
@@ -23,7 +23,7 @@ func (n *Node) watchNetwork() {
 			return
 		case <-tick.C:
 		}
-		if woke := time.Since(before) > 2*n.config.Interval; beacon.Refresh() || woke {
+		if woke := time.Since(before) > 2*n.config.interval; beacon.Refresh() || woke {
 			n.fleet.hangUpAll()
 			n.editNote(func(*note) {})
 		}

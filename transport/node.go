@@ -40,8 +40,8 @@ type Config struct {
 	// one at a time and may block; hints that are overtaken meanwhile are dropped.
 	OnHint func(HostID, Hint)
 	Log    *slog.Logger
-	// Interval is the pause between attempts to reach an absent peer, by default 2 s. Other timers scale with it.
-	Interval time.Duration
+	// interval is the pause between attempts to reach an absent peer, by default 2 s. Other timers scale with it.
+	interval time.Duration
 }
 
 // Node is the listening side of a host.
@@ -69,7 +69,7 @@ type Node struct {
 
 // Listen answers calls, gossips and keeps in touch with every member, until the node is closed.
 func (f *Fleet) Listen(c Config) (*Node, error) {
-	c.Interval = cmp.Or(c.Interval, 2*time.Second)
+	c.interval = cmp.Or(c.interval, 2*time.Second)
 	if err := f.Copied(); err != nil {
 		return nil, err
 	}
@@ -186,7 +186,7 @@ func (n *Node) ownNote() note {
 
 // watchState acts on changes to the roster and the gossip key, whichever process made them.
 func (n *Node) watchState(before Roster) {
-	tick := time.NewTicker(n.config.Interval / 4)
+	tick := time.NewTicker(n.config.interval / 4)
 	defer tick.Stop()
 	for {
 		select {

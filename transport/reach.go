@@ -53,7 +53,7 @@ func (n *Node) reach() map[HostID]Reach {
 	for id, r := range all {
 		if l := n.link(id); l != nil {
 			l.mu.Lock()
-			r.System, r.BlockedHere, r.BlockedThere = l.system, l.blockedHere, l.calls.oneWay(n.config.Interval)
+			r.System, r.BlockedHere, r.BlockedThere = l.system, l.blockedHere, l.calls.oneWay(n.config.interval)
 			l.mu.Unlock()
 			all[id] = r
 		}

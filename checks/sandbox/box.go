@@ -47,8 +47,8 @@ type Options struct {
 	Redirect map[string]string
 	// Env is the real environment, which Box.Env filters.
 	Env []string
-	// Unconfined asks the system for no confinement. HSYNC_SANDBOX=off does the same.
-	Unconfined bool
+	// unconfined asks the system for no confinement. HSYNC_SANDBOX=off does the same.
+	unconfined bool
 
 	// maxLandlock and noNamespaces let tests model older and stricter kernels.
 	maxLandlock  int
@@ -81,7 +81,7 @@ func Open(ctx context.Context, options Options) (*Box, error) {
 		}
 	}
 	host := environment{runtime.GOOS, options.Env}
-	options.Unconfined = options.Unconfined || os.Getenv("HSYNC_SANDBOX") == "off" || host.get("HSYNC_SANDBOX") == "off"
+	options.unconfined = options.unconfined || os.Getenv("HSYNC_SANDBOX") == "off" || host.get("HSYNC_SANDBOX") == "off"
 	b := &Box{options: options, own: filepath.Join(options.Dir, ownFolder), opened: time.Now(), sentinels: map[string]bool{}}
 	if err := b.furnish(host); err != nil {
 		return nil, fmt.Errorf("preparing the sandbox: %w", err)

@@ -138,7 +138,7 @@ func TestSocketsOutsideCannotBeReached(t *testing.T) {
 			"Unix sockets": r.run(r.command("dial", "unix", agent.Addr().String())).Exit == 0,
 		}
 	}
-	if _, got := reached(t, Options{Unconfined: true}); !got["TCP"] || !got["UDP"] || !got["Unix sockets"] {
+	if _, got := reached(t, Options{unconfined: true}); !got["TCP"] || !got["UDP"] || !got["Unix sockets"] {
 		t.Fatalf("unconfined, it reached only %v", got)
 	}
 	confinedModes(t, func(t *testing.T, o Options) {

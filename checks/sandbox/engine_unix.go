@@ -49,7 +49,7 @@ func openEngine(ctx context.Context, options Options, calls string) (*engine, Co
 		return nil, Confinement{}, err
 	}
 	attempts := []attempt{{wardenCommand(self, wardenRole), plan{Calls: calls}}}
-	if !options.Unconfined {
+	if !options.unconfined {
 		p := newPlan(options, calls)
 		// The warden tries to reach this listener, to learn whether the network is really closed.
 		if listener, err := net.Listen("tcp", "127.0.0.1:0"); err == nil {

@@ -14,12 +14,12 @@ import (
 
 // A StartError says that the system would not start a command, as opposed to a fault of the sandbox.
 type StartError struct {
-	Path string
-	Err  error
+	path string
+	err  error
 }
 
-func (e *StartError) Error() string { return "cannot start " + e.Path + ": " + e.Err.Error() }
-func (e *StartError) Unwrap() error { return e.Err }
+func (e *StartError) Error() string { return "cannot start " + e.path + ": " + e.err.Error() }
+func (e *StartError) Unwrap() error { return e.err }
 
 // A Process is a running command and its pipes.
 type Process struct {

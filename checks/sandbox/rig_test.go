@@ -148,7 +148,7 @@ func (r rig) run(command Command) Outcome {
 func everyMode(t *testing.T, test func(*testing.T, Options)) {
 	modes := map[string]Options{"best": {}}
 	if runtime.GOOS != "windows" {
-		modes["unconfined"] = Options{Unconfined: true}
+		modes["unconfined"] = Options{unconfined: true}
 	}
 	if runtime.GOOS == "linux" {
 		modes["Landlock 4"] = Options{noNamespaces: true, maxLandlock: 4}

@@ -16,8 +16,8 @@ var contents embed.FS
 // MergeTimeout is when the client gives up on the merge hook, and lets the merge through.
 const MergeTimeout = 60 * time.Second
 
-// EditTimeout is the same for the hook that follows an edit.
-const EditTimeout = 30 * time.Second
+// editTimeout is the same for the hook that follows an edit.
+const editTimeout = 30 * time.Second
 
 // Names lists the bundles.
 func Names() []string { return []string{"doctor", "lean"} }
@@ -41,7 +41,7 @@ func Doctor(holdMerges bool) Bundle {
 	b := named("doctor")
 	b.Hooks = []Hook{
 		{Event: "SessionStart", Matcher: "startup|resume|clear", Name: "session-start", Timeout: 15 * time.Second},
-		{Event: "PostToolUse", Matcher: "Write|Edit", Name: "edit", Timeout: EditTimeout},
+		{Event: "PostToolUse", Matcher: "Write|Edit", Name: "edit", Timeout: editTimeout},
 	}
 	if holdMerges {
 		b.Hooks = append(b.Hooks, Hook{Event: "PreToolUse", Matcher: "Bash|PowerShell", Name: "merge", Timeout: MergeTimeout})

@@ -100,7 +100,7 @@ var errUnconfirmed = errors.New("the repair did not hold")
 // attempt gives what the repairs came to, also when they did not hold.
 func (f Fixer) attempt(before Repairs, batch []checks.Result) (Repairs, error) {
 	after := before
-	after.Set, after.Fixed = before.Set.Fork(), slices.Clone(before.Fixed)
+	after.Set, after.Fixed = before.Set.fork(), slices.Clone(before.Fixed)
 	expected := Census(before.Open)
 	for _, result := range batch {
 		expected[result.ID]--

@@ -26,8 +26,8 @@ func (j Job) Files() []string {
 	return []string{name}
 }
 
-// Command tells the system's scheduler to load or unload the job. Its files must be in place.
-func (j Job) Command(load bool) []string {
+// command tells the system's scheduler to load or unload the job. Its files must be in place.
+func (j Job) command(load bool) []string {
 	verb := map[bool][2]string{true: {"load", "enable"}, false: {"unload", "disable"}}[load]
 	files := j.Files()
 	switch filepath.Ext(string(j)) {
@@ -46,7 +46,7 @@ func (j Job) Command(load bool) []string {
 }
 
 // OwnsFile is false for Task Scheduler, whose files only it may touch. Such a job is disabled where it lies.
-func (j Job) OwnsFile() bool { return j.Command(true)[0] != "schtasks" }
+func (j Job) OwnsFile() bool { return j.command(true)[0] != "schtasks" }
 
 // Idle reports whether systemd says that the owner has disabled the job. It should then come back disabled.
 func (j Job) Idle(ctx context.Context) bool {
@@ -64,7 +64,7 @@ func (j Job) Idle(ctx context.Context) bool {
 func (j Job) Switch(ctx context.Context, load bool) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	words := j.Command(load)
+	words := j.command(load)
 	if out, err := exec.CommandContext(ctx, words[0], words[1:]...).CombinedOutput(); err != nil {
 		return fmt.Errorf("`%s` failed (%w): %s", strings.Join(words, " "), err, strings.TrimSpace(string(out)))
 	}

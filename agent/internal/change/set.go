@@ -55,8 +55,8 @@ func NewSet(root string) *Set {
 	return &Set{Root: root, before: map[string]*File{}, after: map[string]*File{}, names: map[string][]string{}}
 }
 
-// Fork gives a copy whose further changes can be dropped.
-func (s *Set) Fork() *Set {
+// fork gives a copy whose further changes can be dropped.
+func (s *Set) fork() *Set {
 	return &Set{Root: s.Root, before: s.before, after: maps.Clone(s.after), names: s.names}
 }
 

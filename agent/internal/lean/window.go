@@ -19,8 +19,8 @@ const (
 	switchVariable  = "HSYNC_LEAN"
 )
 
-// DefaultWindow is in tokens, as all sizes are.
-const DefaultWindow, leastWindow, mostWindow = 500_000, 100_000, 1_000_000
+// defaultWindow is in tokens, as all sizes are.
+const defaultWindow, leastWindow, mostWindow = 500_000, 100_000, 1_000_000
 
 // tokensIn reads 250000, 250,000, 250k or 1m. Anything else is zero.
 func tokensIn(text string) int {
@@ -73,7 +73,7 @@ func (k Knobs) SetWindow() int {
 func (k Knobs) Window() int {
 	inherited, _ := ParseWindow(k.Getenv(WindowVariable))
 	clients, _ := ParseWindow(scalar(k.Settings.Get("autoCompactWindow")))
-	return cmp.Or(inherited, k.SetWindow(), clients, DefaultWindow)
+	return cmp.Or(inherited, k.SetWindow(), clients, defaultWindow)
 }
 
 // Lines are the sizes at which something is said.

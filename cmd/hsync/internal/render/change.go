@@ -28,7 +28,7 @@ func (p *Page) Waivers(plan agent.WaivePlan) {
 		rows = append(rows, []span{plain.of("  %s", result.Severity), plain.of("%s", result.ID), cyan.of("%s", cmp.Or(p.place(result), result.Component))})
 	}
 	if len(rows) > 0 {
-		p.Say("hsync.toml gets %s:", Count(len(rows), "waiver"))
+		p.Say("hsync.toml gets %s:", counted(len(rows), "waiver"))
 		p.table(rows)
 	}
 	for _, result := range plan.Critical {
@@ -44,7 +44,7 @@ func (p *Page) Repairs(plan agent.FixPlan) {
 		p.findings(plan.Rejected, plan.FailOn, 2, true)
 	}
 	if len(plan.Fixed) > 0 {
-		p.Heading("%s", Count(len(plan.Fixed), "repair"))
+		p.Heading("%s", counted(len(plan.Fixed), "repair"))
 		p.repairRows(plan.Fixed)
 		p.Changes(plan.Changes)
 	}
@@ -68,7 +68,7 @@ func (p *Page) remaining(results []checks.Result, failOn checks.Severity) {
 		p.findings(shown, failOn, 2, true)
 	}
 	if rest := len(results) - len(shown); rest > 0 {
-		p.wrapped(yellow.of("! "), plain.of("No mechanical repair for %s (--verbose shows each).", Count(rest, "warning")))
+		p.wrapped(yellow.of("! "), plain.of("No mechanical repair for %s (--verbose shows each).", counted(rest, "warning")))
 		p.Blank()
 	}
 }
@@ -154,7 +154,7 @@ func (p *Page) Log(report agent.LogReport) {
 
 // Snapshot names the snapshot that holds the harness.
 func (p *Page) Snapshot(report agent.SnapshotReport) {
-	p.line(yellow.of("%s", report.ID.Short()), plain.of("  %s%s", Count(report.Files, "file"), when(!report.New, "; nothing has changed since this snapshot")))
+	p.line(yellow.of("%s", report.ID.Short()), plain.of("  %s%s", counted(report.Files, "file"), when(!report.New, "; nothing has changed since this snapshot")))
 }
 
 // Verification writes what is damaged.
@@ -175,11 +175,11 @@ func (p *Page) Pruning(report agent.PruneReport) {
 	}
 	switch {
 	case len(report.Dropped) == 0 && report.Freed == 0:
-		p.Say("Nothing to prune: %s kept.", Count(report.Kept, "snapshot"))
+		p.Say("Nothing to prune: %s kept.", counted(report.Kept, "snapshot"))
 	case report.DryRun:
-		p.Say("Would drop %s, keep %d and free %s (--dry-run).", Count(len(report.Dropped), "snapshot"), report.Kept, size)
+		p.Say("Would drop %s, keep %d and free %s (--dry-run).", counted(len(report.Dropped), "snapshot"), report.Kept, size)
 	default:
-		p.Say("Dropped %s, kept %d and freed %s.", Count(len(report.Dropped), "snapshot"), report.Kept, size)
+		p.Say("Dropped %s, kept %d and freed %s.", counted(len(report.Dropped), "snapshot"), report.Kept, size)
 	}
 }
 

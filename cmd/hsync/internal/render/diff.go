@@ -22,7 +22,7 @@ func (p *Page) Diff(report agent.DiffReport) {
 	p.line(red.of("- %s", report.From), plain.of("   "), green.of("+ %s", report.To))
 	p.changes(report.Changes, p.Verbose || len(report.Changes) == 1)
 	p.Blank()
-	p.Say("%s", Count(len(report.Changes), "difference"))
+	p.Say("%s", counted(len(report.Changes), "difference"))
 }
 
 // Changes writes the files that a plan would change.
@@ -67,7 +67,7 @@ func (p *Page) change(change agent.FileChange, whole bool) {
 func (p *Page) hunk(hunk diffing.Hunk, whole bool) {
 	for i, line := range hunk.Lines {
 		if !whole && i == addedLinesShown {
-			p.line(dim.of("    and %s (--verbose shows them)", Count(len(hunk.Lines)-i, "more line")))
+			p.line(dim.of("    and %s (--verbose shows them)", counted(len(hunk.Lines)-i, "more line")))
 			return
 		}
 		number := dim.of("  %5d ", cmp.Or(line.New, line.Old))

@@ -26,7 +26,7 @@ func (p *Page) Doctor(report agent.DoctorReport) {
 
 func (p *Page) repairable(findings []string) {
 	if len(findings) > 0 {
-		p.wrapped(green.of("→ "), plain.of("`hsync fix` has a repair for %s.", Count(len(findings), "finding")))
+		p.wrapped(green.of("→ "), plain.of("`hsync fix` has a repair for %s.", counted(len(findings), "finding")))
 	}
 }
 
@@ -39,12 +39,12 @@ func doctorSummary(report agent.DoctorReport) string {
 	if report.Live != nil {
 		ran = "live, sandbox: " + report.Live.Confinement.String()
 	}
-	return joined("; ", tally(report.Results, report.FailOn), Count(report.Components, "component")+" on "+judged, ran)
+	return joined("; ", tally(report.Results, report.FailOn), counted(report.Components, "component")+" on "+judged, ran)
 }
 
 // Fingerprint writes the tree id first and alone on its line, for scripts.
 func (p *Page) Fingerprint(fingerprint agent.Fingerprint) {
-	p.line(plain.of("%s", fingerprint.Tree), dim.of("  %s", Count(fingerprint.Files, "file")))
+	p.line(plain.of("%s", fingerprint.Tree), dim.of("  %s", counted(fingerprint.Files, "file")))
 	p.unknown(fingerprint.Unknown)
 }
 

@@ -140,6 +140,6 @@ func tally(results []checks.Result, failOn checks.Severity) string {
 			notes++
 		}
 	}
-	return joined(", ", when(failures > 0, Count(failures, "failure")), when(warnings > 0, Count(warnings, "warning")),
-		when(waived > 0, fmt.Sprint(waived, " waived")), when(notes > 0, Count(notes, "note")), when(skipped > 0, fmt.Sprint(skipped, " skipped")))
+	return joined(", ", when(failures > 0, counted(failures, "failure")), when(warnings > 0, counted(warnings, "warning")),
+		when(waived > 0, fmt.Sprint(waived, " waived")), when(notes > 0, counted(notes, "note")), when(skipped > 0, fmt.Sprint(skipped, " skipped")))
 }

@@ -24,7 +24,7 @@ func (p *Page) Setup(report agent.SetupReport) {
 	case report.Files == 0:
 		p.Say("The harness in %s is empty so far.", p.path(report.Harness))
 	default:
-		p.Say("Harness: %s in %s, tree %s.", Count(report.Files, "file"), p.path(report.Harness), report.Tree.Short())
+		p.Say("Harness: %s in %s, tree %s.", counted(report.Files, "file"), p.path(report.Harness), report.Tree.Short())
 	}
 	p.unknown(report.Unknown)
 	p.unacceptedPolicy(report.PolicyUnaccepted)
@@ -55,7 +55,7 @@ func (p *Page) Invitation(invitation agent.Invitation) {
 	p.line(bold.of("    hsync join %s --addr %s", invitation.Code, invitation.Addr))
 	p.Blank()
 	p.Say("The code works once, for %s. On the same network --addr can be left out. A paired host is trusted to run code on this one.",
-		Count(int(time.Until(invitation.Expires).Round(time.Minute).Minutes()), "minute"))
+		counted(int(time.Until(invitation.Expires).Round(time.Minute).Minutes()), "minute"))
 	if !invitation.AgentRunning {
 		p.wrapped(yellow.of("! "), plain.of("The agent is not running here. Start it, with `hsync service install` or `hsync agent`, before the other machine joins."))
 	}
@@ -79,14 +79,14 @@ func (p *Page) Status(report agent.StatusReport) {
 }
 
 func health(host agent.HostStatus) span {
-	warnings := when(host.Warnings > 0, Count(host.Warnings, "warning"))
+	warnings := when(host.Warnings > 0, counted(host.Warnings, "warning"))
 	switch {
 	case !host.Reported:
 		return yellow.of("? no word yet")
 	case host.Online && host.Problem != "":
 		return yellow.of("? cannot judge")
 	case !host.Green:
-		return red.of("✗ %s", joined(", ", Count(host.Failures, "failure"), warnings))
+		return red.of("✗ %s", joined(", ", counted(host.Failures, "failure"), warnings))
 	case !host.Online && !host.Self && !host.Predicted:
 		return dim.of("%s", joined(", ", "was green", warnings))
 	}

@@ -102,7 +102,7 @@ func (p *Page) outcome(report agent.GateReport, wayPast string) {
 	case report.Problem != "":
 		p.wrapped(red.of("✗ The receipt does not stand: "), plain.of("%s.", report.Problem))
 	case report.Outcome == agent.Green:
-		p.wrapped(green.of("✓ Green"), plain.of(" on %s.%s%s", Count(len(report.Verdicts)-len(excused), "host"),
+		p.wrapped(green.of("✓ Green"), plain.of(" on %s.%s%s", counted(len(report.Verdicts)-len(excused), "host"),
 			when(len(excused) > 0, " Not judged on "+list(excused)+" (optional)."),
 			when(!report.Expires.IsZero(), " By a receipt that stands until "+report.Expires.Local().Format(time.DateTime)+".")))
 	case report.Outcome == agent.NoWorse:

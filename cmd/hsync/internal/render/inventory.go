@@ -34,7 +34,7 @@ func (p *Page) Inventory(report agent.InventoryReport) {
 	}
 	p.table(rows)
 	p.Blank()
-	p.Say("%s, of which %d load, adding about %d tokens to every call. Configured does not mean used.", Count(len(report.Components), "component"), loading, tokens)
+	p.Say("%s, of which %d load, adding about %d tokens to every call. Configured does not mean used.", counted(len(report.Components), "component"), loading, tokens)
 	if len(report.Unsupported) > 0 {
 		p.wrapped(span{}, dim.of("Not read: %s.", strings.Join(report.Unsupported, "; ")))
 	}
@@ -75,7 +75,7 @@ func (p *Page) Explanation(explanation agent.Explanation) {
 
 // Projects writes the registered workspaces.
 func (p *Page) Projects(projects []string) {
-	p.Say("The doctor covers the user harness and %s.", Count(len(projects), "project"))
+	p.Say("The doctor covers the user harness and %s.", counted(len(projects), "project"))
 	for _, project := range projects {
 		p.line(cyan.of("  %s", p.path(project)))
 	}

@@ -63,7 +63,7 @@ func componentRows(changes []agent.FileChange) [][]span {
 	var rows [][]span
 	for _, name := range names[:min(len(names), componentsShown)] {
 		first := parts[name][0]
-		kind, detail := string(first.Kind), when(len(parts[name]) > 1, Count(len(parts[name]), "file"))
+		kind, detail := string(first.Kind), when(len(parts[name]) > 1, counted(len(parts[name]), "file"))
 		if slices.ContainsFunc(parts[name], func(other agent.FileChange) bool { return other.Kind != first.Kind }) {
 			kind = "modified"
 		}

@@ -8,8 +8,8 @@ import (
 	"hsync/checks/facts"
 )
 
-// Count gives a number with its noun: "1 host", "2 hosts".
-func Count(n int, noun string) string {
+// counted gives a number with its noun: "1 host", "2 hosts".
+func counted(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
@@ -62,13 +62,13 @@ func ago(moment time.Time) string {
 	case age < 2*time.Second:
 		return "just now"
 	case age < time.Minute:
-		return Count(int(age.Seconds()), "second") + " ago"
+		return counted(int(age.Seconds()), "second") + " ago"
 	case age < time.Hour:
-		return Count(int(age.Minutes()), "minute") + " ago"
+		return counted(int(age.Minutes()), "minute") + " ago"
 	case age < 48*time.Hour:
-		return Count(int(age.Hours()), "hour") + " ago"
+		return counted(int(age.Hours()), "hour") + " ago"
 	default:
-		return Count(int(age.Hours()/24), "day") + " ago"
+		return counted(int(age.Hours()/24), "day") + " ago"
 	}
 }
 

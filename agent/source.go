@@ -156,7 +156,7 @@ func (h *Host) openRepo(ctx context.Context, rev string, source Source) (*gitsou
 	if err != nil {
 		return nil, gitsource.Layout{}, err
 	}
-	layout, err := repo.LayoutWith(ctx, rev, h.machine.HarnessDir, gitsource.Override{Harness: source.Harness, As: source.As})
+	layout, err := repo.Layout(ctx, rev, h.machine.HarnessDir, gitsource.Override{Harness: source.Harness, As: source.As})
 	return repo, layout, err
 }
 

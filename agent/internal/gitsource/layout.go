@@ -41,14 +41,9 @@ const (
 	asKey      = "hsync.as"
 )
 
-// Layout finds the harness: where Install said it is, else where claudeHome
-// leads, else by the shape of rev.
-func (r *Repo) Layout(ctx context.Context, rev, claudeHome string) (Layout, error) {
-	return r.LayoutWith(ctx, rev, claudeHome, Override{})
-}
-
-// LayoutWith is Layout with the user's flags applied.
-func (r *Repo) LayoutWith(ctx context.Context, rev, claudeHome string, o Override) (Layout, error) {
+// Layout finds the harness: where the user's flags say it is, else where Install
+// said, else where claudeHome leads, else by the shape of rev.
+func (r *Repo) Layout(ctx context.Context, rev, claudeHome string, o Override) (Layout, error) {
 	if o.As != "" && o.As != "user" && o.As != "project" {
 		return Layout{}, fmt.Errorf("--as takes user or project, not %q", o.As)
 	}

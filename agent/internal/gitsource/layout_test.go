@@ -42,7 +42,7 @@ func TestLayout(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			f := newFixture(t, "for f in "+c.files+"; do put $f; done; git add -A\n"+c.setup)
-			got, err := f.open().LayoutWith(t.Context(), "HEAD", filepath.Join(f.dir, "..", "live"), c.override)
+			got, err := f.open().Layout(t.Context(), "HEAD", filepath.Join(f.dir, "..", "live"), c.override)
 			wantError(t, err, c.errors...)
 			if got != c.want || err != nil && c.errors == nil {
 				t.Errorf("got %+v, %v; want %+v", got, err, c.want)

@@ -50,7 +50,7 @@ func gateHook(hook string, args []string) error {
 	if err != nil {
 		return err
 	}
-	l, err := r.Layout(ctx, "HEAD", "")
+	l, err := r.Layout(ctx, "HEAD", "", Override{})
 	if err != nil {
 		return err
 	}

@@ -69,29 +69,3 @@ func code(text string) string {
 	padding := when(len(fence) > 1, " ")
 	return when(text != "", fence+padding+Plain(text)+padding+fence)
 }
-
-// Manual writes the page that lists every check.
-func Manual(out io.Writer, catalog []*checks.Check) {
-	fmt.Fprint(out, "# Checks\n\n<!-- Made from the checks by `go test ./cmd/hsync/internal/render -update`. -->\n\n",
-		"`hsync explain ID` prints one of these with what it finds in your harness. The severity is the usual one: a finding\n",
-		"is graver when it turns a guard off, and lighter when it may never bite.\n")
-	family := ""
-	for _, check := range catalog {
-		if next, _, _ := strings.Cut(check.ID, "."); next != family {
-			family = next
-			fmt.Fprintf(out, "\n## %s\n\n| Check | Severity | Fault | Fix |\n|---|---|---|---|\n", family)
-		}
-		fmt.Fprintf(out, "| `%s` | %s | **%s.** %s | %s |\n", check.ID, check.Severity, ourProse(check.Title), ourProse(check.Cause), ourProse(check.Hint))
-	}
-}
-
-// ourProse is prose for a table cell in which backticks are meant as markup.
-func ourProse(text string) string {
-	parts := strings.Split(text, "`")
-	for i, part := range parts {
-		if parts[i] = prose(part); i%2 == 1 {
-			parts[i] = strings.ReplaceAll(part, "|", `\|`)
-		}
-	}
-	return strings.Join(parts, "`")
-}

@@ -2,32 +2,13 @@ package render
 
 import (
 	"bytes"
-	"flag"
-	"os"
 	"strings"
 	"testing"
 
 	"hsync/agent"
 	"hsync/checks"
 	"hsync/checks/facts"
-	"hsync/parity"
 )
-
-var update = flag.Bool("update", false, "rewrite docs/checks.md")
-
-func TestTheManualListsTodaysChecks(t *testing.T) {
-	const page = "../../../../docs/checks.md"
-	var want bytes.Buffer
-	Manual(&want, parity.Catalog())
-	if *update {
-		if err := os.WriteFile(page, want.Bytes(), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if got, _ := os.ReadFile(page); !bytes.Equal(got, want.Bytes()) {
-		t.Error("docs/checks.md is out of date: run go test ./cmd/hsync/internal/render -update")
-	}
-}
 
 func TestHarnessTextStaysText(t *testing.T) {
 	const hostile = "\x1b]0;title\a\r\u009b2J\u202e<img src=x> [a](b) `` \n# heading"

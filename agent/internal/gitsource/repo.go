@@ -4,7 +4,6 @@
 package gitsource
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -117,131 +116,6 @@ func (r *Repo) dir() string {
 	return r.gitDir
 }
 
-func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
-	cmd.Dir, cmd.Env = r.dir(), slices.Clip(r.env)
-	return cmd
-}
-
-// git runs one command and returns its output without the final newline.
-func (r *Repo) git(ctx context.Context, args ...string) (string, error) {
-	return output(r.command(ctx, args...))
-}
-
-// gitError is a failed command, told in git's most useful line.
-type gitError struct {
-	code int
-	line string
-}
-
-func (e *gitError) Error() string { return "git: " + e.line }
-
-func output(cmd *exec.Cmd) (string, error) {
-	out, err := cmd.Output()
-	var exit *exec.ExitError
-	if !errors.As(err, &exit) {
-		return strings.TrimSuffix(string(out), "\n"), err
-	}
-	said := bytes.TrimSpace(exit.Stderr)
-	if _, fatal, ok := bytes.Cut(said, []byte("fatal: ")); ok {
-		said = fatal
-	}
-	line, _, _ := strings.Cut(string(said), "\n")
-	if line == "" {
-		line = strings.Join(cmd.Args[1:], " ") + ": " + exit.Error()
-	}
-	return "", &gitError{exit.ExitCode(), line}
-}
-
-// orNone turns the exit status 1 by which git says "none" into an empty answer.
-func orNone(out string, err error) (string, error) {
-	if failed := (*gitError)(nil); errors.As(err, &failed) && failed.code == 1 {
-		return "", nil
-	}
-	return out, err
-}
-
-func splitNUL(out string) []string {
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 })
-}
-
 func (r *Repo) config(ctx context.Context, key string) (string, error) {
 	return orNone(r.git(ctx, "config", "--get", key))
 }
-
-// commit returns the id of the commit that rev names, or "" if there is none.
-func (r *Repo) commit(ctx context.Context, rev string) (string, error) {
-	if rev == "" || strings.HasPrefix(rev, "-") {
-		return "", nil
-	}
-	return orNone(r.git(ctx, "rev-parse", "--quiet", "--verify", rev+"^{commit}"))
-}
-
-// resolve returns the id of rev's commit, or of a tree for Index.
-func (r *Repo) resolve(ctx context.Context, rev string) (string, error) {
-	if rev == Index {
-		return r.stagedTree(ctx)
-	}
-	id, err := r.commit(ctx, rev)
-	if err == nil && id == "" {
-		err = fmt.Errorf("unknown revision %q in %s", rev, r.dir())
-	}
-	return id, err
-}
-
-func (r *Repo) stagedTree(ctx context.Context) (string, error) {
-	if r.top == "" {
-		return "", fmt.Errorf("%s has no work tree, so nothing is staged", r.gitDir)
-	}
-	id, err := r.git(ctx, "write-tree")
-	if err != nil {
-		if unmerged, _ := r.git(ctx, "ls-files", "--unmerged"); unmerged != "" {
-			return "", errors.New("the staged files have merge conflicts; resolve them first")
-		}
-	}
-	return id, err
-}
-
-// currentRef returns the ref that is checked out, or "" when HEAD is detached.
-func (r *Repo) currentRef(ctx context.Context) (string, error) {
-	return orNone(r.git(ctx, "symbolic-ref", "--quiet", "HEAD"))
-}
-
-const (
-	heads     = "refs/heads/"
-	branchKey = "hsync.branch"
-)
-
-// defaultRef returns the ref of the guarded branch, or "" if none can be told.
-func (r *Repo) defaultRef(ctx context.Context) (string, error) {
-	saved, err := r.config(ctx, branchKey)
-	if err != nil || saved != "" {
-		return heads + saved, err
-	}
-	return r.guessDefaultRef(ctx)
-}
-
-func (r *Repo) guessDefaultRef(ctx context.Context) (string, error) {
-	const origin = "refs/remotes/origin/"
-	remote, _ := r.git(ctx, "symbolic-ref", "--quiet", origin+"HEAD")
-	if name, ok := strings.CutPrefix(remote, origin); ok && r.exists(ctx, remote) {
-		return heads + name, nil
-	}
-	preferred, err := r.config(ctx, "init.defaultBranch")
-	if err != nil {
-		return "", err
-	}
-	for _, name := range []string{preferred, "main", "master"} {
-		if name != "" && (r.exists(ctx, heads+name) || r.exists(ctx, origin+name)) {
-			return heads + name, nil
-		}
-	}
-	return r.currentRef(ctx)
-}
-
-func (r *Repo) exists(ctx context.Context, rev string) bool {
-	id, _ := r.commit(ctx, rev)
-	return id != ""
-}
-
-func short(id string) string { return id[:min(len(id), 10)] }

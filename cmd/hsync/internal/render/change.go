@@ -17,7 +17,7 @@ const mentionsShown = 10
 // Warnings writes what the owner should know before or after a change.
 func (p *Page) Warnings(warnings []string) {
 	for _, warning := range warnings {
-		p.wrapped(yellow.of("! "), plain.of("%s", warning))
+		p.warn("%s", warning)
 	}
 }
 
@@ -32,7 +32,7 @@ func (p *Page) Waivers(plan agent.WaivePlan) {
 		p.table(rows)
 	}
 	for _, result := range plan.Critical {
-		p.wrapped(red.of("✗ "), plain.of("Not waived, as it is critical: %s %s. Mend it, or name it: `hsync waive %s --reason R`.", result.ID, p.place(result), result.Finding))
+		p.fail("Not waived, as it is critical: %s %s. Mend it, or name it: `hsync waive %s --reason R`.", result.ID, p.place(result), result.Finding)
 	}
 }
 
@@ -68,7 +68,7 @@ func (p *Page) remaining(results []checks.Result, failOn checks.Severity) {
 		p.findings(shown, failOn, 2, true)
 	}
 	if rest := len(results) - len(shown); rest > 0 {
-		p.wrapped(yellow.of("! "), plain.of("No mechanical repair for %s (--verbose shows each).", counted(rest, "warning")))
+		p.warn("No mechanical repair for %s (--verbose shows each).", counted(rest, "warning"))
 		p.Blank()
 	}
 }
@@ -95,7 +95,7 @@ func (p *Page) Archiving(plan agent.ArchivePlan) {
 		places = append(places[:mentionsShown], fmt.Sprint(more, " more"))
 	}
 	if len(places) > 0 {
-		p.Warnings([]string{"It is still named in " + list(places) + "."})
+		p.warn("It is still named in %s.", list(places))
 	}
 	if len(plan.Breaks) > 0 {
 		p.Say("Without it the doctor finds:")
@@ -160,10 +160,10 @@ func (p *Page) Snapshot(report agent.SnapshotReport) {
 // Verification writes what is damaged.
 func (p *Page) Verification(report agent.VerifyReport) {
 	for _, fault := range report.Faults {
-		p.wrapped(red.of("✗ "), plain.of("%s", fault))
+		p.fail("%s", fault)
 	}
 	if report.Sound {
-		p.line(green.of("✓ "), plain.of("Every snapshot and archive is whole."))
+		p.succeed("Every snapshot and archive is whole.")
 	}
 }
 

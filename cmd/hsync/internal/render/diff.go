@@ -16,7 +16,7 @@ func (p *Page) Diff(report agent.DiffReport) {
 		p.absences([]agent.HostStatus{*report.Asleep})
 	}
 	if len(report.Changes) == 0 {
-		p.line(green.of("✓ "), plain.of("No difference between %s and %s.", report.From, report.To))
+		p.succeed("No difference between %s and %s.", report.From, report.To)
 		return
 	}
 	p.line(red.of("- %s", report.From), plain.of("   "), green.of("+ %s", report.To))

@@ -26,7 +26,7 @@ func (p *Page) Doctor(report agent.DoctorReport) {
 
 func (p *Page) repairable(findings []string) {
 	if len(findings) > 0 {
-		p.wrapped(green.of("→ "), plain.of("`hsync fix` has a repair for %s.", counted(len(findings), "finding")))
+		p.advise("`hsync fix` has a repair for %s.", counted(len(findings), "finding"))
 	}
 }
 
@@ -56,7 +56,7 @@ func (p *Page) unknown(paths []agent.UnknownPath) {
 
 func (p *Page) unacceptedPolicy(differs bool) {
 	if differs {
-		p.wrapped(yellow.of("! "), plain.of("hsync.toml here is not the policy that gates follow. `hsync gate --accept-policy` makes it so on every host."))
+		p.warn("hsync.toml here is not the policy that gates follow. `hsync gate --accept-policy` makes it so on every host.")
 	}
 }
 

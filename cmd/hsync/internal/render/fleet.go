@@ -14,9 +14,9 @@ const leftBehindShown = 20
 func (p *Page) Setup(report agent.SetupReport) {
 	name := joined(" ", report.Name, when(report.Simulated != "", "("+systemOf(report.Simulated, true)+")"))
 	if len(report.Peers) > 0 {
-		p.line(green.of("✓ "), plain.of("This host is %s, paired with %s.", name, list(report.Peers)))
+		p.succeed("This host is %s, paired with %s.", name, list(report.Peers))
 	} else {
-		p.line(green.of("✓ "), plain.of("This host is %s.", name))
+		p.succeed("This host is %s.", name)
 	}
 	switch {
 	case report.Tree.IsZero():
@@ -43,8 +43,8 @@ func (p *Page) Setup(report agent.SetupReport) {
 	case report.Addr:
 		p.Say("The agent is running, and needs no restart. %s", next)
 	default:
-		p.Warnings([]string{fmt.Sprintf("The agent still listens on %s. Restart it to move to %s: stop and start `hsync agent`, or run `hsync service install` again with the same flags.",
-			report.AgentAddr, report.Addr)})
+		p.warn("The agent still listens on %s. Restart it to move to %s: stop and start `hsync agent`, or run `hsync service install` again with the same flags.",
+			report.AgentAddr, report.Addr)
 	}
 }
 
@@ -57,7 +57,7 @@ func (p *Page) Invitation(invitation agent.Invitation) {
 	p.Say("The code works once, for %s. On the same network --addr can be left out. A paired host is trusted to run code on this one.",
 		counted(int(time.Until(invitation.Expires).Round(time.Minute).Minutes()), "minute"))
 	if !invitation.AgentRunning {
-		p.wrapped(yellow.of("! "), plain.of("The agent is not running here. Start it, with `hsync service install` or `hsync agent`, before the other machine joins."))
+		p.warn("The agent is not running here. Start it, with `hsync service install` or `hsync agent`, before the other machine joins.")
 	}
 }
 
@@ -114,20 +114,20 @@ func (p *Page) absences(hosts []agent.HostStatus) {
 			continue
 		}
 		if host.Online {
-			p.wrapped(yellow.of("! "), plain.of("%s answered that %s.", host.Name, host.Problem))
+			p.warn("%s answered that %s.", host.Name, host.Problem)
 			continue
 		}
 		shown := "It has never reported: is `hsync agent` running there?"
 		if host.Reported {
 			shown = fmt.Sprintf("This is its last digest; it was last seen %s.", ago(host.Seen))
 		}
-		p.wrapped(yellow.of("! "), plain.of("%s did not answer (%s). %s", host.Name, host.Problem, shown))
+		p.warn("%s did not answer (%s). %s", host.Name, host.Problem, shown)
 	}
 }
 
 // GitHooks says what is now guarded.
 func (p *Page) GitHooks(report agent.HooksReport) {
-	p.line(green.of("✓ "), plain.of("Changes to the %s harness in %q are now gated before they reach the default branch.", report.As, report.Folder))
+	p.succeed("Changes to the %s harness in %q are now gated before they reach the default branch.", report.As, report.Folder)
 	for _, hook := range report.Hooks {
 		p.line(dim.of("  %s", p.path(hook)))
 	}

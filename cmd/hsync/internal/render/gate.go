@@ -26,17 +26,17 @@ func (p *Page) gate(report agent.GateReport, wayPast string) {
 	}
 	p.refusals(report)
 	if len(report.PolicyLoosens) > 0 {
-		p.wrapped(yellow.of("! "), plain.of("A change cannot loosen the policy that judges it, so this part of hsync.toml was not applied. If it is meant, add --accept-policy."))
+		p.warn("A change cannot loosen the policy that judges it, so this part of hsync.toml was not applied. If it is meant, add --accept-policy.")
 		for _, loosened := range report.PolicyLoosens {
 			p.wrapped(indent(4), plain.of("%s", loosened))
 		}
 	}
 	for _, change := range report.PolicyAccepted {
-		p.wrapped(yellow.of("! "), plain.of("Accepted: %s.", change))
+		p.warn("Accepted: %s.", change)
 	}
 	if report.Outcome == agent.NoVerdict && len(report.Unknown) > 0 {
 		p.unknown(report.Unknown)
-		p.wrapped(green.of("→ "), plain.of("Take the secret out, or list the file under not_secret or ignore in hsync.toml."))
+		p.advise("Take the secret out, or list the file under not_secret or ignore in hsync.toml.")
 	}
 	p.outcome(report, wayPast)
 }

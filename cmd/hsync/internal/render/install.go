@@ -13,7 +13,7 @@ func (p *Page) Installs(plan *agent.SyncPlan) {
 	lacking := map[string][]agent.HostSync{}
 	for _, host := range plan.Hosts {
 		if host.InstallUnknown != "" {
-			p.Warnings([]string{fmt.Sprintf("Cannot tell which plugins and MCP servers %s lacks (%s).", host.Host, host.InstallUnknown)})
+			p.warn("Cannot tell which plugins and MCP servers %s lacks (%s).", host.Host, host.InstallUnknown)
 		}
 		script := ""
 		for _, install := range host.Install {

@@ -1,8 +1,6 @@
 package render
 
 import (
-	"fmt"
-
 	"hsync/agent"
 )
 
@@ -16,7 +14,7 @@ func (p *Page) memoryPlan(memory *agent.MemorySync) {
 			p.planned(host.Changes)
 		}
 		for _, file := range host.Withheld {
-			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s).", file.Path, host.Host, file.Reason)})
+			p.warn("%s on %s does not travel (%s).", file.Path, host.Host, file.Reason)
 		}
 	}
 }
@@ -31,7 +29,7 @@ func (p *Page) memorySynced(memory *agent.MemorySync) {
 		case host.Applied && len(host.Changes) > 0:
 			written = append(written, host.Host)
 		case !host.Applied && (len(host.Changes) > 0 || !host.Optional):
-			p.Warnings([]string{fmt.Sprintf("Not all memory is synced on %s (%s).", host.Host, host.Problem)})
+			p.warn("Not all memory is synced on %s (%s).", host.Host, host.Problem)
 		}
 	}
 	if len(written) > 0 {

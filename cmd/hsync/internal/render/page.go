@@ -118,6 +118,19 @@ func indent(columns int) span { return span{plain, strings.Repeat(" ", max(colum
 // Say writes one plain paragraph.
 func (p *Page) Say(format string, args ...any) { p.wrapped(span{}, plain.of(format, args...)) }
 
+// Each of these writes one statement after its sign.
+
+func (p *Page) succeed(format string, args ...any) {
+	p.line(green.of("✓ "), plain.of(format, args...))
+}
+func (p *Page) warn(format string, args ...any) {
+	p.wrapped(yellow.of("! "), plain.of(format, args...))
+}
+func (p *Page) fail(format string, args ...any) { p.wrapped(red.of("✗ "), plain.of(format, args...)) }
+func (p *Page) advise(format string, args ...any) {
+	p.wrapped(green.of("→ "), plain.of(format, args...))
+}
+
 // Heading writes one bold line.
 func (p *Page) Heading(format string, args ...any) { p.line(bold.of(format, args...)) }
 

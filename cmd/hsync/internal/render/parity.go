@@ -48,7 +48,7 @@ func (p *Page) Parity(report agent.ParityReport) {
 	p.absences(report.Hosts)
 	p.repairable(report.Fixable)
 	if !report.Green {
-		p.wrapped(green.of("→ "), plain.of("To accept failures that you will not mend: `hsync waive ID PATH --reason R`, or `hsync waive --failures`."))
+		p.advise("To accept failures that you will not mend: `hsync waive ID PATH --reason R`, or `hsync waive --failures`.")
 	}
 	word, counts := parityVerdict(report)
 	p.line(word, plain.of(": %s%s", counts, when(len(explained) < len(gaps), " (--verbose explains the warnings)")))

@@ -6,10 +6,10 @@ import (
 
 // Removal says who has yet to hear of a revocation.
 func (p *Page) Removal(removal agent.Removal) {
-	p.line(green.of("✓ "), plain.of("%s is no longer in the fleet, and its key is revoked.", removal.Host))
+	p.succeed("%s is no longer in the fleet, and its key is revoked.", removal.Host)
 	if len(removal.Unaware) > 0 {
-		p.wrapped(yellow.of("! "), plain.of("No answer from %s. A host trusts the key until its agent is back in touch with one that has heard.",
-			list(removal.Unaware)))
+		p.warn("No answer from %s. A host trusts the key until its agent is back in touch with one that has heard.",
+			list(removal.Unaware))
 	}
 }
 

@@ -9,9 +9,9 @@ import (
 // Service says whether the agent runs from login on, and where to look if not.
 func (p *Page) Service(report agent.ServiceReport) {
 	if report.Problem == "" {
-		p.line(green.of("✓ "), plain.of("The agent is running (process %d), and starts at login.", report.PID))
+		p.succeed("The agent is running (process %d), and starts at login.", report.PID)
 	} else {
-		p.wrapped(red.of("✗ "), plain.of("%s%s.", strings.ToUpper(report.Problem[:1]), report.Problem[1:]))
+		p.fail("%s%s.", strings.ToUpper(report.Problem[:1]), report.Problem[1:])
 	}
 	p.serviceFacts(report)
 	p.Warnings(report.Warnings)
@@ -32,7 +32,7 @@ func (p *Page) ServicePlan(report agent.ServiceReport) {
 func (p *Page) ServiceRemoval(report agent.ServiceReport) {
 	switch {
 	case report.Removed:
-		p.line(green.of("✓ "), plain.of("The agent is stopped, and no longer starts at login. Its log stays in %s.", p.path(report.Log)))
+		p.succeed("The agent is stopped, and no longer starts at login. Its log stays in %s.", p.path(report.Log))
 	case report.Installed || report.Running:
 		p.Say("This would stop the agent and remove %s.", p.path(report.Entry))
 		p.Say("Nothing was changed (--dry-run).")

@@ -23,18 +23,18 @@ func (p *Page) SyncPlan(plan *agent.SyncPlan) {
 	p.memoryPlan(plan.Memory)
 	for _, host := range plan.Hosts {
 		for _, file := range host.Withheld {
-			p.Warnings([]string{fmt.Sprintf("%s on %s does not travel (%s): `hsync fingerprint` there says why.", file.Path, host.Host, file.Reason)})
+			p.warn("%s on %s does not travel (%s): `hsync fingerprint` there says why.", file.Path, host.Host, file.Reason)
 		}
 		if host.Problem != "" {
-			p.Warnings([]string{fmt.Sprintf("%s is optional and takes no part (%s).", host.Host, host.Problem)})
+			p.warn("%s is optional and takes no part (%s).", host.Host, host.Problem)
 		}
 	}
 	for _, held := range plan.Held {
 		back := cmp.Or(when(held.Memory, "move that folder away there, and the next sync brings"), "`hsync undo` or `hsync restore --snapshot` there brings")
-		p.wrapped(red.of("✗ "), plain.of("%s is held: %s. If that is meant, add --allow-deletes. If not, %s it back.", held.Host, held.Reason, back))
+		p.fail("%s is held: %s. If that is meant, add --allow-deletes. If not, %s it back.", held.Host, held.Reason, back)
 	}
 	for _, skill := range plan.Waiting {
-		p.wrapped(red.of("✗ "), plain.of("Until %s on %s can travel, it holds back %s.", skill.Path, skill.Host, aFew(skill.Holds)))
+		p.fail("Until %s on %s can travel, it holds back %s.", skill.Path, skill.Host, aFew(skill.Holds))
 	}
 	for _, conflict := range plan.Conflicts {
 		p.conflict(conflict)
@@ -84,8 +84,8 @@ func (p *Page) conflict(conflict agent.Conflict) {
 	for _, side := range conflict.Sides {
 		sides = append(sides, fmt.Sprintf("%s on %s", side.Kind, list(side.Hosts)))
 	}
-	p.wrapped(red.of("✗ "), plain.of("Conflict in %s%s: %s.%s", conflict.Path, when(len(conflict.Keys) > 0, " at "+list(conflict.Keys)),
-		strings.Join(sides, ", "), when(len(conflict.Holds) > 0, " It holds back "+list(conflict.Holds)+".")))
+	p.fail("Conflict in %s%s: %s.%s", conflict.Path, when(len(conflict.Keys) > 0, " at "+list(conflict.Keys)),
+		strings.Join(sides, ", "), when(len(conflict.Holds) > 0, " It holds back "+list(conflict.Holds)+"."))
 }
 
 // Synced writes what became of a plan.
@@ -118,9 +118,9 @@ func (p *Page) Synced(plan *agent.SyncPlan) {
 			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
 	case len(written) == 0 && plan.Memory.Writes():
 	case len(written) == 0 && !plan.Equal:
-		p.line(green.of("✓ "), plain.of("Nothing to sync. The hosts still differ by a role, a per-host file or one that does not travel: see `hsync parity`."))
+		p.succeed("Nothing to sync. The hosts still differ by a role, a per-host file or one that does not travel: see `hsync parity`.")
 	case len(written) == 0:
-		p.line(green.of("✓ "), plain.of("Already in sync."))
+		p.succeed("Already in sync.")
 	case plan.Gate.Green:
 		p.line(green.of("✓ Synced"), plain.of(" to %s, after a green gate.", list(written)))
 	default:
@@ -152,14 +152,14 @@ func (p *Page) Conflicts(report agent.ConflictsReport) {
 	for _, conflict := range report.Conflicts {
 		p.conflict(conflict)
 		p.Sides(conflict.Sides)
-		p.wrapped(green.of("→ "), plain.of("hsync resolve %s --take HOST, or --edit", conflict.Path))
+		p.advise("hsync resolve %s --take HOST, or --edit", conflict.Path)
 		p.Blank()
 	}
 	if len(report.Asleep) > 0 {
-		p.Warnings([]string{list(report.Asleep) + " did not answer, and is taken as it was at the last sync."})
+		p.warn("%s did not answer, and is taken as it was at the last sync.", list(report.Asleep))
 	}
 	if len(report.Conflicts) == 0 {
-		p.line(green.of("✓ "), plain.of("No conflicts."))
+		p.succeed("No conflicts.")
 	}
 }
 

@@ -43,7 +43,7 @@ func (p *Page) unreached(host agent.HostStatus) {
 	default:
 		text = fmt.Sprintf("%s: %s.", host.Name, host.Problem)
 	}
-	p.wrapped(yellow.of("! "), plain.of("%s", text))
+	p.warn("%s", text)
 	if host.Firewall != nil {
 		for _, rule := range host.Firewall.Rules {
 			p.line(dim.of("    %s: ", rule.Firewall), plain.of("%s", rule.Command))

@@ -88,10 +88,10 @@ func (p *Page) evidence(report agent.UsageReport) {
 		if host.Problem == "" {
 			p.wrapped(indent(0), dim.of("%s", span))
 		} else {
-			p.wrapped(yellow.of("! "), plain.of("%s It did not answer (%s).", span, host.Problem))
+			p.warn("%s It did not answer (%s).", span, host.Problem)
 		}
 	}
 	if len(report.Unread) > 0 {
-		p.wrapped(yellow.of("! "), plain.of("Not counted: %s.", aFew(report.Unread)))
+		p.warn("Not counted: %s.", aFew(report.Unread))
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"hsync/agent/internal/local"
+	"hsync/checks"
 	"hsync/internal/durable"
 	"hsync/internal/secret"
 	"hsync/snapshots"
@@ -66,4 +68,23 @@ func (h *Host) lastGates(limit int) []GateRecord {
 		}
 	}
 	return gates
+}
+
+// lastGate lets waive reach findings that only a gate showed.
+type lastGate struct {
+	Results []checks.Result `cbor:"results"`
+	// Refused is this host's tree when a gate of it, or a sync, was red. It is zero for a gate of anything else.
+	Refused snapshots.ID `cbor:"refused"`
+}
+
+func (h *Host) keepGate(report GateReport, ofOwn bool) error {
+	var last lastGate
+	for _, verdict := range report.Verdicts {
+		last.Results = append(last.Results, verdict.Results...)
+	}
+	if ofOwn && report.Outcome == Red {
+		own, _ := h.Fingerprint() // Without it the findings can still be waived by name.
+		last.Refused = own.Tree
+	}
+	return local.Save(h.machine.Path(lastGateFile), last)
 }

@@ -8,9 +8,7 @@ import (
 	"hsync/agent/internal/gate"
 	"hsync/agent/internal/local"
 	"hsync/agent/internal/wire"
-	"hsync/checks"
 	"hsync/checks/policy"
-	"hsync/snapshots"
 )
 
 func (h *Host) takeBaseline(ctx context.Context, rules *policy.Policy) error {
@@ -66,23 +64,4 @@ func (g *gateRun) remember(report GateReport) error {
 		}
 	}
 	return g.keepGate(report, g.options.isOwn())
-}
-
-// lastGate lets waive reach findings that only a gate showed.
-type lastGate struct {
-	Results []checks.Result `cbor:"results"`
-	// Refused is this host's tree when a gate of it, or a sync, was red. It is zero for a gate of anything else.
-	Refused snapshots.ID `cbor:"refused"`
-}
-
-func (h *Host) keepGate(report GateReport, ofOwn bool) error {
-	var last lastGate
-	for _, verdict := range report.Verdicts {
-		last.Results = append(last.Results, verdict.Results...)
-	}
-	if ofOwn && report.Outcome == Red {
-		own, _ := h.Fingerprint() // Without it the findings can still be waived by name.
-		last.Refused = own.Tree
-	}
-	return local.Save(h.machine.Path(lastGateFile), last)
 }

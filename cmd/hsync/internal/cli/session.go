@@ -115,3 +115,11 @@ func (s session) targets() ([]facts.OS, error) {
 }
 
 func (s session) ctx() context.Context { return s.Context.Context }
+
+// aside is where text goes that is not the report: stderr, when stdout is JSON.
+func (s session) aside() *render.Page {
+	if s.Bool("json") {
+		return render.New(os.Stderr)
+	}
+	return s.page
+}

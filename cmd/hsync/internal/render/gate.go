@@ -136,3 +136,12 @@ func (p *Page) GitStopped(aftermath string) {
 		p.line(plain.of("%s", strings.TrimSuffix(line, "\n")))
 	}
 }
+
+// GitHooks says what is now guarded.
+func (p *Page) GitHooks(report agent.HooksReport) {
+	p.succeed("Changes to the %s harness in %q are now gated before they reach the default branch.", report.As, report.Folder)
+	for _, hook := range report.Hooks {
+		p.line(dim.of("  %s", p.path(hook)))
+	}
+	p.Say("To let one change through anyway, set %s=\"the reason\" for that git command.", agent.OverrideVariable)
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"mvdan.cc/sh/v3/shell"
+
+	"hsync/agent"
+)
+
+func resolve(s session) error {
+	options := agent.ResolveOptions{Path: s.Args().First(), Take: s.String("take")}
+	if s.Bool("edit") == (options.Take != "") {
+		return usageError(s.Context, errors.New("choose --take HOST or --edit"), false)
+	}
+	if s.Bool("edit") {
+		options.Edit = func(draft []byte) ([]byte, error) { return edit(filepath.Base(options.Path), draft) }
+	}
+	resolution, err := s.host.PlanResolve(s.ctx(), options)
+	if err != nil {
+		return err
+	}
+	s.aside().Sides(resolution.Loses)
+	if s.Bool("dry-run") || !s.Bool("yes") && !s.confirm() {
+		s.aside().Say("%s", map[bool]string{true: onlyPlanned, false: notAgreed}[s.Bool("dry-run")])
+		return unless(s.Bool("dry-run"), exitRed, show(s, resolution, nil, func(*agent.Resolution) {}))
+	}
+	if err := resolution.Settle(s.ctx()); err != nil {
+		return err
+	}
+	s.aside().Say("Settled for every host. It lands with the next sync, which starts now.")
+	return s.sync(s.Bool("yes"), resolution.Memory)
+}
+
+// edit opens a draft in the owner's editor, outside the harness so that the client never loads it.
+func edit(name string, draft []byte) ([]byte, error) {
+	fallback := map[bool]string{true: "notepad", false: "vi"}[runtime.GOOS == "windows"]
+	editor := cmp.Or(os.Getenv("VISUAL"), os.Getenv("EDITOR"), fallback)
+	words := []string{editor}
+	if _, err := exec.LookPath(editor); err != nil {
+		if words, err = shell.Fields(editor, nil); err != nil || len(words) == 0 {
+			return nil, fmt.Errorf("cannot make sense of the editor %q", editor)
+		}
+	}
+	dir, err := os.MkdirTemp("", "hsync-resolve")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	file := filepath.Join(dir, name)
+	if err := os.WriteFile(file, draft, 0o600); err != nil {
+		return nil, err
+	}
+	cmd := exec.Command(words[0], append(words[1:], file)...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
+	if err := cmd.Run(); err != nil {
+		return nil, fmt.Errorf("the editor failed: %w", err)
+	}
+	return os.ReadFile(file)
+}

@@ -1,0 +1,71 @@
+package render
+
+import (
+	"fmt"
+
+	"hsync/agent"
+)
+
+// Status writes a row for each host, and why any did not answer.
+func (p *Page) Status(report agent.StatusReport) {
+	rows := [][]span{{dim.of("HOST"), dim.of("SYSTEM"), dim.of("DOCTOR"), dim.of("TREE"), dim.of("SEEN")}}
+	for _, host := range report.Hosts {
+		tree := plain.of("%s", when(host.Reported, host.Tree.Short()))
+		if host.Reported && host.Tree != report.Hosts[0].Tree {
+			tree = yellow.of("%s differs", tree.text)
+		}
+		name := joined(" ", host.Name, when(host.Self, "(this host)"), when(host.Optional, "(optional)"))
+		rows = append(rows, []span{bold.of("%s", name), plain.of("%s", systemOf(host.OS, host.Simulated)), health(host), tree, presence(host)})
+	}
+	p.table(rows)
+	for _, host := range report.Hosts {
+		p.unreached(host)
+	}
+}
+
+func health(host agent.HostStatus) span {
+	warnings := when(host.Warnings > 0, counted(host.Warnings, "warning"))
+	switch {
+	case !host.Reported:
+		return yellow.of("? no word yet")
+	case host.Online && host.Problem != "":
+		return yellow.of("? cannot judge")
+	case !host.Green:
+		return red.of("✗ %s", joined(", ", counted(host.Failures, "failure"), warnings))
+	case !host.Online && !host.Self && !host.Predicted:
+		return dim.of("%s", joined(", ", "was green", warnings))
+	}
+	return green.of("✓ %s", joined(", ", "green", warnings))
+}
+
+func presence(host agent.HostStatus) span {
+	switch {
+	case host.Online:
+		return plain.of("online")
+	case host.Cause == agent.Busy:
+		return yellow.of("busy")
+	case host.Self:
+		return yellow.of("agent not running")
+	case host.Cause == agent.NotInRoster, host.Cause == agent.OtherVersion, host.Cause == agent.Cloned, host.Firewall != nil && host.Firewall.Certain:
+		return yellow.of("cannot connect")
+	}
+	return yellow.of("offline, last seen %s", ago(host.Seen))
+}
+
+// absences explains each host that did not answer.
+func (p *Page) absences(hosts []agent.HostStatus) {
+	for _, host := range hosts {
+		if host.Problem == "" || host.Self {
+			continue
+		}
+		if host.Online {
+			p.warn("%s answered that %s.", host.Name, host.Problem)
+			continue
+		}
+		shown := "It has never reported: is `hsync agent` running there?"
+		if host.Reported {
+			shown = fmt.Sprintf("This is its last digest; it was last seen %s.", ago(host.Seen))
+		}
+		p.warn("%s did not answer (%s). %s", host.Name, host.Problem, shown)
+	}
+}

@@ -51,7 +51,7 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 	if err != nil {
 		return DoctorReport{}, err
 	}
-	own := doctor.Host(ctx)
+	own, predicted := doctor.HostAndPredict(ctx, options.Targets...)
 	if options.Live {
 		if own.Facts.Stock {
 			return DoctorReport{}, errors.New("a host that simulates a system runs no hooks, so --live has nothing to show")
@@ -60,7 +60,7 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 		h.progress("")
 	}
 	runs := [][]checks.Result{rules.Apply(own.Results, h.name(), own.Facts.OS, time.Now())}
-	for _, exam := range doctor.Predict(ctx, options.Targets...) {
+	for _, exam := range predicted {
 		runs = append(runs, rules.Apply(exam.Results, "", exam.Facts.OS, time.Now()))
 	}
 	report := DoctorReport{

@@ -19,7 +19,7 @@ const (
 	MaxFileSize = 4 << 20
 	MaxDepth    = 24
 	// MaxFiles applies to each of the harness's folders, such as skills.
-	MaxFiles = 50_000
+	MaxFiles = 200_000
 	// MaxValues applies to each JSON file but the state file.
 	MaxValues = 30_000
 )

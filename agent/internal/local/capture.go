@@ -106,7 +106,7 @@ func (m *Machine) capture(rules *policy.Policy, into *store.Store, edits *store.
 	if captured.ID == known.Tree && known.Hsync == Version() {
 		return captured, nil
 	}
-	reached, _, err := m.reachHeld(captured.Holds())
+	reached, err := m.reachHeld(captured.Holds())
 	if captured.Rules.Reached = reached; err == nil && !slices.Equal(unlisted(captured.Rules, reached), unlisted(captured.Rules, known.Reached)) {
 		err = scan(reached)
 	}

@@ -57,10 +57,3 @@ func changedUnits(before, after map[string]snapshots.File) map[string]bool {
 	}
 	return changed
 }
-
-// Cool forgets what was read of the harness. The next look reads it all again.
-func (m *Machine) Cool() {
-	m.warm.mu.Lock()
-	defer m.warm.mu.Unlock()
-	m.warm.cache, m.warm.cached = nil, nil
-}

@@ -16,7 +16,8 @@ import (
 var (
 	editedNames = strings.Fields(`settings.json CLAUDE.md agents/a.md agents/b.md commands/one.md commands/deep/c.md rules/r.md
 		hooks/run.sh hooks/lib.sh skills/loose.md skills/one/SKILL.md skills/one/SKILL.md skills/one/notes.md skills/one/Notes.md
-		skills/one/run.sh skills/two/SKILL.md skills/two/skill.md skills/two/references/api.md skills/two/inner/SKILL.md skills/one-old/SKILL.md`)
+		skills/one/run.sh skills/two/SKILL.md skills/two/skill.md skills/two/references/api.md skills/two/inner/SKILL.md skills/one-old/SKILL.md
+		skills/one/logs/notes.md skills/two/.env`)
 	editedTexts = []string{
 		"", "../one/notes.md", "---\nname: a\ndescription: Helps.\n---\nSee [it](notes.md) and references/API.md.\n",
 		"---\nDescription: [\n---\n@rules/r.md and @gone.md\n", "Read agents/b.md.\nkey: ghp" + "_Zq7Lx2Vb9Rt4Kw8Hn3YcZq7Lx2Vb9Rt4Kw8H\n",
@@ -70,18 +71,18 @@ func TestAWarmLookEqualsAColdOne(t *testing.T) {
 		doctor, err := m.Doctor(view)
 		must(err)
 		exam := doctor.Host(t.Context())
-		reached, sources, err := m.reachWith(nil, false, doctor.sources[0].Cache)
+		reached, err := m.reach(nil, false, doctor.sources[0].Cache)
 		must(err)
-		return []any{exam.Results, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached, sources}
+		return []any{exam.Results, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached}
 	}
 	random := rand.New(rand.NewSource(1))
 	for step := range 80 {
 		must(editAtRandom(random, m.HarnessDir))
 		captured, err := m.Capture(&policy.Policy{}, nil)
 		must(err)
-		_, _, err = m.reachHeld(captured.Exact)
+		_, err = m.reachHeld(captured.Holds())
 		must(err)
-		if diff := cmp.Diff(look(View{}), look(View{Holds: captured.Exact})); diff != "" {
+		if diff := cmp.Diff(look(View{}), look(View{Holds: captured.Holds()})); diff != "" {
 			t.Fatalf("after edit %d (-cold +warm):\n%s", step, diff)
 		}
 	}

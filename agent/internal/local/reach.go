@@ -35,21 +35,16 @@ func (m *Machine) systems(files fs.FS, project bool, cache *harness.Cache) []*ch
 // Reach lists the files that components run or import on any system. Stock profiles decide, not this host, so that
 // every host lists the same.
 func (m *Machine) Reach(files fs.FS, project bool) ([]string, error) {
-	reached, _, err := m.reach(files, project)
-	return reached, err
+	return m.reach(files, project, new(harness.Cache))
 }
 
-func (m *Machine) reach(files fs.FS, project bool) (reached, hookSources []string, err error) {
-	return m.reachWith(files, project, new(harness.Cache))
-}
-
-// reachHeld is reach for this host's harness when a scan has listed its files. It reads only those that have changed,
+// reachHeld is Reach for this host's harness when a scan has listed its files. It reads only those that have changed,
 // and leaves what it learns to the doctor.
-func (m *Machine) reachHeld(holds map[string]snapshots.File) (reached, hookSources []string, err error) {
-	return m.reachWith(nil, false, m.warm.cacheFor(holds))
+func (m *Machine) reachHeld(holds map[string]snapshots.File) ([]string, error) {
+	return m.reach(nil, false, m.warm.cacheFor(holds))
 }
 
-func (m *Machine) reachWith(files fs.FS, project bool, cache *harness.Cache) (reached, hookSources []string, err error) {
+func (m *Machine) reach(files fs.FS, project bool, cache *harness.Cache) (reached []string, err error) {
 	root := harness.UserRoot
 	if project {
 		root = harness.ProjectRoot
@@ -58,9 +53,6 @@ func (m *Machine) reachWith(files fs.FS, project bool, cache *harness.Cache) (re
 	err = checks.Contain(func() error {
 		for _, subject := range m.systems(files, project, cache) {
 			paths = append(paths, script.Reach(subject.Traces)...)
-			for _, command := range subject.Harness.Commands {
-				hookSources = append(hookSources, command.Location.Path.Name)
-			}
 			for _, imported := range subject.Harness.Imports {
 				paths = append(paths, imported.Target)
 			}
@@ -73,5 +65,5 @@ func (m *Machine) reachWith(files fs.FS, project bool, cache *harness.Cache) (re
 		}
 	}
 	slices.Sort(reached)
-	return slices.Compact(reached), hookSources, err
+	return slices.Compact(reached), err
 }

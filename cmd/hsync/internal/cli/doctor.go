@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 
 	"github.com/urfave/cli/v2"
@@ -59,6 +60,8 @@ func doctorCommands() []*cli.Command {
 }
 
 func doctor(s session) (err error) {
+	// Most of what a look allocates is soon dead, so collecting early costs little and lowers the peak.
+	debug.SetGCPercent(60)
 	options := agent.DoctorOptions{Live: s.Bool("live")}
 	if options.Targets, options.FailOn, err = s.reportFlags(); err != nil {
 		return err

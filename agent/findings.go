@@ -15,7 +15,7 @@ func worstFirst(failOn checks.Severity) func(a, b checks.Result) int {
 		switch {
 		case r.Blocks(failOn):
 			return 100
-		case r.IsFinding() && r.Waived == "":
+		case r.IsOpen():
 			return 1 + r.Severity.Rank()
 		}
 		return 0
@@ -31,7 +31,7 @@ func (h *Host) fixable(runs ...[]checks.Result) []string {
 		root = harness.ProjectRoot
 	}
 	for _, result := range slices.Concat(runs...) {
-		if len(result.Edits) > 0 && result.Edits[0].Path.Root == root && result.IsFinding() && result.Waived == "" {
+		if len(result.Edits) > 0 && result.Edits[0].Path.Root == root && result.IsOpen() {
 			ids = append(ids, result.Finding)
 		}
 	}

@@ -130,7 +130,7 @@ func (h *Host) openResults(ctx context.Context, view local.View) ([]checks.Resul
 	for _, exam := range doctor.Predict(ctx, facts.Systems()...) {
 		runs = append(runs, rules.Apply(exam.Results, "", exam.Facts.OS, time.Now()))
 	}
-	return slices.DeleteFunc(checks.Merge(runs...), func(r checks.Result) bool { return !r.IsFinding() || r.Waived != "" }), ctx.Err()
+	return slices.DeleteFunc(checks.Merge(runs...), func(r checks.Result) bool { return !r.IsOpen() }), ctx.Err()
 }
 
 func (h *Host) unverified() []Repair {

@@ -114,7 +114,7 @@ func (s *HostStatus) tally(result checks.Result, failOn checks.Severity) {
 	switch {
 	case result.Blocks(failOn):
 		s.Failures++
-	case result.IsFinding() && result.Waived == "":
+	case result.IsOpen():
 		s.Warnings++
 	}
 }

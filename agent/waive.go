@@ -70,7 +70,7 @@ func waiverFor(result checks.Result, reason string, expires time.Time) policy.Wa
 
 // waivable leaves out what says that the doctor could not do its work.
 func waivable(r checks.Result) bool {
-	return r.IsFinding() && r.Waived == "" && r.ID != checks.Crashed.ID && r.ID != checks.BadPolicy.ID
+	return r.IsOpen() && r.ID != checks.Crashed.ID && r.ID != checks.BadPolicy.ID
 }
 
 func (o WaiveOptions) chooses(result checks.Result) bool {

@@ -104,6 +104,9 @@ func (r *Result) IsFinding() bool {
 	return (r.Status == Fail || r.Status == Warn) && r.Severity != Info
 }
 
+// IsOpen reports whether the result is a finding that no waiver covers.
+func (r *Result) IsOpen() bool { return r.IsFinding() && r.Waived == "" }
+
 // Blocks reports whether the result turns its host red.
 func (r *Result) Blocks(failOn Severity) bool {
 	return r.Status == Fail && r.Waived == "" && r.Severity.Rank() >= failOn.Rank()

@@ -28,11 +28,9 @@ func groups[T any](items []T, resultOf func(T) checks.Result) [][]T {
 	return grouped
 }
 
-func isOpen(result checks.Result) bool { return result.IsFinding() && result.Waived == "" }
-
 // shown keeps what needs the owner's attention, or with Verbose everything that was said.
 func (p *Page) shown(results []checks.Result) []checks.Result {
-	return slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return !p.Verbose && !isOpen(r) })
+	return slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return !p.Verbose && !r.IsOpen() })
 }
 
 // findings writes each group, followed by a blank line. systems says whether to name where each one breaks.
@@ -58,7 +56,7 @@ func mark(result checks.Result, failOn checks.Severity) span {
 	switch {
 	case result.Blocks(failOn):
 		return red.of("✗")
-	case isOpen(result):
+	case result.IsOpen():
 		return yellow.of("!")
 	}
 	return dim.of("·")
@@ -130,7 +128,7 @@ func tally(results []checks.Result, failOn checks.Severity) string {
 		switch {
 		case result.Blocks(failOn):
 			failures++
-		case isOpen(result):
+		case result.IsOpen():
 			warnings++
 		case result.Waived != "":
 			waived++

@@ -65,7 +65,7 @@ func (p *Page) refusals(report agent.GateReport) {
 	for _, verdict := range report.Verdicts {
 		for _, result := range verdict.Results {
 			refuses := result.Blocks(verdict.FailOn) && !slices.Contains(verdict.Existing, result.Finding)
-			if !refuses && (!p.Verbose || !isOpen(result)) {
+			if !refuses && (!p.Verbose || !result.IsOpen()) {
 				continue
 			}
 			if hostsOf[result.Finding] == nil {

@@ -19,7 +19,7 @@ const rowsPerGroup, longestLabel = 5, 56
 
 // Parity writes a table with a column for each host, then what each failure means and what to do about it.
 func (p *Page) Parity(report agent.ParityReport) {
-	gaps := slices.DeleteFunc(slices.Clone(report.Gaps), func(gap parity.Gap) bool { return !p.Verbose && !isOpen(gap.Result) })
+	gaps := slices.DeleteFunc(slices.Clone(report.Gaps), func(gap parity.Gap) bool { return !p.Verbose && !gap.IsOpen() })
 	grouped := groups(gaps, func(gap parity.Gap) checks.Result { return gap.Result })
 	rows := hostRows(report.Hosts)
 	for _, group := range grouped {

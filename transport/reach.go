@@ -7,7 +7,6 @@ import (
 )
 
 const (
-	methodReach = "transport.reach"
 	// A peer is behind a firewall once this many greetings have failed while it kept calling.
 	oneWayMisses = 2
 	// callingIntervals may pass between the calls of a peer that keeps calling.

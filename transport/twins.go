@@ -10,10 +10,7 @@ import (
 	"time"
 )
 
-const (
-	methodRun   = "transport.run"
-	cloneRemedy = "on the copy, stop the agent and run `hsync join --new-key CODE`"
-)
+const cloneRemedy = "on the copy, stop the agent and run `hsync join --new-key CODE`"
 
 // errTwinned is a peer's refusal of a key that it sees on two machines.
 var errTwinned = cloneError("another machine has this host's key, so the state folder was copied: " + cloneRemedy)

@@ -22,6 +22,8 @@ const (
 	methodPair    = "transport.pair"
 	methodCatchUp = "transport.catch-up"
 	methodHello   = "transport.hello"
+	methodReach   = "transport.reach"
+	methodRun     = "transport.run"
 )
 
 // Why a call failed, for [errors.Is]. Any other failure of a handler arrives as its text.

@@ -10,6 +10,7 @@ import (
 	"hsync/agent/internal/local"
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/checks/policy"
 )
 
 // DoctorOptions widen or tighten the doctor.
@@ -59,10 +60,7 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 		doctor.Live(ctx, &own, local.Live{Policy: rules, Windows: slices.Contains(options.Targets, facts.Windows), Progress: h.liveProgress})
 		h.progress("")
 	}
-	runs := [][]checks.Result{rules.Apply(own.Results, h.name(), own.Facts.OS, time.Now())}
-	for _, exam := range predicted {
-		runs = append(runs, rules.Apply(exam.Results, "", exam.Facts.OS, time.Now()))
-	}
+	runs := h.underPolicy(rules, own, predicted)
 	report := DoctorReport{
 		FailOn: cmp.Or(options.FailOn, rules.FailOn), Host: h.name(), Harness: h.machine.HarnessDir,
 		Facts: own.Facts, Targets: options.Targets, Results: orEmpty(checks.Merge(runs...)),
@@ -74,4 +72,13 @@ func (h *Host) Doctor(ctx context.Context, options DoctorOptions) (DoctorReport,
 		report.Components = len(own.Inventory.Components)
 	}
 	return report, ctx.Err()
+}
+
+// underPolicy applies the policy to this host's results, and to each prediction's, which belongs to no host.
+func (h *Host) underPolicy(rules *policy.Policy, own local.Exam, predicted []local.Exam) [][]checks.Result {
+	runs := [][]checks.Result{rules.Apply(own.Results, h.name(), own.Facts.OS, time.Now())}
+	for _, exam := range predicted {
+		runs = append(runs, rules.Apply(exam.Results, "", exam.Facts.OS, time.Now()))
+	}
+	return runs
 }

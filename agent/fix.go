@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"hsync/agent/internal/change"
 	"hsync/agent/internal/local"
@@ -125,11 +124,7 @@ func (h *Host) openResults(ctx context.Context, view local.View) ([]checks.Resul
 	if err != nil {
 		rules = h.lenientPolicy()
 	}
-	own := doctor.Host(ctx)
-	runs := [][]checks.Result{rules.Apply(own.Results, h.name(), own.Facts.OS, time.Now())}
-	for _, exam := range doctor.Predict(ctx, facts.Systems()...) {
-		runs = append(runs, rules.Apply(exam.Results, "", exam.Facts.OS, time.Now()))
-	}
+	runs := h.underPolicy(rules, doctor.Host(ctx), doctor.Predict(ctx, facts.Systems()...))
 	return slices.DeleteFunc(checks.Merge(runs...), func(r checks.Result) bool { return !r.IsOpen() }), ctx.Err()
 }
 

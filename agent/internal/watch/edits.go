@@ -44,7 +44,7 @@ func (e *edits) take() (paths []string, all bool) {
 func (w *Watcher) Edited() (paths []string, all bool) {
 	caughtUp := w.Thorough() && w.catchUp()
 	paths, all = w.edits.take()
-	return paths, all && caughtUp
+	return paths, all && caughtUp && !w.moved.Load()
 }
 
 // catchUp waits for the events so far. They come in order, so it touches a file of its own and waits for that.

@@ -2,7 +2,7 @@
 package watch
 
 import (
-	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -33,6 +33,10 @@ type Watcher struct {
 	opened int
 	// gaps is set when a folder that was wanted is not watched.
 	gaps bool
+	// rootInfo and wanted are of the last Cover, and moved is set once one of its folders has been renamed.
+	rootInfo os.FileInfo
+	wanted   atomic.Pointer[map[string]bool]
+	moved    atomic.Bool
 
 	edits edits
 	mark  atomic.Pointer[marker]
@@ -75,20 +79,25 @@ func (w *Watcher) Cover(files []string) bool {
 			cost += f.cost
 		}
 	}
-	if cost > kqueueCeiling {
+	if cost > kqueueCeiling || w.astray() {
 		w.stop()
 		clear(watched)
+		w.moved.Store(false)
 	}
+	w.rootInfo, _ = os.Stat(w.root) // Without a root there is nothing to watch.
 	if w.events == nil && w.start() != nil {
 		return false
 	}
 	// Removals go first, since a folder that was renamed is still watched under its old name.
-	stale := maps.Clone(watched)
+	dirs := make(map[string]bool, len(wanted))
 	for _, f := range wanted {
-		delete(stale, f.dir)
+		dirs[f.dir] = true
 	}
-	for dir := range stale {
-		_ = w.events.Remove(dir) // It may have gone with its folder.
+	w.wanted.Store(&dirs)
+	for dir := range watched {
+		if !dirs[dir] {
+			_ = w.events.Remove(dir) // It may have gone with its folder.
+		}
 	}
 	wanted = slices.DeleteFunc(wanted, func(f folder) bool { return watched[f.dir] })
 	for _, f := range wanted {
@@ -106,7 +115,20 @@ func (w *Watcher) Cover(files []string) bool {
 func (w *Watcher) Thorough() bool {
 	w.watching.Lock()
 	defer w.watching.Unlock()
-	return w.goos == "linux" && w.events != nil && !w.gaps
+	return w.goos == "linux" && w.events != nil && !w.gaps && !w.astray()
+}
+
+// Astray reports whether the watches need another Cover. They go along with a folder that is moved away, and keep
+// their names, so that what takes its place would seem to be watched.
+func (w *Watcher) Astray() bool {
+	w.watching.Lock()
+	defer w.watching.Unlock()
+	return w.astray()
+}
+
+func (w *Watcher) astray() bool {
+	now, err := os.Stat(w.root)
+	return w.moved.Load() || err == nil && w.rootInfo != nil && !os.SameFile(w.rootInfo, now)
 }
 
 func (w *Watcher) watched() map[string]bool {
@@ -144,6 +166,9 @@ func (w *Watcher) settle(events *fsnotify.Watcher) {
 			}
 			if w.goos == "darwin" && event.Has(fsnotify.Create) {
 				w.countCreation(events)
+			}
+			if wanted := w.wanted.Load(); event.Has(fsnotify.Rename) && wanted != nil && (*wanted)[event.Name] {
+				w.moved.Store(true)
 			}
 			if mark := w.mark.Load(); mark != nil && event.Name == mark.name {
 				mark.pass()

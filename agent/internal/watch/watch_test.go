@@ -157,3 +157,35 @@ func TestTwoNamesForOneFolderAreNotNewForEver(t *testing.T) {
 		t.Error("the first cover should add watches, and the second none")
 	}
 }
+
+func TestFoldersThatTookThePlaceOfOthersAreWatched(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux vouches for a list of edits")
+	}
+	for _, moved := range []string{"home/root/skills/a", "home/root", "home"} {
+		dir := t.TempDir()
+		root := filepath.Join(dir, "home", "root")
+		files := fill(t, root, "skills/a/notes/%d.md", 1, 1)
+		w, err := New(root, func(string) bool { return true })
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer w.Close()
+		w.Cover(files)
+		if err := os.Rename(filepath.Join(dir, moved), filepath.Join(dir, "old")); err != nil {
+			t.Fatal(err)
+		}
+		fill(t, root, "skills/a/notes/%d.md", 1, 1)
+		if moved != "home" {
+			awaitHint(t, w)
+		}
+		w.Cover(files)
+		w.Edited()
+		if err := os.Remove(filepath.Join(root, files[0])); err != nil {
+			t.Fatal(err)
+		}
+		if paths, all := w.Edited(); !w.Thorough() || all && !slices.Contains(paths, files[0]) {
+			t.Errorf("after %s was replaced, the edits are %v", moved, paths)
+		}
+	}
+}

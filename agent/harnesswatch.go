@@ -40,10 +40,12 @@ func (h *Host) watchHarness() (_ *harnessWatch, err error) {
 }
 
 func shapeOf(captured local.Capture) snapshots.ID {
-	return wire.Hash([]any{captured.ID, captured.Empty, captured.Linked, captured.Rules})
+	return wire.Hash([]any{captured.ID, captured.Empty, captured.Links, captured.Rules})
 }
 
-func (w *harnessWatch) covers(captured local.Capture) bool { return shapeOf(captured) == w.covered }
+func (w *harnessWatch) covers(captured local.Capture) bool {
+	return shapeOf(captured) == w.covered && !w.Astray()
+}
 
 // cover follows the folders of a capture, and hints at once if any was unwatched until now.
 func (w *harnessWatch) cover(captured local.Capture) {
@@ -52,7 +54,7 @@ func (w *harnessWatch) cover(captured local.Capture) {
 	if w.Cover(slices.AppendSeq(slices.Clip(captured.Empty), maps.Keys(captured.Tree))) {
 		w.Suspect()
 	}
-	if w.pause = scanEvery; w.Thorough() && !captured.Linked {
+	if w.pause = scanEvery; w.Thorough() && len(captured.Links) == 0 {
 		w.pause = min(max(scanEvery, time.Duration(len(captured.Tree))*restPerFile), rejudgeEvery)
 	}
 }

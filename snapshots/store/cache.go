@@ -116,6 +116,18 @@ func (c *Cache) untouched(edited []string) map[string]*folder {
 	return untouched
 }
 
+func (c *Cache) touched(states []*fileState) (paths []string) {
+	if c.states == nil {
+		return nil
+	}
+	for _, state := range states {
+		if old := c.files[state.Path]; old == nil || old.Stamp != state.Stamp {
+			paths = append(paths, state.Path)
+		}
+	}
+	return paths
+}
+
 // lastScan also reports whether it had the same files, whatever their times.
 func (c *Cache) lastScan(states []*fileState) (Scanned, bool) {
 	return c.last, c.states != nil && slices.EqualFunc(c.states, states, func(a, b *fileState) bool {

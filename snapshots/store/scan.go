@@ -53,8 +53,11 @@ type Scanned struct {
 	Exact map[string]snapshots.File
 	// Skipped has the paths that Include refused, and Empty the folders that hold nothing else, each ending in a slash.
 	Skipped, Empty []string
-	// Linked is set when the scan followed a link.
-	Linked bool
+	// Links has those that the scan followed.
+	Links []string
+	// Touched has the files that the last scan with this Cache lacked, or that have been written since, even if only
+	// with the same bytes. It is empty for the first scan.
+	Touched []string
 	// Glance stands for the paths and stamps of the files. It is zero where those do not settle the result.
 	Glance uint64
 }
@@ -137,8 +140,9 @@ func (s scanner) scan() (Scanned, error) {
 		return Scanned{}, err
 	}
 	states := s.examineAll(folders)
+	touched, linked := s.Cache.touched(states), slices.ContainsFunc(folders, func(dir *folder) bool { return dir.links != nil })
 	// No watch sees what happens behind a link, or that a file can be read again.
-	if s.Cache.folders, s.Cache.includeKey = folders, s.IncludeKey; w.linked.Load() || s.failed.Load() {
+	if s.Cache.folders, s.Cache.includeKey = folders, s.IncludeKey; linked || s.failed.Load() {
 		s.Cache.folders = nil
 	}
 	var saving sync.WaitGroup
@@ -155,10 +159,11 @@ func (s scanner) scan() (Scanned, error) {
 		s.Store.whole.Store(scanned.ID, true)
 	}
 	// A failure to read may pass with no change of stamp.
-	if scanned.Linked = w.linked.Load(); s.hasModes && !s.failed.Load() && w.untouched == nil {
+	if scanned.Touched = touched; s.hasModes && !s.failed.Load() && w.untouched == nil {
 		scanned.Glance = w.glance.sum()
 	}
 	for _, dir := range folders {
+		scanned.Links = append(scanned.Links, dir.links...)
 		if scanned.Skipped = append(scanned.Skipped, dir.skipped...); len(dir.states)+len(dir.folders) == 0 {
 			scanned.Empty = append(scanned.Empty, dir.prefix)
 		}

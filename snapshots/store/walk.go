@@ -46,6 +46,7 @@ type folder struct {
 	files   []found
 	folders []*folder
 	skipped []string
+	links   []string
 	// states take the place of files once those have been examined.
 	states []*fileState
 }
@@ -67,7 +68,6 @@ type walker struct {
 	untouched map[string]*folder
 
 	visited atomic.Int64
-	linked  atomic.Bool
 	glance  glance
 	// forgets is set when only the glance is wanted, so that each folder's files can make room for the next.
 	forgets bool
@@ -172,7 +172,7 @@ func (w *walker) sort(dir *folder, entry dirEntry, stat statFunc) {
 }
 
 func (w *walker) follow(link found) found {
-	w.linked.Store(true)
+	link.in.links = append(link.in.links, link.path)
 	var err error
 	if link.target, err = w.source.resolve(link.actual()); err == nil {
 		link.stamp, err = w.source.stat(link.target)

@@ -23,11 +23,12 @@ type Capture struct {
 	Files fs.FS
 }
 
-// Holds is for a [View] of these files after any steps. A skill with anything that the scan did not read is left out,
-// as that may change unseen. The map must not be changed.
+// Holds is for a [View] of these files after any steps. A skill with a link in it, or anything that the scan did not
+// read, is left out, as that may change unseen. The map must not be changed.
 func (c Capture) Holds(steps ...snapshots.Step) map[string]snapshots.File {
 	steps = slices.Clip(steps)
-	for _, path := range slices.Concat(c.Skipped, c.Empty, c.unread()) {
+	inner := slices.DeleteFunc(slices.Clone(c.Links), func(link string) bool { return link == unitOf(link) })
+	for _, path := range slices.Concat(c.Skipped, c.Empty, c.unread(), inner) {
 		if skill := harness.SkillFolder(path); skill != "" {
 			steps = append(steps, snapshots.Step{Path: "skills/" + skill + "/SKILL.md"})
 		}
@@ -97,6 +98,7 @@ func (m *Machine) capture(rules *policy.Policy, into *store.Store, edits *store.
 		options.Cache, options.CacheKey = &m.warm.stats, Version()+captured.Rules.Key()
 		options.Edits, options.IncludeKey = edits, hashRules(captured.Rules).String()
 		captured.Scanned, err = store.Scan(m.HarnessDir, options)
+		m.warm.forgetFiles(captured.Touched)
 		return err
 	}
 	known, _ := Load[knownReach](cache) // A damaged cache is an empty one.

@@ -28,6 +28,21 @@ func (w *warmth) cacheFor(files map[string]snapshots.File) *harness.Cache {
 	return cache
 }
 
+// forgetFiles is for files that have been written. One may have held something else when the doctor read it, between
+// two scans that found the same.
+func (w *warmth) forgetFiles(paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	units := map[string]bool{}
+	for _, path := range paths {
+		units[unitOf(path)] = true
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.cache = w.cache.Keep(func(name string) bool { return !units[name] })
+}
+
 // unitOf is what a cache keeps or forgets as one: a skill's folder, or else the file alone.
 func unitOf(path string) string {
 	if skill := harness.SkillFolder(path); skill != "" {

@@ -5,8 +5,10 @@ import (
 	"math/rand"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -47,43 +49,97 @@ func editAtRandom(random *rand.Rand, dir string) error {
 	return os.WriteFile(file, []byte(editedTexts[random.Intn(len(editedTexts))]), 0o644)
 }
 
-func TestAWarmLookEqualsAColdOne(t *testing.T) {
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
+}
+
+func emptyMachine(t *testing.T) *Machine {
+	t.Helper()
 	home := t.TempDir()
 	for name, value := range map[string]string{"HOME": home, "USERPROFILE": home, "HSYNC_HOME": t.TempDir(), "CLAUDE_CONFIG_DIR": "", "PATH": ""} {
 		t.Setenv(name, value)
 	}
 	m, err := Open(Options{})
-	must(err)
-	must(os.Mkdir(m.HarnessDir, 0o755))
+	must(t, err)
+	must(t, os.Mkdir(m.HarnessDir, 0o755))
+	return m
+}
+
+// look gives all that the doctor makes of a view.
+func look(t *testing.T, m *Machine, view View) []any {
+	t.Helper()
+	doctor, err := m.Doctor(view)
+	must(t, err)
+	exam := doctor.Host(t.Context())
+	reached, err := m.reach(nil, false, doctor.sources[0].Cache)
+	must(t, err)
+	return []any{exam.Results, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached}
+}
+
+func scanned(t *testing.T, m *Machine) View {
+	t.Helper()
+	captured, err := m.Capture(&policy.Policy{}, nil)
+	must(t, err)
+	return View{Holds: captured.Holds()}
+}
+
+func TestAWarmLookEqualsAColdOne(t *testing.T) {
+	m := emptyMachine(t)
 	// Enough skills for a cold look to read them side by side.
 	for i := range 64 {
 		dir := filepath.Join(m.HarnessDir, "skills", fmt.Sprint("skill-", i))
-		must(os.MkdirAll(dir, 0o755))
-		must(os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(editedTexts[i%3]), 0o644))
-	}
-	look := func(view View) []any {
-		doctor, err := m.Doctor(view)
-		must(err)
-		exam := doctor.Host(t.Context())
-		reached, err := m.reach(nil, false, doctor.sources[0].Cache)
-		must(err)
-		return []any{exam.Results, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached}
+		must(t, os.MkdirAll(dir, 0o755))
+		must(t, os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(editedTexts[i%3]), 0o644))
 	}
 	random := rand.New(rand.NewSource(1))
 	for step := range 80 {
-		must(editAtRandom(random, m.HarnessDir))
-		captured, err := m.Capture(&policy.Policy{}, nil)
-		must(err)
-		_, err = m.reachHeld(captured.Holds())
-		must(err)
-		if diff := cmp.Diff(look(View{}), look(View{Holds: captured.Holds()})); diff != "" {
+		must(t, editAtRandom(random, m.HarnessDir))
+		warm := scanned(t, m)
+		_, err := m.reachHeld(warm.Holds)
+		must(t, err)
+		if diff := cmp.Diff(look(t, m, View{}), look(t, m, warm)); diff != "" {
 			t.Fatalf("after edit %d (-cold +warm):\n%s", step, diff)
 		}
+	}
+}
+
+func TestAnEditThatIsTakenBackBetweenScansIsForgotten(t *testing.T) {
+	m := emptyMachine(t)
+	file, saved := filepath.Join(m.HarnessDir, "skills", "one", "SKILL.md"), time.Now().Add(-time.Hour)
+	save := func(text string) {
+		saved = saved.Add(time.Minute)
+		must(t, os.WriteFile(file, []byte(text), 0o644))
+		must(t, os.Chtimes(file, saved, saved))
+	}
+	must(t, os.MkdirAll(filepath.Dir(file), 0o755))
+	const sound, broken = "---\ndescription: Helps.\n---\n", "---\ndescription: Helps.\n---\nSee [it](references/gone.md).\n"
+	save(broken)
+	before := scanned(t, m)
+	save(sound)
+	look(t, m, before)
+	save(broken)
+	if diff := cmp.Diff(look(t, m, View{}), look(t, m, scanned(t, m))); diff != "" {
+		t.Errorf("(-cold +warm):\n%s", diff)
+	}
+}
+
+func TestALinkInPlaceOfASkillsFolderIsSeen(t *testing.T) {
+	m := emptyMachine(t)
+	file, elsewhere := filepath.Join(m.HarnessDir, "skills", "one", "SKILL.md"), filepath.Join(m.Home, "notes")
+	must(t, os.MkdirAll(filepath.Dir(file), 0o755))
+	must(t, os.WriteFile(file, []byte(editedTexts[2]), 0o644))
+	notes := filepath.Join(filepath.Dir(file), "references")
+	must(t, os.Mkdir(notes, 0o755))
+	must(t, os.WriteFile(filepath.Join(notes, "api.md"), nil, 0o644))
+	look(t, m, scanned(t, m))
+	must(t, os.Rename(notes, elsewhere))
+	if os.Symlink(elsewhere, notes) != nil || runtime.GOOS == "windows" {
+		t.Skip("links cannot be relied on here")
+	}
+	if diff := cmp.Diff(look(t, m, View{}), look(t, m, scanned(t, m))); diff != "" {
+		t.Errorf("(-cold +warm):\n%s", diff)
 	}
 }

@@ -3,6 +3,7 @@ package static
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hsync/checks"
@@ -37,23 +38,35 @@ var skillMisplaced = &checks.Check{
 	}),
 }
 
-// moveSkill is no edit when the place is taken, or the skill may rely on what lies around it.
+// moveSkill is no edit when the place is taken, the skill may rely on what lies around it, or its files belong to
+// another folder or repository.
 func moveSkill(inv *harness.Inventory, file harness.Path, name string) []checks.Edit {
 	above, below, _ := strings.Cut(file.Name, "skills/")
 	home := harness.Path{Root: file.Root, Name: above + "skills/" + name}
-	text, err := inv.ReadFile(file)
-	if err != nil || strings.ContainsAny(name, `/\:`) || bytes.Contains(text, []byte("../")) || inv.Stat(home).Presence != harness.Missing {
+	if strings.ContainsAny(name, `/\:`) || inv.Stat(home).Presence != harness.Missing {
 		return nil
 	}
 	group := file.Dir().Dir()
 	switch depth := strings.Count(below, "/"); {
-	case depth == 0 && below == name+".md":
+	case depth == 0 && below == name+".md" && standsAlone(inv, file, file.Name):
 		return []checks.Edit{{Path: file, RenameTo: home.Name + "/SKILL.md"}}
 	case depth == 2 && file.Base() == "SKILL.md" && file.Dir().Base() == name && inv.Stat(group.Join("SKILL.md")).Presence == harness.Missing &&
-		!bytes.Contains(text, []byte(group.Base()+"/"+name)):
+		!inv.Stat(group).Link && inv.Stat(group.Join(".git")).Presence == harness.Missing && standsAlone(inv, file.Dir(), group.Base()+"/"+name):
 		return []checks.Edit{{Path: file.Dir(), RenameTo: home.Name}}
 	}
 	return nil
+}
+
+// standsAlone reports whether a file or folder is no link, and nothing in it looks upward or names its present place.
+func standsAlone(inv *harness.Inventory, top harness.Path, place string) bool {
+	inside := top.Name + "/"
+	return !inv.Stat(top).Link && !slices.ContainsFunc(inv.Files(), func(p harness.Path) bool {
+		if p.Root != top.Root || p != top && !strings.HasPrefix(p.Name, inside) {
+			return false
+		}
+		text, err := inv.ReadFile(p)
+		return err != nil || bytes.Contains(text, []byte("../")) || bytes.Contains(text, []byte(place))
+	})
 }
 
 // isShelved reports whether a folder's name says that what is in it was put away on purpose.

@@ -120,3 +120,13 @@ func TestAJobIsUnloadedAndLoaded(t *testing.T) {
 		}
 	}
 }
+
+func TestFixMovesNoSkillOutOfALinkedFolder(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", files{"skills/set/deep/SKILL.md": skill("Deep.")})
+	mac.linkOut("skills/set")
+	mac.run(0, "fix", "--yes")
+	if !mac.has("skills/set/deep/SKILL.md") || mac.has("skills/deep") {
+		t.Error("the skill was taken out of a folder that is not the harness's own")
+	}
+}

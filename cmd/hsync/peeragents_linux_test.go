@@ -15,13 +15,14 @@ type duo struct {
 	*testing.B
 	mac, pc *host
 	edits   int
+	rounds  int
 	// restless is set for Syncthing with a delay under a second, which keeps a core busy for good.
 	restless bool
 }
 
 func newDuo(b *testing.B, harness files) *duo {
 	defer syscall.Sync() // Or the first to wait for the disk would wait for all these files.
-	return &duo{B: b, mac: benchHost(b, "mac", harness), pc: benchHost(b, "pc", harness)}
+	return &duo{B: b, rounds: 9, mac: benchHost(b, "mac", harness), pc: benchHost(b, "pc", harness)}
 }
 
 // pair leaves the two in step, with their hooks run once.
@@ -78,7 +79,7 @@ func (d *duo) applied(name, text string) {
 }
 
 func (d *duo) saveToApplied(edit func() (name, text string)) float64 {
-	return medians(9, func() float64 {
+	return medians(d.rounds, func() float64 {
 		name, text := edit()
 		d.settle()
 		return millisecondsOf(func() { d.applied(name, text) })
@@ -105,7 +106,7 @@ func (d *duo) saveToStatus() float64 {
 		}
 		return ""
 	}
-	return medians(9, func() float64 {
+	return medians(d.rounds, func() float64 {
 		before := shown()
 		name, text := d.nextSkill()
 		d.settle()
@@ -117,7 +118,7 @@ func (d *duo) saveToStatus() float64 {
 }
 
 func (d *duo) gate() float64 {
-	return medians(9, func() float64 {
+	return medians(d.rounds, func() float64 {
 		name, text := d.nextSkill()
 		d.mac.write(files{name: text})
 		d.settle()
@@ -168,7 +169,9 @@ func (r race) agents(b *testing.B) {
 	}
 	b.Run("Hsync", func(b *testing.B) {
 		d := newDuo(b, harness)
-		d.pair()
+		if d.pair(); r.times > 1 {
+			d.rounds = 5
+		}
 		r.add("An edit shows in the peer's status", "ms", d.saveToStatus()).beside("Syncthing, tuned", tuned)
 		r.add("Gate, one skill changed", "ms", d.gate())
 		d.mac.run(0, "sync", "--yes")

@@ -20,8 +20,8 @@ func BenchmarkPeers(b *testing.B) {
 			b.Run("Agents", race.agents)
 		})
 	}
-	if len(*bySize[1]) == 0 {
-		bySize[1] = bySize[10]
+	if len(*bySize[1]) == 0 { // Only the larger size was asked for.
+		bySize[1], bySize[10] = bySize[10], bySize[1]
 	}
 	fmt.Printf("\n%s\n\n", bySize[1].table(*bySize[10]))
 }

@@ -47,7 +47,7 @@ func TestAPulseChangesOnlyWhenTheReviewWould(t *testing.T) {
 	running, stop := context.WithCancel(ctx)
 	defer serving.Wait()
 	defer stop()
-	serving.Go(func() { _ = h.Serve(running, slog.New(slog.DiscardHandler), false, false) })
+	serving.Go(func() { _ = h.serve(running, slog.New(slog.DiscardHandler), false, false) })
 	await("the agent shows", pulse.Changed)
 	review()
 }

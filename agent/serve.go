@@ -18,10 +18,10 @@ const (
 	quietPerHost = 100 * time.Millisecond
 )
 
-// Serve runs the peer agent until ctx ends: it keeps this host's digest current, follows the other hosts', and
+// serve runs the peer agent until ctx ends: it keeps this host's digest current, follows the other hosts', and
 // answers their gates. It writes to the harness only for a sync: one that the owner starts on any host, or with
 // autoSync its own after each settled change, which with memory covers the client's notes.
-func (h *Host) Serve(ctx context.Context, log *slog.Logger, autoSync, memory bool) error {
+func (h *Host) serve(ctx context.Context, log *slog.Logger, autoSync, memory bool) error {
 	if err := h.requireFleet(); err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ func (h *Host) RunAgent(ctx context.Context, options AgentOptions) error {
 		follower := clientenv.Follow(config.Environment, h.machine.Home, log)
 		h.machine.BeforeJudging = func() { follower.Refresh(ctx) }
 	}
-	err := h.Serve(ctx, log, options.Sync, options.Memory)
+	err := h.serve(ctx, log, options.Sync, options.Memory)
 	if err != nil {
 		agentlog.New(level, file).Error("the agent ended", "cause", err) // The caller tells stderr.
 	}

@@ -71,6 +71,26 @@ func TestGateJudgesWhatWouldReallyLand(t *testing.T) {
 	mac.run(1, "gate", "--dir", healthy.with(files{"settings.json": `{"hooks": `}).folder(t)).says("settings.json")
 }
 
+func TestAGateUsesItsOwnAgentOnlyWhereThatWouldJudgeAlike(t *testing.T) {
+	t.Parallel()
+	mac := newHost(t, "mac", healthy.with(nameless)).found()
+	judged := func() int { return strings.Count(mac.log.String(), "judged a change") }
+	eventually(t, "the agent has judged", func() bool {
+		mac.run(1, "gate").says("agents/scout.md")
+		return judged() > 0
+	})
+	mac.killAgent()
+	mac.startAgent()
+	mac.run(0, "gate", "--claude-home", healthy.folder(t))
+	mac.env = []string{"VIRTUAL_ENV=" + t.TempDir()}
+	mac.run(1, "gate").says("agents/scout.md")
+	if mac.env = nil; judged() > 0 {
+		t.Error("the agent judged for a command with another harness or environment")
+	}
+	freeze(t, mac.agent.Process)
+	mac.run(1, "gate").says("agents/scout.md")
+}
+
 func TestSilenceIsNeverGreen(t *testing.T) {
 	t.Parallel()
 	mac, pc := pair(t, healthy)

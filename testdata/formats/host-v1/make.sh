@@ -5,6 +5,8 @@ set -eu
 [ -n "${INSIDE:-}" ] || exec env -i INSIDE=1 PATH=/usr/sbin:/usr/bin:/bin unshare --mount --net --uts sh "$0" "$@"
 hsync=$1 out=$2
 mount -t tmpfs none /home
+# With no id recorded, no other machine takes the folder for a copy.
+for id in /etc/machine-id /var/lib/dbus/machine-id; do [ ! -e $id ] || mount --bind /dev/null $id; done
 hostname mac
 ip link set lo up
 export HOME=/home/dev HSYNC_HOME=/home/dev/state
@@ -31,5 +33,5 @@ mkdir -p "$out"
 $hsync gate --receipt "$out/receipt"
 $hsync digest -o "$out/mac.digest"
 cp -R $HSYNC_HOME "$out/state"
-rm -r "$out/state/cache"
+rm -r "$out/state/cache" "$out/state/logs"
 find "$out/state" -name '*.lock' -delete

@@ -96,7 +96,7 @@ func restore(s session) (err error) {
 	case s.Args().Present():
 		plan, err = s.host.PlanRestore(s.ctx(), s.Args().First(), s.Bool("overwrite"))
 	default:
-		err = usageError(s.Context, errors.New("expected "+s.Command.ArgsUsage), false)
+		err = usageError(s.Context, errors.New("expected "+s.Command.ArgsUsage+": `hsync archive --list` and `hsync log` show what there is"), false)
 	}
 	if err != nil {
 		return err

@@ -212,11 +212,18 @@ func TestRecentStampsAreNotCached(t *testing.T) {
 	}
 }
 
+func fewerIfShort(steps int) int {
+	if testing.Short() {
+		return steps / 6
+	}
+	return steps
+}
+
 func TestAScanWithACacheEqualsOneWithout(t *testing.T) {
 	root, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	o := ScanOptions{Cache: &Cache{File: filepath.Join(t.TempDir(), "cache")}, Store: newStore(t)}
 	glanced := map[uint64]snapshots.ID{}
-	for step := range 150 {
+	for step := range fewerIfShort(150) {
 		name := fmt.Sprintf("d%d/f%d", random.IntN(3), random.IntN(3))
 		// Most of these fail at times, for lack of the file.
 		switch path := filepath.Join(root, name); random.IntN(7) {
@@ -264,7 +271,7 @@ func TestAScanOfTheEditsEqualsAWholeOne(t *testing.T) {
 		return strings.Join(names, "/")
 	}
 	var partly, wholly int64
-	for step := range 200 {
+	for step := range fewerIfShort(200) {
 		name, other := pick(1+random.IntN(3)), pick(2)
 		switch random.IntN(6) {
 		case 0:

@@ -95,7 +95,11 @@ func TestAWarmLookEqualsAColdOne(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(dir, "SKILL.md"), []byte(editedTexts[i%3]), 0o644))
 	}
 	random := rand.New(rand.NewSource(1))
-	for step := range 80 {
+	steps := 80
+	if testing.Short() {
+		steps = 10
+	}
+	for step := range steps {
 		must(t, editAtRandom(random, m.HarnessDir))
 		warm := scanned(t, m)
 		_, err := m.reachHeld(warm.Holds)

@@ -80,7 +80,7 @@ func pathFault(path string) string {
 	}
 	for name := range strings.SplitSeq(path, "/") {
 		// Windows drops trailing dots and spaces, so ".. " is as bad as "..".
-		if strings.TrimRight(name, ". ") == "" {
+		if trimDotsAndSpaces(name) == "" {
 			return `has an empty, "." or ".." part`
 		}
 	}

@@ -152,7 +152,15 @@ func isSource(top, file string) bool {
 // plainName is the file that Windows opens for a name with trailing dots or a stream suffix.
 func plainName(name string) string {
 	name, _, _ = strings.Cut(name, "::")
-	return strings.TrimRight(name, ". ")
+	return trimDotsAndSpaces(name)
+}
+
+// trimDotsAndSpaces runs on every name of a scan, where strings.TrimRight would build its set each time.
+func trimDotsAndSpaces(name string) string {
+	for name != "" && (name[len(name)-1] == '.' || name[len(name)-1] == ' ') {
+		name = name[:len(name)-1]
+	}
+	return name
 }
 
 // nameStanding judges a name wherever it lies.
@@ -190,7 +198,7 @@ func isPrivateFile(name string) bool {
 		return true
 	}
 	return hasPrefix(name, ".env.", ".claude.json", ".credentials.") ||
-		strings.HasSuffix(strings.TrimRight(strings.TrimSuffix(name, ".gz"), "0123456789-"), ".log.")
+		strings.Contains(name, ".log.") && strings.HasSuffix(strings.TrimRight(strings.TrimSuffix(name, ".gz"), "0123456789-"), ".log.")
 }
 
 func isTemporary(name string) bool {
@@ -200,7 +208,7 @@ func isTemporary(name string) bool {
 	}
 	return hasPrefix(name, "._", ".#", "~$", ".~", ".syncthing.", "~syncthing~", ".goutputstream-", ".nfs0") ||
 		strings.HasSuffix(name, "~") || strings.HasSuffix(name, "#") || strings.HasSuffix(name, "___") ||
-		strings.HasSuffix(strings.TrimRight(name, "0123456789."), ".tmp") ||
+		strings.Contains(name, ".tmp") && strings.HasSuffix(strings.TrimRight(name, "0123456789."), ".tmp") ||
 		isIdleConflictCopy(name)
 }
 

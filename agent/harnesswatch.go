@@ -16,7 +16,7 @@ import (
 
 // A scan catches the edits that a watch misses. Where those can only be made through a hard link or by another
 // machine, a large harness leans on its watch and is scanned less often, so that resting costs the same at any size.
-const scanEvery, restPerFile = 12 * time.Second, 3 * time.Millisecond
+const scanEvery, restPerFile = 12 * time.Second, 5 * time.Millisecond
 
 // harnessWatch hints at edits to what travels.
 type harnessWatch struct {

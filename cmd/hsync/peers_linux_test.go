@@ -55,8 +55,10 @@ func (h *host) withNoState(measure func() float64) func() float64 {
 
 func (r race) doctor(b *testing.B) {
 	h := benchHost(b, "mac", grownHarness(800*r.times))
-	h.dir = h.home()
-	doctor, lint := []string{h.program, "doctor", "--target", "all"}, append([]string{"claudelint"}, lintArgs...)
+	// The doctor starts the programs that a harness names, so what this user has installed would sway it.
+	h.dir, h.env = h.home(), []string{"PATH=/usr/bin:/bin"}
+	doctor := []string{h.program, "doctor", "--target", "all"}
+	lint := append([]string{"/usr/bin/env", "PATH=" + os.Getenv("PATH"), "claudelint"}, lintArgs...)
 	took, peak := h.withNoState(h.timing(doctor...)), h.withNoState(func() float64 { return h.peakMiB(doctor...) })
 	if r.times > 1 {
 		own := medians(5, took, peak)

@@ -61,7 +61,7 @@ func doctorCommands() []*cli.Command {
 
 func doctor(s session) (err error) {
 	// Most of what a look allocates is soon dead, so collecting early costs little and lowers the peak.
-	debug.SetGCPercent(60)
+	debug.SetGCPercent(45)
 	options := agent.DoctorOptions{Live: s.Bool("live")}
 	if options.Targets, options.FailOn, err = s.reportFlags(); err != nil {
 		return err

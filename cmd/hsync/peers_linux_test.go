@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// BenchmarkPeers prints the table of docs/performance.md.
+// BenchmarkPeers prints the figures for docs/performance.md.
 func BenchmarkPeers(b *testing.B) {
 	bySize := map[int]*figures{1: {}, 10: {}}
 	for _, times := range []int{1, 10} {

@@ -1,6 +1,7 @@
 package diffing_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -50,7 +51,7 @@ func TestMergeSettings(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got := strings.Join(keys, " ")
+			got := strings.TrimSuffix(strings.TrimPrefix(fmt.Sprint(keys), "["), "]")
 			if doc, _ := jsondoc.Parse(merged); got == "" {
 				got = jsondoc.Compact(doc.Root().Value())
 			}

@@ -107,7 +107,7 @@ func (m *merger) list(key []string, base, ours, theirs list) (merged []entry) {
 		var within merger
 		value := within.value(append(slices.Clip(key), name), base.value(name), ours.value(name), theirs.value(name))
 		if len(within.conflicts) > 0 {
-			m.conflicts = append(m.conflicts, strings.Join(key, ".")+"[]")
+			m.conflicts = append(m.conflicts, Setting{strings.Join(key, "."), name})
 		}
 		if value != (missing{}) {
 			merged = append(merged, entry{value: value, opens: ours.entries[name].opens || theirs.entries[name].opens})

@@ -2,7 +2,6 @@ package diffing
 
 import (
 	"errors"
-	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -11,9 +10,9 @@ import (
 )
 
 // MergeSettings makes both sides' changes to base: objects by key, hooks and lists of strings by entry. An empty file
-// counts as {}, and the result is canonical. conflicts has the dotted keys that the sides changed differently; there
+// counts as {}, and the result is canonical. conflicts has the settings that the sides changed differently; there
 // the result holds our value. With none, the order of the sides makes no difference.
-func MergeSettings(base, ours, theirs []byte) (merged []byte, conflicts []string, err error) {
+func MergeSettings(base, ours, theirs []byte) (merged []byte, conflicts []Setting, err error) {
 	was, baseErr := parseSettings(base)
 	a, oursErr := parseSettings(ours)
 	b, theirsErr := parseSettings(theirs)
@@ -22,7 +21,7 @@ func MergeSettings(base, ours, theirs []byte) (merged []byte, conflicts []string
 	}
 	var m merger
 	merged = jsondoc.Canonical(m.object(nil, was, a, b))
-	slices.Sort(m.conflicts)
+	slices.SortFunc(m.conflicts, Setting.Compare)
 	return merged, slices.Compact(m.conflicts), nil
 }
 
@@ -48,29 +47,22 @@ var collections = []string{"enabledPlugins", "env", "extraKnownMarketplaces", "h
 // ordered are the lists of strings that mean something else in another order.
 var ordered = []string{"args", "argv", "command", "fallbackModel"}
 
-type merger struct{ conflicts []string }
+type merger struct{ conflicts []Setting }
 
 func (m *merger) value(key []string, base, ours, theirs any) any {
 	if value, ok := pick(base, ours, theirs); ok {
 		return value
 	}
 	removed := ours == missing{} || theirs == missing{}
-	if v, ok := each(asObject, base, ours, theirs); ok && (!removed || len(key) == 1 && slices.Contains(collections, key[0])) {
+	if v, ok := each(asObject, base, ours, theirs); ok && (!removed || isCollection(key)) {
 		object := m.object(key, v[0], v[1], v[2])
 		return unlessGone(object, removed && len(object) == 0)
 	}
-	if v, ok := each(asHandlers, base, ours, theirs); ok && len(key) == 2 && key[0] == "hooks" {
-		groups := regroup(m.list(key, v[0], v[1], v[2]))
-		return unlessGone(groups, removed && len(groups) == 0)
-	}
-	if v, ok := each(asStrings, base, ours, theirs); ok && !slices.Contains(ordered, key[len(key)-1]) {
-		values := []any{}
-		for _, e := range m.list(key, v[0], v[1], v[2]) {
-			values = append(values, e.value)
-		}
+	if v, join, ok := asLists(key, base, ours, theirs); ok {
+		values := join(m.list(key, v[0], v[1], v[2]))
 		return unlessGone(values, removed && len(values) == 0)
 	}
-	m.conflicts = append(m.conflicts, strings.Join(key, "."))
+	m.conflicts = append(m.conflicts, Setting{Key: strings.Join(key, ".")})
 	return ours
 }
 
@@ -83,10 +75,8 @@ func pick(base, ours, theirs any) (value any, ok bool) {
 }
 
 func (m *merger) object(key []string, base, ours, theirs map[string]any) map[string]any {
-	names, merged := map[string]any{}, map[string]any{}
-	maps.Copy(names, ours)
-	maps.Copy(names, theirs)
-	for name := range names {
+	merged := map[string]any{}
+	for name := range namesIn(ours, theirs) {
 		value := m.value(append(slices.Clip(key), name), member(base, name), member(ours, name), member(theirs, name))
 		if value != (missing{}) {
 			merged[name] = value

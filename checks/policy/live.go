@@ -53,11 +53,7 @@ func anyNames(patterns []string, ref string) bool {
 func readLive(root table) Live {
 	settings := root.table("live")
 	settings.allow()
-	live := Live{Stores: settings.list("stores")}
-	var ok bool
-	if live.Require, ok = settings.values["require"].(bool); !ok && settings.has("require") {
-		settings.fail("require", "require must be true or false, without quotes")
-	}
+	live := Live{Stores: settings.list("stores"), Require: settings.flag("require")}
 	for _, name := range settings.list("exempt") {
 		live.Exempt = append(live.Exempt, settings.ref("exempt", "hook/", name))
 	}

@@ -13,6 +13,9 @@ func Loosens(old, next *Policy) []string {
 	if next.FailOn.Rank() > old.FailOn.Rank() {
 		ways = append(ways, fmt.Sprintf("fail_on rises from %s to %s, so %s failures pass", old.FailOn, next.FailOn, old.FailOn))
 	}
+	if old.Strict && !next.Strict {
+		ways = append(ways, "sync is no longer strict, so changes land while a host is red or away")
+	}
 	return slices.Concat(ways,
 		widerWaivers(old.Waivers, next.Waivers),
 		eachAdded(old.Ignore, next.Ignore, "%s is now ignored"),

@@ -80,6 +80,9 @@ func readPolicy(root table) *Policy {
 		policy.readOnly(entry)
 	}
 	policy.readShares(root)
+	sync := root.table("sync")
+	sync.allow()
+	policy.Strict = sync.flag("strict")
 	policy.Live = readLive(root)
 	policy.readRoutes(root.table("routes"), "")
 	return policy

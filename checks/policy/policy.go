@@ -27,6 +27,8 @@ type Policy struct {
 	Shared  []portable.Share
 	Waivers []Waiver
 	Live    Live
+	// Strict makes a sync wait for the whole gate before anything lands.
+	Strict bool
 
 	routes map[string]string
 	// paths and keys say where each glob and settings key of an [[only]] table belongs.

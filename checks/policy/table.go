@@ -19,11 +19,12 @@ type section struct {
 }
 
 var sections = []section{
-	{"", "at the top of the file, before any table", []string{"version", "fail_on", "files", "routes", "waiver", "share", "only", "live", "expect"}},
+	{"", "at the top of the file, before any table", []string{"version", "fail_on", "files", "routes", "waiver", "share", "only", "sync", "live", "expect"}},
 	{"files", "under [files]", []string{"include", "ignore", "not_secret"}},
 	{"waiver", "under [[waiver]]", []string{"id", "path", "finding", "severity", "reason", "expires"}},
 	{"share", "under [[share]]", []string{"key", "sha256", "path"}},
 	{"only", "under [[only]]", []string{"os", "host", "paths", "keys"}},
+	{"sync", "under [sync]", []string{"strict"}},
 	{"live", "under [live]", []string{"require", "exempt", "allow", "stores", "mcp"}},
 	{"expect", "under [[expect]]", []string{"hook", "event", "tool", "input", "decision"}},
 }
@@ -86,6 +87,14 @@ func (t table) text(key string) string {
 		t.fail(key, "%s must be text in quotes", quote(key))
 	}
 	return text
+}
+
+func (t table) flag(key string) bool {
+	set, ok := t.values[key].(bool)
+	if !ok && t.has(key) {
+		t.fail(key, "%s must be true or false, without quotes", key)
+	}
+	return set
 }
 
 // list reads a list of strings, or a single one.

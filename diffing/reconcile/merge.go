@@ -57,7 +57,11 @@ func (o *objects) mergeContent(path string, base, ours, theirs snapshots.Entry) 
 	was, lost := o.get(base.ID) // One that is lost counts as empty.
 	if o.isSettings(path) {
 		if data, keys, err := diffing.MergeSettings(o.restate(was), o.restate(o.need(path, ours)), o.restate(o.need(path, theirs))); err == nil {
-			return merged{snapshots.Entry{ID: o.put(data)}, len(keys) > 0, keys}
+			var names []string
+			for _, key := range keys {
+				names = append(names, key.String())
+			}
+			return merged{snapshots.Entry{ID: o.put(data)}, len(keys) > 0, names}
 		}
 	} else if lost == nil && !absent(base) {
 		if data, ok := diffing.MergeText(was, o.need(path, ours), o.need(path, theirs)); ok {

@@ -53,6 +53,7 @@ var (
 	SyncPosition    = Name{"sync/state.cbor"}
 	MemoryPositions = Name{"sync/memory"}
 	Offers          = Name{"sync/offers"}
+	SyncWaiting     = Name{"sync/waiting.cbor"}
 	LastCommit      = Name{"sync/commit.cbor"}
 	executeBits     = Name{"sync/modes.cbor"}
 )

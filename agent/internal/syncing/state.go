@@ -10,6 +10,7 @@ import (
 
 	"hsync/agent/internal/change"
 	"hsync/agent/internal/state"
+	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
 	"hsync/diffing/reconcile"
 	"hsync/snapshots"
@@ -114,4 +115,15 @@ func (l Ledger) Unchanged() (round snapshots.ID, unchanged bool) {
 	}
 	agreed := l.Agreed(position, l.State.Objects)
 	return position.Head, !agreed.IsZero() && agreed.Equal(recorded.WithPrivacy)
+}
+
+// Waiting is what the last sync that this host took part in left undone.
+func (l Ledger) Waiting() []wire.Wait {
+	waiting, _ := state.Load[[]wire.Wait](l.State.Path(state.SyncWaiting)) // The next sync finds it again.
+	return waiting
+}
+
+// SetWaiting replaces that.
+func (l Ledger) SetWaiting(waiting []wire.Wait) error {
+	return state.Save(l.State.Path(state.SyncWaiting), waiting)
 }

@@ -38,6 +38,8 @@ type Offer struct {
 	// Copier names a program that already manages the harness, and CopierFolder the top of what it manages.
 	Copier       string `cbor:"copier,omitempty"`
 	CopierFolder string `cbor:"copierFolder,omitempty"`
+	// Paused is set while the host neither sends nor receives, and says why.
+	Paused *Wait `cbor:"paused,omitempty"`
 }
 
 // Move takes one host from the tree that it offered to the one that it should hold.
@@ -90,21 +92,6 @@ type Landed struct {
 type CommitRequest struct {
 	Commit  Commit         `cbor:"commit"`
 	Objects []store.Object `cbor:"objects,omitempty"`
-}
-
-// Intent is what a host has installed outside its tree. It holds no secret, and no value of a variable or header.
-type Intent struct {
-	// Home is spelt as OS spells it. Terminal differs from OS on a host that simulates another system.
-	Home     string   `cbor:"home"`
-	OS       facts.OS `cbor:"os"`
-	Terminal facts.OS `cbor:"terminal"`
-	// Enabled and Installed list plugins as name@market.
-	Enabled   []string `cbor:"enabled,omitempty"`
-	Installed []string `cbor:"installed,omitempty"`
-	// Markets has each marketplace's source, and Servers each user-scope MCP server, as portable JSON. One that cannot
-	// be made safe is empty.
-	Markets map[string][]byte `cbor:"markets,omitempty"`
-	Servers map[string][]byte `cbor:"servers,omitempty"`
 }
 
 // Place is where a host keeps, or would keep, one folder of memory.

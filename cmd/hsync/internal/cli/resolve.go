@@ -8,12 +8,38 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"github.com/urfave/cli/v2"
 	"mvdan.cc/sh/v3/shell"
 
 	"hsync/agent/syncer"
 	"hsync/cmd/hsync/internal/render"
 	"hsync/internal/output"
 )
+
+func conflictCommands() []*cli.Command {
+	return []*cli.Command{
+		{
+			Name:  "conflicts",
+			Usage: "show both sides of what a sync holds back",
+			Action: action(0, 0, func(s session) error {
+				report, err := s.host.Syncer.Conflicts(s.ctx())
+				return unless(len(report.Conflicts) == 0, exitRed, show(s, report, err, render.Conflicts))
+			}),
+		},
+		{
+			Name:        "resolve",
+			Usage:       "settle a conflict for every host, and sync",
+			ArgsUsage:   "PATH",
+			Description: "Example: hsync resolve CLAUDE.md --take mac",
+			Flags: append(consentFlags(), timeoutFlag(), weakerFlag(),
+				&cli.StringFlag{Name: "take", Usage: "the `HOST` whose version wins"},
+				toggle("edit", "write the result in your editor"),
+				toggle("no-worse", "land a merge that adds no failure"),
+			),
+			Action: action(1, 1, resolve),
+		},
+	}
+}
 
 func resolve(s session) error {
 	options := syncer.ResolveOptions{Path: s.Args().First(), Take: s.String("take")}

@@ -28,26 +28,6 @@ func syncCommands() []*cli.Command {
 			),
 			Action: action(0, 0, func(s session) error { return s.sync(s.Bool("yes"), s.Bool("memory")) }),
 		},
-		{
-			Name:  "conflicts",
-			Usage: "show both sides of what a sync holds back",
-			Action: action(0, 0, func(s session) error {
-				report, err := s.host.Syncer.Conflicts(s.ctx())
-				return unless(len(report.Conflicts) == 0, exitRed, show(s, report, err, render.Conflicts))
-			}),
-		},
-		{
-			Name:        "resolve",
-			Usage:       "settle a conflict for every host, and sync",
-			ArgsUsage:   "PATH",
-			Description: "Example: hsync resolve CLAUDE.md --take mac",
-			Flags: append(consentFlags(), timeoutFlag(), weakerFlag(),
-				&cli.StringFlag{Name: "take", Usage: "the `HOST` whose version wins"},
-				toggle("edit", "write the result in your editor"),
-				toggle("no-worse", "land a merge that adds no failure"),
-			),
-			Action: action(1, 1, resolve),
-		},
 	}
 }
 

@@ -2,9 +2,7 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"hsync/agent/filediff"
 	"hsync/agent/gate"
@@ -90,19 +88,6 @@ func componentRows(changes []filediff.File) [][]span {
 	return rows
 }
 
-func writeConflict(p *Page, conflict syncer.Conflict) {
-	sides := mapped(conflict.Sides, func(side syncer.ConflictSide) string { return fmt.Sprintf("%s on %s", side.Kind, list(side.Hosts)) })
-	if conflict.Elsewhere {
-		p.fail("%s belongs to other hosts, and was %s. Run `hsync sync` on one of them to merge it.", conflict.Path, strings.Join(sides, " and "))
-		return
-	}
-	p.fail("Conflict in %s%s: %s.%s", conflict.Path, when(len(conflict.Keys) > 0, " at "+list(conflict.Keys)),
-		strings.Join(sides, ", "), when(len(conflict.Holds) > 0, " It holds back "+list(conflict.Holds)+"."))
-	if conflict.Revived {
-		p.wrapped(indent(2), plain.of("The other hosts removed that earlier. To let it go, delete it where it is left, or take another host's side."))
-	}
-}
-
 // Synced writes what became of a plan.
 func Synced(p *Page, plan *syncer.Plan) {
 	defer writeMemorySynced(p, plan.Memory)
@@ -161,30 +146,6 @@ func writeAftermath(p *Page, host syncer.HostSync) {
 	writeLacking(p, host.Host, host.Lacking)
 	if len(host.Kept) > 0 {
 		p.warn("%s keeps its own %s, which may be the only copy of a secret. To take the change there too, edit settings.json on %[1]s.", host.Host, list(host.Kept))
-	}
-}
-
-// Conflicts writes each conflict with what every side did.
-func Conflicts(p *Page, report syncer.ConflictsReport) {
-	for _, conflict := range report.Conflicts {
-		writeConflict(p, conflict)
-		Sides(p, conflict.Sides)
-		p.advise("hsync resolve %s --take HOST, or --edit", conflict.Path)
-		p.Blank()
-	}
-	if len(report.Asleep) > 0 {
-		p.warn("%s did not answer, and is taken as it was at the last sync.", list(report.Asleep))
-	}
-	if len(report.Conflicts) == 0 {
-		p.succeed("No conflicts.")
-	}
-}
-
-// Sides writes a change for each group of hosts.
-func Sides(p *Page, sides []syncer.ConflictSide) {
-	for _, side := range sides {
-		p.Heading("On %s", list(side.Hosts))
-		writeChange(p, side.File, p.Verbose)
 	}
 }
 

@@ -72,15 +72,18 @@ func asHandlers(value any) (l list, ok bool) {
 	return l, ok
 }
 
+// handlerSeparator stands between the two halves of a handler's name. JSON has no such byte.
+const handlerSeparator = "\x01"
+
 // handlerName is the matcher and what the handler runs. Its args count, or every "node" would be one handler.
 func handlerName(group map[string]any, handler any) string {
 	matcher, _ := group["matcher"].(string)
-	name := []any{matcher}
+	var runs []any
 	fields, _ := asObject(handler)
 	for _, field := range []string{"command", "args", "url", "prompt", "server", "tool"} {
-		name = append(name, fields[field])
+		runs = append(runs, fields[field])
 	}
-	return jsondoc.Compact(name)
+	return jsondoc.Compact(matcher) + handlerSeparator + jsondoc.Compact(runs)
 }
 
 func regroup(entries []entry) []any {

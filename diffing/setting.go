@@ -166,3 +166,17 @@ func namesIn[T any](objects ...map[string]T) map[string]T {
 	}
 	return names
 }
+
+// Replaces reports whether two changes are likely the halves of one edit of a hook: one handler comes and another
+// goes, and they run the same or answer the same calls.
+func (c SettingChange) Replaces(other SettingChange) bool {
+	if !c.IsHook() || !other.IsHook() || c.Old+other.New != "" && c.New+other.Old != "" {
+		return false
+	}
+	matcher, runs, _ := strings.Cut(c.Entry, handlerSeparator)
+	otherMatcher, otherRuns, _ := strings.Cut(other.Entry, handlerSeparator)
+	return runs == otherRuns || c.Key == other.Key && matcher == otherMatcher
+}
+
+// IsHook reports a hook's handler.
+func (s Setting) IsHook() bool { return s.Entry != "" && strings.HasPrefix(s.Key, "hooks.") }

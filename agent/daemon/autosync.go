@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"hsync/agent/syncer"
+	"hsync/diffing/reconcile"
 	"hsync/internal/wake"
-	"hsync/snapshots"
 	"hsync/transport"
 )
 
@@ -18,7 +18,11 @@ const peerHeadStart = time.Second
 // deletionQuiet is how long a deletion waits for more, so that a mass deletion is seen whole, and held.
 const deletionQuiet = 5 * time.Second
 
-// schedule says when to sync. It has no timer of its own, so an idle fleet does nothing.
+// What a host has refused is tried again after firstRetry, and then less and less often: nothing tells of a program
+// that has since been installed for it.
+const firstRetry, lastRetry = 3 * time.Second, 5 * time.Minute
+
+// schedule says when to sync. It has no timer of its own, so an idle fleet with nothing held does nothing.
 type schedule struct {
 	// now is raised for a change here, and soon for one elsewhere or a peer's return.
 	now, soon wake.Signal
@@ -68,14 +72,24 @@ type autoSyncer struct {
 	schedule
 	// settled is false before the first sync, and after one that failed or found a host otherwise than its agent had.
 	settled bool
-	// deleting is the merge that waits to delete, and deletingSince when it last changed.
-	deleting      snapshots.ID
+	// deleting has the deletions that wait for more, and deletingSince is when they last changed.
+	deleting      []string
 	deletingSince time.Time
+	// held is what the last sync held, which is not tried again before retryAt. backOff is the wait before that.
+	held    reconcile.Sifted
+	retryAt time.Time
+	backOff time.Duration
+	retry   *time.Timer
 	// said keeps one trouble from filling the log.
 	said string
 }
 
-func newAutoSyncer(s *server) *autoSyncer { return &autoSyncer{server: s, schedule: newSchedule()} }
+func newAutoSyncer(s *server) *autoSyncer {
+	a := &autoSyncer{server: s, schedule: newSchedule()}
+	a.retry = time.AfterFunc(lastRetry, a.now.Raise)
+	a.retry.Stop()
+	return a
+}
 
 // noteEdit starts a sync, and gives it the machine for a moment: the caller's digest is less urgent. Files that are as
 // last agreed are most likely what a sync has just written.
@@ -117,9 +131,14 @@ func (a *autoSyncer) sync(ctx context.Context) bool {
 	if a.settled {
 		options.Watched, options.Reachable = true, a.reachable
 	}
+	retries := !time.Now().Before(a.retryAt)
+	if !retries {
+		options.Earlier = a.held
+	}
 	plan, err := a.Syncer.Plan(ctx, options)
-	if err == nil && plan.Deletes() && !a.quiet(plan.Round().Tree) {
-		return false
+	postponed := err == nil && !a.quiet(plan.Deletions())
+	if postponed {
+		plan.Postpone(a.deleting)
 	}
 	if err == nil {
 		err = plan.Apply(ctx)
@@ -129,11 +148,11 @@ func (a *autoSyncer) sync(ctx context.Context) bool {
 		a.settled = false
 		return true
 	}
-	a.deleting = snapshots.ID{}
-	if plan.Gate != nil && !plan.Gate.Outcome.Passes() {
+	a.keepHeld(plan.Sifted(), retries)
+	if plan.Gate != nil && plan.Gate.AddsFailure() {
 		a.publisher.ask() // No new round will bring a digest with what the hooks showed.
 	}
-	if plan.Applied && plan.Writes() {
+	if plan.Wrote() {
 		a.log.Info("synced", "round", plan.Round().Number, "tree", plan.Round().Tree.Short())
 	}
 	if plan.Memory.Writes() && plan.Memory.Applied {
@@ -141,14 +160,34 @@ func (a *autoSyncer) sync(ctx context.Context) bool {
 	}
 	a.complain(ctx, plan.Trouble())
 	a.settled = !plan.Outdated()
-	return a.settled
+	return a.settled && !postponed
 }
 
-func (a *autoSyncer) quiet(merged snapshots.ID) bool {
-	if merged != a.deleting {
-		a.deleting, a.deletingSince = merged, time.Now()
+// quiet reports whether some deletions have stayed the same for long enough.
+func (a *autoSyncer) quiet(deletions []string) bool {
+	if !slices.Equal(deletions, a.deleting) {
+		a.deleting, a.deletingSince = deletions, time.Now()
 	}
-	return time.Since(a.deletingSince) >= deletionQuiet
+	return len(deletions) == 0 || time.Since(a.deletingSince) >= deletionQuiet
+}
+
+// keepHeld sees that what is held is tried again. A sync that did not try it may have mended it.
+func (a *autoSyncer) keepHeld(held reconcile.Sifted, tried bool) {
+	a.held = held
+	switch {
+	case len(held.Holds)+len(held.Alone) == 0:
+		a.retryAt, a.backOff = time.Time{}, 0
+		a.retry.Stop()
+		return
+	case tried:
+		a.backOff = min(max(2*a.backOff, firstRetry), lastRetry)
+	case time.Until(a.retryAt) > firstRetry:
+		a.backOff = firstRetry
+	default:
+		return
+	}
+	a.retryAt = time.Now().Add(a.backOff)
+	a.retry.Reset(a.backOff)
 }
 
 func (a *autoSyncer) complain(ctx context.Context, trouble string) {

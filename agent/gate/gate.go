@@ -129,9 +129,19 @@ func (g *run) decide(ctx context.Context) (Report, error) {
 			return Report{}, err
 		}
 	}
-	report, err := g.put(ctx, func() (judge.Motion, error) { return g.motion(ctx) })
+	var motion judge.Motion
+	report, err := g.put(ctx, func() (_ judge.Motion, err error) {
+		motion, err = g.motion(ctx)
+		return motion, err
+	})
+	if err == nil && report.Outcome.Passes() {
+		err = g.passed(ctx)
+	}
 	if err != nil {
 		return Report{}, err
+	}
+	if change := motion.Proposal.Change; change != nil && !g.options.advisory {
+		g.predict(ctx, &report, change, snapshots.ID{}, func(v Verdict) bool { return v.Cause.Away() })
 	}
 	report.Source, report.Tree = g.read.name, g.read.candidate.ID
 	report.PolicyLoosens, report.PolicyAccepted = g.loosens, g.accepted
@@ -165,12 +175,26 @@ func (g *run) put(ctx context.Context, motion func() (judge.Motion, error)) (rep
 	if g.options.NoWorse && report.Outcome == Red {
 		g.excuse(&report)
 	}
-	if !report.Outcome.Passes() {
-		return report, nil
-	}
-	telling, cancel := context.WithTimeout(ctx, overrideTimeout)
+	return report, nil
+}
+
+// passed tells the hosts that the latest attempt has been let through.
+func (g *run) passed(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, overrideTimeout)
 	defer cancel()
-	return report, g.Judge.Passed(telling, g.poll)
+	return g.Judge.Passed(ctx, g.poll)
+}
+
+// predict names what a change would break on some hosts that give no verdict on it. The outcome stays as it is.
+func (g *run) predict(ctx context.Context, report *Report, change *wire.Change, before snapshots.ID, wanted func(Verdict) bool) {
+	for i, verdict := range report.Verdicts {
+		if host, member := g.State.Member.Roster().Find(verdict.Host); member && wanted(verdict) {
+			predicted := g.Judge.Predict(ctx, host, g.rules, change, before)
+			if len(predicted.Failures) > 0 {
+				report.Verdicts[i].OS, report.Verdicts[i].FailOn, report.Verdicts[i].Results = predicted.OS, g.rules.FailOn, predicted.Failures
+			}
+		}
+	}
 }
 
 // readSource reads the source under the policy in force, and returns the text of the source's own policy.

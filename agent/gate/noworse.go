@@ -10,6 +10,7 @@ import (
 	"hsync/agent/internal/judge"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
+	"hsync/checks"
 	"hsync/checks/policy"
 )
 
@@ -38,7 +39,7 @@ func (g *run) excuse(report *Report) {
 			own.Existing = append(own.Existing, peer.Existing...)
 		}
 	}
-	if slices.ContainsFunc(report.Verdicts, Verdict.addsFailure) {
+	if report.AddsFailure() {
 		return
 	}
 	report.Outcome = NoWorse
@@ -47,10 +48,17 @@ func (g *run) excuse(report *Report) {
 	}
 }
 
-func (v Verdict) addsFailure() bool {
-	failures := judge.Failures(v.Results, v.FailOn)
-	unexplained := v.Status == string(Red) && len(failures) == 0
-	return unexplained || slices.ContainsFunc(failures, func(finding string) bool { return !slices.Contains(v.Existing, finding) })
+// AddsFailure reports whether any host is red for more than it had before.
+func (r Report) AddsFailure() bool {
+	return slices.ContainsFunc(r.Verdicts, func(v Verdict) bool {
+		unexplained := v.Status == string(Red) && checks.Green(v.Results, v.FailOn)
+		return unexplained || len(v.Added()) > 0
+	})
+}
+
+// Added lists the failures that the host did not have before.
+func (v Verdict) Added() []checks.Result {
+	return slices.DeleteFunc(slices.Clone(v.Results), func(r checks.Result) bool { return !r.Blocks(v.FailOn) || slices.Contains(v.Existing, r.Finding) })
 }
 
 // remember keeps what a gate of this host's own harness settles: the baseline, and repairs for other systems.

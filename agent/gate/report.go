@@ -67,7 +67,7 @@ type Verdict struct {
 	Judge ask.Judge `json:"judge,omitzero"`
 	// Unjudged lists the guards that were neither read to their end nor run.
 	Unjudged []string `json:"unjudged,omitempty"`
-	// Existing names the findings that the host had before the change. It is set only under NoWorse.
+	// Existing names the findings that the host had before the change. It is set under NoWorse, and in a sync.
 	Existing []string `json:"existing,omitempty"`
 }
 
@@ -85,7 +85,7 @@ func (r Report) Weakened() []string {
 	var messages []string
 	for _, verdict := range r.Verdicts {
 		for _, result := range verdict.Results {
-			if isWeaker(result) && !result.IsOpen() && r.Outcome.Passes() && !slices.Contains(messages, result.Message) {
+			if isWeaker(result) && !result.IsOpen() && !slices.Contains(messages, result.Message) {
 				messages = append(messages, result.Message)
 			}
 		}

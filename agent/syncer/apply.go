@@ -5,17 +5,18 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"hsync/agent/gate"
 	"hsync/agent/internal/peer"
 	"hsync/agent/internal/wire"
+	"hsync/checks/portable"
+	"hsync/snapshots"
 	"hsync/snapshots/store"
 	"hsync/transport"
 )
 
-// Apply gates the plan and, if it passes, has every host make its move. One that drops out finishes when it returns.
-// Memory lands whatever the gate says.
+// Apply gates the plan, holds what does not pass, and has every host that is there make its move. One that drops out
+// finishes when it returns. Memory lands whatever the gate says.
 func (p *Plan) Apply(ctx context.Context) error {
 	err := p.applyHarness(ctx)
 	if p.Memory != nil {
@@ -27,22 +28,22 @@ func (p *Plan) Apply(ctx context.Context) error {
 
 func (p *Plan) applyHarness(ctx context.Context) error {
 	s := p.merging.Syncer
-	if p.Writes() {
-		if err := p.pass(ctx); err != nil || !p.Gate.Outcome.Passes() {
-			return err
-		}
+	if err := p.pass(ctx); err != nil || p.refused {
+		return err
 	}
 	sending, cancel := context.WithTimeout(ctx, cmp.Or(p.options.Timeout, gate.DefaultTimeout))
 	defer cancel()
 	s.Progress("Applying")
 	defer s.Progress("")
-	var applying sync.WaitGroup
-	for i := range p.Hosts {
-		if p.Hosts[i].Problem == "" {
-			applying.Go(func() { p.Hosts[i].note(s.sendCommit(sending, p.Hosts[i].id, p.commit)) })
+	p.Hosts = peer.Each(sending, peer.NoTimeout, p.Hosts, func(ctx context.Context, host HostSync) HostSync {
+		if host.Problem == "" {
+			host.note(s.sendCommit(ctx, host.id, p.commit, p.merging.newBase(host.Host)...))
 		}
+		return host
+	})
+	for _, host := range p.Hosts {
+		p.sifted.Alone = append(p.sifted.Alone, objectionsTo(host.Host, host.refusals)...)
 	}
-	applying.Wait()
 	p.Applied = !slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return !host.Applied && (len(host.Changes) > 0 || !host.Optional) })
 	if !p.Writes() {
 		return nil
@@ -55,7 +56,7 @@ func (p *Plan) applyHarness(ctx context.Context) error {
 
 func (s *HostSync) note(landed wire.Landed, err error) {
 	s.Lacking, s.Kept = landed.Lacking, landed.Kept
-	s.Problem, s.Outdated = landed.Why, landed.Outdated
+	s.Problem, s.Outdated, s.refusals = landed.Why, landed.Outdated, landed.Refusals
 	if err != nil {
 		s.Problem = err.Error()
 	}
@@ -63,17 +64,16 @@ func (s *HostSync) note(landed wire.Landed, err error) {
 	s.DroppedOut = errors.Is(err, transport.ErrRefused) || errors.Is(err, transport.ErrTimeout)
 }
 
-// pass asks each host to judge what it would end up with.
-func (p *Plan) pass(ctx context.Context) error {
-	judged, err := p.merging.Gate.JudgeSync(ctx, p.commit, gate.SyncOptions{Timeout: p.options.Timeout, Away: p.merging.away, Watched: p.options.Watched})
-	if err != nil {
-		return err
+// newBase is the settings that a host's edits are measured from after a sync that holds some, which are in no tree.
+func (m *merging) newBase(host string) []store.Object {
+	at := slices.IndexFunc(m.offers, func(offer hostOffer) bool { return offer.host.Name == host })
+	target := m.outcome.Targets[host]
+	base := target.Position.Marks[portable.SettingsFile].Base.ID
+	if base.IsZero() || base == m.offers[at].Position.Marks[portable.SettingsFile].Base.ID || base == target.Tree.Get(portable.SettingsFile).ID {
+		return nil
 	}
-	p.Gate, p.commit.Receipt = &judged.Report, judged.Receipt
-	for i := range p.Hosts {
-		p.Hosts[i].Outdated = slices.Contains(judged.Outdated, p.Hosts[i].id)
-	}
-	return nil
+	objects, _ := m.Peers.Objects([]snapshots.ID{base}, peer.Asker{}) // Without it, the host's next edit may conflict.
+	return objects
 }
 
 // wakeAgent has this host's agent, if there is one, publish the new round, which is how a host that dropped out hears
@@ -84,10 +84,10 @@ func (s *Syncer) wakeAgent(ctx context.Context) {
 }
 
 // sendCommit has a host make its move. Unless that is outdated, any answer but that it holds the result is an error.
-func (s *Syncer) sendCommit(ctx context.Context, to transport.HostID, commit wire.Commit) (landed wire.Landed, err error) {
+func (s *Syncer) sendCommit(ctx context.Context, to transport.HostID, commit wire.Commit, with ...store.Object) (landed wire.Landed, err error) {
 	target := commit.Change.Moves[to].To
 	err = s.Peers.Push(to, func(objects []store.Object) (_ peer.Need, err error) {
-		landed, err = s.Peers.Of(to).Commit(ctx, wire.CommitRequest{Commit: commit, Objects: objects})
+		landed, err = s.Peers.Of(to).Commit(ctx, wire.CommitRequest{Commit: commit, Objects: slices.Concat(with, objects)})
 		return peer.Need{IDs: landed.Need, OS: landed.OS}, err
 	}, target)
 	if err == nil && !landed.Outdated && (landed.Holds.IsZero() || landed.Holds != target) {

@@ -58,14 +58,14 @@ func TestAHostThatDroppedOutFinishesOnce(t *testing.T) {
 
 func TestAHostThatReturnsChangedJudgesAfresh(t *testing.T) {
 	Run(t, func(t *testing.T) {
-		mac, pc := SyncedPair(t, Healthy)
-		mac.Write(NewRule)
+		mac, pc := SyncedPair(t, Merge(Healthy, Files{"hooks/done.sh": harmless}))
+		mac.Write(Files{"settings.json": stopHook(runsDone)})
 		dropOut(t, mac, pc)
-		pc.Write(Nameless)
+		pc.Write(Files{"hooks/done.sh": macOnly})
 		if finished, err := pc.FinishSync(mac); finished || err == nil || !strings.Contains(err.Error(), "no longer passes") {
 			t.Errorf("got %t, %v", finished, err)
 		}
-		pc.Holds(Healthy, Nameless)
+		pc.Holds(Healthy, Files{"hooks/done.sh": macOnly})
 	})
 }
 
@@ -147,9 +147,11 @@ func TestAHostWritesOnlyWhatAGateHasPassed(t *testing.T) {
 	})
 }
 
-func TestNothingLandsUnlessEveryRequiredHostPasses(t *testing.T) {
+var strict = Merge(Healthy, Files{"hsync.toml": "[sync]\nstrict = true\n"})
+
+func TestNothingLandsInAStrictSyncUnlessEveryRequiredHostPasses(t *testing.T) {
 	Run(t, func(t *testing.T) {
-		mac, pc := SyncedPair(t, Healthy)
+		mac, pc := SyncedPair(t, strict)
 		pc.Write(NewRule)
 		pc.OnJudge(func(context.Context, peer.Peer, wire.JudgeRequest) (wire.Answer, error) {
 			return wire.Answer{}, ErrCrash
@@ -163,13 +165,13 @@ func TestNothingLandsUnlessEveryRequiredHostPasses(t *testing.T) {
 		if plan := mac.Sync(syncer.Options{}); plan.Applied || plan.Gate.Outcome != gate.Red {
 			t.Errorf("got %+v", plan.Gate)
 		}
-		mac.Holds(Healthy)
+		mac.Holds(strict)
 	})
 }
 
-func TestASleepingHostStopsASyncUnlessItIsOptional(t *testing.T) {
+func TestASleepingHostStopsAStrictSyncUnlessItIsOptional(t *testing.T) {
 	Run(t, func(t *testing.T) {
-		mac, pc := SyncedPair(t, Healthy)
+		mac, pc := SyncedPair(t, strict)
 		mac.Write(NewRule)
 		pc.Asleep.Store(true)
 		began := time.Now()
@@ -184,16 +186,16 @@ func TestASleepingHostStopsASyncUnlessItIsOptional(t *testing.T) {
 		if waited := time.Since(began); waited >= peer.SurveyTimeout {
 			t.Errorf("it waited %v for an optional host", waited)
 		}
-		pc.Holds(Healthy)
+		pc.Holds(strict)
 		pc.Asleep.Store(false)
 		pc.MustSync()
-		pc.Holds(Healthy, NewRule)
+		pc.Holds(strict, NewRule)
 	})
 }
 
-func TestAnOptionalHostThatMissedTheGateJudgesBeforeItWrites(t *testing.T) {
+func TestAnOptionalHostThatMissedAStrictGateJudgesBeforeItWrites(t *testing.T) {
 	Run(t, func(t *testing.T) {
-		mac, pc := SyncedPair(t, Healthy)
+		mac, pc := SyncedPair(t, strict)
 		pc.MakeOptional()
 		mac.Write(NewRule)
 		pc.OnJudge(func(ctx context.Context, _ peer.Peer, _ wire.JudgeRequest) (wire.Answer, error) {
@@ -204,7 +206,7 @@ func TestAnOptionalHostThatMissedTheGateJudgesBeforeItWrites(t *testing.T) {
 		if plan := mac.Sync(syncer.Options{}); !plan.Gate.Green || !strings.Contains(plan.Hosts[1].Problem, "no longer passes") {
 			t.Errorf("got %+v", plan.Hosts)
 		}
-		pc.Holds(Healthy, Nameless)
+		pc.Holds(strict, Nameless)
 	})
 }
 

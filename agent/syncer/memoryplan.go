@@ -42,16 +42,26 @@ func (p *Plan) addMemory(ctx context.Context) error {
 		p.Memory.Hosts = append(p.Memory.Hosts, offer.hostSync())
 	}
 	for _, merge := range merges {
+		if err := p.Memory.add(ctx, merge); err != nil {
+			return err
+		}
+	}
+	p.describeMemory()
+	return nil
+}
+
+// describeMemory lists what waits in memory beside what waits in the harness.
+func (p *Plan) describeMemory() {
+	if p.Memory == nil {
+		return
+	}
+	for _, merge := range p.Memory.merges {
 		p.Conflicts = append(p.Conflicts, merge.conflicts(false)...)
 		p.Waiting = append(p.Waiting, merge.waiting()...)
 		for _, damage := range merge.outcome.Damage {
 			p.Held = append(p.Held, Held{Host: damage.Host, Reason: "it has lost many or all of the notes in " + merge.name, Memory: true})
 		}
-		if err := p.Memory.add(ctx, merge); err != nil {
-			return err
-		}
 	}
-	return nil
 }
 
 func (o memoryOffers) hostSync() HostSync {

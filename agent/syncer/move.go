@@ -19,10 +19,8 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
-	"hsync/checks"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
-	"hsync/internal/realpath"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 	"hsync/transport"
@@ -62,6 +60,12 @@ func (mv *Mover) TakeCommit(ctx context.Context, request wire.CommitRequest, lat
 	if _, edited := errors.AsType[*store.ChangedError](err); edited || errors.Is(err, syncing.ErrOutdated) {
 		return wire.Landed{Outdated: true, Why: err.Error()}, nil
 	}
+	if step, refused := errors.AsType[*store.StepError](err); refused && commit.Memory == "" {
+		return wire.Landed{Outdated: true, Why: err.Error(), Refusals: wire.Refusals{{Path: step.Path, Why: step.Error()}}}, nil
+	}
+	if err == nil && commit.Memory == "" {
+		err = mv.Ledger.SetWaiting(commit.Waiting)
+	}
 	if err != nil {
 		return wire.Landed{}, err
 	}
@@ -99,7 +103,7 @@ func (mv *Mover) makeMove(ctx context.Context, commit wire.Commit, move wire.Mov
 	cause := causeOfMove(commit)
 	var write func() error
 	if len(landing.Set.Steps()) > 0 {
-		if err := mv.mayLand(ctx, commit, landing, late); err != nil {
+		if err := mv.mayLand(ctx, commit, rules.Strict, late); err != nil {
 			return none, err
 		}
 		write = func() error { return mv.Planner.Write(ctx, landing.Set, cause) }
@@ -122,34 +126,23 @@ func causeOfMove(commit wire.Commit) store.Cause {
 }
 
 // mayLand checks for itself that the gate passed this very change.
-func (mv *Mover) mayLand(ctx context.Context, commit wire.Commit, landing *syncing.Landing, late bool) error {
+func (mv *Mover) mayLand(ctx context.Context, commit wire.Commit, strict, late bool) error {
 	if err := mv.requireReceiving(); err != nil {
 		return err
 	}
 	report, subject := mv.Gate.OpenReceipt(commit.Receipt)
-	passed := report.Green || commit.NoWorse && report.Outcome == gate.Red && !slices.ContainsFunc(report.Verdicts, isLacking)
+	passed := !report.AddsFailure()
+	if strict {
+		passed = report.Green || commit.NoWorse && passed && !slices.ContainsFunc(report.Verdicts, isLacking)
+	}
 	if report.Problem != "" || !passed || subject != (wire.Proposal{Change: &commit.Change}).Subject() {
 		return errors.New(strings.TrimSuffix("no gate stands for this sync: "+report.Problem, ": "))
 	}
-	// No waiver makes a disk hold a name.
-	for _, step := range landing.Set.Steps() {
-		if step.Old.IsZero() && slices.ContainsFunc(report.Verdicts[0].Results, func(r checks.Result) bool { return unfit(r, step.Path) }) {
-			return fmt.Errorf("it cannot hold a file named %s", step.Path)
-		}
-	}
-	if landing.Clash != nil {
-		return landing.Clash
-	}
-	// An optional host may have been too slow for the gate.
+	// A host writes only what its own doctor has passed. An optional one may have been too slow for a strict gate.
 	if late || report.Verdicts[0].Reason != "" {
 		return mv.Judge.Rejudge(ctx, commit)
 	}
 	return nil
-}
-
-func unfit(result checks.Result, path string) bool {
-	return (result.ID == "name.refused" || result.ID == "name.clash") && result.Status == checks.Fail &&
-		(realpath.InFolder(path, result.Path) || slices.Contains(result.Related, path))
 }
 
 func isLacking(v gate.Verdict) bool { return v.Status == string(wire.Missing) && !v.Optional }

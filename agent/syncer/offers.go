@@ -48,7 +48,7 @@ func (o *offering) askAtOnce(ctx context.Context) bool {
 	for _, host := range o.State.Member.Others() {
 		switch {
 		case o.options.Reachable(host.ID):
-		case host.Optional:
+		case host.Optional || !o.State.Policy.Lenient().Strict:
 			o.away[host.ID] = transport.ErrTimeout
 		default:
 			return false
@@ -65,7 +65,7 @@ func (o *offering) askAtOnce(ctx context.Context) bool {
 func (o *offering) exchangeAndAsk(ctx context.Context) error {
 	o.away = o.Exchange.WithAll(ctx)
 	maps.DeleteFunc(o.away, func(id transport.HostID, why error) bool {
-		return !o.State.Member.IsOptional(id) && o.options.asksAgain(why)
+		return !o.State.Member.IsOptional(id) && o.options.asksAgain(why, o.State.Policy.Lenient().Strict)
 	})
 	return o.askAll(ctx)
 }

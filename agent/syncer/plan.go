@@ -2,6 +2,7 @@ package syncer
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,7 +23,8 @@ import (
 
 // Options loosen a sync.
 type Options struct {
-	// AllowDeletes passes on what looks like damage, and NoWorse a merge that adds no failure.
+	// AllowDeletes passes on what looks like damage. NoWorse excuses the failures that a host had at set-up, and in a
+	// strict sync all that the merge does not add.
 	AllowDeletes, NoWorse bool
 	// AllowWeaker accepts guards that stop less than they did.
 	AllowWeaker bool
@@ -38,30 +40,38 @@ type Options struct {
 	Watched, lastKnown bool
 	// Unattended is set when no one is waiting for the result.
 	Unattended bool
+	// Earlier is what the last sync held. While those changes stay the same, they stay held without being tried.
+	Earlier reconcile.Sifted
 }
 
 // asksAgain reports whether a required host that did not answer gets a second chance. One that was reached and is only
-// slow does. One that seems asleep is worth the wait only to an agent, or to an owner who has allowed for more time.
-func (o Options) asksAgain(why error) bool {
-	return !o.lastKnown && (!reports.CauseOf(why).MayBeAsleep() || o.Unattended || o.Timeout > gate.DefaultTimeout)
+// slow does. One that seems asleep is worth the wait only to an agent that can do nothing without it, or to an owner
+// who has allowed for more time.
+func (o Options) asksAgain(why error, strict bool) bool {
+	return !o.lastKnown && (!reports.CauseOf(why).MayBeAsleep() || o.Unattended && strict || o.Timeout > gate.DefaultTimeout)
 }
 
-// Plan is what each host would get. Applying it fills in the gate's word and what became of each host.
+// Plan is what each host would get. Applying it takes out what a host objects to, and fills in the gate's word and what
+// became of each host.
 type Plan struct {
 	// Applied is set once every host in the plan holds its part.
-	Applied   bool         `json:"applied"`
-	Hosts     []HostSync   `json:"hosts"`
-	Conflicts []Conflict   `json:"conflicts"`
-	Held      []Held       `json:"held"`
-	Waiting   []Waiting    `json:"waiting,omitempty"`
-	Gate      *gate.Report `json:"gate,omitempty"`
-	Memory    *MemorySync  `json:"memory,omitempty"`
+	Applied   bool       `json:"applied"`
+	Hosts     []HostSync `json:"hosts"`
+	Conflicts []Conflict `json:"conflicts"`
+	Held      []Held     `json:"held"`
+	Waiting   []Waiting  `json:"waiting,omitempty"`
+	// Gate has the verdicts on what landed, or if nothing did, those that refused it.
+	Gate   *gate.Report `json:"gate,omitempty"`
+	Memory *MemorySync  `json:"memory,omitempty"`
 	// Equal is set when all hosts end up with one tree, which roles, per-host files and withheld ones can prevent.
 	Equal bool `json:"equal"`
 
 	merging *merging
 	options Options
 	commit  wire.Commit
+	sifted  reconcile.Sifted
+	// refused is set when the gate has stopped all of it.
+	refused bool
 }
 
 // HostSync is one host's part in a sync.
@@ -90,8 +100,14 @@ type HostSync struct {
 	// DroppedOut is set when it went away after the gate, and will finish on its return.
 	DroppedOut bool `json:"droppedOut,omitempty"`
 
-	id transport.HostID
+	id      transport.HostID
+	offered bool
+	// refusals are the paths that it turned out unable to write.
+	refusals wire.Refusals
 }
+
+// Offered reports whether the host answered when the sync began.
+func (s HostSync) Offered() bool { return s.offered }
 
 // Held is a host that neither sends nor receives until the owner confirms that its losses are meant.
 type Held struct {
@@ -99,50 +115,6 @@ type Held struct {
 	Reason string `json:"reason"`
 	// Memory is set when only one folder of memory is held.
 	Memory bool `json:"memory,omitempty"`
-}
-
-// Waiting is a file that does not get from or to a host, and the changes that wait for it.
-type Waiting struct {
-	Host  string    `json:"host"`
-	Path  string    `json:"path"`
-	Holds []string  `json:"holds"`
-	Why   WaitCause `json:"why"`
-}
-
-// WaitCause is why a file does not get where it belongs.
-type WaitCause string
-
-// The causes.
-const (
-	// Unsent is a file that does not travel from the host.
-	Unsent WaitCause = "unsent"
-	// Blocked is a change that the host cannot take, as what it has in that place does not travel.
-	Blocked WaitCause = "blocked"
-	// Unobtainable is a file for the host whose content could not be had from any other.
-	Unobtainable WaitCause = "unobtainable"
-)
-
-func (m *merging) waiting() (waiting []Waiting) {
-	add := func(why WaitCause, host, path string, holds []string) {
-		entry := Waiting{Host: host, Path: m.prefix + path, Holds: []string{}, Why: why}
-		for _, held := range holds {
-			entry.Holds = append(entry.Holds, m.prefix+held)
-		}
-		waiting = append(waiting, entry)
-	}
-	for _, file := range m.outcome.Incomplete {
-		add(Unsent, file.Host, file.Path, file.Holds)
-	}
-	for _, file := range m.outcome.Blocked {
-		add(Blocked, file.Host, file.Path, file.Holds)
-	}
-	for _, path := range slices.Sorted(maps.Keys(m.unobtainable)) {
-		// What only a host that has left the fleet had is no longer part of the harness.
-		if slices.ContainsFunc(m.offers, func(offer hostOffer) bool { return offer.err != nil || !offer.tree.Get(path).ID.IsZero() }) {
-			add(Unobtainable, m.unobtainable[path], path, nil)
-		}
-	}
-	return waiting
 }
 
 // Plan merges the harnesses of all hosts, and writes to none.
@@ -154,29 +126,17 @@ func (s *Syncer) Plan(ctx context.Context, options Options) (*Plan, error) {
 	}
 	for _, offer := range m.offers {
 		switch {
-		case offer.err != nil && !offer.host.Optional:
+		case offer.err != nil && !offer.host.Optional && (m.rules.Strict || errors.Is(offer.err, reports.ErrDisputed)):
 			return nil, &reports.SilentError{Host: offer.host.Name, Cause: offer.err}
 		case offer.Copier != "":
 			return nil, handOver(offer)
-		case offer.Unaccepted:
-			return nil, reports.Refusal("[[only]] in hsync.toml on " + offer.host.Name + " is not what is in force, so a sync might send what should stay: run `hsync gate --accept-policy` there first")
 		}
 	}
-	plan := &Plan{merging: m, options: options, Conflicts: m.conflicts(false), Held: []Held{}}
+	plan := &Plan{merging: m, options: options}
 	if plan.commit, err = m.commit(ctx); err != nil {
 		return nil, err
 	}
-	plan.commit.NoWorse, plan.commit.AllowWeaker = options.NoWorse, options.AllowWeaker
-	plan.Equal = !slices.ContainsFunc(slices.Collect(maps.Values(plan.commit.Change.Moves)), func(move wire.Move) bool {
-		return move.To != plan.commit.Change.Moves[s.State.Member.Self().ID].To
-	})
-	for _, damage := range m.outcome.Damage {
-		plan.Held = append(plan.Held, Held{Host: damage.Host, Reason: damage.Reason})
-	}
-	plan.Waiting = m.waiting()
-	for _, offer := range m.offers {
-		plan.Hosts = append(plan.Hosts, m.hostSync(offer, m.roleOf[offer.host.ID]))
-	}
+	plan.describe()
 	if options.Installs {
 		plan.addInstalls(ctx)
 	}
@@ -184,6 +144,30 @@ func (s *Syncer) Plan(ctx context.Context, options Options) (*Plan, error) {
 		err = plan.addMemory(ctx)
 	}
 	return plan, err
+}
+
+// describe fills in the report from the merge as it stands. What it says of memory and of installs stays.
+func (p *Plan) describe() {
+	m, earlier := p.merging, p.Hosts
+	p.Conflicts, p.Held, p.Hosts = m.conflicts(false), []Held{}, nil
+	p.Equal = !slices.ContainsFunc(slices.Collect(maps.Values(p.commit.Change.Moves)), func(move wire.Move) bool {
+		return move.To != p.commit.Change.Moves[m.State.Member.Self().ID].To
+	})
+	for _, damage := range m.outcome.Damage {
+		p.Held = append(p.Held, Held{Host: damage.Host, Reason: damage.Reason})
+	}
+	p.Waiting = slices.Concat(m.heldChanges(p.sifted), m.waiting())
+	for i, offer := range m.offers {
+		host := m.hostSync(offer, m.roleOf[offer.host.ID])
+		if at := slices.IndexFunc(p.sifted.Alone, silenceOf(host.Host)); at >= 0 {
+			host.Problem = p.sifted.Alone[at].Why
+		}
+		if earlier != nil {
+			host.Install, host.InstallUnknown = earlier[i].Install, earlier[i].InstallUnknown
+		}
+		p.Hosts = append(p.Hosts, host)
+	}
+	p.describeMemory()
 }
 
 func handOver(offer hostOffer) error {
@@ -197,7 +181,7 @@ func handOver(offer hostOffer) error {
 }
 
 func (m *merging) hostSync(offer hostOffer, role reconcile.Role) HostSync {
-	part := HostSync{Host: offer.host.Name, Role: role, Optional: offer.host.Optional, Changes: []filediff.File{}, id: offer.host.ID}
+	part := HostSync{Host: offer.host.Name, Role: role, Optional: offer.host.Optional, Changes: []filediff.File{}, id: offer.host.ID, offered: offer.err == nil}
 	if offer.err != nil {
 		part.Problem = offer.err.Error()
 		return part
@@ -242,6 +226,11 @@ func (p *Plan) Writes() bool {
 	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return len(host.Changes) > 0 })
 }
 
+// Wrote reports whether any host has had a file changed.
+func (p *Plan) Wrote() bool {
+	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return host.Applied && len(host.Changes) > 0 })
+}
+
 // HoldsBack reports whether any change stays behind until the owner acts.
 func (p *Plan) HoldsBack() bool {
 	return len(p.Conflicts)+len(p.Held)+len(p.Waiting) > 0 || slices.ContainsFunc(p.Hosts, withholdsSettings)
@@ -251,10 +240,43 @@ func withholdsSettings(host HostSync) bool {
 	return slices.ContainsFunc(host.Withheld, func(file reports.UnknownPath) bool { return file.Path == portable.SettingsFile })
 }
 
-func (p *Plan) Deletes() bool {
-	return slices.ContainsFunc(p.Hosts, func(host HostSync) bool {
-		return slices.ContainsFunc(host.Changes, func(change filediff.File) bool { return change.Kind == diffing.Removed })
+// Refused reports whether the gate has stopped the whole sync, as only a strict one is stopped.
+func (p *Plan) Refused() bool { return p.refused }
+
+// Silent lists the hosts that made no offer, or gave no verdict.
+func (p *Plan) Silent() []HostSync {
+	return slices.DeleteFunc(slices.Clone(p.Hosts), func(host HostSync) bool {
+		return host.offered && !slices.ContainsFunc(p.sifted.Alone, silenceOf(host.Host))
 	})
+}
+
+// Deletions lists the files that the plan removes and does not merely rename.
+func (p *Plan) Deletions() (paths []string) {
+	m, arriving := p.merging, map[snapshots.ID]bool{}
+	for _, change := range m.outcome.Changes {
+		arriving[change.Version.ID] = !change.Version.IsZero()
+	}
+	for _, change := range m.outcome.Changes {
+		goes := func(offer hostOffer) bool {
+			return offer.tree.Has(change.Path) && !arriving[offer.tree.Get(change.Path).ID]
+		}
+		if change.IsFile() && change.Version.IsZero() && slices.ContainsFunc(m.offers, goes) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}
+
+// Postpone leaves some files to a later sync, along with what depends on them.
+func (p *Plan) Postpone(paths []string) {
+	for _, path := range paths {
+		p.merging.input.Held = append(p.merging.input.Held, reconcile.Part{Path: path})
+	}
+}
+
+// Sifted is what an applied plan has found it must hold, for the next one's Options.
+func (p *Plan) Sifted() reconcile.Sifted {
+	return reconcile.Sifted{Holds: p.sifted.Holds, Alone: p.sifted.Alone}
 }
 
 // Outdated reports whether a host was edited meanwhile, so that a new plan would get further.
@@ -267,12 +289,12 @@ func (p *Plan) Trouble() string {
 	switch {
 	case p.Outdated():
 		return ""
-	case p.Gate != nil && !p.Gate.Outcome.Passes():
+	case p.refused:
 		return fmt.Sprintf("the gate's outcome is %s: `hsync sync` shows why", p.Gate.Outcome)
 	case len(p.Held) > 0:
 		return fmt.Sprintf("%s is held, as %s: see `hsync sync`", p.Held[0].Host, p.Held[0].Reason)
 	case len(p.Waiting) > 0:
-		return fmt.Sprintf("%s on %s is %s: see `hsync sync`", p.Waiting[0].Path, p.Waiting[0].Host, p.Waiting[0].Why)
+		return fmt.Sprintf("%s is held: %s", p.Waiting[0].What, p.Waiting[0].Reason)
 	case len(p.Conflicts) > 0:
 		return "there is a conflict at " + p.Conflicts[0].Path + ": see `hsync conflicts`"
 	}

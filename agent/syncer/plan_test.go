@@ -21,7 +21,7 @@ func TestOnlyAHostWorthTheWaitIsAskedTwice(t *testing.T) {
 		"no one waits":            {Options{Unattended: true}, transport.ErrTimeout, true},
 		"its last offer is known": {Options{lastKnown: true}, transport.ErrRefused, false},
 	} {
-		if got := c.options.asksAgain(c.why); got != c.want {
+		if got := c.options.asksAgain(c.why, true); got != c.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

@@ -90,7 +90,10 @@ func TestSyncWaitsForANewOnlyToBeAccepted(t *testing.T) {
 		mac, pc := SyncedPair(t, Healthy)
 		only := Files{"hsync.toml": "[[only]]\nhost = \"mac\"\npaths = [\"rules/work.md\"]\n"}
 		mac.Write(Merge(only, Files{"rules/work.md": "Work.\n"}))
-		wantRefusal(t, mac, "--accept-policy")
+		if plan := mac.Sync(syncer.Options{}); len(plan.Waiting) != 1 || !strings.Contains(plan.Waiting[0].Next, "--accept-policy") {
+			t.Errorf("got %+v", plan.Waiting)
+		}
+		pc.Holds(Healthy)
 		mac.MustGate(gate.Green, gate.Options{AcceptPolicy: true})
 		mac.MustSync()
 		pc.Holds(Healthy, only)

@@ -137,10 +137,12 @@ func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 	input.Restate, input.Elsewhere = travels.Restate, m.excludes
 	for _, offer := range m.offers {
 		if offer.tree.IsZero() {
+			input.Away = true
 			continue
 		}
 		input.Sides = append(input.Sides, reconcile.Side{
 			Name: offer.host.Name, Role: m.roleOf[offer.host.ID], Tree: offer.tree, Position: offer.Position, Replaces: offer.Replaces,
+			Paused: offer.pause() != nil,
 			Foreign: func(path string) bool {
 				lacks := offer.tree.Get(path).ID.IsZero()
 				mayBeIdle := offer.IdleUnknown && !travels.MayArrive(path)
@@ -157,6 +159,7 @@ func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 func (m *merging) commit(ctx context.Context) (wire.Commit, error) {
 	commit := wire.Commit{
 		Format: wire.Format, By: m.State.Member.Name(), Command: edit.CommandIn(ctx), Round: m.outcome.Round,
+		NoWorse: m.options.NoWorse, AllowWeaker: m.options.AllowWeaker,
 		Change: wire.Change{Tree: m.outcome.Round.Tree, Moves: map[transport.HostID]wire.Move{}},
 	}
 	batch := m.State.Objects.Batch()
@@ -168,6 +171,12 @@ func (m *merging) commit(ctx context.Context) (wire.Commit, error) {
 		move := wire.Move{From: offer.Tree, To: offer.Tree, Was: cmp.Or(offer.PositionID, wire.Hash(offer.Position)), Position: target.Position, Fetch: m.fetches(offer, target.Tree)}
 		if !target.Tree.Equal(offer.tree) {
 			move.To = batch.PutTree(target.Tree)
+		}
+		if m.rules != nil && !m.rules.Strict {
+			move.Before = offer.Tree
+			if !target.Before.Equal(offer.tree) {
+				move.Before = batch.PutTree(target.Before)
+			}
 		}
 		commit.Change.Moves[offer.host.ID] = move
 	}

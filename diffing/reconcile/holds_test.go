@@ -1,7 +1,6 @@
 package reconcile_test
 
 import (
-	"strings"
 	"testing"
 
 	"hsync/diffing/reconcile"
@@ -9,16 +8,14 @@ import (
 )
 
 func TestHolds(t *testing.T) {
-	model := func(name, script string) string {
-		return `{"model":"` + name + `",` + strings.Replace(hooks, "hooks/log.sh", script, 1)[1:]
-	}
+	statusLine := func(script string) string { return `{"statusLine":{"command":"` + script + `"},` + hooks[1:] }
 	runCases(t, map[string]func(f *fleet, a, b, c *host){
-		"a new script waits with the settings that run it": func(f *fleet, a, b, c *host) {
-			a.write(settings, model("a", "bin/g.py"))
+		"a new script waits with the setting that runs it": func(f *fleet, a, b, c *host) {
+			a.write(settings, statusLine("bin/g.py"))
 			a.write("bin/g.py", "import util\n")
 			a.write("bin/util.py", "pass\n")
-			a.write("rules/model.md", "free\n")
-			b.write(settings, model("b", "hooks/log.sh"))
+			a.write("rules/statusLine.md", "free\n")
+			b.write(settings, statusLine("date"))
 			conflict := f.conflict(settings, "bin/g.py", "bin/util.py")
 			f.holds("bin/g.py", "", b, c)
 			f.take(conflict, "b")
@@ -27,12 +24,13 @@ func TestHolds(t *testing.T) {
 		},
 		"also on a receive-only host alone": func(f *fleet, a, b, c *host) {
 			c.Role = reconcile.ReceiveOnly
-			c.write(settings, model("c", "hooks/log.sh"))
-			a.write(settings, model("a", "bin/g.sh"))
+			c.write(settings, statusLine("date"))
+			a.write(settings, `{"model":"a",`+statusLine("bin/g.sh")[1:])
 			a.write("bin/g.sh", "g\n")
 			f.conflict(settings, "bin/g.sh")
 			f.holds("bin/g.sh", "g\n", b)
 			f.holds("bin/g.sh", "", c)
+			f.expect(f.parse(c.read(settings))["model"], "a")
 		},
 		"a skill renamed without its SKILL.md keeps its old name": func(f *fleet, a, b, _ *host) {
 			a.write("skills/old/SKILL.md", "skill\n")

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hsync/diffing"
 	"hsync/internal/realpath"
 	"hsync/snapshots"
 )
@@ -39,21 +40,21 @@ func (h *host) isForeign(name string) bool { return h.Foreign != nil && h.Foreig
 func (h *host) sendsInPart() bool { return h.Role != ReceiveOnly && len(h.unsent()) > 0 }
 
 // holdIncomplete holds what must not land without the files that a host cannot send.
-func (s *syncing) holdIncomplete(h *host, moves []move) {
+func (s *syncing) holdIncomplete(t ties, h *host) {
 	for _, name := range h.unsent() {
-		holds := s.replacedBy(h, name, moves)
+		held := s.replacedBy(t, h, name)
 		// Half a skill is of no use without its SKILL.md, nor beside the whole one that it is to replace.
 		newSkill := inSkill(name) && !s.hasComponent(component(name))
-		if newSkill && absent(s.next.Get(name)) && (len(holds) > 0 || path.Base(name) == "SKILL.md") {
-			for _, m := range moves {
+		if newSkill && absent(s.next.Get(name)) && (len(held) > 0 || path.Base(name) == "SKILL.md") {
+			for _, m := range t.moves {
 				if m.component == component(name) {
-					holds = append(holds, m.path)
+					held = append(held, m.Part)
 				}
 			}
 		}
-		if holds = s.withReplaced(holds, moves); len(holds) > 0 {
-			s.hold(holds...)
-			s.incomplete = append(s.incomplete, Incomplete{Host: h.Name, Path: name, Holds: holds})
+		if held = s.addReplaced(t, held); len(held) > 0 {
+			s.held.add(held...)
+			s.incomplete = append(s.incomplete, Incomplete{Host: h.Name, Path: name, Holds: pathsOf(held)})
 		}
 	}
 }
@@ -67,45 +68,46 @@ func (s *syncing) hasComponent(unit string) bool {
 	return false
 }
 
-func (s *syncing) hold(paths ...string) {
-	for _, name := range paths {
-		s.held[name] = true
-	}
+// withReplaced lists all that waits with a part.
+func (s *syncing) withReplaced(t ties, first Part) []Part {
+	return slices.DeleteFunc(s.addReplaced(t, append(t.waiting(first), first)), first.covers)
 }
 
-// withReplaced adds to some held paths the deletions that any new file among them stands in for.
-func (s *syncing) withReplaced(held []string, moves []move) []string {
-	held = slices.Clone(held)
+// addReplaced adds to some held parts the deletions that any new file among them stands in for.
+func (s *syncing) addReplaced(t ties, held []Part) []Part {
 	for i := 0; i < len(held); i++ {
 		for _, h := range s.hosts {
-			if f := h.files[held[i]]; h.Role == ReceiveOnly || !f.edited() || !absent(f.Base) {
+			if f := h.files[held[i].Path]; h.Role == ReceiveOnly || !held[i].IsFile() || !f.edited() || !absent(f.Base) {
 				continue
 			}
-			for _, name := range s.replacedBy(h, held[i], moves) {
-				if !slices.Contains(held, name) {
-					held = append(held, name)
+			for _, part := range s.replacedBy(t, h, held[i].Path) {
+				if !slices.Contains(held, part) {
+					held = append(held, part)
 				}
 			}
 		}
 	}
-	slices.Sort(held)
+	slices.SortFunc(held, Part.compare)
 	return slices.Compact(held)
 }
 
 // replacedBy lists a host's deletions that cannot land without one of its files, and what waits with them.
-func (s *syncing) replacedBy(h *host, name string, moves []move) (holds []string) {
+func (s *syncing) replacedBy(t ties, h *host, name string) (held []Part) {
 	arrivals := h.arrivals()
-	for _, m := range moves {
-		f := h.files[m.path]
-		if !absent(m.to) || !f.edited() || !absent(f.version) || s.Archived[m.path] || slices.Contains(holds, m.path) {
+	for _, m := range t.moves {
+		if !absent(m.to) || !m.IsFile() {
+			continue
+		}
+		f := h.files[m.Path]
+		if !f.edited() || !absent(f.version) || s.Archived[m.Path] || slices.Contains(held, m.Part) {
 			continue
 		}
 		movedTo := arrivals[f.Base.ID]
-		if slices.Contains(movedTo, name) || len(movedTo) == 0 && s.mayReplace(h, name, m.path) {
-			holds = append(holds, s.waiting(m.path, s.versions, moves)...)
+		if slices.Contains(movedTo, name) || len(movedTo) == 0 && s.mayReplace(h, name, m.Path) {
+			held = slices.Concat(held, t.waiting(m.Part), []Part{m.Part})
 		}
 	}
-	return holds
+	return held
 }
 
 // arrivals are a host's new files, by content.
@@ -132,6 +134,8 @@ func (s *syncing) mayReplace(h *host, name, deleted string) bool {
 	case !absent(s.agreed.Get(name)): // The other hosts keep their old version, and with it what that needs.
 		text, _ := s.get(s.agreed.Get(name).ID)
 		return mentions(text, path.Base(deleted)) && (!inSkill(deleted) || component(deleted) == component(name))
+	case !absent(h.files[name].version): // The content shows what it is.
+		return stem(name) == stem(deleted) || diffing.Resembles(s.textOf(h.files[name].version), s.textOf(h.files[deleted].Base))
 	case slices.Contains(h.Position.Unsent, name): // It was there before, and must not hold every deletion for good.
 		return path.Base(name) == path.Base(deleted) && path.Base(name) != "SKILL.md"
 	}
@@ -172,7 +176,7 @@ func (s *syncing) hidden(h *host) (paths []string) {
 	}
 	for _, name := range s.paths {
 		f, next := s.fileOf(h, name), s.next.Get(name)
-		if f.apart && !s.held[name] && !absent(next) && next.ID != f.Base.ID && !h.isForeign(name) && h.Tree.Get(name).Unknown != "ignored" {
+		if f.apart && !s.held.whole(name) && !absent(next) && next.ID != f.Base.ID && !h.isForeign(name) && h.Tree.Get(name).Unknown != "ignored" {
 			paths = append(paths, name)
 		}
 	}

@@ -12,10 +12,17 @@ import (
 
 // merged is the result of a merge. In a conflict, entry has our side wherever the two disagree.
 type merged struct {
-	entry    snapshots.Entry
-	conflict bool
-	keys     []string
+	entry snapshots.Entry
+	// disputed has the settings in conflict, or the zero Setting if the whole file is.
+	disputed []diffing.Setting
 }
+
+func (m merged) conflict() bool { return len(m.disputed) > 0 }
+
+// unmerged is a conflict of the whole file.
+func unmerged(ours snapshots.Entry) merged { return merged{ours, wholeFile} }
+
+var wholeFile = []diffing.Setting{{}}
 
 // merge takes each bit of privacy from the side that changed it. That never conflicts, not even with a deletion.
 func (o *objects) merge(path string, base, ours, theirs snapshots.Entry) merged {
@@ -35,7 +42,7 @@ func (o *objects) mergeBare(path string, base, ours, theirs snapshots.Entry) mer
 	case base == theirs || ours == theirs:
 		return merged{entry: ours}
 	case absent(ours) || absent(theirs):
-		return merged{entry: ours, conflict: true}
+		return unmerged(ours)
 	}
 	m := o.mergeContent(path, base, ours, theirs)
 	m.entry.Exec = ours.Exec
@@ -52,23 +59,19 @@ func (o *objects) mergeContent(path string, base, ours, theirs snapshots.Entry) 
 	case base.ID == theirs.ID || ours.ID == theirs.ID:
 		return merged{entry: ours}
 	case !o.mayRead(path, ours) || !o.mayRead(path, theirs):
-		return merged{entry: ours, conflict: true}
+		return unmerged(ours)
 	}
 	was, lost := o.get(base.ID) // One that is lost counts as empty.
 	if o.isSettings(path) {
 		if data, keys, err := diffing.MergeSettings(o.restate(was), o.restate(o.need(path, ours)), o.restate(o.need(path, theirs))); err == nil {
-			var names []string
-			for _, key := range keys {
-				names = append(names, key.String())
-			}
-			return merged{snapshots.Entry{ID: o.put(data)}, len(keys) > 0, names}
+			return merged{snapshots.Entry{ID: o.put(data)}, keys}
 		}
 	} else if lost == nil && !absent(base) {
 		if data, ok := diffing.MergeText(was, o.need(path, ours), o.need(path, theirs)); ok {
 			return merged{entry: snapshots.Entry{ID: o.put(data)}}
 		}
 	}
-	return merged{entry: ours, conflict: true}
+	return unmerged(ours)
 }
 
 // edits lists what the hosts that send have done to a path, in an order that their names have no part in.
@@ -89,26 +92,23 @@ func (s *syncing) rebase(path string, start snapshots.Entry, edits []file) merge
 	for _, f := range edits {
 		moved := s.merge(path, f.Base, s.agreed.Get(path), f.version)
 		added := s.merge(path, s.agreed.Get(path), all.entry, moved.entry)
-		all = merged{added.entry, all.conflict || moved.conflict || added.conflict, slices.Concat(all.keys, moved.keys, added.keys)}
+		all = merged{added.entry, slices.Concat(all.disputed, moved.disputed, added.disputed)}
 	}
-	slices.Sort(all.keys)
-	all.keys = slices.Compact(all.keys)
 	return all
 }
 
-// mergePath gives the next entry at a path. In a conflict that is still the agreed one.
+// mergePath gives the next entry at a path. What is in conflict there stays as it was agreed.
 func (s *syncing) mergePath(path string) snapshots.Entry {
 	m := s.rebase(path, s.agreed.Get(path), s.edits(path))
-	if m.conflict || s.Resolutions[path].PartyAway {
+	if m.conflict() || s.Resolutions[path].PartyAway {
 		if winner, settled := s.settled(path, s.inPlay(path), s.edits(path)); settled {
-			m = merged{entry: winner}
+			return winner
 		}
 	}
-	if m.conflict {
-		s.dispute(path, m.keys, s.inPlay(path))
-		return s.agreed.Get(path)
+	if m.conflict() {
+		s.dispute(path, m.disputed, s.inPlay(path))
 	}
-	return m.entry
+	return s.graft(path, m.entry, s.agreed.Get(path), m.disputed)
 }
 
 func (s *syncing) inPlay(path string) []snapshots.Entry {
@@ -120,8 +120,11 @@ func (s *syncing) inPlay(path string) []snapshots.Entry {
 }
 
 // dispute records a conflict between the hosts that send.
-func (s *syncing) dispute(path string, keys []string, inPlay []snapshots.Entry) {
-	c := &Conflict{Path: path, Keys: keys, Base: s.agreed.Get(path).Bare(), Versions: map[string]snapshots.Entry{}, Among: distinct(inPlay)}
+func (s *syncing) dispute(path string, disputed []diffing.Setting, inPlay []snapshots.Entry) {
+	for _, setting := range disputed {
+		s.disputed[path] = append(s.disputed[path], Part{path, setting})
+	}
+	c := &Conflict{Path: path, Keys: keysOf(s.disputed[path]), Base: s.agreed.Get(path).Bare(), Versions: map[string]snapshots.Entry{}, Among: distinct(inPlay)}
 	shown := false
 	for _, h := range s.hosts {
 		if f := s.fileOf(h, path); !f.apart && (h.Role != ReceiveOnly || !f.edited()) {
@@ -136,6 +139,16 @@ func (s *syncing) dispute(path string, keys []string, inPlay []snapshots.Entry) 
 		}
 	}
 	s.conflicts[path] = c
+}
+
+func keysOf(parts []Part) (keys []string) {
+	for _, part := range parts {
+		if !part.IsFile() {
+			keys = append(keys, part.String())
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 func distinct(entries []snapshots.Entry) []snapshots.Entry {

@@ -17,6 +17,8 @@ type objects struct {
 	fetched map[snapshots.ID]fetched
 	made    map[snapshots.ID][]byte
 	trees   map[snapshots.ID]snapshots.Tree
+	// values has those of single settings.
+	values map[snapshots.ID][]byte
 	// offered has the trees of the sides, with which those of the rounds share nearly all their nodes.
 	offered []snapshots.Tree
 	// err is the first failure that the sync cannot do without. Work goes on, and its result is dropped.
@@ -30,6 +32,7 @@ type fetched struct {
 
 func newObjects(in Input) *objects {
 	o := &objects{Input: in, fetched: map[snapshots.ID]fetched{}, made: map[snapshots.ID][]byte{}, trees: map[snapshots.ID]snapshots.Tree{}}
+	o.values = map[snapshots.ID][]byte{}
 	for _, side := range in.Sides {
 		o.offered = append(o.offered, side.Tree)
 	}
@@ -67,6 +70,11 @@ func (o *objects) mayRead(path string, entry snapshots.Entry) bool {
 	_, err := o.get(entry.ID)
 	_, withdrawn := errors.AsType[*snapshots.WithdrawnError](err)
 	return !withdrawn
+}
+
+func (o *objects) isAtHand(entry snapshots.Entry) bool {
+	_, err := o.getExactly(entry.ID)
+	return err == nil
 }
 
 func (o *objects) getExactly(id snapshots.ID) ([]byte, error) {

@@ -8,6 +8,9 @@
 // One rule keeps edits safe: a base never holds anything that the host has not had. When in doubt it is empty, which
 // can bring back what the host itself deleted or raise a conflict, but cannot delete.
 //
+// Whatever is held or in conflict stays as it is on every host, down to one setting, and the rest moves. [Sift] finds
+// what to hold by asking the hosts.
+//
 // A host applies its Target whole or not at all, and only while its Position and the files to be written are as it
 // offered them. Any of the hosts may fail to.
 package reconcile
@@ -41,6 +44,10 @@ type Side struct {
 	Replaces map[string][]string
 	// Foreign, which may be nil, reports paths that belong to other hosts or are ignored. They are neither read nor written.
 	Foreign func(path string) bool
+	// Refuses lists the paths that it cannot write. It goes without them, and without what needs them.
+	Refuses []string
+	// Paused is set for a host that neither sends nor receives.
+	Paused bool
 }
 
 // Resolution settles a conflict, but only while every version in play is the Winner or in Among.
@@ -59,6 +66,10 @@ type Resolution struct {
 type Input struct {
 	// Sides are the hosts that answered, in any order.
 	Sides []Side
+	// Away is set if another did not.
+	Away bool
+	// Held stay as they are on every host.
+	Held []Part
 	// Get gives rounds, tree nodes and contents. It is asked only for what differs from the sides.
 	Get        func(snapshots.ID) ([]byte, error)
 	IsSettings func(path string) bool
@@ -81,13 +92,19 @@ type Outcome struct {
 	// Tree is the round's, and Contents are those that merges have made. All three are stored before any Target is applied.
 	Tree     snapshots.Tree
 	Contents [][]byte
+	// Agreed is the tree that the round replaces.
+	Agreed snapshots.Tree
 	// Targets has one for each side, by name.
-	Targets   map[string]Target
+	Targets map[string]Target
+	// Changes are what the round brings, and HeldWith has what waits with each of the input's Held.
+	Changes   []Change
+	HeldWith  map[Part][]Part
 	Conflicts []Conflict
 	Damage    []Damage
-	// Incomplete and Blocked have the files that a host cannot send, or cannot take.
+	// Incomplete and Blocked have the files that a host cannot send, or cannot take, and Refused those that it refuses.
 	Incomplete []Incomplete
 	Blocked    []Blocked
+	Refused    []Blocked
 	// Resolved lists the paths whose Resolution the targets carry out.
 	Resolved []string
 }
@@ -97,6 +114,8 @@ type Outcome struct {
 type Target struct {
 	Tree     snapshots.Tree
 	Position Position
+	// Before is what it offered, less the changes that it sends. Whatever is wrong with that is no fault of the round.
+	Before snapshots.Tree
 }
 
 // Conflict is a path that waits for a Resolution.
@@ -125,17 +144,20 @@ func Reconcile(in Input) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	out := Outcome{Round: s.nextRound(), Tree: s.next, Targets: map[string]Target{}, Damage: s.damage, Incomplete: s.incomplete}
+	out := Outcome{Round: s.nextRound(), Tree: s.next, Agreed: s.agreed, Targets: map[string]Target{}, Damage: s.damage, Incomplete: s.incomplete}
+	out.Changes, out.HeldWith = s.changes(), s.heldWith
 	for _, side := range in.Sides {
-		out.Targets[side.Name] = Target{side.Tree, side.Position}
+		out.Targets[side.Name] = Target{side.Tree, side.Position, side.Tree}
 	}
 	for _, h := range s.hosts {
-		out.Targets[h.Name] = s.target(h, out.Round.ID())
+		target := s.target(h, out.Round.ID())
+		target.Before = s.before(h, out.Changes)
+		out.Targets[h.Name] = target
 	}
 	if s.err != nil {
 		return Outcome{}, s.err
 	}
-	out.Contents, out.Blocked, out.Resolved = s.created(), s.blocked, s.spent()
+	out.Contents, out.Blocked, out.Refused, out.Resolved = s.created(), s.blocked, s.refused, s.spent()
 	for _, path := range slices.Sorted(maps.Keys(s.conflicts)) {
 		out.Conflicts = append(out.Conflicts, *s.conflicts[path])
 	}
@@ -146,7 +168,7 @@ func Reconcile(in Input) (Outcome, error) {
 type syncing struct {
 	*objects
 	chain  *chain
-	hosts  []*host // by name, less the damaged
+	hosts  []*host // by name, less the damaged and the paused
 	damage []Damage
 	// agreed is the tree of the latest round, and next that of the round being made.
 	agreed, next snapshots.Tree
@@ -155,7 +177,11 @@ type syncing struct {
 	conflicts  map[string]*Conflict
 	incomplete []Incomplete
 	blocked    []Blocked
-	held       map[string]bool
+	refused    []Blocked
+	// disputed has the parts of each conflict, and held all that stays as it is.
+	disputed map[string][]Part
+	held     holds
+	heldWith map[Part][]Part
 	// resolved is the latest Round of the resolutions that were applied.
 	resolved   uint64
 	resolvedAt map[string]bool
@@ -165,13 +191,16 @@ type syncing struct {
 
 // agree works out the next agreed tree.
 func agree(in Input) (*syncing, error) {
-	s := &syncing{objects: newObjects(in), conflicts: map[string]*Conflict{}, held: map[string]bool{}}
+	s := &syncing{objects: newObjects(in), conflicts: map[string]*Conflict{}, disputed: map[string][]Part{}, held: holds{}, heldWith: map[Part][]Part{}}
 	s.resolvedAt, s.revivedFrom = map[string]bool{}, map[string][]snapshots.Entry{}
 	sides := slices.SortedFunc(slices.Values(in.Sides), func(a, b Side) int { return strings.Compare(a.Name, b.Name) })
 	s.chain, s.agreed = longestChain(s.objects, sides)
 	for i, side := range sides {
 		if i > 0 && side.Name == sides[i-1].Name {
 			return nil, fmt.Errorf("two hosts are named %s", side.Name)
+		}
+		if side.Paused {
+			continue
 		}
 		h := s.newHost(side)
 		if reason := s.damageTo(h); reason != "" {

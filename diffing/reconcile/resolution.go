@@ -48,7 +48,7 @@ func (s *syncing) spent() []string {
 			delete(paths, held)
 		}
 	}
-	maps.DeleteFunc(paths, func(name string, _ bool) bool { return s.held[name] })
+	maps.DeleteFunc(paths, func(name string, _ bool) bool { return len(s.held[name]) > 0 })
 	return slices.Sorted(maps.Keys(paths))
 }
 

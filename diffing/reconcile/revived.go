@@ -31,19 +31,19 @@ func (s *syncing) disputeRevivals() {
 		if !revived {
 			continue
 		}
-		if c := s.conflicts[name]; c != nil {
-			keys = append(keys, c.Keys...)
-		} else if winner, settled := s.settled(name, s.inPlay(name), s.edits(name)); settled {
-			s.next = s.next.With(name, winner)
-			continue
+		if s.conflicts[name] == nil {
+			if winner, settled := s.settled(name, s.inPlay(name), s.edits(name)); settled {
+				s.next = s.next.With(name, winner)
+				continue
+			}
 		}
-		slices.Sort(keys)
-		s.dispute(name, slices.Compact(keys), s.inPlay(name))
+		// The whole file waits: once a part of it had landed the host would have a base, and the rest would pass for new.
+		s.dispute(name, slices.Concat(keys, wholeFile), s.inPlay(name))
 		s.conflicts[name].Revived = true
 	}
 }
 
-func (s *syncing) revivedIn(name string, past []snapshots.ID) (keys []string, revived bool) {
+func (s *syncing) revivedIn(name string, past []snapshots.ID) (keys []diffing.Setting, revived bool) {
 	edits := s.edits(name)
 	if absent(s.agreed.Get(name)) {
 		return nil, len(past) > 0 && !slices.ContainsFunc(edits, func(f file) bool { return !f.baseless() })
@@ -61,7 +61,7 @@ func (s *syncing) revivedIn(name string, past []snapshots.ID) (keys []string, re
 		had := false
 		for value := range s.valuesIn(version) {
 			if brought[value] && !wanted[value] {
-				keys, had = append(keys, value.key), true
+				keys, had = append(keys, diffing.Setting{Key: value.key}), true
 			}
 		}
 		if had {

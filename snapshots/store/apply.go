@@ -23,6 +23,38 @@ func (e *ChangedError) Error() string {
 	return fmt.Sprintf("%q changed after the plan was made, so nothing was changed; run the command again", e.Path)
 }
 
+// StepError is why one path of a plan cannot be written.
+type StepError struct {
+	Path string
+	Err  error
+}
+
+func (e *StepError) Error() string { return e.Err.Error() }
+func (e *StepError) Unwrap() error { return e.Err }
+
+// Obstacles lists the steps of a plan that the disk is seen to refuse. It changes nothing.
+func Obstacles(root string, plan snapshots.Plan) ([]*StepError, error) {
+	dir, err := resolveRoot(root)
+	if err != nil {
+		return nil, err
+	}
+	c, err := compile(dir, "", plan, func(snapshots.ID, []byte) {})
+	if err != nil {
+		return nil, err
+	}
+	closed := map[string]error{}
+	for _, o := range c.ops {
+		folder := filepath.Dir(o.Work)
+		if _, asked := closed[folder]; !asked {
+			closed[folder] = mayWriteIn(folder)
+		}
+		if err := closed[folder]; err != nil && o.Kind != opMkdir && o.Kind != opChmod {
+			c.refused = append(c.refused, &StepError{o.Path, fmt.Errorf("its folder cannot be written: %w", err)})
+		}
+	}
+	return c.refused, nil
+}
+
 // Apply carries out the whole plan in the folder root, or none of it. Contents come from the store.
 // If a file does not hold its step's Old, the error is a [*ChangedError].
 //
@@ -98,14 +130,17 @@ func (a applier) prepare(root string, plan snapshots.Plan, cause Cause) (journal
 		}
 		batch.putPrivate(id, data)
 	}
-	ops, steps, err := compile(root, j.Token, plan, keep)
-	if err != nil || len(ops) == 0 && len(cause.Detail) == 0 {
+	c, err := compile(root, j.Token, plan, keep)
+	if err == nil && len(c.refused) > 0 {
+		err = c.refused[0]
+	}
+	if err != nil || len(c.ops) == 0 && len(cause.Detail) == 0 {
 		return j, appliedRecord{}, err
 	}
-	j.Ops = ops
+	j.Ops = c.ops
 	record := appliedRecord{
 		Token: j.Token, Root: root, Why: cause.Why, Detail: cause.Detail,
-		Nanos: time.Now().UnixNano(), Plan: batch.PutPrivate(encodePlan(steps)),
+		Nanos: time.Now().UnixNano(), Plan: batch.PutPrivate(encodePlan(c.steps)),
 	}
 	return j, record, a.write(batch.Commit)
 }
@@ -148,7 +183,7 @@ func (a applier) stageAll(ctx context.Context, j journal) error {
 				return err
 			}
 			if err := a.stage(o); err != nil {
-				return fmt.Errorf("write %q: %w", o.Path, err)
+				return &StepError{o.Path, fmt.Errorf("write %q: %w", o.Path, err)}
 			}
 			return nil
 		})

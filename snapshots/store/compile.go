@@ -24,7 +24,10 @@ type compiler struct {
 	private          map[string]bool // the folders that the plan makes private
 	places           map[string]place
 	targets          map[string]snapshots.Step // links can lead two paths to one file
-	ops              []op
+	// steps is the plan with one step for each path, and refused has those that gave no ops.
+	steps   snapshots.Plan
+	refused []*StepError
+	ops     []op
 }
 
 // place is where a folder of the plan really is, or will be.
@@ -36,14 +39,14 @@ type place struct {
 	private bool
 }
 
-// compile also returns the plan with one step for each path. It passes the bytes of every Old to keep.
-func compile(root, token string, plan snapshots.Plan, keep func(snapshots.ID, []byte)) ([]op, snapshots.Plan, error) {
+// compile passes the bytes of every Old to keep.
+func compile(root, token string, plan snapshots.Plan, keep func(snapshots.ID, []byte)) (*compiler, error) {
 	steps, err := netSteps(plan)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	c := compiler{
-		token: token, keep: keep,
+	c := &compiler{
+		token: token, keep: keep, steps: steps,
 		created: pathsOf(steps, isCreation), removed: pathsOf(steps, isRemoval),
 		private: foldersToClose(steps),
 		places:  map[string]place{".": {dir: root, workDir: root, exists: true}},
@@ -52,14 +55,14 @@ func compile(root, token string, plan snapshots.Plan, keep func(snapshots.ID, []
 	c.respelt = respellings(root, steps, c.removed)
 	for _, step := range blockersFirst(joinRespelt(steps, c.respelt), c.created) {
 		if err := c.addStep(step); err != nil {
-			return nil, nil, err
+			c.refused = append(c.refused, &StepError{step.Path, err})
 		}
 	}
 	for _, p := range slices.Sorted(maps.Keys(c.respelt)) {
 		dir := c.places[path.Dir(p)].dir
 		c.add(op{Kind: opRespell, Path: p, Target: filepath.Join(dir, path.Base(p)), OldName: c.respelt[p]}, dir)
 	}
-	return c.ops, steps, nil
+	return c, nil
 }
 
 func foldersToClose(steps snapshots.Plan) map[string]bool {

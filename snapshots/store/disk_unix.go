@@ -26,6 +26,15 @@ func uninterrupted(call func() error) error {
 	}
 }
 
+// mayWriteIn says why no file can be made in a folder.
+func mayWriteIn(dir string) error {
+	err := unix.Access(dir, unix.W_OK)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, unix.EROFS) {
+		return err
+	}
+	return nil
+}
+
 func statFile(name string) (stamp, error) { return statAt(unix.AT_FDCWD, name) }
 
 func statAt(folder int, name string) (stamp, error) {

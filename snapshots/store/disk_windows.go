@@ -75,3 +75,6 @@ func renameExclusive(from, to string) error {
 	}
 	return nil
 }
+
+// mayWriteIn cannot tell without writing.
+func mayWriteIn(string) error { return nil }

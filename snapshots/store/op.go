@@ -66,7 +66,7 @@ func (a applier) do(o op) error {
 		return inTheWay(o.Path, o.Target)
 	}
 	if err != nil {
-		return fmt.Errorf("change %q: %w", o.Path, err)
+		return &StepError{o.Path, fmt.Errorf("change %q: %w", o.Path, err)}
 	}
 	return nil
 }

@@ -131,6 +131,8 @@ func (j Judge) ask(ctx context.Context, host transport.HostID, motion Motion) (w
 		return wire.Answer{}, err
 	case answer.Verdict != nil:
 		return answer, nil
+	case len(answer.Refusals) > 0:
+		return wire.Answer{}, answer.Refusals
 	case answer.Outdated:
 		return wire.Answer{}, fmt.Errorf("its harness has %w", syncing.ErrOutdated)
 	case !j.current(motion.Proposal):
@@ -174,7 +176,7 @@ const agentPatience = 250 * time.Millisecond
 func (j Judge) answerOwn(ctx context.Context, motion Motion) (wire.Answer, error) {
 	if !j.State.Serving && motion.Candidate.inStore() && motion.Base.inStore() && j.agentIsAlike(ctx) {
 		request := wire.JudgeRequest{Format: wire.Format, Proposal: motion.Proposal, Own: motion.Candidate.Own}
-		if answer, err := j.Peers.OwnAgent().Judge(ctx, request); err == nil && answer.Verdict != nil {
+		if answer, err := j.Peers.OwnAgent().Judge(ctx, request); err == nil && (answer.Verdict != nil || len(answer.Refusals) > 0) {
 			return answer, nil
 		}
 	}

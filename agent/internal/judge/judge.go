@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"hsync/agent/internal/peer"
@@ -20,6 +21,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/ask"
 	"hsync/checks/policy"
+	"hsync/internal/secret"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 	"hsync/transport"
@@ -75,6 +77,7 @@ func (j Judge) answer(ctx context.Context, proposal wire.Proposal, candidate, ba
 	trial := trial{Judge: j, config: config, proposing: candidate != nil, rules: rules, landing: landing{
 		Workspace: j.Workspace, fleet: j.State.Member.Roster().Fleet(), own: own,
 	}}
+	trial.move = sync.OnceValues(func() (*syncing.Landing, error) { return syncing.Land(j.Workspace, j.moveIn(proposal.Change), rules) })
 	var verdict wire.Verdict
 	doctor, exam, err := trial.read(ctx, proposal.Change, candidate)
 	if err == nil {
@@ -82,6 +85,13 @@ func (j Judge) answer(ctx context.Context, proposal wire.Proposal, candidate, ba
 	}
 	if errors.Is(err, syncing.ErrOutdated) {
 		return wire.Answer{Outdated: true}, nil
+	}
+	if refusals, refused := errors.AsType[wire.Refusals](err); refused && ctx.Err() == nil {
+		redactor := j.Workspace.Redactor()
+		for i := range refusals {
+			refusals[i].Why = secret.Scrub(redactor, refusals[i].Why)
+		}
+		return wire.Answer{Refusals: refusals}, nil
 	}
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return wire.Answer{}, err
@@ -98,6 +108,7 @@ func (j Judge) lacking(rules *policy.Policy, changes ...*wire.Change) []snapshot
 			need = append(need, j.State.Objects.Lacks(change.Tree, store.Wanted{})...)
 		default:
 			need = append(need, j.State.Objects.Lacks(j.arrives(change), j.State.Policy.Scope(rules).Wanted())...)
+			need = append(need, j.lackingBefore(change)...)
 		}
 	}
 	return need
@@ -111,6 +122,8 @@ type trial struct {
 	proposing bool
 	rules     *policy.Policy
 	landing   landing
+	// move is what a sync would write here.
+	move func() (*syncing.Landing, error)
 }
 
 func (t trial) verdict(ctx context.Context, proposal wire.Proposal, doctor *workspace.Doctor, exam workspace.Exam, base *Candidate) (wire.Verdict, error) {
@@ -145,15 +158,21 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, doctor *work
 		return wire.Verdict{}, err
 	}
 	failures := Failures(verdict.Results, t.rules.FailOn)
-	if proposal.Compare {
+	hooksBefore := func() []map[string]string { return []map[string]string{t.hooksBefore(ctx, inPlace)} }
+	switch {
+	case !t.moveIn(proposal.Change).Before.IsZero():
+		earlier := t.earlier(ctx, proposal, exam, before)
+		earlier.excuse(&verdict)
+		hooksBefore = earlier.hookKeys
+	case proposal.Compare:
 		t.compare(ctx, &verdict, proposal.Base, base, inPlace)
 	}
 	if len(failures) == 0 {
 		verdict.Status = wire.Green
 	}
-	// Whatever could pass, green or no worse, needs the hooks to have run.
+	// Whatever could pass, green or no worse, needs the hooks to have run and the disk to take it.
 	if !slices.ContainsFunc(failures, func(finding string) bool { return !slices.Contains(verdict.Existing, finding) }) {
-		err = t.conclusive(ctx, &verdict, exam, inPlace)
+		err = cmp.Or(t.conclusive(&verdict, exam, hooksBefore, inPlace), t.obstacles(proposal.Change, verdict.Results))
 	}
 	if err == nil && inPlace {
 		err = t.forgetMended(failures)
@@ -221,7 +240,11 @@ func (t trial) view(ctx context.Context, change *wire.Change, candidate *Candida
 	case change == nil:
 		return workspace.View{Files: t.landing.own.FilesAfter()}, nil
 	case change.Moves != nil:
-		return t.moved(change)
+		landing, err := t.move()
+		if err != nil {
+			return workspace.View{}, err
+		}
+		return t.viewAfter(landing), nil
 	case candidate != nil && candidate.Own:
 		if t.landing.own.ID != change.Tree {
 			return workspace.View{}, errors.New("the harness changed while it was being judged")

@@ -1,7 +1,9 @@
 package judge
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -44,8 +46,9 @@ func hasRun(seen []live.Behaviour, hook string) bool {
 	return slices.ContainsFunc(seen, func(b live.Behaviour) bool { return b.Hook == hook })
 }
 
-// conclusive fails when a verdict that would be green rests on a changed guard that was not judged.
-func (t trial) conclusive(ctx context.Context, verdict *wire.Verdict, exam workspace.Exam, inPlace bool) error {
+// conclusive fails when a verdict that would be green rests on a changed guard that was not judged. A hook has changed
+// if it has none of the keys that it had before.
+func (t trial) conclusive(verdict *wire.Verdict, exam workspace.Exam, keysBefore func() []map[string]string, inPlace bool) error {
 	if exam.Live == nil && t.rules.Live.Require {
 		return fmt.Errorf("hsync.toml requires live checks, and this host runs none (%s)", t.liveness())
 	}
@@ -53,57 +56,79 @@ func (t trial) conclusive(ctx context.Context, verdict *wire.Verdict, exam works
 	if exam.Live != nil {
 		open = append(open, exam.Live.Unrun...)
 	}
-	if len(open) > 0 && !t.rules.Live.Require {
-		now, before := exam.HookKeys(), t.hooksBefore(ctx, inPlace)
-		open = slices.DeleteFunc(open, func(hook string) bool { return now[hook] == before[hook] })
+	if len(open) == 0 && !inPlace {
+		return nil
+	}
+	now := exam.HookKeys()
+	changedSince := func(earlier ...map[string]string) []string {
+		return slices.DeleteFunc(slices.Clone(open), func(hook string) bool {
+			return slices.ContainsFunc(earlier, func(keys map[string]string) bool { return keys[hook] == now[hook] })
+		})
+	}
+	var changed []string
+	if len(open) > 0 {
+		changed = changedSince(keysBefore()...)
 	}
 	switch {
-	case len(open) > 0 && t.liveness() == wire.Simulated:
-		verdict.Unproved = open
-	case len(open) > 0:
-		return unjudgedError(open[0], exam.Results)
-	case inPlace:
-		return t.SetHooks(exam.HookKeys())
+	case len(changed) > 0 && t.liveness() == wire.Simulated:
+		verdict.Unproved = changed
+	case len(changed) > 0:
+		return unjudgedError(changed, exam.Results)
+	case len(open) > 0 && t.rules.Live.Require:
+		return errors.New(unjudgedError(open, exam.Results).Error()) // It is no fault of the change.
+	case inPlace && len(changedSince(t.passedHooks())) == 0:
+		return t.SetHooks(now)
 	}
 	return nil
 }
 
 // unjudgedError gives the reasons itself, as this host's own doctor cannot show them for a hook that is only proposed.
-func unjudgedError(hook string, results []checks.Result) error {
-	why := ""
-	for _, r := range results {
-		if r.Component == hook && r.Status == checks.Skip && (r.ID == "live.skipped" || r.ID == catalog.GuardUnread.ID) {
-			why += " " + r.Message
+func unjudgedError(hooks []string, results []checks.Result) error {
+	var refusals wire.Refusals
+	for _, hook := range hooks {
+		why, path := "", ""
+		for _, r := range results {
+			if r.Component == hook && r.Status == checks.Skip && (r.ID == "live.skipped" || r.ID == catalog.GuardUnread.ID) {
+				why, path = why+" "+r.Message, r.Path
+			}
+			if r.Component == hook && r.ID == live.Unconfined.ID {
+				why, path = why+" "+r.Message+" "+r.Hint, r.Path
+			}
 		}
-		if r.Component == hook && r.ID == live.Unconfined.ID {
-			why += " " + r.Message + " " + r.Hint
-		}
+		refusals = append(refusals, wire.Refusal{
+			Hook: hook, Path: path, Why: hook + " had to run live and could not." + why,
+			Next: "To excuse it, list it under live.exempt in hsync.toml and run `hsync gate --accept-policy`",
+		})
 	}
-	return fmt.Errorf("%s had to run live and could not.%s To excuse it, list it under live.exempt in hsync.toml and run `hsync gate --accept-policy`", hook, why)
+	return refusals.Err()
 }
 
 // withdrawUnproved takes back a simulated host's verdict on a changed guard that it could not read and no host has run.
 func (p Poll) withdrawUnproved() {
 	for i, reply := range p.Replies {
-		for _, hook := range reply.Verdict.Unproved {
-			if !slices.ContainsFunc(p.Replies, func(other Reply) bool { return hasRun(other.Verdict.Behaviour, hook) }) {
-				p.Replies[i].Err = unjudgedError(hook, reply.Verdict.Results)
-			}
-		}
+		unproved := slices.DeleteFunc(slices.Clone(reply.Verdict.Unproved), func(hook string) bool {
+			return slices.ContainsFunc(p.Replies, func(other Reply) bool { return hasRun(other.Verdict.Behaviour, hook) })
+		})
+		p.Replies[i].Err = cmp.Or(reply.Err, unjudgedError(unproved, reply.Verdict.Results))
 	}
 }
 
 // hooksBefore gives nothing if it cannot tell, so that every hook counts as changed.
 func (t trial) hooksBefore(ctx context.Context, inPlace bool) map[string]string {
 	if inPlace {
-		keys, _ := state.Load[map[string]string](t.State.Path(state.PassedHooks))
-		return keys
+		return t.passedHooks()
 	}
 	doctor, err := t.Workspace.Doctor(workspace.View{})
 	if err != nil {
 		return nil
 	}
 	return doctor.Host(ctx).HookKeys()
+}
+
+// passedHooks is empty if it cannot be read.
+func (j Judge) passedHooks() map[string]string {
+	keys, _ := state.Load[map[string]string](j.State.Path(state.PassedHooks))
+	return keys
 }
 
 // SetHooks records the hooks that need not run live again to get a verdict.

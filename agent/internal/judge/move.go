@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -8,7 +9,9 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
+	"hsync/checks"
 	"hsync/checks/policy"
+	"hsync/internal/realpath"
 	"hsync/snapshots"
 )
 
@@ -48,18 +51,46 @@ func (j Judge) own(proposal wire.Proposal, rules *policy.Policy) (workspace.Capt
 	return captured, j.lacking(rules, proposal.Change, proposal.Base), nil
 }
 
-// moved is the harness after this host's move. A host that has no part in a sync keeps what it has.
-func (t trial) moved(change *wire.Change) (workspace.View, error) {
-	landing, err := syncing.Land(t.Workspace, change.Moves[t.State.Member.Self().ID], t.rules)
-	if err != nil {
-		return workspace.View{}, err
+// moveIn is this host's part in a sync. Any other change, and a sync that it has no part in, leaves it what it has.
+func (j Judge) moveIn(change *wire.Change) wire.Move {
+	if change == nil {
+		return wire.Move{}
 	}
+	return change.Moves[j.State.Member.Self().ID]
+}
+
+// viewAfter is the harness after a move.
+func (t trial) viewAfter(landing *syncing.Landing) workspace.View {
 	view, steps := workspace.View{User: landing.Set.FS()}, landing.Set.Steps()
 	// Removing a link or changing a spelling moves files that no step names.
 	if len(landing.Set.Misspelt()) == 0 && !slices.ContainsFunc(steps, func(step snapshots.Step) bool { return step.Old.IsLink() }) {
 		view.Files = t.landing.own.FilesAfter(steps...)
 	}
-	return view, nil
+	return view
+}
+
+// obstacles fails if this host's disk would not take its move. No waiver makes a disk hold a name.
+func (t trial) obstacles(change *wire.Change, results []checks.Result) error {
+	if move := t.moveIn(change); move.From == move.To {
+		return nil
+	}
+	landing, err := t.move()
+	if err != nil {
+		return err
+	}
+	results = slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool {
+		return r.ID != "name.refused" && r.ID != "name.clash" || r.Status != checks.Fail
+	})
+	var refusals wire.Refusals
+	for _, step := range landing.Set.Steps() {
+		unfit := func(r checks.Result) bool {
+			return realpath.InFolder(step.Path, r.Path) || slices.Contains(r.Related, step.Path)
+		}
+		if step.Old.IsZero() && slices.ContainsFunc(results, unfit) {
+			refusals = append(refusals, wire.Refusal{Path: step.Path, Why: "it cannot hold a file named " + step.Path})
+		}
+	}
+	return cmp.Or(refusals.Err(), landing.Obstacles())
 }
 
 // Rejudge judges a sync once more on this host alone, and fails unless it may land.
@@ -69,10 +100,10 @@ func (j Judge) Rejudge(ctx context.Context, commit wire.Commit) error {
 		return err
 	}
 	roster := j.State.Member.Roster()
-	proposal := wire.Proposal{Roster: roster.ID(), Policy: accepted.ID(), Change: &commit.Change, Compare: commit.NoWorse, AllowWeaker: commit.AllowWeaker}
+	proposal := wire.Proposal{Roster: roster.ID(), Policy: accepted.ID(), Change: &commit.Change, Compare: commit.NoWorse, NoWorse: commit.NoWorse, AllowWeaker: commit.AllowWeaker}
 	answer, err := j.answer(ctx, proposal, nil, nil)
 	if err != nil || answer.Verdict == nil {
-		return errors.Join(errors.New("the sync could not be judged again"), err)
+		return errors.Join(errors.New("the sync could not be judged again"), err, answer.Refusals.Err())
 	}
 	verdict, err := Admit(roster, j.State.Member.Self().ID, *answer.Verdict, proposal.Question())
 	if added := slices.DeleteFunc(Failures(verdict.Results, verdict.FailOn), func(finding string) bool {

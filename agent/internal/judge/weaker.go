@@ -63,15 +63,8 @@ func (t trial) compareGuards(ctx context.Context, verdict *wire.Verdict, exam wo
 	if exam.GuardKey() == "" {
 		return nil // The doctor has crashed, which is red.
 	}
-	archived := archives.Standing(t.State)
-	now, losses := exam.CompareGuards(before.Stops)
-	standIns := t.standIns(proposal.Change)
-	losses = slices.DeleteFunc(losses, func(loss live.Loss) bool {
-		return before.Releases(loss.By, archived) || slices.Contains(standIns, loss.By)
-	})
-	sure := slices.DeleteFunc(slices.Clone(losses), func(loss live.Loss) bool { return loss.Unsure })
-	unsure := slices.DeleteFunc(losses, func(loss live.Loss) bool { return !loss.Unsure })
-	weaker, doubts := exam.Explain(sure), exam.Explain(unsure)
+	archived, standIns := archives.Standing(t.State), t.standIns(proposal.Change)
+	now, weaker, doubts := t.losses(exam, before, proposal)
 	if proposal.AllowWeaker {
 		waive(weaker)
 		waive(doubts)
@@ -96,6 +89,21 @@ func (t trial) compareGuards(ctx context.Context, verdict *wire.Verdict, exam wo
 		verdict.Guards = next.ID()
 	}
 	return err
+}
+
+// losses gives what a harness stops, and findings for what it surely or perhaps stops no longer.
+func (t trial) losses(exam workspace.Exam, before guards.Set, proposal wire.Proposal) (now live.Guards, weaker, doubts []checks.Result) {
+	now, losses := exam.CompareGuards(before.Stops)
+	if len(losses) == 0 {
+		return now, nil, nil
+	}
+	archived, standIns := archives.Standing(t.State), t.standIns(proposal.Change)
+	losses = slices.DeleteFunc(losses, func(loss live.Loss) bool {
+		return before.Releases(loss.By, archived) || slices.Contains(standIns, loss.By)
+	})
+	sure := slices.DeleteFunc(slices.Clone(losses), func(loss live.Loss) bool { return loss.Unsure })
+	unsure := slices.DeleteFunc(losses, func(loss live.Loss) bool { return !loss.Unsure })
+	return now, exam.Explain(sure), exam.Explain(unsure)
 }
 
 // standIns are wider than any rule that the owner wrote, so giving them their values weakens nothing.

@@ -19,6 +19,7 @@ import (
 	"hsync/checks/portable"
 	"hsync/diffing"
 	"hsync/diffing/reconcile"
+	"hsync/internal/realpath"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 )
@@ -33,14 +34,15 @@ type Landing struct {
 	Position reconcile.Position
 	// Gaps names the values that this host lacks, and the secrets of its own that it keeps.
 	portable.Gaps
-	// Clash is set when the move would leave two names that this disk takes for one.
-	Clash error
 
+	// clashes are the names that this disk would take for others.
+	clashes wire.Refusals
 	rules   portable.Rules
 	objects *store.Store
 }
 
-// Land works out a move. It trusts nothing about it: the gate judges this same set, and the journal applies it.
+// Land works out a move. It trusts nothing about it: the gate judges this same set, and the journal applies it. Paths
+// that this host will not write give [wire.Refusals].
 func Land(ws *workspace.Workspace, move wire.Move, rules *policy.Policy) (*Landing, error) {
 	return LandIn(ws, ws.State.HarnessDir, move, ws.State.Rules(rules, false))
 }
@@ -61,6 +63,7 @@ func LandIn(ws *workspace.Workspace, dir string, move wire.Move, rules portable.
 		return nil, err
 	}
 	var unlisted []string
+	var refusals wire.Refusals
 	for _, changed := range diffing.Compare(from, to) {
 		if changed.Kind == diffing.Unknown {
 			continue
@@ -69,12 +72,17 @@ func LandIn(ws *workspace.Workspace, dir string, move wire.Move, rules portable.
 		if err == nil {
 			err = l.put(changed.Path, from.Get(changed.Path), to.Get(changed.Path))
 		}
-		if err != nil {
+		switch {
+		case errors.Is(err, ErrOutdated):
 			return nil, err
-		}
-		if !listed {
+		case err != nil:
+			refusals = append(refusals, wire.Refusal{Path: changed.Path, Why: err.Error()})
+		case !listed:
 			unlisted = append(unlisted, changed.Path)
 		}
+	}
+	if len(refusals) > 0 {
+		return nil, refusals
 	}
 	if err := l.spareScripts(ws, from, to); err != nil {
 		return nil, err
@@ -85,19 +93,42 @@ func LandIn(ws *workspace.Workspace, dir string, move wire.Move, rules portable.
 		}
 	}
 	l.Set.SpareLinked(from.Paths())
-	l.Clash = clashIn(to, l.Set.Misspelt())
+	l.clashes = clashesIn(to, l.Set)
 	return l, l.requireReached(ws, unlisted)
 }
 
-// clashIn finds a new name whose other spelling stays in the tree. Its files would land under that one, and read back
-// as a rename that nobody made.
-func clashIn(tree snapshots.Tree, misspelt map[string]string) error {
+// clashesIn finds the files under a new name whose other spelling stays in the tree. They would land under that one, and
+// read back as a rename that nobody made.
+func clashesIn(tree snapshots.Tree, set *change.Set) (clashes wire.Refusals) {
+	misspelt := set.Misspelt()
 	for _, name := range slices.Sorted(maps.Keys(misspelt)) {
-		if held := misspelt[name]; tree.Has(held) || tree.Under(held).Len() > 0 {
-			return &store.ClashError{Path: name, Held: held}
+		held := misspelt[name]
+		if !tree.Has(held) && tree.Under(held).Len() == 0 {
+			continue
+		}
+		for _, step := range set.Steps() {
+			if realpath.InFolder(step.Path, name) {
+				clashes = append(clashes, wire.Refusal{Path: step.Path, Why: (&store.ClashError{Path: name, Held: held}).Error()})
+			}
 		}
 	}
-	return nil
+	return clashes
+}
+
+// Obstacles lists what the disk is seen not to take, or fails if it has changed.
+func (l *Landing) Obstacles() error {
+	if len(l.clashes) > 0 || len(l.Set.Steps()) == 0 {
+		return l.clashes.Err()
+	}
+	steps, err := store.Obstacles(l.Set.Root, l.Set.Steps())
+	var refusals wire.Refusals
+	for _, step := range steps {
+		if _, edited := errors.AsType[*store.ChangedError](step); edited {
+			return fmt.Errorf("%s has %w", step.Path, ErrOutdated)
+		}
+		refusals = append(refusals, wire.Refusal{Path: step.Path, Why: step.Error()})
+	}
+	return cmp.Or(err, refusals.Err())
 }
 
 // requireFirstOffer tells a host that has never synced from one that has since lost both its state and its files,
@@ -137,10 +168,11 @@ func (l *Landing) requireReached(ws *workspace.Workspace, paths []string) error 
 		}
 		paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(reached, path) })
 	}
-	if len(paths) > 0 {
-		return fmt.Errorf("%s is not a path that another host may write: no component runs it", paths[0])
+	var refusals wire.Refusals
+	for _, path := range paths {
+		refusals = append(refusals, wire.Refusal{Path: path, Why: path + " is not a path that another host may write: no component runs it", Unneeded: true})
 	}
-	return nil
+	return refusals.Err()
 }
 
 func (l *Landing) put(path string, offered, wanted snapshots.Entry) error {

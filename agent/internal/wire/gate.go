@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"cmp"
+	"strings"
 	"time"
 
 	"hsync/checks"
@@ -57,6 +58,8 @@ type Proposal struct {
 	Change *Change `cbor:"change,omitempty"`
 	// Compare asks which failures were there before: in Base, or without one in the host's own harness.
 	Compare bool `cbor:"compare,omitempty"`
+	// NoWorse also excuses, in a sync, the failures that a host had at set-up.
+	NoWorse bool `cbor:"noWorse,omitempty"`
 	// A project's guards are held to those of Base too.
 	Base *Change `cbor:"base,omitempty"`
 	// AllowWeaker is set when the owner accepts that guards may stop less.
@@ -103,7 +106,32 @@ type Answer struct {
 	Need      []snapshots.ID    `cbor:"need,omitempty"`
 	Verdict   *transport.Signed `cbor:"verdict,omitempty"`
 	// Outdated means that the host has been edited since it made its offer for a sync.
-	Outdated bool `cbor:"outdated,omitempty"`
+	Outdated bool     `cbor:"outdated,omitempty"`
+	Refusals Refusals `cbor:"refusals,omitempty"`
+}
+
+// Refusal is a part of a change that keeps a host from giving a verdict: a path that it will not write, or a hook that it
+// cannot judge.
+type Refusal struct {
+	Path string `cbor:"path,omitempty"`
+	Hook string `cbor:"hook,omitempty"`
+	Why  string `cbor:"why"`
+	Next string `cbor:"next,omitempty"`
+	// Unneeded is set for a file that nothing on the host would name.
+	Unneeded bool `cbor:"unneeded,omitempty"`
+}
+
+// Refusals is an error if there are any.
+type Refusals []Refusal
+
+func (r Refusals) Error() string { return strings.TrimSpace(r[0].Why + " " + r[0].Next) }
+
+// Err is nil for none.
+func (r Refusals) Err() error {
+	if len(r) == 0 {
+		return nil
+	}
+	return r
 }
 
 // Status is what a host says of a proposal.

@@ -46,6 +46,8 @@ type Offer struct {
 type Move struct {
 	From snapshots.ID `cbor:"from"`
 	To   snapshots.ID `cbor:"to"`
+	// Before is From without the changes that the host sends. It is zero if no failure is to be excused.
+	Before snapshots.ID `cbor:"before,omitzero"`
 	// Was is the hash of the position that it offered. A host that has moved on since refuses.
 	Was      snapshots.ID       `cbor:"was"`
 	Position reconcile.Position `cbor:"position"`
@@ -67,6 +69,8 @@ type Commit struct {
 	NoWorse bool   `cbor:"noWorse,omitempty"`
 	// AllowWeaker is as the gate was asked.
 	AllowWeaker bool `cbor:"allowWeaker,omitempty"`
+	// Waiting is what the sync leaves undone.
+	Waiting []Wait `cbor:"waiting,omitempty"`
 	// Memory makes this the commit of a folder of memory, named as its receiver names it, instead of the harness.
 	Memory string `cbor:"memory,omitempty"`
 }
@@ -82,6 +86,8 @@ type Landed struct {
 	// Outdated means that the move no longer fits: nothing was written, and planning again will help. Why is for the owner.
 	Outdated bool   `cbor:"outdated,omitempty"`
 	Why      string `cbor:"why,omitempty"`
+	// Refusals go with Outdated, when a plan without those paths would land.
+	Refusals Refusals `cbor:"refusals,omitempty"`
 	// Lacking names the secrets that the new settings use and this host does not have.
 	Lacking []string `cbor:"lacking,omitempty"`
 	// Kept names the host's own secrets that the new settings would have replaced or removed.

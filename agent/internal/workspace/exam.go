@@ -200,9 +200,22 @@ func (d *Doctor) HostAndPredict(ctx context.Context, systems ...facts.OS) (own E
 	return own, predicted
 }
 
+// As judges the view as a host that is away, by its last facts. A stock profile answers for the programs that those do not name.
+func (d *Doctor) As(ctx context.Context, last facts.Facts) Exam {
+	tools := facts.Stock(last.OS).Tools
+	maps.Copy(tools, last.Tools)
+	last.Stock, last.Tools, last.Managed = true, tools, nil
+	// A sync would put its home in the place of this host's.
+	return d.transplanted(ctx, &last, d.sources[0].Aliases)
+}
+
 func (d *Doctor) predict(ctx context.Context, system facts.OS, aliases map[string]string) Exam {
 	host := facts.Stock(system)
 	host.Client = d.prober.Client(ctx)
+	return d.transplanted(ctx, host, aliases)
+}
+
+func (d *Doctor) transplanted(ctx context.Context, host *facts.Facts, aliases map[string]string) Exam {
 	return d.examine(ctx, host, func(source harness.Source) *checks.Subject {
 		return checks.NewSubject(transplant(source, host, aliases), host, time.Now())
 	})

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -20,11 +21,11 @@ func syncCommands() []*cli.Command {
 	return []*cli.Command{
 		{
 			Name:        "sync",
-			Usage:       "merge every host's changes, and land them once every host is green",
+			Usage:       "merge every host's changes, and land those that break nothing",
 			Description: "Example: hsync sync --dry-run --verbose",
 			Flags: append(consentFlags(), timeoutFlag(), memoryFlag(), weakerFlag(),
 				toggle("allow-deletes", "pass on an emptied harness, a mass deletion or the loss of most hooks"),
-				toggle("no-worse", "land a merge that adds no failure"),
+				toggle("no-worse", "excuse the failures that a host had before"),
 			),
 			Action: action(0, 0, func(s session) error { return s.sync(s.Bool("yes"), s.Bool("memory")) }),
 		},
@@ -52,10 +53,11 @@ func (s session) sync(agreed, memory bool) error {
 			return declined
 		}
 		if plan.Outdated() && agreed && attempt < replans {
+			options.Earlier = plan.Sifted()
 			continue
 		}
 		// After a refusal, its reason is the last thing on the screen.
-		if declined == nil && (plan.Gate == nil || plan.Gate.Outcome.Passes()) {
+		if declined == nil && !plan.Refused() {
 			render.Installs(s.aside(), plan)
 		}
 		if s.Bool("json") {
@@ -92,9 +94,9 @@ func (s session) applySync(plan *syncer.Plan, agreed bool) error {
 
 func syncExit(plan *syncer.Plan, dryRun bool) error {
 	switch {
-	case plan.Gate != nil && plan.Gate.Outcome == gate.Red, plan.HoldsBack(), plan.Outdated():
+	case plan.Refused() && plan.Gate.Outcome == gate.Red, plan.HoldsBack(), plan.Outdated():
 		return exitRed
-	case !plan.Applied && !dryRun:
+	case !plan.Applied && !dryRun, slices.ContainsFunc(plan.Silent(), func(host syncer.HostSync) bool { return !host.Optional }):
 		return exitNoVerdict
 	}
 	return nil

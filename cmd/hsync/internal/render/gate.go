@@ -43,7 +43,9 @@ func writeGate(p *Page, report gate.Report, wayPast, wayToWeaken string) {
 		writeUnknown(p, report.Unknown)
 		p.advise("Take the secret out, run `hsync share PATH` if it is none, or list the file under ignore in hsync.toml.")
 	}
-	writeWeakened(p, report)
+	if report.Outcome.Passes() {
+		writeWeakened(p, report)
+	}
 	writeOutcome(p, report, wayPast, wayToWeaken)
 }
 
@@ -95,7 +97,7 @@ func writeVerdicts(p *Page, verdicts []gate.Verdict) {
 		}
 		detail = joined("; ", detail, when(verdict.Live == "declined", "declined live checks"), when(verdict.Live == "simulated", "static checks only"),
 			when(verdict.Live == "ran", "sandbox: "+verdict.Confinement), when(verdict.Live == "ran", judgedBy(verdict.Judge)),
-			notRun(verdict), unjudgedIn(verdict))
+			notRun(verdict), unjudgedIn(verdict), when(verdict.Reason != "" && len(verdict.Results) > 0, "by what it last reported, this would break it"))
 		rows = append(rows, []span{bold.of("  %s", verdict.Host), plain.of("%s", systemOf(verdict.OS, verdict.Simulated)), word, dim.of("%s", detail)})
 	}
 	p.table(rows)
@@ -121,6 +123,12 @@ func writeRefusals(p *Page, report gate.Report) {
 	for _, shared := range groupBy(failures, func(r checks.Result) string { return strings.Join(hostsOf[r.Finding], "\n") }) {
 		p.Heading("On %s", list(hostsOf[shared[0].Finding]))
 		writeFindings(p, checks.Sorted(shared), report.Verdicts[0].FailOn, 2, false)
+	}
+	hooks := slices.DeleteFunc(failures, func(r checks.Result) bool { return !strings.HasPrefix(r.Component, "hook/") })
+	for _, found := range groupBy(hooks, func(r checks.Result) string { return r.Component }) {
+		if command := report.OnlyCommand(found[0].Component, found[0]); command != "" {
+			p.Say("If %s is not meant for every host, run `%s`.", found[0].Component, command)
+		}
 	}
 }
 

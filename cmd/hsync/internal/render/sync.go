@@ -31,7 +31,7 @@ func SyncPlan(p *Page, plan *syncer.Plan) {
 			p.warn("%s has no record of an earlier sync, so it gets all that it lacks. If you had deleted some of that there, delete it again.", host.Host)
 		}
 		if host.Problem != "" {
-			p.warn("%s is optional and takes no part (%s).", host.Host, host.Problem)
+			p.warn("%s takes no part (%s).", host.Host, host.Problem)
 		}
 	}
 	for _, held := range plan.Held {
@@ -46,16 +46,11 @@ func SyncPlan(p *Page, plan *syncer.Plan) {
 	}
 }
 
-func writeWaiting(p *Page, file syncer.Waiting) {
-	switch file.Why {
-	case syncer.Unsent:
-		p.fail("Until %s on %s can travel, it holds back %s. If a deletion has nothing to do with it, add --allow-deletes.", file.Path, file.Host, aFew(file.Holds))
-	case syncer.Blocked:
-		p.fail("%s does not get %s, as what it has in that place does not travel.%s Mend or move that, or keep it apart with [[only]] in hsync.toml.",
-			file.Host, file.Path, when(len(file.Holds) > 0, " It keeps "+aFew(file.Holds)+" meanwhile."))
-	case syncer.Unobtainable:
-		p.fail("%s does not get %s, as no host that answered could send it. Sync again when the host that has it is there.", file.Host, file.Path)
-	}
+func writeWaiting(p *Page, w syncer.Waiting) {
+	// The other reasons name their host.
+	where := when(w.IsFailure(), " On "+list(w.Hosts)+":")
+	p.fail("Held: %s.%s %s%s", w.What, where, w.Reason, when(len(w.Holds) > 0, " With it waits "+aFew(w.Holds)+"."))
+	p.advise("%s", w.Next)
 }
 
 func writePlanned(p *Page, changes []filediff.File) {
@@ -91,7 +86,7 @@ func componentRows(changes []filediff.File) [][]span {
 // Synced writes what became of a plan.
 func Synced(p *Page, plan *syncer.Plan) {
 	defer writeMemorySynced(p, plan.Memory)
-	if plan.Gate != nil && !plan.Gate.Outcome.Passes() {
+	if plan.Refused() && !plan.Outdated() {
 		writeVerdicts(p, plan.Gate.Verdicts)
 		p.Blank()
 		writeRefusals(p, *plan.Gate)
@@ -106,17 +101,29 @@ func Synced(p *Page, plan *syncer.Plan) {
 		}
 		return
 	}
-	if plan.Gate != nil {
+	if plan.Wrote() {
 		writeWeakened(p, *plan.Gate)
 	}
+	for _, waiting := range plan.Waiting {
+		if waiting.IsRefusal() {
+			writeWaiting(p, waiting)
+		}
+	}
+	silent := slices.DeleteFunc(plan.Silent(), func(host syncer.HostSync) bool { return host.Optional })
+	absent := mapped(silent, func(host syncer.HostSync) string { return host.Host })
 	var written []string
 	for _, host := range plan.Hosts {
 		if host.Applied && len(host.Changes) > 0 {
 			written = append(written, host.Host)
 		}
-		writeAftermath(p, host)
+		if host.Offered() { // One that made no offer was named with the plan.
+			writeAftermath(p, host)
+		}
 	}
 	switch {
+	case len(absent) > 0:
+		p.wrapped(yellow.of("? %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)), "Nothing was synced")),
+			plain.of("%s. Changes wait for %s until a sync in which it takes part.", when(plan.HoldsBack() && len(written) > 0, ", except what is held"), list(absent)))
 	case !plan.Applied:
 		p.line(yellow.of("? Not finished"), plain.of("%s", when(len(written) > 0, ": applied on "+list(written)+" only")))
 	case plan.HoldsBack():

@@ -1,0 +1,93 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"hsync/agent/internal/guards"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/wire"
+	"hsync/agent/internal/workspace"
+	"hsync/checks/portable"
+	"hsync/snapshots"
+	"hsync/snapshots/store"
+)
+
+// earlier is this host before a sync, which is blamed only for the failures that it adds. A host judges its earlier
+// states only when something is wrong with the next.
+type earlier struct {
+	trial
+	proposal wire.Proposal
+	// now is the harness as it is, and unsent the same without the changes that this host sends.
+	now, unsent func() judged
+}
+
+// judged is empty for a harness that could not be judged, which excuses nothing.
+type judged struct {
+	workspace.Exam
+	failures []string
+}
+
+func (t trial) earlier(ctx context.Context, proposal wire.Proposal, next workspace.Exam, stops guards.Set) earlier {
+	move, e := t.moveIn(proposal.Change), earlier{trial: t, proposal: proposal}
+	withFailures := func(exam workspace.Exam) judged {
+		if exam.GuardKey() == "" {
+			return judged{}
+		}
+		_, weaker, doubts := t.losses(exam, stops, proposal)
+		return judged{exam, Failures(slices.Concat(exam.Results, weaker, doubts), t.rules.FailOn)}
+	}
+	judge := func(view workspace.View) judged {
+		doctor, err := t.Workspace.Doctor(view)
+		if err != nil {
+			return judged{}
+		}
+		exam := doctor.Host(ctx)
+		t.run(ctx, doctor, &exam, workspace.Live{Remembered: stops.Stops})
+		return withFailures(exam)
+	}
+	e.now = sync.OnceValue(func() judged {
+		if move.From == move.To {
+			return withFailures(next)
+		}
+		return judge(workspace.View{Files: t.landing.own.FilesAfter()})
+	})
+	e.unsent = sync.OnceValue(func() judged {
+		// An old version may be gone. The hosts that are to get the change still judge it.
+		back, err := syncing.Land(t.Workspace, wire.Move{From: move.From, To: move.Before}, t.rules)
+		if err != nil || move.Before == move.From {
+			return e.now()
+		}
+		return judge(t.viewAfter(back))
+	})
+	return e
+}
+
+// excuse notes the failures that this host has anyway. The owner may also let through those that it had at set-up.
+func (e earlier) excuse(verdict *wire.Verdict) {
+	for _, finding := range Failures(slices.Concat(verdict.Results, verdict.Doubts), verdict.FailOn) {
+		if !slices.Contains(e.now().failures, finding) {
+			continue
+		}
+		if e.proposal.NoWorse && slices.Contains(e.Baseline(), finding) || slices.Contains(e.unsent().failures, finding) {
+			verdict.Existing = append(verdict.Existing, finding)
+		}
+	}
+	if e.proposal.Compare && e.unsent().Live != nil {
+		verdict.BehaviourBefore = e.unsent().Live.Behaviour
+	}
+}
+
+func (e earlier) hookKeys() []map[string]string {
+	return []map[string]string{e.passedHooks(), e.unsent().HookKeys()}
+}
+
+// lackingBefore lists what a sync has made of this host's earlier state. The other files are its own old versions.
+func (j Judge) lackingBefore(change *wire.Change) []snapshots.ID {
+	move := j.moveIn(change)
+	if move.Before.IsZero() || move.Before == move.From {
+		return nil
+	}
+	return j.State.Objects.Lacks(move.Before, store.Wanted{Skips: func(path string) bool { return !portable.IsSettings(path) }})
+}

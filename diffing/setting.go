@@ -127,9 +127,14 @@ func graftAt(key []string, onto, from any, taken []Setting) any {
 		if slices.Contains(taken, Setting{here.Key, name}) {
 			source = lists[1]
 		}
-		if source.has(name) {
-			entries = append(entries, source.entries[name])
+		if !source.has(name) {
+			continue
 		}
+		e := source.entries[name]
+		if lists[1].has(name) { // A handler that stands beside a taken one stays in its group.
+			e.opens = lists[1].entries[name].opens
+		}
+		entries = append(entries, e)
 	}
 	return unlessGone(join(entries), lacked && len(entries) == 0)
 }

@@ -1,16 +1,27 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"hsync/checks"
+	"hsync/checks/client"
 	"hsync/checks/facts"
 )
 
-// OnlyCommand keeps a component from the hosts that a failure of it breaks. It is empty if it breaks them all.
-func (r Report) OnlyCommand(component string, failure checks.Result) string {
+// Placed is what `hsync only` is given for a failure: its component, or for a script its path. It may be empty.
+func Placed(failure checks.Result) string {
+	if strings.HasPrefix(failure.Component, "script/") {
+		return failure.Path
+	}
+	return cmp.Or(failure.Component, client.ComponentAt(failure.Path))
+}
+
+// OnlyCommand keeps what has failed from the hosts that it breaks. It is empty if it breaks them all.
+func (r Report) OnlyCommand(failure checks.Result) string {
+	component := Placed(failure)
 	var broken []string
 	systems, passes := slices.Clone(failure.OS), false
 	for _, v := range r.Verdicts {
@@ -20,7 +31,7 @@ func (r Report) OnlyCommand(component string, failure checks.Result) string {
 			passes = true
 		}
 	}
-	if !passes || !strings.Contains(component, "/") || isWeaker(failure) {
+	if !passes || component == "" || failure.Project != "" || strings.HasPrefix(component, "settings/") || isWeaker(failure) {
 		return ""
 	}
 	if strings.ContainsFunc(component, needsQuotes) {

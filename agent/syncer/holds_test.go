@@ -21,7 +21,7 @@ import (
 
 const (
 	harmless = "#!/bin/bash\necho done\n"
-	macOnly  = "#!/bin/bash\nosascript -e beep\n"
+	macOnly  = "#!/bin/bash\nset -e\nosascript -e beep\n"
 	runsDone = `bash "$HOME/.claude/hooks/done.sh"`
 )
 
@@ -94,7 +94,7 @@ func TestARedHookIsHeldOnEveryHostWithItsScriptAndNothingElse(t *testing.T) {
 		for _, leader := range []*Machine{mac, pc} {
 			plan := leader.Sync(syncer.Options{})
 			wantWaiting(t, plan, []*Machine{mac, air, pc}, "hook/done red [pc]")
-			if w := plan.Waiting[0]; !strings.Contains(w.Reason, "osascript") || !strings.Contains(w.Next, "`hsync only hook/done --os macos`") {
+			if w := plan.Waiting[0]; !strings.Contains(w.Reason, "osascript") || !strings.Contains(w.Next, "`hsync only hooks/done.sh --except pc`") {
 				t.Errorf("got %+v", w)
 			}
 			for _, host := range []*Machine{air, pc} {
@@ -127,7 +127,7 @@ func TestAChangeThatIsRedOnlyWhereItWasMadeIsHeld(t *testing.T) {
 	Run(t, func(t *testing.T) {
 		mac, pc := SyncedPair(t, Merge(Healthy, Files{"settings.json": stopHook(runsDone), "hooks/done.sh": harmless}))
 		pc.Write(Merge(NewRule, Files{"hooks/done.sh": macOnly}))
-		wantWaiting(t, mac.Sync(syncer.Options{}), nil, "hook/done red [pc]")
+		wantWaiting(t, mac.Sync(syncer.Options{}), nil, "hooks/done.sh red [pc]")
 		mac.Holds(Healthy, NewRule, Files{"settings.json": stopHook(runsDone), "hooks/done.sh": harmless})
 	})
 }

@@ -12,7 +12,6 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/checks"
-	"hsync/checks/client"
 	"hsync/checks/live"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
@@ -159,7 +158,7 @@ func (s *sifting) objections() (objections []reconcile.Objection) {
 
 func (s *sifting) objection(verdict gate.Verdict, failure checks.Result) reconcile.Objection {
 	o := reconcile.Objection{
-		Host: verdict.Host, ID: failure.Finding, Component: cmp.Or(failure.Component, client.ComponentAt(failure.Path)),
+		Host: verdict.Host, ID: failure.Finding, Component: failure.Component,
 		Evidence: failure.Evidence, Why: failure.Message, Next: failure.Hint, Weakens: failure.ID == live.Weaker.ID,
 	}
 	if failure.Project == "" {
@@ -172,7 +171,7 @@ func (s *sifting) objection(verdict gate.Verdict, failure checks.Result) reconci
 	if o.Weakens {
 		o.Next = "Mend it, or if that is meant, run `hsync sync --allow-weaker`."
 	}
-	if command := s.latest.Report.OnlyCommand(o.Component, failure); command != "" {
+	if command := s.latest.Report.OnlyCommand(failure); command != "" {
 		o.Next = strings.TrimSpace(o.Next + " If it is not meant for every host, run `" + command + "`.")
 	}
 	return o

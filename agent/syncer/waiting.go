@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
+	"hsync/internal/realpath"
 )
 
 // Waiting is a change that does not get from or to some hosts, and those that wait for it.
@@ -58,16 +60,11 @@ func (o hostOffer) pause() *wire.Wait {
 func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 	for _, hold := range sifted.Holds {
 		first, part := hold.Objections[0], hold.Changes[0].Part
-		w := Waiting{What: cmp.Or(client.ComponentAt(part.Path), part.Path), Path: part.Path, Why: wire.Breaks, Reason: first.Why, Next: first.Next}
+		w := Waiting{Path: part.Path, Why: wire.Breaks, Reason: first.Why, Next: first.Next}
 		for _, change := range hold.Changes {
 			w.parts = slices.Concat(w.parts, []reconcile.Part{change.Part}, sifted.HeldWith[change.Part])
 		}
-		switch {
-		case strings.HasPrefix(first.Component, "hook/") && !strings.HasPrefix(w.What, "skill/"):
-			w.What = first.Component
-		case !part.IsFile():
-			w.What = "setting " + part.String()
-		}
+		w.What = nameOf(w.parts, first)
 		if first.Weakens {
 			w.Why = wire.Weakens
 		}
@@ -86,6 +83,25 @@ func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 		waiting = append(waiting, m.fileWaits(wire.Unwritable, file, reason, "Mend that there, or keep it from that host with `hsync only`."))
 	}
 	return waiting
+}
+
+// nameOf is what the owner would call the parts that are held for an objection to the first.
+func nameOf(parts []reconcile.Part, o reconcile.Objection) string {
+	first := parts[0]
+	component := client.ComponentAt(first.Path)
+	switch {
+	case strings.HasPrefix(component, "skill/"):
+		return component
+	case strings.HasPrefix(o.Component, "hook/"):
+		return o.Component
+	case strings.HasPrefix(o.Component, "script/") && slices.ContainsFunc(parts, reconcile.Part.IsHook):
+		return "hook/" + strings.TrimSuffix(path.Base(o.Path), path.Ext(o.Path))
+	case !first.IsFile():
+		return "setting " + first.String()
+	case realpath.IsScript(first.Path):
+		return first.Path
+	}
+	return cmp.Or(component, first.Path)
 }
 
 // waiting lists what a merge leaves undone before any host has judged it, other than conflicts and damage.

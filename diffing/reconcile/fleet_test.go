@@ -22,6 +22,9 @@ type fleet struct {
 	objects map[snapshots.ID][]byte
 	input   reconcile.Input
 	round   uint64 // of the last plan
+	// judge, if set, answers for the hosts. sifted is then the last plan.
+	judge  func(reconcile.Input, reconcile.Outcome) ([]reconcile.Objection, error)
+	sifted reconcile.Sifted
 }
 
 type host struct {
@@ -139,6 +142,11 @@ func (d delivery) apply() {
 		}
 		after.land(path, d.target.Tree.Get(path))
 	}
+	for _, failure := range h.failures(after.Tree, false) {
+		if h.fleet.judge != nil && !slices.ContainsFunc(h.failures(d.offered.Tree, false), sameAs(failure)) && d.offered.Tree.Equal(h.Tree) && h.hidden == "" {
+			h.fleet.Fatalf("%s was given %s, which it does not pass", h.Name, failure.ID)
+		}
+	}
 	if !slices.ContainsFunc(paths, func(path string) bool { return !after.Tree.Get(path).ID.IsZero() && !after.fits(path) }) {
 		*h = after
 	}
@@ -173,14 +181,22 @@ func (f *fleet) plan(hosts ...*host) (reconcile.Outcome, []delivery) {
 	for _, h := range hosts {
 		f.input.Sides = append(f.input.Sides, h.offer())
 	}
-	out, err := reconcile.Reconcile(f.input)
+	f.input.Away = len(hosts) < len(f.hosts)
+	var err error
+	f.sifted, err = reconcile.Sift(f.input, reconcile.Sifted{}, func(in reconcile.Input, out reconcile.Outcome) ([]reconcile.Objection, error) {
+		for _, data := range out.Contents {
+			f.put(data)
+		}
+		if f.judge == nil {
+			return nil, nil
+		}
+		return f.judge(in, out)
+	})
 	f.must(err)
+	out := f.sifted.Outcome
 	f.round = out.Round.Number
 	maps.Copy(f.objects, out.Tree.Encode())
 	f.put(out.Round.Encode())
-	for _, data := range out.Contents {
-		f.put(data)
-	}
 	var deliveries []delivery
 	for i, h := range hosts {
 		deliveries = append(deliveries, delivery{h, f.input.Sides[i], out.Targets[h.Name]})

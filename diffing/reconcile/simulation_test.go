@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"hsync/diffing"
 	"hsync/diffing/reconcile"
 	"hsync/internal/jsondoc"
 	"hsync/snapshots"
@@ -40,22 +41,26 @@ type simulation struct {
 	rounds        []reconcile.Round
 }
 
-// TestSimulation holds the promise that hosts converge and no edit is lost. One seed in five has no faults, and
-// there a removal must hold too.
+// TestSimulation holds the promises that hosts converge, that no edit is lost, and that no host is given what it does
+// not pass. Two seeds in five have no faults but hosts that sleep. There a removal must hold too, and each sync must
+// bring every green change to every host that is awake.
 func TestSimulation(t *testing.T) {
 	for seed := range uint64(*runs) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
 			s := &simulation{Rand: rand.New(rand.NewPCG(seed, 0)), owed: map[string]bool{}, removed: map[string]bool{}, copied: map[string]bool{}}
 			s.fleet = newFleet(t, 3+s.IntN(3))
-			calm := seed%5 == 0
+			calm := seed%5 < 2
 			s.start(calm)
+			s.judge = s.objections
 			for range 50 {
 				switch n := s.IntN(10); {
 				case n < 5:
 					s.edit(pick(s, s.hosts))
+				case calm && n == 5:
+					s.place(pick(s, s.hosts))
 				case calm:
-					s.resolveSome(s.sync())
+					s.calmSync()
 				case n < 9:
 					s.shakySync()
 				default:
@@ -73,12 +78,15 @@ func (s *simulation) token() string {
 	s.tokens++
 	token := fmt.Sprintf("t%d_", s.tokens)
 	s.owed[token] = true
+	if s.judge != nil && s.IntN(12) == 0 {
+		return fmt.Sprintf("%s!%s%s-%d", token, pick(s, s.hosts).Name, pick(s, []string{plain, plain, vague, liveOnly}), s.tokens)
+	}
 	return token
 }
 
 func (s *simulation) lines(n int) (text string) {
 	for range n {
-		text += s.token() + pick(s, []string{"\n", "\n", "\r\n", " guard\n", " pdf\n"})
+		text += s.token() + pick(s, []string{"\n", "\n", "\r\n", " hooks/guard.sh\n", " skills/pdf\n"})
 	}
 	return text
 }
@@ -169,6 +177,107 @@ func (s *simulation) copy(text string) {
 	}
 }
 
+// place keeps a folder from a host and withdraws it there, as `hsync only` does, or takes that back.
+func (s *simulation) place(h *host) {
+	if h.Foreign != nil {
+		h.Foreign = nil
+		return
+	}
+	folder := pick(s, []string{"hooks", "rules", "skills/pdf"})
+	agreed := s.treeAt(h.Position.Head).Under(folder)
+	if !h.Tree.Under(folder).Equal(agreed) { // An edit that only this host has is never withdrawn.
+		return
+	}
+	h.Foreign = func(path string) bool { return under(path, folder) }
+	for path := range agreed.Paths() {
+		h.Tree = h.Tree.With(path, snapshots.Entry{})
+	}
+	s.sync(h)
+}
+
+// calmSync is among the hosts that are awake, each of which does its part.
+func (s *simulation) calmSync() {
+	awake := slices.DeleteFunc(slices.Clone(s.hosts), func(*host) bool { return s.IntN(4) == 0 })
+	if len(awake) == 0 {
+		awake = s.hosts
+	}
+	s.input.AllowDeletes = true
+	out := s.sync(awake...)
+	s.checkHolds()
+	s.checkDelivered(awake, out)
+	s.resolveSome(out)
+}
+
+// checkHolds requires of each held change that some host objects to it.
+func (s *simulation) checkHolds() {
+	for _, hold := range s.sifted.Holds {
+		isOwn := func(part reconcile.Part) bool {
+			return slices.ContainsFunc(hold.Changes, func(c reconcile.Change) bool { return c.Part == part })
+		}
+		in := s.sifted.Input
+		in.Held = slices.DeleteFunc(slices.Clone(in.Held), isOwn)
+		out, err := reconcile.Reconcile(in)
+		s.must(err)
+		for _, data := range out.Contents {
+			s.put(data)
+		}
+		// If it would not move anyway, it waits with another.
+		moves := slices.ContainsFunc(out.Changes, func(c reconcile.Change) bool { return isOwn(c.Part) })
+		if objections, _ := s.objections(in, out); moves && len(objections) == 0 {
+			s.Fatalf("%v is held, and every host would pass it", hold.Changes[0].Part)
+		}
+	}
+}
+
+// checkDelivered requires the hosts to differ only in what the sync has listed.
+func (s *simulation) checkDelivered(awake []*host, out reconcile.Outcome) {
+	listed := slices.Clone(s.sifted.Input.Held)
+	for _, parts := range out.HeldWith {
+		listed = append(listed, parts...)
+	}
+	for _, c := range out.Conflicts {
+		for _, key := range c.Keys {
+			listed = append(listed, reconcile.Part{Path: c.Path, Setting: diffing.Setting{Key: strings.TrimSuffix(key, "[]")}})
+		}
+		if len(c.Keys) == 0 || c.Revived {
+			listed = append(listed, reconcile.Part{Path: c.Path})
+		}
+		for _, path := range c.Holds {
+			listed = append(listed, reconcile.Part{Path: path})
+		}
+	}
+	for _, blocked := range out.Blocked {
+		for _, path := range append(blocked.Holds, blocked.Path) {
+			listed = append(listed, reconcile.Part{Path: path})
+		}
+	}
+	for _, h := range awake {
+		for d := range h.asSent().Diff(out.Tree) {
+			differences := []diffing.SettingChange{{}}
+			if d.Path == settings {
+				differences, _ = diffing.SettingChanges(s.objects[d.Old.ID], s.objects[d.New.ID])
+			}
+			for _, difference := range differences {
+				covers := func(p reconcile.Part) bool { return p.Path == d.Path && (p.IsFile() || p.Covers(difference.Setting)) }
+				if !slices.ContainsFunc(listed, covers) && (h.Foreign == nil || !h.Foreign(d.Path)) {
+					s.Fatalf("%s differs at %s %s, and nothing says so", h.Name, d.Path, difference.Setting)
+				}
+			}
+		}
+	}
+}
+
+// asSent is a host's tree with what it could not hold put back.
+func (h *host) asSent() snapshots.Tree {
+	tree := h.Tree
+	for path, mark := range h.Position.Marks {
+		if mark.Wrote != mark.Seen && tree.Get(path) == mark.Seen {
+			tree = tree.With(path, mark.Wrote)
+		}
+	}
+	return tree
+}
+
 // shakySync plans among some hosts. Each delivery may arrive now, after other edits and syncs, or never.
 func (s *simulation) shakySync() {
 	hosts := slices.Clone(s.hosts)
@@ -176,9 +285,10 @@ func (s *simulation) shakySync() {
 	s.input.AllowDeletes = s.IntN(2) == 0
 	out, deliveries := s.plan(hosts[:min(len(hosts), 1+s.IntN(len(hosts)+2))]...)
 	if s.IntN(8) == 0 {
-		first, _ := reconcile.Reconcile(s.input)
-		slices.Reverse(s.input.Sides)
-		if again, err := reconcile.Reconcile(s.input); err != nil || !cmp.Equal(first, again) {
+		in := s.sifted.Input
+		first, _ := reconcile.Reconcile(in)
+		slices.Reverse(in.Sides)
+		if again, err := reconcile.Reconcile(in); err != nil || !cmp.Equal(first, again) {
 			s.Fatalf("the order of the sides mattered (%v)", err)
 		}
 	}
@@ -281,11 +391,11 @@ func (s *simulation) checkRound(round reconcile.Round) {
 
 // heal ends every fault, and returns the tree that the hosts then agree on.
 func (s *simulation) heal() snapshots.Tree {
-	s.input.AllowDeletes = true
+	s.input.AllowDeletes, s.judge = true, nil
 	for _, h := range s.hosts {
 		h.Role, h.hidden, h.Foreign = reconcile.Both, "", nil
 	}
-	for range 5 {
+	for range 8 {
 		out := s.sync()
 		if len(out.Conflicts) == 0 {
 			tree, err := snapshots.ReadTree(out.Round.Tree, s.input.Get)
@@ -305,13 +415,7 @@ func (s *simulation) check(agreed snapshots.Tree, calm bool) {
 		s.Error("one more sync would still change something")
 	}
 	for _, h := range s.hosts {
-		tree := h.Tree
-		for path, mark := range h.Position.Marks {
-			if h.lacking && tree.Get(path) == mark.Seen {
-				tree = tree.With(path, mark.Wrote)
-			}
-		}
-		if !tree.Equal(agreed) {
+		if !h.asSent().Equal(agreed) {
 			s.Errorf("%s did not converge", h.Name)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"hsync/agent/githook"
 	"hsync/checks"
 	"hsync/checks/live"
+	"hsync/internal/textual"
 	"hsync/parity"
 )
 
@@ -124,10 +125,10 @@ func writeRefusals(p *Page, report gate.Report) {
 		p.Heading("On %s", list(hostsOf[shared[0].Finding]))
 		writeFindings(p, checks.Sorted(shared), report.Verdicts[0].FailOn, 2, false)
 	}
-	hooks := slices.DeleteFunc(failures, func(r checks.Result) bool { return !strings.HasPrefix(r.Component, "hook/") })
-	for _, found := range groupBy(hooks, func(r checks.Result) string { return r.Component }) {
-		if command := report.OnlyCommand(found[0].Component, found[0]); command != "" {
-			p.Say("If %s is not meant for every host, run `%s`.", found[0].Component, command)
+	for _, found := range groupBy(failures, gate.Placed) {
+		isHook := textual.StartsWith(found[0].Component, "hook/", "script/")
+		if command := report.OnlyCommand(found[0]); isHook && command != "" {
+			p.Say("If %s is not meant for every host, run `%s`.", gate.Placed(found[0]), command)
 		}
 	}
 }

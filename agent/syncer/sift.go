@@ -159,7 +159,7 @@ func (s *sifting) objections() (objections []reconcile.Objection) {
 func (s *sifting) objection(verdict gate.Verdict, failure checks.Result) reconcile.Objection {
 	o := reconcile.Objection{
 		Host: verdict.Host, ID: failure.Finding, Component: failure.Component,
-		Evidence: failure.Evidence, Why: failure.Message, Next: failure.Hint, Weakens: failure.ID == live.Weaker.ID,
+		Evidence: failure.Evidence, Why: failure.Message, Next: failure.Hint, Check: failure.ID,
 	}
 	if failure.Project == "" {
 		o.Path, o.Related = failure.Path, failure.Related
@@ -168,7 +168,7 @@ func (s *sifting) objection(verdict gate.Verdict, failure checks.Result) reconci
 	if !s.rules.AudienceOf(o.Path).IsEveryone() || portable.IsSettings(o.Path) && len(s.rules.HostKeys()) > 0 && o.Component == "" {
 		o.Why, o.Next = failure.Title+".", "`hsync gate` shows more on a host that has it."
 	}
-	if o.Weakens {
+	if o.Check == live.Weaker.ID {
 		o.Next = "Mend it, or if that is meant, run `hsync sync --allow-weaker`."
 	}
 	if command := s.latest.Report.OnlyCommand(failure); command != "" {

@@ -10,6 +10,7 @@ import (
 
 	"hsync/agent/internal/wire"
 	"hsync/checks/client"
+	"hsync/checks/live"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
 	"hsync/internal/realpath"
@@ -28,6 +29,8 @@ type Waiting struct {
 	// Reason and Next are for the owner.
 	Reason string `json:"reason"`
 	Next   string `json:"next"`
+	// Checks are those that it fails.
+	Checks []string `json:"checks,omitempty"`
 
 	// parts is all that stays behind.
 	parts []reconcile.Part
@@ -41,6 +44,9 @@ const everyChange = "every change"
 
 // IsFailure reports a change that a host's doctor has refused.
 func (w Waiting) IsFailure() bool { return w.Why == wire.Breaks || w.Why == wire.Weakens }
+
+// MayBeWaived reports a change that is held for a finding which the owner can accept.
+func (w Waiting) MayBeWaived() bool { return w.Why == wire.Breaks && len(w.Checks) > 0 }
 
 // IsRefusal reports what only applying a plan shows.
 func (w Waiting) IsRefusal() bool { return w.IsFailure() || w.Why == wire.Unwritable }
@@ -65,11 +71,14 @@ func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 			w.parts = slices.Concat(w.parts, []reconcile.Part{change.Part}, sifted.HeldWith[change.Part])
 		}
 		w.What = nameOf(w.parts, first)
-		if first.Weakens {
+		if first.Check == live.Weaker.ID {
 			w.Why = wire.Weakens
 		}
 		for _, o := range hold.Objections {
 			w.Hosts = append(w.Hosts, o.Host)
+			if o.Check != "" && !slices.Contains(w.Checks, o.Check) {
+				w.Checks = append(w.Checks, o.Check)
+			}
 		}
 		if at := slices.IndexFunc(waiting, func(other Waiting) bool { return other.What == w.What && other.Reason == w.Reason }); at >= 0 {
 			w.Hosts, w.parts = append(w.Hosts, waiting[at].Hosts...), append(w.parts, waiting[at].parts...)

@@ -89,16 +89,15 @@ func TestLinesAddedToTheIndexOnBothHostsAreKept(t *testing.T) {
 	mac, pc, onMac, onPC := sharedMemory(t, files{"MEMORY.md": "# Index\n- old\n- stale\n"})
 	mac.run(0, pruneAll...)
 	pc.run(0, pruneAll...)
-	mac.write(files{onMac + "MEMORY.md": "# Index\n- old\n- from mac\n", "CLAUDE.md": "Be briefer.\n"}.with(nameless))
+	mac.write(files{onMac + "MEMORY.md": "# Index\n- old\n- from mac\n"}.with(nameless))
 	pc.write(files{onPC + "MEMORY.md": "# Index\n- old\n- stale\n- from pc\n"})
 
-	// The harness is red, which memory does not wait for.
-	if plan := decoded[syncer.Plan](mac.run(1, "sync", "--memory", "--yes", "--json")); plan.Applied || !plan.Memory.Applied || len(plan.Conflicts) > 0 {
+	// An agent is red, which memory does not wait for.
+	if plan := decoded[syncer.Plan](mac.run(1, "sync", "--memory", "--yes", "--json")); len(plan.Waiting) != 1 || !plan.Memory.Applied || len(plan.Conflicts) > 0 {
 		t.Errorf("got %+v", plan)
 	}
 	mac.reads(onMac+"MEMORY.md", "# Index\n- old\n- from mac\n- from pc\n")
 	pc.reads(onPC+"MEMORY.md", "# Index\n- old\n- from mac\n- from pc\n")
-	pc.reads("CLAUDE.md", minimal["CLAUDE.md"])
 	pc.run(0, "undo", "--yes")
 	pc.reads(onPC+"MEMORY.md", "# Index\n- old\n- stale\n- from pc\n")
 }

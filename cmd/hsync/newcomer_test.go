@@ -23,7 +23,7 @@ func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 
 	mac.run(1, "parity").says("no file", "predicted", "hooks/news.ps1", "`hsync fix` has a repair for 1 finding")
 	mac.run(0, "fix", "--yes").says("To mend by hand", "No mechanical repair for 1 warning", "the next `hsync sync`").omits("lint@")
-	mac.run(1, "sync", "--yes").says("waive --failures").omits("claude plugin")
+	mac.run(1, "sync", "--yes").says("Held: hook/news (twin.missing)", "waive --failures")
 	mac.run(0, "waive", "--all", "--dry-run").says("2 waivers", "--failures").omits("parity.")
 	mac.run(0, "waive", "--failures", "--yes").says("1 waiver", "twin.missing").omits("hsync sync")
 	synced := mac.run(0, "sync", "--yes").says("marketplace add anthropics/claude-plugins-official", "run on each")
@@ -41,7 +41,7 @@ func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 	mac.run(0, "archive", "--list").omits("skill/notes")
 
 	pc.killAgent()
-	mac.run(3, "sync", "--yes").says("host set pc --optional").inOneLine()
+	mac.run(3, "sync", "--yes").says("pc takes no part", "Changes wait for pc")
 	mac.run(3, "gate").says("host set pc --optional", "--override")
 	mac.run(0, "host", "set", "pc", "--optional").says("go ahead while pc is away")
 }

@@ -68,15 +68,18 @@ func TestOnlyWhatEveryHostPassesLands(t *testing.T) {
 
 	mac.write(noTwin)
 	mac.run(1, "sync", "--yes").says("On pc", "hooks/news.ps1", "Nothing was synced")
-	mac.write(theTwin)
+	pc.holds(before)
 	if runtime.GOOS != "windows" {
 		mac.write(files{"skills/notes/aux.md": "A name that Windows keeps.\n"})
 		mac.run(1, "sync", "--yes").says("name.refused")
 		mac.run(0, "waive", "name.refused", "--reason", "try it", "--yes")
-		mac.try("sync", "--yes").says("cannot hold")
+		mac.run(1, "sync", "--yes").says("cannot hold")
 		mac.remove("skills/notes/aux.md")
 	}
-	pc.holds(before)
+	if pc.has("skills/notes/aux.md") {
+		t.Error("the PC has a name that Windows keeps")
+	}
+	mac.write(theTwin)
 
 	pc.killAgent()
 	mac.run(3, "sync", "--yes")

@@ -63,7 +63,7 @@ func TestAnEditThatAHostCannotTakeIsNotSynced(t *testing.T) {
 	pc.write(files{"rules/deploy.md": "Use " + token("a") + ".\n"})
 	pc.run(0, "sync", "--yes")
 	mac.write(files{"rules/deploy.md": "Never deploy on Fridays.\n"})
-	mac.run(1, "sync", "--yes").says("pc does not get rules/deploy.md")
+	mac.run(1, "sync", "--yes").says("Held: rules/deploy.md. What pc has in that place")
 }
 
 func TestARenamedSkillStaysUntilAllOfItCanTravel(t *testing.T) {
@@ -72,7 +72,7 @@ func TestARenamedSkillStaysUntilAllOfItCanTravel(t *testing.T) {
 	before := contents(t, pc.path())
 	mac.remove("skills/old")
 	mac.write(files{"skills/new/SKILL.md": skill("Is new."), "skills/new/run.sh": "T=" + token("a") + "\n"})
-	mac.run(1, "sync", "--yes", "--no-worse").says("Until skills/new/run.sh on mac can travel", "skills/old/run.sh")
+	mac.run(1, "sync", "--yes", "--no-worse").says("Held: skills/new/run.sh. It cannot travel from mac", "skills/old/run.sh")
 	pc.holds(before)
 	mac.write(files{"skills/new/run.sh": "echo hello\n"})
 	mac.run(0, "sync", "--yes")

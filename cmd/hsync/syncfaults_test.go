@@ -118,7 +118,9 @@ func TestASyncIsNotJudgedByWhatAnAgentRemembers(t *testing.T) {
 	mac.run(0, "status")
 	pc.remove("skills/notes/node_modules")
 	mac.write(files{"skills/other/SKILL.md": skill("Does other things.")})
-	mac.run(1, "sync", "--yes").says("On pc", "tidy.sh")
+	if verdict := decoded[syncer.Plan](mac.run(0, "sync", "--yes", "--json")).Gate.Verdicts[1]; verdict.Status != "red" {
+		t.Errorf("got %+v", verdict)
+	}
 }
 
 func TestAScriptThatIsHookedAgainArrivesWithItsEntry(t *testing.T) {

@@ -61,6 +61,10 @@ func disagreeing(t *testing.T) (mac, pc *host) {
 func TestUndoTakesBackAResolution(t *testing.T) {
 	t.Parallel()
 	mac, pc := disagreeing(t)
+	// In a strict fleet the choice waits for the host that is away.
+	mac.write(files{"hsync.toml": "[sync]\nstrict = true\n"})
+	mac.run(0, "gate", "--accept-policy")
+	mac.run(1, "sync", "--yes")
 	pc.killAgent()
 	mac.run(3, "resolve", "CLAUDE.md", "--take", "pc", "--yes")
 	mac.run(0, "undo", "--yes").says("resolve CLAUDE.md")

@@ -63,7 +63,7 @@ func TestAGuardThatStopsLessLandsOnlyAtTheOwnersWord(t *testing.T) {
 	b.write(rmGuarded)
 	b.run(0, "sync", "--yes")
 	b.write(misspelt)
-	b.run(1, "sync", "--yes").says(nowAllows, "On b and a")
+	b.run(1, "sync", "--yes").says(nowAllows, "On a and b")
 }
 
 func TestAGuardIsHeldEvenIfEveryHostAgrees(t *testing.T) {

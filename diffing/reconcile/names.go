@@ -38,15 +38,15 @@ func stem(name string) string {
 	return base
 }
 
-// reference is the least that one file must say to name another. A bare word will not do, or a skill called "test"
+// reference is the least that a part must say to name a file. A bare word will not do, or a skill called "test"
 // would hold back every file with that word.
-func reference(from, to string) string {
-	folder := path.Dir(from)
+func reference(from Part, to string) string {
+	folder := path.Dir(from.Path)
 	switch {
 	case inSkill(to):
 		return "skills/" + strings.Split(strings.TrimPrefix(to, ".claude/"), "/")[1]
-	case realpath.IsScript(from) && realpath.IsScript(to) && inside(to, folder): // An import leaves out the extension.
-		return stem(to)
+	case realpath.IsScript(to) && (from.IsHook() || realpath.IsScript(from.Path) && inside(to, folder)):
+		return stem(to) // A dispatcher's argument, or an import, has no more.
 	case path.Dir(to) == folder || path.Dir(to) == ".":
 		return path.Base(to)
 	case realpath.IsScript(to): // A launcher adds the extension of the twin that it starts.

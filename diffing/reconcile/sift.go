@@ -20,10 +20,8 @@ type Objection struct {
 	Related []string
 	// Component is KIND/NAME, and Evidence the source text at fault. They only say where to look first.
 	Component, Evidence string
-	// Why and Next are for the owner.
-	Why, Next string
-	// Weakens marks a guard that would stop less.
-	Weakens bool
+	// Check, Why and Next are for the owner.
+	Check, Why, Next string
 }
 
 // ObjectionKind says what an objection holds back.

@@ -75,7 +75,7 @@ func together(held, m move) bool {
 
 // names reports whether one version of a part names a file. A permission rule runs nothing.
 func (t ties) names(part Part, version snapshots.Entry, file string) bool {
-	return !strings.HasPrefix(part.Key, "permissions") && mentions(t.textOf(version), reference(part.Path, file))
+	return !strings.HasPrefix(part.Key, "permissions") && mentions(t.textOf(version), reference(part, file))
 }
 
 func (t ties) everNames(m move, file string) bool {

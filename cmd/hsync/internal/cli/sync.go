@@ -81,12 +81,20 @@ func (s session) syncFailed(err error) error {
 
 func (s session) applySync(plan *syncer.Plan, agreed bool) error {
 	page := s.aside()
-	render.SyncPlan(page, plan)
-	if goAhead, err := s.consent(agreed || !plan.Writes() && !plan.Memory.Writes()); !goAhead {
+	agreed = agreed || !plan.Writes() && !plan.Memory.Writes()
+	// With nothing to ask, the plan is shown as the hosts have passed it.
+	showsFirst := !agreed || s.Bool("dry-run")
+	if showsFirst {
+		render.SyncPlan(page, plan)
+	}
+	if goAhead, err := s.consent(agreed); !goAhead {
 		return err
 	}
 	if err := plan.Apply(s.ctx()); err != nil {
 		return err
+	}
+	if !showsFirst {
+		render.SyncPlan(page, plan)
 	}
 	render.Synced(page, plan)
 	return nil

@@ -3,10 +3,12 @@ package render
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"hsync/agent/filediff"
 	"hsync/agent/gate"
 	"hsync/agent/syncer"
+	"hsync/checks/portable"
 	"hsync/diffing"
 	"hsync/internal/textual"
 )
@@ -30,7 +32,7 @@ func SyncPlan(p *Page, plan *syncer.Plan) {
 		if host.Baseless && slices.ContainsFunc(host.Changes, func(c filediff.File) bool { return c.Kind == diffing.Added }) {
 			p.warn("%s has no record of an earlier sync, so it gets all that it lacks. If you had deleted some of that there, delete it again.", host.Host)
 		}
-		if host.Problem != "" {
+		if !host.Offered() {
 			p.warn("%s takes no part (%s).", host.Host, host.Problem)
 		}
 	}
@@ -38,18 +40,37 @@ func SyncPlan(p *Page, plan *syncer.Plan) {
 		back := cmp.Or(when(held.Memory, "move that folder away there, and the next sync brings"), "find the loss in `hsync log` there, and `hsync undo ID` brings")
 		p.fail("%s is held: %s. If that is meant, add --allow-deletes. If not, %s it back.", held.Host, held.Reason, back)
 	}
-	for _, file := range plan.Waiting {
-		writeWaiting(p, file)
+	for _, waiting := range plan.Waiting {
+		if !waiting.IsRefusal() {
+			writeWaiting(p, waiting)
+		}
 	}
 	for _, conflict := range plan.Conflicts {
 		writeConflict(p, conflict)
 	}
 }
 
+// writeRefused writes the changes that the hosts have refused.
+func writeRefused(p *Page, all []syncer.Waiting) {
+	for _, waiting := range all {
+		if waiting.IsRefusal() {
+			writeWaiting(p, waiting)
+		}
+	}
+	if slices.ContainsFunc(all, syncer.Waiting.MayBeWaived) {
+		p.Say("`hsync gate` shows each failure in full, and `hsync waive --failures --reason R` accepts them.")
+	}
+}
+
 func writeWaiting(p *Page, w syncer.Waiting) {
 	// The other reasons name their host.
 	where := when(w.IsFailure(), " On "+list(w.Hosts)+":")
-	p.fail("Held: %s.%s %s%s", w.What, where, w.Reason, when(len(w.Holds) > 0, " With it waits "+aFew(w.Holds)+"."))
+	checks := when(len(w.Checks) > 0, " ("+strings.Join(w.Checks, ", ")+")")
+	holds := slices.Clone(w.Holds)
+	if at := slices.Index(holds, portable.SettingsFile); at >= 0 {
+		holds[at] = "what names it in " + portable.SettingsFile
+	}
+	p.fail("Held: %s%s.%s %s%s", w.What, checks, where, w.Reason, when(len(holds) > 0, " It holds back "+aFew(holds)+"."))
 	p.advise("%s", w.Next)
 }
 
@@ -104,11 +125,7 @@ func Synced(p *Page, plan *syncer.Plan) {
 	if plan.Wrote() {
 		writeWeakened(p, *plan.Gate)
 	}
-	for _, waiting := range plan.Waiting {
-		if waiting.IsRefusal() {
-			writeWaiting(p, waiting)
-		}
-	}
+	writeRefused(p, plan.Waiting)
 	silent := slices.DeleteFunc(plan.Silent(), func(host syncer.HostSync) bool { return host.Optional })
 	absent := mapped(silent, func(host syncer.HostSync) string { return host.Host })
 	var written []string
@@ -127,7 +144,7 @@ func Synced(p *Page, plan *syncer.Plan) {
 	case !plan.Applied:
 		p.line(yellow.of("? Not finished"), plain.of("%s", when(len(written) > 0, ": applied on "+list(written)+" only")))
 	case plan.HoldsBack():
-		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing else to sync")),
+		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing was synced")),
 			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
 	case len(written) == 0 && plan.Memory.Writes():
 	case len(written) == 0 && !plan.Equal:

@@ -21,7 +21,7 @@ import (
 
 // All lists the checks.
 var All = []*checks.Check{
-	fileWrongCase, fileDangling, fileTooLarge, fileUnreadable, fileConflictCopy, fileLeftover, fileNotRead,
+	fileWrongCase, fileDangling, fileTooLarge, fileUnreadable, fileConflictCopy, fileConflictMarkers, fileLeftover, fileNotRead,
 }
 
 var fileWrongCase = &checks.Check{

@@ -5,10 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"regexp"
-	"slices"
-	"strings"
 
 	"hsync/agent/filediff"
 	"hsync/agent/internal/change"
@@ -20,80 +17,115 @@ import (
 	"hsync/diffing"
 	"hsync/diffing/reconcile"
 	"hsync/internal/jsondoc"
-	"hsync/internal/realpath"
 	"hsync/internal/secret"
 	"hsync/snapshots"
 )
 
 const resolutionKind = "resolution"
 
-// ResolveOptions settle one conflict, with Take or with Edit.
+// ResolveOptions settle conflicts, with one of Take, Both and Edit.
 type ResolveOptions struct {
-	Path string
+	// Paths are files, folders or patterns. With none, every conflict is meant.
+	Paths []string
 	// Take names the host whose version wins. In settings it wins only the keys in dispute.
 	Take string
-	// Edit is given every side between markers, and returns the file as it should be.
-	Edit func(draft []byte) ([]byte, error)
+	// Both keeps what every side wrote.
+	Both bool
+	// Edit is given every side of a file between markers, and returns the file as it should be.
+	Edit func(path string, draft []byte) ([]byte, error)
 }
 
 // Resolution is the owner's choice, worked out and not yet made.
 type Resolution struct {
+	// Settles lists the conflicts that it ends, and Leaves those that were asked for and cannot be settled so.
+	Settles []string    `json:"settles"`
+	Leaves  []Unsettled `json:"leaves,omitempty"`
 	// Loses shows what the choice does to each side that is not chosen.
 	Loses []ConflictSide `json:"loses"`
 	// Memory is set for a note, which only a sync with memory lands.
 	Memory bool `json:"memory,omitempty"`
 
-	merging *merging
-	path    string
+	syncer  *Syncer
+	choices []*choice
+}
+
+// Unsettled is a conflict that stays.
+type Unsettled struct {
+	Path string `json:"path"`
+	Why  string `json:"why"`
+}
+
+// choice settles one conflict.
+type choice struct {
+	dispute
 	content []byte
 	record  reconcile.Resolution
 }
 
-// PlanResolve works out how a conflict would be settled.
+// PlanResolve works out how conflicts would be settled. One that cannot be holds back no other.
 func (s *Syncer) PlanResolve(ctx context.Context, options ResolveOptions) (*Resolution, error) {
 	m, err := s.merge(ctx, Options{lastKnown: true})
 	if err != nil {
 		return nil, err
 	}
-	if inside, ok := realpath.Below(options.Path, s.State.HarnessDir); ok {
-		options.Path = inside
+	disputes, err := m.selectDisputes(ctx, options.Paths)
+	if err != nil {
+		return nil, err
 	}
-	r := &Resolution{path: filepath.ToSlash(filepath.Clean(options.Path)), Loses: []ConflictSide{}}
-	// A choice that has not landed, as when a gate refused it, can be made again.
-	if _, chosen := m.input.Resolutions[r.path]; chosen {
-		delete(m.input.Resolutions, r.path)
-		if err := m.plan(); err != nil {
+	if options.Take != "" {
+		host, err := s.State.Member.Find(options.Take)
+		if err != nil {
 			return nil, err
 		}
+		options.Take = host.Name
 	}
-	m, conflict, err := m.findConflict(ctx, r.path)
-	if err != nil {
-		return nil, err
-	}
-	if m.excludes(conflict.Path) {
-		return nil, reports.Refusal(r.path + " belongs to other hosts: run `hsync sync` on one of them")
-	}
-	r.merging, r.Memory = m, m.prefix != ""
-	r.record.Among, r.record.Round = conflict.Among, m.outcome.Round.Number
-	r.record.PartyAway = m.partyAway(conflict)
-	if options.Edit != nil {
-		err = r.edit(conflict, options.Edit)
-	} else if host, notFound := s.State.Member.Find(options.Take); notFound != nil {
-		err = notFound
-	} else {
-		r.content, r.record.Winner, err = reconcile.Take(m.input, conflict, host.Name)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for _, hosts := range sidesOf(conflict) {
-		if version := conflict.Versions[hosts[0]]; version != r.record.Winner {
-			old, _ := filediff.ContentOf(version.ID, m.State.Objects) // It was just merged, so it is at hand.
-			kind := filediff.KindOf(version.ID, r.record.Winner.ID)
-			r.Loses = append(r.Loses, ConflictSide{Hosts: hosts, File: filediff.BetweenContents(diffing.Change{Path: r.path, Kind: kind}, old, r.content)})
+	r := &Resolution{syncer: s, Settles: []string{}, Loses: []ConflictSide{}}
+	for _, d := range disputes {
+		chosen, err := d.choose(options)
+		if len(disputes) > 1 && reports.Refused(err) {
+			r.Leaves = append(r.Leaves, Unsettled{d.path(), err.Error()})
+			continue
 		}
+		if err != nil {
+			return nil, err
+		}
+		r.choices = append(r.choices, chosen)
+		r.Settles = append(r.Settles, d.path())
+		r.Loses = append(r.Loses, chosen.losses()...)
+		r.Memory = r.Memory || d.merging.prefix != ""
 	}
 	return r, nil
+}
+
+func (d dispute) choose(options ResolveOptions) (c *choice, err error) {
+	m := d.merging
+	if m.excludes(d.Path) {
+		return nil, reports.Refusal(d.path() + " belongs to other hosts: run `hsync sync` on one of them")
+	}
+	c = &choice{dispute: d, record: reconcile.Resolution{Among: d.Among, Round: m.outcome.Round.Number, PartyAway: m.partyAway(d.Conflict)}}
+	_, isParty := d.Versions[options.Take]
+	switch {
+	case options.Edit != nil:
+		err = c.edit(options.Edit)
+	case options.Both:
+		err = c.join()
+	case !isParty:
+		err = reports.Refusal(fmt.Sprintf("%s has no version of %s in this conflict", options.Take, d.path()))
+	default:
+		c.content, c.record.Winner, err = reconcile.Take(m.input, d.Conflict, options.Take)
+	}
+	return c, err
+}
+
+func (c *choice) losses() (loses []ConflictSide) {
+	for _, hosts := range sidesOf(c.Conflict) {
+		if version := c.Versions[hosts[0]]; version != c.record.Winner {
+			old, _ := filediff.ContentOf(version.ID, c.merging.State.Objects) // It was just merged, so it is at hand.
+			changed := diffing.Change{Path: c.path(), Kind: filediff.KindOf(version.ID, c.record.Winner.ID)}
+			loses = append(loses, ConflictSide{Hosts: hosts, File: filediff.BetweenContents(changed, old, c.content)})
+		}
+	}
+	return loses
 }
 
 // partyAway reports whether a host that did not answer has a version in a conflict between hosts that send.
@@ -109,34 +141,18 @@ func (m *merging) partyAway(conflict reconcile.Conflict) bool {
 	return away
 }
 
-// findConflict asks the hosts for their memory only if the harness has no conflict at the path.
-func (m *merging) findConflict(ctx context.Context, path string) (*merging, reconcile.Conflict, error) {
-	all, err := []*merging{m}, error(nil)
-	if !slices.ContainsFunc(m.outcome.Conflicts, func(c reconcile.Conflict) bool { return c.Path == path }) {
-		all, err = m.withMemory(ctx)
-	}
-	for _, merged := range all {
-		for _, conflict := range merged.outcome.Conflicts {
-			if merged.prefix+conflict.Path == path {
-				return merged, conflict, nil
-			}
-		}
-	}
-	return nil, reconcile.Conflict{}, cmp.Or(err, fmt.Errorf("there is no conflict at %s: `hsync conflicts` lists them", path))
-}
-
-func (r *Resolution) edit(conflict reconcile.Conflict, edit func([]byte) ([]byte, error)) error {
+func (c *choice) edit(edit func(path string, draft []byte) ([]byte, error)) error {
 	var draft []byte
-	for _, hosts := range sidesOf(conflict) {
-		version := conflict.Versions[hosts[0]]
-		content, err := filediff.ContentOf(version.ID, r.merging.State.Objects)
+	for _, hosts := range sidesOf(c.Conflict) {
+		version := c.Versions[hosts[0]]
+		content, err := filediff.ContentOf(version.ID, c.merging.State.Objects)
 		if err != nil {
 			return err
 		}
-		r.record.Winner.Exec = r.record.Winner.Exec || version.Exec
+		c.record.Winner.Exec = c.record.Winner.Exec || version.Exec
 		draft = fmt.Appendf(draft, "<<<<<<< %s\n%s\n>>>>>>> %[1]s\n", hosts[0], bytes.TrimSuffix(content, []byte("\n")))
 	}
-	edited, err := edit(draft)
+	edited, err := edit(c.path(), draft)
 	if err != nil {
 		return err
 	}
@@ -144,38 +160,50 @@ func (r *Resolution) edit(conflict reconcile.Conflict, edit func([]byte) ([]byte
 		return reports.Refusal("the file is empty or still has its <<<<<<< and >>>>>>> lines, so nothing was settled")
 	}
 	// Settings were shown in portable form, and only need checking and putting in order.
-	if portable.IsSettings(r.path) {
+	if portable.IsSettings(c.path()) {
 		doc, err := jsondoc.Parse(edited)
 		if err != nil {
 			return reports.Refusal("the settings do not parse, so nothing was settled: " + err.Error())
 		}
 		edited = jsondoc.Canonical(doc.Root().Value())
-		if !bytes.Equal(r.merging.State.Rules(r.merging.rules, false).Restate(edited), edited) {
+		if !bytes.Equal(c.merging.State.Rules(c.merging.rules, false).Restate(edited), edited) {
 			return reports.Refusal("a value there is not known to be plain and would travel, so nothing was settled: write it in settings.json itself")
 		}
-	} else if found := secret.FindIn(r.path, edited); len(found) > 0 {
+	} else if found := secret.FindIn(c.path(), edited); len(found) > 0 {
 		return reports.Refusal(fmt.Sprintf("line %d holds a %s, which would travel, so nothing was settled", found[0].Line, found[0].Kind))
 	}
-	r.content, r.record.Winner.ID = edited, snapshots.Sum(edited)
+	c.content, c.record.Winner.ID = edited, snapshots.Sum(edited)
 	return nil
 }
 
-// Settle tells every host the choice. The next sync lands it.
+// Settle tells every host the choices, as one change that one undo takes back. The next sync lands them.
 func (r *Resolution) Settle(ctx context.Context) error {
-	m, tree := r.merging, snapshots.Tree{}
-	if !r.record.Winner.ID.IsZero() {
-		tree = tree.With(strings.TrimPrefix(r.path, m.prefix), r.record.Winner)
+	s, why := r.syncer, "resolve "+r.Settles[0]
+	if len(r.Settles) > 1 {
+		why += fmt.Sprintf(" and %d more", len(r.Settles)-1)
 	}
-	plan := m.Planner.NewPlan(change.NewSet(m.State.HarnessDir), "resolve "+r.path)
-	choice := records.Content{By: m.State.Member.Name(), Tree: tree.ID(), Body: wire.Encode(r.record)}
-	plan.Purpose.Effects.Records = []history.RecordChange{{Kind: resolutionKind, Key: r.path, After: choice}}
+	plan := s.Planner.NewPlan(change.NewSet(s.State.HarnessDir), why)
+	for _, c := range r.choices {
+		record := records.Content{By: s.State.Member.Name(), Tree: c.tree().ID(), Body: wire.Encode(c.record)}
+		plan.Purpose.Effects.Records = append(plan.Purpose.Effects.Records, history.RecordChange{Kind: resolutionKind, Key: c.path(), After: record})
+	}
 	plan.Before = func(context.Context) error {
-		batch := m.State.Objects.Batch()
-		m.putMerged(batch, [][]byte{r.content}, tree)
-		batch.PutTree(tree)
+		batch := s.State.Objects.Batch()
+		for _, c := range r.choices {
+			c.merging.putMerged(batch, [][]byte{c.content}, c.tree())
+			batch.PutTree(c.tree())
+		}
 		return batch.Commit()
 	}
 	return cmp.Or(plan.Apply(ctx), ctx.Err())
+}
+
+// tree carries the chosen content to the other hosts.
+func (c *choice) tree() snapshots.Tree {
+	if c.record.Winner.ID.IsZero() {
+		return snapshots.Tree{}
+	}
+	return snapshots.Tree{}.With(c.Path, c.record.Winner)
 }
 
 func (s *Syncer) resolutions() map[string]reconcile.Resolution {

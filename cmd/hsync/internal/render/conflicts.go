@@ -11,9 +11,12 @@ import (
 func Conflicts(p *Page, report syncer.ConflictsReport) {
 	for _, conflict := range report.Conflicts {
 		writeConflict(p, conflict)
-		Sides(p, conflict.Sides)
-		p.advise("hsync resolve %s --take HOST, or --edit", conflict.Path)
+		writeSides(p, conflict.Sides)
+		p.advise("hsync resolve %s --take HOST%s or --edit", conflict.Path, when(len(conflict.Keys) == 0, ", --both"))
 		p.Blank()
+	}
+	if len(report.Conflicts) > 1 {
+		p.advise("To settle several alike, name them, a folder or a pattern, or use --all.")
 	}
 	if len(report.Asleep) > 0 {
 		p.warn("%s did not answer, and is taken as it was at the last sync.", list(report.Asleep))
@@ -23,8 +26,21 @@ func Conflicts(p *Page, report syncer.ConflictsReport) {
 	}
 }
 
-// Sides writes a change for each group of hosts.
-func Sides(p *Page, sides []syncer.ConflictSide) {
+// Resolution writes what settling would do to each side, and what it cannot settle.
+func Resolution(p *Page, resolution *syncer.Resolution) {
+	writeSides(p, resolution.Loses)
+	for _, left := range resolution.Leaves {
+		p.fail("Left in conflict: %s. %s.", left.Path, left.Why)
+	}
+	if len(resolution.Settles) > 0 {
+		p.Say("This settles %s, and syncs all that is ready.", counted(len(resolution.Settles), "conflict"))
+	} else if len(resolution.Leaves) == 0 {
+		p.succeed("No conflicts.")
+	}
+}
+
+// writeSides writes a change for each group of hosts.
+func writeSides(p *Page, sides []syncer.ConflictSide) {
 	for _, side := range sides {
 		p.Heading("On %s", list(side.Hosts))
 		writeChange(p, side.File, p.Verbose)

@@ -16,15 +16,23 @@ type Checkout struct {
 	Top, GitDir string
 }
 
+// At gives the checkout whose top is a folder, or else the zero Checkout.
+func At(top string) (_ Checkout, exists bool) {
+	found := Checkout{top, filepath.Join(top, ".git")}
+	if !realpath.Exists(found.GitDir) {
+		return Checkout{}, false
+	}
+	if link, linked := strings.CutPrefix(Text(found.GitDir), "gitdir:"); linked {
+		found.GitDir = from(top, strings.TrimSpace(link))
+	}
+	return found, true
+}
+
 // Around yields each checkout that holds a path, nearest first.
 func Around(path string) iter.Seq[Checkout] {
 	return func(yield func(Checkout) bool) {
 		for top := path; ; top = filepath.Dir(top) {
-			found := Checkout{top, filepath.Join(top, ".git")}
-			exists := realpath.Exists(found.GitDir)
-			if link, linked := strings.CutPrefix(textOf(found.GitDir), "gitdir:"); linked {
-				found.GitDir = from(top, strings.TrimSpace(link))
-			}
+			found, exists := At(top)
 			if exists && !yield(found) || top == filepath.Dir(top) {
 				return
 			}
@@ -34,7 +42,7 @@ func Around(path string) iter.Seq[Checkout] {
 
 // Main is the checkout that a worktree belongs to. Of a bare repository it keeps the worktree's own top.
 func (c Checkout) Main() Checkout {
-	if common := textOf(filepath.Join(c.GitDir, "commondir")); common != "" {
+	if common := Text(filepath.Join(c.GitDir, "commondir")); common != "" {
 		c.GitDir = realpath.OrClean(from(realpath.OrClean(c.GitDir), common))
 		if filepath.Base(c.GitDir) == ".git" {
 			c.Top = filepath.Dir(c.GitDir)
@@ -44,10 +52,10 @@ func (c Checkout) Main() Checkout {
 }
 
 // Config is the text of the repository's own configuration.
-func (c Checkout) Config() string { return textOf(filepath.Join(c.GitDir, "config")) }
+func (c Checkout) Config() string { return Text(filepath.Join(c.GitDir, "config")) }
 
-// textOf is empty for anything but a regular file, as a pipe would keep it waiting.
-func textOf(name string) string {
+// Text is that of one of git's files. It is empty for anything but a regular file, as a pipe would keep it waiting.
+func Text(name string) string {
 	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}

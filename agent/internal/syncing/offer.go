@@ -57,6 +57,17 @@ func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, wa
 			return wire.Offer{}, err
 		}
 	}
+	git, err := l.lookAtGit(ctx, offer.Position, recorded.Capture, func() (_ workspace.Capture, err error) {
+		recorded, err = l.snapshotAgain(ctx, rules, host, watched)
+		return recorded.Capture, err
+	})
+	if err == nil {
+		err = git.save()
+	}
+	if err != nil {
+		return wire.Offer{}, err
+	}
+	offer.Paused = git.wait(host)
 	offer.Unaccepted = scope.Unaccepted() || recorded.Scope.Unaccepted()
 	agreed := l.Agreed(offer.Position, ws.State.Objects)
 	offer.Replaces = replacements(ws.State.Objects, recorded.Scanned, agreed)
@@ -64,8 +75,16 @@ func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, wa
 	batch := ws.State.Objects.Batch()
 	idle := idleFiles(batch, recorded, offer.Position, agreed)
 	offer.Idle = slices.Sorted(maps.Keys(idle))
-	offer.Tree, err = l.putOffer(batch, ws.State.HarnessDir, recorded.WithPrivacy.Update(idle), offer.Position)
+	tree := recorded.WithPrivacy.Update(idle).Update(git.conflicted(ctx))
+	offer.Tree, err = l.putOffer(batch, ws.State.HarnessDir, tree, offer.Position)
 	return offer, err
+}
+
+func (l Ledger) snapshotAgain(ctx context.Context, rules *policy.Policy, host string, watched bool) (workspace.Recorded, error) {
+	if watched && l.Workspace.Watch != nil {
+		return l.Workspace.Watch.Snapshot(ctx, rules, host)
+	}
+	return l.Workspace.Snapshot(ctx, rules, host, "")
 }
 
 // idleFiles stores the files that were synced once and that no component runs any more, or that now stay on this host.

@@ -3,10 +3,12 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 	"mvdan.cc/sh/v3/shell"
@@ -28,41 +30,56 @@ func conflictCommands() []*cli.Command {
 		},
 		{
 			Name:        "resolve",
-			Usage:       "settle a conflict for every host, and sync",
-			ArgsUsage:   "PATH",
-			Description: "Example: hsync resolve CLAUDE.md --take mac",
+			Usage:       "settle conflicts for every host, and sync",
+			ArgsUsage:   "PATH...",
+			Description: "A PATH is a file, a folder or a pattern.\nExample: hsync resolve CLAUDE.md --take mac",
 			Flags: append(consentFlags(), timeoutFlag(), weakerFlag(),
 				&cli.StringFlag{Name: "take", Usage: "the `HOST` whose version wins"},
+				toggle("both", "keep the lines of every side"),
 				toggle("edit", "write the result in your editor"),
+				toggle("all", "settle every conflict"),
 				toggle("no-worse", "land a merge that adds no failure"),
 			),
-			Action: action(1, 1, resolve),
+			Action: action(0, math.MaxInt, resolve),
 		},
+		resumeCommand(),
 	}
 }
 
 func resolve(s session) error {
-	options := syncer.ResolveOptions{Path: s.Args().First(), Take: s.String("take")}
-	if s.Bool("edit") == (options.Take != "") {
-		return misuse(s.Context, "choose --take HOST or --edit")
+	options := syncer.ResolveOptions{Paths: s.Args().Slice(), Take: s.String("take"), Both: s.Bool("both")}
+	if s.Bool("all") == s.Args().Present() {
+		return misuse(s.Context, "expected PATH... or --all")
+	}
+	ways := slices.DeleteFunc([]bool{options.Take != "", options.Both, s.Bool("edit")}, func(chosen bool) bool { return !chosen })
+	if len(ways) != 1 {
+		return misuse(s.Context, "choose --take HOST, --both or --edit")
 	}
 	if s.Bool("edit") {
-		options.Edit = func(draft []byte) ([]byte, error) { return editDraft(filepath.Base(options.Path), draft) }
+		options.Edit = func(path string, draft []byte) ([]byte, error) { return editDraft(filepath.Base(path), draft) }
 	}
 	resolution, err := s.host.Syncer.PlanResolve(s.ctx(), options)
 	if err != nil {
 		return err
 	}
-	render.Sides(s.aside(), resolution.Loses)
+	render.Resolution(s.aside(), resolution)
+	if len(resolution.Settles) == 0 {
+		return unless(len(resolution.Leaves) == 0, exitRed, showJSON(s, resolution))
+	}
 	if goAhead, outcome := s.consent(s.Bool("yes")); !goAhead {
-		return cmp.Or(show(s, resolution, nil, func(*render.Page, *syncer.Resolution) {}), outcome)
+		return cmp.Or(showJSON(s, resolution), outcome)
 	}
 	s.asOneCommand()
 	if err := resolution.Settle(s.ctx()); err != nil {
 		return err
 	}
 	s.aside().Say("Your choice is saved. It lands with the next sync, which starts now.")
-	return s.sync(s.Bool("yes"), resolution.Memory)
+	return s.sync(true, resolution.Memory)
+}
+
+// showJSON is show for a plan that people have seen already.
+func showJSON[Plan any](s session, plan Plan) error {
+	return show(s, plan, nil, func(*render.Page, Plan) {})
 }
 
 // editDraft opens a draft in the owner's editor, outside the harness so that the client never loads it.

@@ -2,6 +2,7 @@ package gitstate
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -71,10 +72,10 @@ func (v *View) checkHead(was Memory) (Memory, *Pause) {
 		still := v.changed(left, now.commit)
 		files = slices.DeleteFunc(files, func(name string) bool { return !slices.Contains(still, name) })
 	}
-	if len(files) == 0 || v.isReturn(m, now, left, arrived, files) || len(was.Branches) == 0 && v.isNewClone() {
+	firstSeen := len(was.Branches) == 0
+	if len(files) == 0 || v.isReturn(m, now, left, arrived, files) || v.isSubmoduleUpdate(left, now) || firstSeen && v.isNewClone() {
 		return m.at(now, log), nil
 	}
-	// What was there before the repository was first seen is told by the time of the last sync, which a pause keeps.
 	return was, v.pauseAway(m, now, left, files)
 }
 
@@ -122,15 +123,15 @@ func (v *View) replay(synced Memory, moves []checkout) (m Memory, left, arrived 
 // isReturn reports that an earlier branch is checked out again, and takes nothing from the other hosts: the work of the
 // branch that was left has been merged into it, or was never synced.
 func (v *View) isReturn(m Memory, now head, left, arrived string, files []string) bool {
-	switch {
-	case !slices.Contains(m.Branches, now.branch):
+	if !slices.Contains(m.Branches, now.branch) {
 		return false
-	case len(v.unsentAmong(files)) == 0:
-		return true
-	case now.branch == "": // A submodule is never on a branch, and this is how it is pulled.
-		return len(m.Branches) == 1 && v.isAncestor(left, now.commit)
 	}
-	return v.isAncestor(left, now.commit) && !v.isAncestor(left, arrived)
+	return len(v.unsentAmong(files)) == 0 || v.isAncestor(left, now.commit) && !v.isAncestor(left, arrived)
+}
+
+// isSubmoduleUpdate reports a checkout that is the way in which a submodule is pulled.
+func (v *View) isSubmoduleUpdate(left string, now head) bool {
+	return now.branch == "" && strings.Contains(filepath.ToSlash(v.GitDir), "/modules/") && v.isAncestor(left, now.commit)
 }
 
 // isNewClone reports that none of the repository's files was ever synced, so that any state of it is the first.

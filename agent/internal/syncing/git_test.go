@@ -355,11 +355,13 @@ func TestOrdinaryWorkPausesNothing(t *testing.T) {
 	}
 }
 
-func TestANewCloneMayStartAtAnyCommit(t *testing.T) {
+func TestASubmoduleMayStartAnywhereAndMoveOn(t *testing.T) {
 	withGit(t, "skill", asRepository, func(b *beside) {
 		b.top = filepath.Join(b.mac.State.HarnessDir, "skills/cloned")
 		b.write("SKILL.md", Skill("The first."))
-		b.git("init -b main")
+		modules := filepath.Join(b.mac.State.HarnessDir, ".git/modules")
+		Must(b.T, os.Mkdir(modules, 0o755))
+		b.git("init -b main --separate-git-dir", filepath.Join(modules, "cloned"))
 		for _, text := range []string{"The first.", "The second."} {
 			b.write("SKILL.md", Skill(text))
 			b.git("add -A")

@@ -448,13 +448,39 @@ func TestASaveStartsNoGit(t *testing.T) {
 	})
 }
 
+func TestNothingThatARepositoryNamesIsRun(t *testing.T) {
+	withGit(t, "repository", asRepository, func(b *beside) {
+		b.edit("three\n")
+		b.syncs("three\n")
+		b.git("stash")
+		b.git("checkout -b topic")
+		b.git("add -A")
+		ran := filepath.Join(b.TempDir(), "ran")
+		command := "touch '" + filepath.ToSlash(ran) + "'"
+		b.write(".git/info/attributes", "* filter=x diff=x\n")
+		for _, key := range []string{"filter.x.clean", "filter.x.smudge", "diff.x.textconv", "diff.external", "core.fsmonitor"} {
+			b.git("config", key, command)
+		}
+		Folder{"post-index-change": {Data: []byte("#!/bin/sh\n" + command + "\n"), Mode: 0o755}}.Write(b.T, filepath.Join(b.top, ".git/hooks"))
+		b.waits("stash")
+		b.write(".git/MERGE_HEAD", "")
+		b.waits("stash")
+		if _, err := os.Stat(ran); err == nil {
+			b.Fatal("a sync ran the repository's code")
+		}
+		b.git("status")
+		_, err := os.Stat(ran)
+		Must(b.T, err)
+	})
+}
+
 func TestConflictMarkersWaitByThemselves(t *testing.T) {
 	const conflict = "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> topic\n"
 	Run(t, func(t *testing.T) {
 		harness := Merge(Healthy, Files{"hsync.toml": "[files]\ninclude = [\"notes/\"]\n", "notes/a.txt": "a\n", "skills/notes/more.md": "a\n"})
 		mac, pc := SyncedPair(t, harness)
-		for _, name := range []string{"CLAUDE.md", "skills/notes/more.md", "notes/a.txt"} {
-			other := Files{style: name + "\n"}
+		for i, name := range []string{"CLAUDE.md", "skills/notes/more.md", "notes/a.txt"} {
+			other := Files{style: strings.Repeat("More.\n", i+1)}
 			mac.Write(Merge(harness, other, Files{name: conflict}))
 			if !mac.Sync(syncer.Options{}).HoldsBack() {
 				t.Errorf("%s is not said to wait", name)

@@ -38,14 +38,15 @@ func (g *gitLook) isUnmerged(ctx context.Context, name string) bool {
 	return slices.ContainsFunc(g.views(ctx), func(view *gitstate.View) bool { return slices.Contains(view.Unmerged(), name) })
 }
 
-// withoutConflicted is for memory, of which no doctor judges any.
-func (l Ledger) withoutConflicted(notes snapshots.Tree, position reconcile.Position) snapshots.Tree {
+// conflictedNotes is conflicted for memory, of which no doctor judges any.
+func (l Ledger) conflictedNotes(notes snapshots.Tree, position reconcile.Position) map[string]snapshots.Entry {
+	withheld := map[string]snapshots.Entry{}
 	for name, edit := range unsent(notes, l.Agreed(position, l.State.Objects), position) {
 		if line := l.addsMarkers(name, edit); line > 0 {
-			notes = notes.With(name, marked(line))
+			withheld[name] = marked(line)
 		}
 	}
-	return notes
+	return withheld
 }
 
 // addsMarkers gives their line, unless the other hosts have such a file already.

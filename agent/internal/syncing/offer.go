@@ -75,7 +75,9 @@ func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, wa
 	batch := ws.State.Objects.Batch()
 	idle := idleFiles(batch, recorded, offer.Position, agreed)
 	offer.Idle = slices.Sorted(maps.Keys(idle))
-	tree := recorded.WithPrivacy.Update(idle).Update(git.conflicted(ctx))
+	conflicted := git.conflicted(ctx)
+	offer.Conflicted = slices.Sorted(maps.Keys(conflicted))
+	tree := recorded.WithPrivacy.Update(idle).Update(conflicted)
 	offer.Tree, err = l.putOffer(batch, ws.State.HarnessDir, tree, offer.Position)
 	return offer, err
 }

@@ -51,9 +51,10 @@ func markedAt(p harness.Path, line int) checks.Finding {
 }
 
 // usedFiles are the documents and scripts that the client reads or runs, which may lie outside the owner's files.
+// An installed plugin's many documents come from no merge here.
 func usedFiles(subject *checks.Subject) (used []harness.Path) {
 	for _, doc := range subject.Harness.Rest().Documents {
-		if doc.Loads {
+		if doc.Loads && !common.InInstalledPlugin(doc.Location.Path) {
 			used = append(used, doc.Location.Path)
 		}
 	}

@@ -30,7 +30,7 @@ func Conflicts(p *Page, report syncer.ConflictsReport) {
 func Resolution(p *Page, resolution *syncer.Resolution) {
 	writeSides(p, resolution.Loses)
 	for _, left := range resolution.Leaves {
-		p.fail("Left in conflict: %s. %s.", left.Path, left.Why)
+		p.fail("Not settled: %s%s.", when(!strings.Contains(left.Why, left.Path), left.Path+": "), left.Why)
 	}
 	if len(resolution.Settles) > 0 {
 		p.Say("This settles %s, and syncs all that is ready.", counted(len(resolution.Settles), "conflict"))

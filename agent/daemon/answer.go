@@ -114,6 +114,7 @@ func (a answering) Offer(ctx context.Context, request wire.OfferRequest) (wire.O
 	if err := a.server.ready(ctx); err != nil {
 		return wire.Offer{}, err
 	}
+	defer a.server.offered.Raise()
 	return a.Peer.Offer(ctx, request)
 }
 

@@ -126,6 +126,7 @@ func (a *autoSyncer) reachable(host transport.HostID) bool {
 
 func (a *autoSyncer) sync(ctx context.Context) bool {
 	defer a.worked.Raise()
+	defer a.offered.Raise()
 	defer a.publisher.moved.Raise()
 	options := syncer.Options{Memory: a.options.Memory, Unattended: true}
 	if a.settled {

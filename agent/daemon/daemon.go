@@ -101,7 +101,9 @@ type server struct {
 	node    *transport.Node
 	events  *events
 	// worked is raised by whatever may have needed much memory.
-	worked    wake.Signal
+	worked wake.Signal
+	// offered is raised when this host may have made an offer.
+	offered   wake.Signal
 	publisher *publisher
 	syncer    *autoSyncer
 	usage     *usageKeeper
@@ -124,7 +126,7 @@ func (d *Daemon) serve(ctx context.Context, log *slog.Logger, options Options) e
 	}
 	defer watch.Close()
 	d.Workspace.Watch = watch
-	s := &server{Daemon: d, options: options, log: log, events: newEvents(), worked: wake.New(), following: map[transport.HostID]wake.Signal{}}
+	s := &server{Daemon: d, options: options, log: log, events: newEvents(), worked: wake.New(), offered: wake.New(), following: map[transport.HostID]wake.Signal{}}
 	s.publisher, s.syncer, s.usage = newPublisher(s, watch), newAutoSyncer(s), newUsageKeeper(s)
 	ctx, stop := context.WithCancel(ctx)
 	defer s.workers.Wait()
@@ -141,6 +143,7 @@ func (d *Daemon) serve(ctx context.Context, log *slog.Logger, options Options) e
 	log.Info("listening", "host", d.State.Member.Name(), "addr", d.State.Member.Addr(), "harness", d.State.HarnessDir)
 	if options.Sync {
 		s.workers.Go(func() { s.syncer.run(ctx, s.syncer.inStep, s.syncer.sync) })
+		s.workers.Go(func() { s.resumeAfterGit(ctx) })
 	}
 	if options.Memory {
 		s.workers.Go(func() { s.watchNotes(ctx) })

@@ -55,7 +55,7 @@ func (p *Plan) applyHarness(ctx context.Context) error {
 }
 
 func (s *HostSync) note(landed wire.Landed, err error) {
-	s.Lacking, s.Kept = landed.Lacking, landed.Kept
+	s.Lacking, s.Kept, s.Warnings = landed.Lacking, landed.Kept, landed.Warnings
 	s.Problem, s.Outdated, s.refusals = landed.Why, landed.Outdated, landed.Refusals
 	if err != nil {
 		s.Problem = err.Error()

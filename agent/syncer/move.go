@@ -69,7 +69,11 @@ func (mv *Mover) TakeCommit(ctx context.Context, request wire.CommitRequest, lat
 	if err != nil {
 		return wire.Landed{}, err
 	}
-	return wire.Landed{Holds: move.To, Lacking: gaps.Lacking, Kept: gaps.Kept}, nil
+	landed := wire.Landed{Holds: move.To, Lacking: gaps.Lacking, Kept: gaps.Kept}
+	if commit.Memory == "" {
+		landed.Warnings = mv.Ledger.PullWarnings(commit.Attended && !late)
+	}
+	return landed, nil
 }
 
 // commitNeeds has only the shape of the agreed tree, which may name files that belong to other hosts.
@@ -106,7 +110,16 @@ func (mv *Mover) makeMove(ctx context.Context, commit wire.Commit, move wire.Mov
 		if err := mv.mayLand(ctx, commit, rules.Strict, late); err != nil {
 			return none, err
 		}
-		write = func() error { return mv.Planner.Write(ctx, landing.Set, cause) }
+		if mv.Ledger.Paused() != nil {
+			return none, fmt.Errorf("git is at work, so the harness has %w", syncing.ErrOutdated)
+		}
+		write = func() error {
+			if err := mv.Planner.Write(ctx, landing.Set, cause); err != nil {
+				return err
+			}
+			mv.Ledger.NoteWritten(ctx, landing.Set.Steps())
+			return nil
+		}
 	}
 	if err := mv.State.KeepExecuteBits(move.To); err != nil {
 		return none, err

@@ -89,6 +89,8 @@ type HostSync struct {
 	// Lacking names the values that it must be given by hand, and Kept its own secrets that it did not give up.
 	Lacking []string `json:"lacking,omitempty"`
 	Kept    []string `json:"kept,omitempty"`
+	// Warnings are said once.
+	Warnings []string `json:"warnings,omitempty"`
 	// Install lists the plugins and MCP servers that it lacks, unless InstallUnknown says why that cannot be told.
 	Install        []Install `json:"install,omitzero"`
 	InstallUnknown string    `json:"installUnknown,omitempty"`
@@ -311,6 +313,9 @@ func (p *Plan) Trouble() string {
 		}
 		if len(host.Kept) > 0 {
 			return fmt.Sprintf("%s keeps its own %s, which may be the only copy of a secret", host.Host, host.Kept[0])
+		}
+		if len(host.Warnings) > 0 {
+			return host.Host + ": " + host.Warnings[0]
 		}
 		if len(host.Lacking) > 0 {
 			return fmt.Sprintf("%s lacks the value of %s: `hsync status` there says how to set it", host.Host, host.Lacking[0])

@@ -159,7 +159,7 @@ func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 func (m *merging) commit(ctx context.Context) (wire.Commit, error) {
 	commit := wire.Commit{
 		Format: wire.Format, By: m.State.Member.Name(), Command: edit.CommandIn(ctx), Round: m.outcome.Round,
-		NoWorse: m.options.NoWorse, AllowWeaker: m.options.AllowWeaker,
+		NoWorse: m.options.NoWorse, AllowWeaker: m.options.AllowWeaker, Attended: !m.options.Unattended,
 		Change: wire.Change{Tree: m.outcome.Round.Tree, Moves: map[transport.HostID]wire.Move{}},
 	}
 	batch := m.State.Objects.Batch()

@@ -118,6 +118,11 @@ func (m *merging) waiting() (waiting []Waiting) {
 	for _, offer := range m.offers {
 		if pause := offer.pause(); pause != nil && offer.err == nil {
 			waiting = append(waiting, m.completed(Waiting{What: everyChange, Hosts: []string{offer.host.Name}, Why: wire.Paused, Reason: pause.Why, Next: pause.Next}))
+			continue
+		}
+		for _, path := range offer.Conflicted {
+			waiting = append(waiting, m.fileWaits(wire.Unsent, reconcile.Blocked{Host: offer.host.Name, Path: path},
+				"It has conflict markers on "+offer.host.Name+".", "Keep the side that you want, and delete the marker lines."))
 		}
 	}
 	for _, file := range m.outcome.Incomplete {

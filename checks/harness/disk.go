@@ -252,9 +252,6 @@ func (d *Disk) statAsSpelt(p Path) (fs.FileInfo, error) {
 
 var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
-// secretsKey is what a file's secrets are kept under.
-type secretsKey struct{}
-
 // Secrets lists the secrets in a file. One that cannot be read has none.
 func (d *Disk) Secrets(p Path) []secret.Match {
 	file, err := d.lookup(p)
@@ -264,12 +261,10 @@ func (d *Disk) Secrets(p Path) []secret.Match {
 	return d.secretsIn(file)
 }
 
-func (d *Disk) secretsIn(file *entry) []secret.Match {
-	return attached(file, secretsKey{}, func() []secret.Match { return d.searchSecrets(file) })
-}
+func (d *Disk) secretsIn(file *entry) []secret.Match { return d.searched(file).secrets }
 
-// searchSecrets holds on to no bytes, since most files are read for nothing else.
-func (d *Disk) searchSecrets(file *entry) []secret.Match {
+// search holds on to no bytes, since most files are read for nothing else.
+func (d *Disk) search(file *entry) searchResult {
 	var data []byte
 	if isSeen[[]byte](d, file.path) {
 		data, _ = d.read(file)
@@ -279,5 +274,5 @@ func (d *Disk) searchSecrets(file *entry) []secret.Match {
 		data, _ = d.load(file, *buffer)
 		*buffer = data
 	}
-	return byContent(d.Cache, secretsKey{}, file.path, data, func(data []byte) []secret.Match { return secret.FindIn(file.name, data) })
+	return byContent(d.Cache, searchKey{}, file.path, data, func(data []byte) searchResult { return searchData(file.name, data) })
 }

@@ -61,17 +61,22 @@ func (o *objects) mergeContent(path string, base, ours, theirs snapshots.Entry) 
 	case !o.mayRead(path, ours) || !o.mayRead(path, theirs):
 		return unmerged(ours)
 	}
-	was, lost := o.get(base.ID) // One that is lost counts as empty.
+	was, _ := o.get(base.ID) // One that is lost counts as empty.
 	if o.isSettings(path) {
 		if data, keys, err := diffing.MergeSettings(o.restate(was), o.restate(o.need(path, ours)), o.restate(o.need(path, theirs))); err == nil {
 			return merged{snapshots.Entry{ID: o.put(data)}, keys}
 		}
-	} else if lost == nil && !absent(base) {
-		if data, ok := diffing.MergeText(was, o.need(path, ours), o.need(path, theirs)); ok {
+	} else if len(was) > 0 || o.has(ours) && o.has(theirs) {
+		if data, ok := diffing.MergeText(path, was, o.need(path, ours), o.need(path, theirs)); ok {
 			return merged{entry: snapshots.Entry{ID: o.put(data)}}
 		}
 	}
 	return unmerged(ours)
+}
+
+func (o *objects) has(entry snapshots.Entry) bool {
+	_, err := o.get(entry.ID)
+	return err == nil
 }
 
 // edits lists what the hosts that send have done to a path, in an order that their names have no part in.

@@ -54,6 +54,8 @@ var (
 	MemoryPositions = Name{"sync/memory"}
 	Offers          = Name{"sync/offers"}
 	SyncWaiting     = Name{"sync/waiting.cbor"}
+	GitState        = Name{"sync/git.cbor"}
+	PullWarnings    = Name{"sync/pull.cbor"}
 	LastCommit      = Name{"sync/commit.cbor"}
 	executeBits     = Name{"sync/modes.cbor"}
 )

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 
 	"hsync/agent/internal/copier"
 	"hsync/agent/internal/state"
@@ -67,7 +69,12 @@ func OfferMemory(ctx context.Context, ws *workspace.Workspace, dir string, rules
 		entry.Exec = false
 		notes[path] = entry
 	}
-	root, err := l.putOffer(ws.State.Objects.Batch(), dir, snapshots.TreeOf(notes), position)
+	tree := snapshots.TreeOf(notes)
+	conflicted := l.conflictedNotes(tree, position)
+	root, err := l.putOffer(ws.State.Objects.Batch(), dir, tree.Update(conflicted), position)
 	replaces := replacements(ws.State.Objects, scanned, l.Agreed(position, ws.State.Objects))
-	return wire.Offer{Format: wire.Format, Tree: root, Position: position, PositionID: wire.Hash(position), Replaces: replaces}, err
+	return wire.Offer{
+		Format: wire.Format, Tree: root, Position: position, PositionID: wire.Hash(position),
+		Replaces: replaces, Conflicted: slices.Sorted(maps.Keys(conflicted)),
+	}, err
 }

@@ -38,6 +38,8 @@ type Offer struct {
 	// Copier names a program that already manages the harness, and CopierFolder the top of what it manages.
 	Copier       string `cbor:"copier,omitempty"`
 	CopierFolder string `cbor:"copierFolder,omitempty"`
+	// Conflicted lists the files that it withholds for their conflict markers.
+	Conflicted []string `cbor:"conflicted,omitempty"`
 	// Paused is set while the host neither sends nor receives, and says why.
 	Paused *Wait `cbor:"paused,omitempty"`
 }
@@ -69,6 +71,8 @@ type Commit struct {
 	NoWorse bool   `cbor:"noWorse,omitempty"`
 	// AllowWeaker is as the gate was asked.
 	AllowWeaker bool `cbor:"allowWeaker,omitempty"`
+	// Attended is set when the owner will read what the hosts answer.
+	Attended bool `cbor:"attended,omitempty"`
 	// Waiting is what the sync leaves undone.
 	Waiting []Wait `cbor:"waiting,omitempty"`
 	// Memory makes this the commit of a folder of memory, named as its receiver names it, instead of the harness.
@@ -92,6 +96,8 @@ type Landed struct {
 	Lacking []string `cbor:"lacking,omitempty"`
 	// Kept names the host's own secrets that the new settings would have replaced or removed.
 	Kept []string `cbor:"kept,omitempty"`
+	// Warnings are given until a sync is attended.
+	Warnings []string `cbor:"warnings,omitempty"`
 }
 
 // CommitRequest is a commit with the objects that the host asked for.

@@ -46,7 +46,7 @@ var mediaSuffixes = strings.Fields(".png .jpg .jpeg .gif .webp .ico .pdf .mp3 .m
 
 func findOwnSecrets(subject *checks.Subject, part *harness.Part, report checks.Report) {
 	for file := range part.Files() {
-		if !isMedia(file.Path) && len(file.Secrets()) > 0 {
+		if !IsMedia(file.Path) && len(file.Secrets()) > 0 {
 			reportSecrets(subject.Harness, file.Path, nil, report)
 		}
 	}
@@ -55,13 +55,14 @@ func findOwnSecrets(subject *checks.Subject, part *harness.Part, report checks.R
 func findReachedSecrets(subject *checks.Subject, report checks.Report) {
 	inv, reached := subject.Harness, reachedFiles(subject)
 	for _, p := range reached {
-		if !isMedia(p) {
+		if !IsMedia(p) {
 			reportSecrets(inv, p, reached, report)
 		}
 	}
 }
 
-func isMedia(p harness.Path) bool {
+// IsMedia goes by the name, so that pictures and the like need not be read.
+func IsMedia(p harness.Path) bool {
 	suffix := path.Ext(p.Name)
 	return suffix != ".md" && slices.Contains(mediaSuffixes, suffix)
 }

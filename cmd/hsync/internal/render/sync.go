@@ -167,6 +167,9 @@ func writeAftermath(p *Page, host syncer.HostSync) {
 	case host.Applied && len(host.NewSession) > 0:
 		p.warn("Restart Claude Code on %s for %s.", host.Host, aFew(host.NewSession))
 	}
+	for _, warning := range host.Warnings {
+		p.warn("On %s: %s", host.Host, warning)
+	}
 	writeLacking(p, host.Host, host.Lacking)
 	if len(host.Kept) > 0 {
 		p.warn("%s keeps its own %s, which may be the only copy of a secret. To take the change there too, edit settings.json on %[1]s.", host.Host, list(host.Kept))

@@ -9,6 +9,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/client"
 	"hsync/checks/facts"
+	"hsync/internal/textual"
 )
 
 // Placed is what `hsync only` is given for a failure: its component, or for a script its path. It may be empty.
@@ -19,28 +20,34 @@ func Placed(failure checks.Result) string {
 	return cmp.Or(failure.Component, client.ComponentAt(failure.Path))
 }
 
-// OnlyCommand keeps what has failed from the hosts that it breaks. It is empty if it breaks them all.
+// OnlyCommand keeps what fails on some systems from the hosts that it breaks. It is empty if it works on no host.
 func (r Report) OnlyCommand(failure checks.Result) string {
-	component := Placed(failure)
-	var broken []string
-	systems, passes := slices.Clone(failure.OS), false
-	for _, v := range r.Verdicts {
-		if slices.ContainsFunc(v.Results, func(result checks.Result) bool { return result.Finding == failure.Finding && result.Blocks(v.FailOn) }) {
-			broken, systems = append(broken, v.Host), append(systems, v.OS)
-		} else if v.Reason == "" {
-			passes = true
-		}
-	}
-	if !passes || component == "" || failure.Project != "" || strings.HasPrefix(component, "settings/") || isWeaker(failure) {
+	what := Placed(failure)
+	if len(failure.OS) == 0 || failure.Family() == checks.LiveFamily || what == "" || failure.Project != "" ||
+		textual.StartsWith(what, "settings/", "statusline/", "helper/") {
 		return ""
 	}
-	if strings.ContainsFunc(component, needsQuotes) {
-		component = "'" + strings.ReplaceAll(component, "'", "?") + "'" // As a pattern it needs no escape, which shells disagree on.
+	var broken []string
+	var works []facts.OS
+	breaks := slices.Clone(failure.OS)
+	for _, v := range r.Verdicts {
+		if slices.ContainsFunc(v.Results, func(result checks.Result) bool { return result.Finding == failure.Finding && result.Blocks(v.FailOn) }) {
+			broken, breaks = append(broken, v.Host), append(breaks, v.OS)
+		} else if v.Reason == "" {
+			works = append(works, v.OS)
+		}
 	}
-	if left := slices.DeleteFunc(facts.Systems(), func(os facts.OS) bool { return slices.Contains(systems, os) }); len(left) == 1 {
-		return "hsync only " + component + " --os " + strings.ToLower(left[0].Title())
+	if len(works) == 0 {
+		return ""
 	}
-	return "hsync only " + component + " --except " + strings.Join(broken, " --except ")
+	if strings.ContainsFunc(what, needsQuotes) {
+		what = "'" + strings.ReplaceAll(what, "'", "?") + "'" // As a pattern it needs no escape, which shells disagree on.
+	}
+	left := slices.DeleteFunc(facts.Systems(), func(os facts.OS) bool { return slices.Contains(breaks, os) })
+	if len(left) == 1 && slices.Equal(left, slices.Compact(works)) {
+		return "hsync only " + what + " --os " + strings.ToLower(left[0].Title())
+	}
+	return "hsync only " + what + " --except " + strings.Join(broken, " --except ")
 }
 
 func needsQuotes(r rune) bool {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"syscall"
 
 	"hsync/agent/edit"
 	"hsync/agent/gate"
@@ -61,7 +62,11 @@ func (mv *Mover) TakeCommit(ctx context.Context, request wire.CommitRequest, lat
 		return wire.Landed{Outdated: true, Why: err.Error()}, nil
 	}
 	if step, refused := errors.AsType[*store.StepError](err); refused && commit.Memory == "" {
-		return wire.Landed{Outdated: true, Why: err.Error(), Refusals: wire.Refusals{{Path: step.Path, Why: step.Error()}}}, nil
+		refusal := wire.Refusal{Path: step.Path, Why: step.Error()}
+		if cause, bare := errors.AsType[syscall.Errno](step); bare { // The rest names work files.
+			refusal.Why = cause.Error()
+		}
+		return wire.Landed{Outdated: true, Why: step.Path + ": " + refusal.Why, Refusals: wire.Refusals{refusal}}, nil
 	}
 	if err == nil && commit.Memory == "" {
 		err = mv.Ledger.SetWaiting(commit.Waiting)

@@ -65,7 +65,9 @@ func (o hostOffer) pause() *wire.Wait {
 // heldChanges lists the changes that hosts have objected to.
 func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 	for _, hold := range sifted.Holds {
-		first, part := hold.Objections[0], hold.Changes[0].Part
+		// A guard often gets weaker by way of another failure, which is then the one to mend.
+		first := hold.Objections[max(slices.IndexFunc(hold.Objections, func(o reconcile.Objection) bool { return o.Check != live.Weaker.ID }), 0)]
+		part := hold.Changes[0].Part
 		w := Waiting{Path: part.Path, Why: wire.Breaks, Reason: first.Why, Next: first.Next}
 		for _, change := range hold.Changes {
 			w.parts = slices.Concat(w.parts, []reconcile.Part{change.Part}, sifted.HeldWith[change.Part])
@@ -75,7 +77,9 @@ func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 			w.Why = wire.Weakens
 		}
 		for _, o := range hold.Objections {
-			w.Hosts = append(w.Hosts, o.Host)
+			if o.ID == first.ID {
+				w.Hosts = append(w.Hosts, o.Host)
+			}
 			if o.Check != "" && !slices.Contains(w.Checks, o.Check) {
 				w.Checks = append(w.Checks, o.Check)
 			}
@@ -86,10 +90,21 @@ func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 		}
 		waiting = append(waiting, m.completed(w))
 	}
+	return append(waiting, m.unwritable(sifted)...)
+}
+
+// unwritable lists the files that a host's disk does not take, those with one cause together.
+func (m *merging) unwritable(sifted reconcile.Sifted) (waiting []Waiting) {
 	for _, file := range m.outcome.Refused {
 		refusal := sifted.Alone[slices.IndexFunc(sifted.Alone, func(o reconcile.Objection) bool { return o.Host == file.Host && o.Path == file.Path })]
-		reason := fmt.Sprintf("%s cannot write it: %s.", file.Host, refusal.Why)
-		waiting = append(waiting, m.fileWaits(wire.Unwritable, file, reason, "Mend that there, or keep it from that host with `hsync only`."))
+		reason := fmt.Sprintf("It cannot be written on %s: %s.", file.Host, refusal.Why)
+		w := m.fileWaits(wire.Unwritable, file, reason, "Mend that there, or keep it from that host with `hsync only`.")
+		if at := slices.IndexFunc(waiting, func(other Waiting) bool { return other.Reason == reason }); at >= 0 {
+			waiting[at].parts = append(waiting[at].parts, w.parts...)
+			waiting[at] = m.completed(waiting[at])
+		} else {
+			waiting = append(waiting, w)
+		}
 	}
 	return waiting
 }
@@ -101,7 +116,7 @@ func nameOf(parts []reconcile.Part, o reconcile.Objection) string {
 	switch {
 	case strings.HasPrefix(component, "skill/"):
 		return component
-	case strings.HasPrefix(o.Component, "hook/"):
+	case strings.HasPrefix(o.Component, "hook/") && (first.IsFile() || first.IsHook()):
 		return o.Component
 	case strings.HasPrefix(o.Component, "script/") && slices.ContainsFunc(parts, reconcile.Part.IsHook):
 		return "hook/" + strings.TrimSuffix(path.Base(o.Path), path.Ext(o.Path))

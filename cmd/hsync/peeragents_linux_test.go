@@ -71,6 +71,10 @@ func (d *duo) nextHookScript() (name, text string) {
 // applied saves a file, and waits until the peer's disk has it.
 func (d *duo) applied(name, text string) {
 	d.mac.write(files{name: text})
+	d.arrives(name, text)
+}
+
+func (d *duo) arrives(name, text string) {
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(time.Millisecond) {
 		if held, _ := os.ReadFile(d.pc.path(name)); string(held) == text {
 			return
@@ -78,6 +82,27 @@ func (d *duo) applied(name, text string) {
 			d.Fatalf("%s never arrived", name)
 		}
 	}
+}
+
+// twentyToApplied saves 17 skills and 3 agents that are red, and waits for the skills.
+func (d *duo) twentyToApplied() float64 {
+	return medians(d.rounds, func() float64 {
+		green, red := files{}, files{}
+		for range 17 {
+			name, text := d.nextSkill()
+			green[name] = text
+		}
+		for i := range 3 {
+			red[fmt.Sprintf("agents/red-%d.md", i)] = nameless["agents/scout.md"] + fmt.Sprintln(d.edits)
+		}
+		d.settle()
+		return millisecondsOf(func() {
+			d.mac.write(green.with(red))
+			for name, text := range green {
+				d.arrives(name, text)
+			}
+		})
+	})[0]
 }
 
 func (d *duo) saveToApplied(edit func() (name, text string)) float64 {
@@ -165,6 +190,9 @@ const (
 	smallSave  = "Save to applied, a skill of 100 files"
 	skillSave  = "Save to applied, a skill"
 	scriptSave = "Save to applied, a guard's script"
+	twentySave = "Save to applied, 20 changes of which 3 are red"
+	heldSave   = "Save to applied, a skill while those 3 are held"
+	awaySave   = "Save to applied, a skill while a third host is away"
 	skillSent  = "Traffic for an edited skill"
 	idleShare  = "Idle agent, share of a core"
 	idleMemory = "Idle agent, private memory"
@@ -176,13 +204,26 @@ func (r race) agents(b *testing.B) {
 		r.largeAgents(b, harness)
 		return
 	}
-	var tuned, tunedScript float64
+	var tuned, tunedScript, tunedTwenty float64
 	b.Run("SyncthingTuned", func(b *testing.B) {
 		d := newDuo(b, harness)
 		startSyncthing(b, syncthingTuned, d.hosts()...)
 		d.busy = true
 		time.Sleep(20 * time.Second)
 		tuned, tunedScript = d.saveToApplied(d.nextSkill), d.saveToApplied(d.nextHookScript)
+		tunedTwenty = d.twentyToApplied()
+	})
+	b.Run("Trouble", func(b *testing.B) {
+		d := newDuo(b, harness)
+		d.pair()
+		d.restart("--sync")
+		r.add(twentySave, "ms", d.twentyToApplied()).beside("Syncthing, tuned", tunedTwenty)
+		r.add(heldSave, "ms", d.saveToApplied(d.nextSkill)).beside("Syncthing, tuned", tuned)
+		d.mac.remove("agents")
+		third := benchHost(b, "third", harness).join(d.mac)
+		d.mac.run(0, "sync", "--yes")
+		third.killAgent()
+		r.add(awaySave, "ms", d.saveToApplied(d.nextSkill)).beside("Syncthing, tuned", tuned)
 	})
 	b.Run("Small", func(b *testing.B) {
 		d := newDuo(b, manySkills(100).with(guarded))

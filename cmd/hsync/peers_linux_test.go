@@ -49,6 +49,8 @@ func targets(usual, tenfold figures) string {
 	add("Save to applied, 10,000 files ÷ 100", usual.find(skillSave).hsync, small, "at most", 1.5)
 	add("Save to applied, 100,000 files ÷ 100", tenfold.find(skillSave).hsync, small, "at most", 3)
 	againstPeer(skillSave, 2)
+	againstPeer(twentySave, 2)
+	againstPeer(heldSave, 2)
 	againstPeer(scriptSave, 6)
 	add("claude-code-lint ÷ static doctor", doctor.peer, doctor.hsync, "at least", 15)
 	againstPeer(idleShare, 3)

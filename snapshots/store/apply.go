@@ -49,7 +49,7 @@ func Obstacles(root string, plan snapshots.Plan) ([]*StepError, error) {
 			closed[folder] = mayWriteIn(folder)
 		}
 		if err := closed[folder]; err != nil && o.Kind != opMkdir && o.Kind != opChmod {
-			c.refused = append(c.refused, &StepError{o.Path, fmt.Errorf("its folder cannot be written: %w", err)})
+			c.refused = append(c.refused, &StepError{o.Path, fmt.Errorf("its folder refuses new files (%w)", err)})
 		}
 	}
 	return c.refused, nil

@@ -70,7 +70,7 @@ func writeWaiting(p *Page, w syncer.Waiting) {
 	if at := slices.Index(holds, portable.SettingsFile); at >= 0 {
 		holds[at] = "what names it in " + portable.SettingsFile
 	}
-	p.fail("Held: %s%s.%s %s%s", w.What, checks, where, w.Reason, when(len(holds) > 0, " It holds back "+aFew(holds)+"."))
+	p.fail("Held: %s%s.%s %s%s", w.What, checks, where, w.Reason, when(len(holds) > 0, either(w.IsRefusal(), " Held with it: ", " It holds back ")+aFew(holds)+"."))
 	p.advise("%s", w.Next)
 }
 

@@ -163,7 +163,7 @@ func (e harnessEdit) askFleet(ctx context.Context) []gate.Verdict {
 		return nil
 	}
 	away := map[transport.HostID]error{}
-	for _, known := range health.Note(e.State.Path(state.HealthNote)).Read() {
+	for _, known := range health.Note(e.State.Path(state.HealthNote)).Read().Hosts {
 		if host, ok := e.State.Member.Roster().Find(known.Name); ok && !known.InReach {
 			away[host.ID] = transport.ErrTimeout
 		}

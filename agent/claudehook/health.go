@@ -3,11 +3,15 @@ package claudehook
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hsync/agent/fleet"
 	"hsync/agent/internal/health"
 	"hsync/agent/internal/state"
+	"hsync/agent/internal/waiting"
+	"hsync/internal/output"
+	"hsync/internal/textual"
 )
 
 func namesWhere(hosts []health.Host, holds func(health.Host) bool) string {
@@ -24,46 +28,78 @@ func namesWhere(hosts []health.Host, holds func(health.Host) bool) string {
 	return strings.Join(names, ", ")
 }
 
-// fleetSummary is for the status line. Green needs a running agent, and a current digest from every required host.
-func fleetSummary(hosts []health.Host) string {
+// brief keeps a text that has names from the harness to one short line. It redacts first, as a secret that is cut is
+// no longer recognised.
+func brief(text string, limit int) string {
+	return textual.Cut(strings.Join(strings.FieldsFunc(output.Text(text), output.DrivesTerminal), " "), limit)
+}
+
+// fleetSummary is for the status line. Green needs a running agent, a current digest from every required host, and
+// nothing waiting.
+func fleetSummary(f health.Fleet) string {
+	const longest = 72
+	verdict := fleetVerdict(f.Hosts)
+	if len(f.Waiting) == 0 {
+		return "fleet " + verdict
+	}
+	waits := brief(f.Waiting[0].Summary, longest)
+	if more := len(f.Waiting) - 1; more > 0 {
+		waits += fmt.Sprintf(" (+%d)", more)
+	}
+	if verdict == "green" {
+		return "fleet: " + waits
+	}
+	return "fleet " + verdict + " · " + waits
+}
+
+func fleetVerdict(hosts []health.Host) string {
 	red := namesWhere(hosts, func(h health.Host) bool { return h.Failures > 0 && (h.Current || !h.Optional) })
 	silent := namesWhere(hosts, func(h health.Host) bool { return !h.Current && !h.Optional })
-	drifted := namesWhere(hosts, func(h health.Host) bool { return h.Drifted })
 	switch {
 	case red != "":
-		return "fleet red: " + red
+		return "red: " + red
 	case namesWhere(hosts, func(h health.Host) bool { return h.Current }) == "":
-		return "fleet unknown"
+		return "unknown"
 	case silent != "":
-		return "fleet unknown: " + silent
-	case drifted != "":
-		return "fleet drifted: " + drifted
+		return "unknown: " + silent
 	}
-	return "fleet green"
+	return "green"
 }
 
 func (h *Hooks) atSessionStart(ctx context.Context) (string, error) {
-	hosts := health.Note(h.State.Path(state.HealthNote)).Read()
-	if hosts == nil {
+	f := health.Note(h.State.Path(state.HealthNote)).Read()
+	if f.Hosts == nil {
 		var err error
-		if hosts, err = h.healthAlone(ctx); err != nil {
+		if f, err = h.healthAlone(ctx); err != nil {
 			return "", err
 		}
 	}
-	var said []string
-	for _, trouble := range []struct {
-		words string
-		holds func(health.Host) bool
-	}{
-		{"red on ", func(h health.Host) bool { return h.Failures > 0 && h.Current }},
-		{"red when last heard on ", func(h health.Host) bool { return h.Failures > 0 && !h.Current && !h.Optional }},
-		{"different on ", func(h health.Host) bool { return h.Drifted }},
-	} {
-		if names := namesWhere(hosts, trouble.holds); names != "" {
-			said = append(said, trouble.words+names)
-		}
+	return sessionLine(f), nil
+}
+
+func sessionLine(f health.Fleet) string {
+	faults, waits := faultSentences(f.Hosts), waitSentences(f)
+	var explains []string
+	if faults != nil {
+		explains = append(explains, "/harness-doctor explains it")
 	}
-	var sentences []string
+	if waits != nil {
+		explains = append(explains, "`hsync status` lists what waits")
+	}
+	if explains == nil {
+		return ""
+	}
+	return fmt.Sprintf("hsync: %s Tell the user once; %s.", strings.Join(slices.Concat(faults, waits), " "), strings.Join(explains, ", and "))
+}
+
+func faultSentences(hosts []health.Host) (sentences []string) {
+	var said []string
+	if names := namesWhere(hosts, func(h health.Host) bool { return h.Failures > 0 && h.Current }); names != "" {
+		said = append(said, "red on "+names)
+	}
+	if names := namesWhere(hosts, func(h health.Host) bool { return h.Failures > 0 && !h.Current && !h.Optional }); names != "" {
+		said = append(said, "red when last heard on "+names)
+	}
 	if said != nil {
 		sentences = append(sentences, fmt.Sprintf("this Claude Code setup is %s.", strings.Join(said, ", and ")))
 	}
@@ -72,27 +108,43 @@ func (h *Hooks) atSessionStart(ctx context.Context) (string, error) {
 			sentences = append(sentences, host.Update)
 		}
 	}
-	if sentences == nil {
-		return "", nil
-	}
-	return fmt.Sprintf("hsync: %s Tell the user once; /harness-doctor explains it.", strings.Join(sentences, " ")), nil
+	return sentences
 }
 
-// healthAlone is for when no agent runs: it judges this host, and takes the others' last digests.
-func (h *Hooks) healthAlone(ctx context.Context) ([]health.Host, error) {
+// waitSentences does not urge a sync on a fleet that has done without. That hears only of hosts that are awake and differ.
+func waitSentences(f health.Fleet) (sentences []string) {
+	const shown, longest = 3, 240
+	waits := slices.DeleteFunc(slices.Clone(f.Waiting), func(wait health.Wait) bool {
+		return wait.Cause == waiting.Unheard || !f.Synced && wait.Cause != waiting.Unsynced
+	})
+	for i, wait := range waits {
+		if i == shown {
+			return append(sentences, fmt.Sprintf("%d more not shown.", len(waits)-shown))
+		}
+		sentences = append(sentences, strings.TrimSuffix(brief(wait.Summary, longest), ".")+".")
+		if f.Synced && wait.Next != "" {
+			sentences = append(sentences, "For the user to do: "+brief(wait.Next, longest))
+		}
+	}
+	return sentences
+}
+
+// healthAlone is for when no agent runs: it judges this host, and takes the others' last digests. Those may be from
+// before the last sync, so it says nothing of what they have yet to get.
+func (h *Hooks) healthAlone(ctx context.Context) (health.Fleet, error) {
 	rules, err := h.State.Policy.Effective()
 	if err != nil {
-		return nil, err
+		return health.Fleet{}, err
 	}
-	digest, err := h.Survey.Digests.Own(ctx, rules)
-	own := fleet.HostStatus{Name: h.State.Member.Name(), OS: digest.Facts.OS}
-	own.Count(digest.Results, rules)
-	hosts := []health.Host{{Name: own.Name, Current: true, Failures: own.Failures}}
-	for _, heard := range h.Survey.LastHeard() {
-		status := heard.Status(rules)
-		hosts = append(hosts, health.Host{
-			Name: status.Name, Optional: status.Optional, Failures: status.Failures, Update: status.ClientUpdate.Sentence(status.Name),
-		})
+	own := fleet.Heard{Self: true}
+	own.Host.Name = h.State.Member.Name()
+	if paired, _ := h.State.Member.Paired(); paired {
+		own.Host = h.State.Member.Self()
 	}
-	return hosts, err
+	if own.Digest, err = h.Survey.Digests.Own(ctx, rules); err != nil {
+		return health.Fleet{}, err
+	}
+	f := h.Survey.Health(append([]fleet.Heard{own}, h.Survey.LastHeard()...), rules)
+	f.Waiting = slices.DeleteFunc(f.Waiting, func(wait health.Wait) bool { return wait.Cause == waiting.Away || wait.Cause == waiting.Unsynced })
+	return f, nil
 }

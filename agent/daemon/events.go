@@ -9,7 +9,7 @@ import (
 )
 
 // events tells whoever waits that what the agent knows may have changed: it has scanned the harness, fetched a digest,
-// or seen a host come or go.
+// seen a host come or go, or heard of a sync.
 type events struct {
 	mu sync.Mutex
 	// count starts at the clock, so that no two runs of the agent have the same.

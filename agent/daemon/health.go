@@ -3,7 +3,7 @@ package daemon
 import (
 	"bytes"
 	"context"
-	"slices"
+	"reflect"
 	"time"
 
 	"hsync/agent/fleet"
@@ -11,9 +11,7 @@ import (
 	"hsync/agent/internal/health"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/wire"
-	"hsync/checks/policy"
 	"hsync/internal/wake"
-	"hsync/parity"
 	"hsync/snapshots"
 	"hsync/transport"
 )
@@ -21,24 +19,21 @@ import (
 // healthPause lets the digests of one sync all arrive, so that hosts are not compared halfway through it.
 const healthPause = 500 * time.Millisecond
 
-// healthKeeper keeps the note that hooks read. It works a host out again only when something about it has changed.
+// healthKeeper keeps the note that hooks read. It works that out again only when something it follows from has changed.
 type healthKeeper struct {
 	*server
-	known map[transport.HostID]knownHealth
+	peers map[transport.HostID]*knownPeer
+	// last is how the fleet stood, and basis all that this followed from.
+	last  health.Fleet
+	basis snapshots.ID
 }
 
-type knownHealth struct {
-	health.Host
-	basis healthBasis
-}
-
-// healthBasis is all that a host's health follows from.
-type healthBasis struct {
-	host            transport.Host
-	hint            string
-	reachable       bool
-	ownTree, policy snapshots.ID
-	day             int // waivers expire
+// knownPeer spares the disk while a host has nothing new to say.
+type knownPeer struct {
+	digests.Entry
+	// hash is the entry's, and whole is set once its files have arrived.
+	hash             snapshots.ID
+	reachable, whole bool
 }
 
 func (s *server) keepHealth(ctx context.Context) {
@@ -49,15 +44,15 @@ func (s *server) keepHealth(ctx context.Context) {
 		return
 	}
 	defer release()
-	k := healthKeeper{server: s, known: map[transport.HostID]knownHealth{}}
+	k := healthKeeper{server: s, peers: map[transport.HostID]*knownPeer{}}
 	tick := time.NewTicker(health.RenewEvery)
 	defer tick.Stop()
-	for written := []health.Host(nil); ; {
+	for written := (health.Fleet{}); ; {
 		_, changed := s.events.subscribe()
-		if hosts := k.survey(); !slices.Equal(hosts, written) {
-			written = hosts
-			if note.Write(hosts) != nil {
-				written = nil
+		if now := k.survey(); !reflect.DeepEqual(now, written) {
+			written = now
+			if note.Write(now) != nil {
+				written = health.Fleet{}
 			}
 		}
 		if !renewUntil(ctx, changed, tick.C, note.Renew) || !wake.Sleep(ctx, healthPause) {
@@ -80,52 +75,45 @@ func renewUntil(ctx context.Context, changed <-chan struct{}, ticks <-chan time.
 	}
 }
 
-func (k healthKeeper) survey() (hosts []health.Host) {
-	own, blind := k.publisher.current()
+func (k *healthKeeper) survey() health.Fleet {
+	own, _ := k.publisher.current()
 	accepted, rules, err := k.State.Policy.InForce()
 	if err != nil || own.Number == 0 {
-		return nil
+		return health.Fleet{}
 	}
-	self := k.State.Member.Self().ID
+	survey := fleet.Survey{State: k.State, Digests: k.Digests, Ledger: k.Ledger}
+	basis := []any{accepted.ID(), survey.HashOwnWaits()}
+	var all []fleet.Heard
 	for _, host := range k.State.Member.Roster().Hosts() {
-		hint, reachable := k.node.Latest(host.ID)
-		if host.ID == self {
-			hash := own.Hash()
-			hint.Hash, reachable = hash[:], blind == nil
-		}
-		basis := healthBasis{host, string(hint.Hash), reachable, own.Tree, accepted.ID(), time.Now().YearDay()}
-		// A digest that has been announced may take a moment to arrive.
-		if known := k.known[host.ID]; known.basis != basis || reachable && !known.Current {
-			k.known[host.ID] = knownHealth{k.assess(basis, own.Digest, rules), basis}
-		}
-		hosts = append(hosts, k.known[host.ID].Host)
+		heard, whole := k.hear(host)
+		all = append(all, heard)
+		basis = append(basis, host, heard.Digest.Number, heard.Err == nil, heard.Outdated, heard.Seen, whole)
 	}
-	return hosts
+	if hash := wire.Hash(basis); hash != k.basis {
+		k.last, k.basis = survey.Health(all, rules), hash
+		k.worked.Raise()
+	}
+	return k.last
 }
 
-func (k healthKeeper) assess(basis healthBasis, own wire.Digest, rules *policy.Policy) health.Host {
-	entry := k.Digests.Last(basis.host.ID)
-	hash := entry.Hash()
-	status := fleet.Heard{Host: basis.host, Digest: entry.Digest}.Status(rules)
-	assessed := health.Host{
-		Name: basis.host.Name, Optional: basis.host.Optional, InReach: basis.reachable,
-		Current:  basis.reachable && bytes.Equal(hash[:], []byte(basis.hint)),
-		Failures: status.Failures, Update: status.ClientUpdate.Sentence(status.Name),
+// hear gives what the agent knows of a host without asking it.
+func (k *healthKeeper) hear(host transport.Host) (heard fleet.Heard, whole bool) {
+	if host.ID == k.State.Member.Self().ID {
+		own, blind := k.publisher.current()
+		return fleet.Heard{Host: host, Self: true, Digest: own.Digest, Err: blind}, true
 	}
-	if assessed.Current && entry.Tree != own.Tree {
-		assessed.Drifted, assessed.Current = k.drifted(basis.host.Name, entry.Digest, own, rules)
+	hint, reachable := k.node.Latest(host.ID)
+	known := k.peers[host.ID]
+	// A digest that has been announced may take a moment to arrive.
+	if known == nil || known.reachable != reachable || reachable && !bytes.Equal(known.hash[:], hint.Hash) {
+		entry := k.Digests.Last(host.ID)
+		known = &knownPeer{Entry: entry, hash: entry.Hash(), reachable: reachable}
+		k.peers[host.ID] = known
 	}
-	return assessed
-}
-
-// drifted asks parity, as hosts may be meant to differ. It reports false for ok until the host's files have arrived.
-func (k healthKeeper) drifted(name string, theirs, own wire.Digest, rules *policy.Policy) (drifted, ok bool) {
-	here, hereErr := digests.Column(k.State.Member.Name(), own, k.Workspace)
-	there, thereErr := digests.Column(name, theirs, k.Workspace)
-	if hereErr != nil || thereErr != nil {
-		return false, false
+	known.whole = known.whole || k.Digests.IsWhole(known.Digest)
+	heard = fleet.Heard{Host: host, Digest: known.Digest, Outdated: !bytes.Equal(known.hash[:], hint.Hash)}
+	if !reachable {
+		heard.Err, heard.Seen = fleet.ErrAway, k.State.Member.LastSeen(host.ID)
 	}
-	return slices.ContainsFunc(parity.Compare([]parity.Host{here, there}, rules, time.Now()), func(gap parity.Gap) bool {
-		return (gap.ID == "parity.missing" || gap.ID == "parity.differs") && gap.Waived == ""
-	}), true
+	return heard, known.whole
 }

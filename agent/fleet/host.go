@@ -50,8 +50,13 @@ type HostStatus struct {
 	Hsync  string    `json:"hsync,omitempty"`
 	// ClientUpdate is set while something that an update of its Claude Code broke is still broken.
 	ClientUpdate *ClientUpdate `json:"clientUpdate,omitempty"`
-	// Lacking names the values in settings that stayed on other hosts. Only this host's are known.
+	// Lacking names the values in settings that stayed on other hosts.
 	Lacking []string `json:"lacking,omitempty"`
+	// Waiting counts the changes that it has yet to get, and Held what is held back from it or because of it.
+	Waiting int `json:"waiting,omitempty"`
+	Held    int `json:"held,omitempty"`
+	// FilesUnknown is set when what it has yet to get cannot be told.
+	FilesUnknown bool `json:"filesUnknown,omitempty"`
 }
 
 // Silent reports whether the host should have answered and did not.
@@ -62,10 +67,10 @@ func (s HostStatus) Silent() bool {
 // Status applies a policy to what was heard.
 func (h Heard) Status(rules *policy.Policy) HostStatus {
 	status := HostStatus{
-		Name: h.Host.Name, Self: h.Self, Optional: h.Host.Optional, Online: h.Err == nil || errors.Is(h.Err, digests.ErrBlind),
+		Name: h.Host.Name, Self: h.Self, Optional: h.Host.Optional, Online: h.answered(),
 		Seen:     h.Seen.Truncate(time.Second),
 		Reported: h.Digest.Format > 0, OS: h.Digest.Facts.OS, Simulated: h.Digest.Facts.Stock,
-		Tree: h.Digest.Tree, Client: h.Digest.Facts.Client, Hsync: h.Digest.Hsync,
+		Tree: h.Digest.Tree, Client: h.Digest.Facts.Client, Hsync: h.Digest.Hsync, Lacking: h.Digest.Standing.Lacking,
 	}
 	if h.Err != nil {
 		status.Problem, status.Cause = h.Err.Error(), reports.CauseOf(h.Err)

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"hsync/agent/internal/wire"
 	"hsync/agent/reports"
 	"hsync/checks/facts"
+	"hsync/checks/policy"
 	"hsync/parity"
 	"hsync/snapshots"
 	"hsync/transport"
@@ -35,7 +37,14 @@ type Heard struct {
 	Digest wire.Digest
 	Seen   time.Time
 	Err    error
+	// Outdated is set when the host has announced a later digest, or withdrawn this one.
+	Outdated bool
 }
+
+// ErrAway stands for the answer of a host that was not asked.
+var ErrAway = errors.New("it is not in reach")
+
+func (h Heard) answered() bool { return h.Err == nil || errors.Is(h.Err, digests.ErrBlind) }
 
 // AskAll asks every host at once. This host comes first. With live, the others run their hooks before they answer.
 func (sv *Survey) AskAll(ctx context.Context, live bool) []Heard {
@@ -67,7 +76,7 @@ func (sv *Survey) Ask(ctx context.Context, host transport.Host, live bool) Heard
 // LastHeard has the last digest of each other host. It asks none.
 func (sv *Survey) LastHeard() (all []Heard) {
 	for _, host := range sv.State.Member.Others() {
-		all = append(all, Heard{Host: host, Digest: sv.Digests.Last(host.ID).Digest})
+		all = append(all, Heard{Host: host, Digest: sv.Digests.Last(host.ID).Digest, Seen: sv.State.Member.LastSeen(host.ID), Err: ErrAway})
 	}
 	return all
 }
@@ -85,6 +94,8 @@ func HashHeard(all []Heard) snapshots.ID {
 // StatusReport is the roster with how each host is.
 type StatusReport struct {
 	Hosts []HostStatus `json:"hosts"`
+	// Waiting is empty when everything is everywhere, as far as the hosts have said.
+	Waiting []Waiting `json:"waiting"`
 	// Dispute has the two hosts that have removed each other, until the owner rules on this one.
 	Dispute []DisputedHost `json:"dispute,omitempty"`
 }
@@ -101,23 +112,21 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 		reached <- sv.State.Member.Reach(ctx)
 	}()
 	all, reach := sv.AskAll(ctx, false), <-reached
+	sv.fetchFiles(ctx, all)
 	_, rules, err := sv.State.Policy.InForce()
 	if err != nil {
 		return StatusReport{}, err
 	}
 	report := StatusReport{Dispute: dispute(sv.State.Member)}
 	var judged []parity.Host
-	for _, heard := range all {
-		if heard.Self && heard.Err != nil {
-			if heard.Digest, err = sv.Digests.Own(ctx, rules); err != nil {
-				return StatusReport{}, err
-			}
-			heard.Seen = time.Now()
+	for i := range all {
+		heard := &all[i]
+		if err := sv.standIn(ctx, heard, rules); err != nil {
+			return StatusReport{}, err
 		}
 		status := heard.Status(rules)
 		if status.Self {
 			status.Firewall = sv.ownFirewall(reach)
-			status.Lacking, _ = sv.Ledger.Lacking(rules) // A sync reports state that cannot be read.
 		} else if !status.Online {
 			status.diagnose(reach[heard.Host.ID])
 		}
@@ -129,7 +138,30 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 		host, _ := sv.State.Member.Roster().Find(name)
 		return reach[host.ID]
 	})
+	report.Waiting = sv.Waiting(all, rules)
+	markWaiting(report.Hosts, report.Waiting)
 	return report, nil
+}
+
+// standIn describes this host if its agent has not.
+func (sv *Survey) standIn(ctx context.Context, heard *Heard, rules *policy.Policy) (err error) {
+	if heard.Self && heard.Err != nil {
+		heard.Digest, err = sv.Digests.Own(ctx, rules)
+		heard.Seen = time.Now()
+	}
+	return err
+}
+
+// fetchFiles completes the digests that have just come. A host whose files do not arrive in time is listed as such.
+func (sv *Survey) fetchFiles(ctx context.Context, all []Heard) {
+	defer sv.Progress.Asking()()
+	ctx, cancel := context.WithTimeout(ctx, peer.OfferTimeout)
+	defer cancel()
+	for _, heard := range all { // One at a time, as most of what they have is the same.
+		if !heard.Self && heard.Err == nil && !sv.Digests.IsWhole(heard.Digest) {
+			_ = sv.Digests.Fetch(ctx, heard.Host.ID, heard.Digest)
+		}
+	}
 }
 
 func markUnjudged(hosts []HostStatus, guards []parity.UnjudgedGuard) {

@@ -59,7 +59,7 @@ func (h *host) hook(name string, given payload) string {
 
 func (h *host) awaitFleet(word string) {
 	h.t.Helper()
-	eventually(h.t, "the status line says "+word, func() bool { return strings.HasSuffix(h.hook("statusline", payload{}), "fleet "+word+"\n") })
+	h.awaitStatusLine("fleet " + word)
 }
 
 func saysAll(t testing.TB, text string, parts ...string) {
@@ -123,10 +123,12 @@ func TestTheFleetIsGreenOnlyWhileEveryHostSaysSo(t *testing.T) {
 	mac.awaitFleet("green")
 	saysAll(t, mac.hook("session-start", payload{}))
 	pc.write(files{"rules/extra.md": "Be brief.\n"})
-	mac.awaitFleet("drifted: pc")
-	saysAll(t, mac.hook("session-start", payload{}), "different on pc")
+	mac.awaitStatusLine("fleet: 1 change waiting for mac")
+	if said := mac.hook("session-start", payload{}); !strings.Contains(said, "1 change waiting for mac") || strings.Contains(said, "hsync sync") {
+		t.Errorf("a fleet that has never synced is told: %s", said)
+	}
 	pc.write(nameless)
-	mac.awaitFleet("red: pc")
+	mac.awaitFleet("red: pc · 2 changes waiting for mac")
 	if said := mac.hook("session-start", payload{}); !strings.Contains(said, "red on pc") || strings.Count(said, "\n") != 1 {
 		t.Error(said)
 	}

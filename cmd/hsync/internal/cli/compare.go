@@ -16,7 +16,7 @@ func compareCommands() []*cli.Command {
 	return []*cli.Command{
 		{
 			Name:   "status",
-			Usage:  "list the hosts and each one's last word",
+			Usage:  "say whether everything is everywhere, and how each host is",
 			Action: action(0, 0, status),
 		},
 		{

@@ -131,9 +131,9 @@ func setHost(s session) (err error) {
 	}
 	var now []string
 	if optional {
-		now = append(now, "Gates and syncs now go ahead while "+name+" is away.")
+		now = append(now, "Gates now go ahead while "+name+" is away, and a sync without it counts as complete.")
 	} else if required {
-		now = append(now, "Gates and syncs now need "+name+".")
+		now = append(now, "Gates now need "+name+", and a sync without it exits 3.")
 	}
 	if s.IsSet("role") {
 		now = append(now, "The role of "+name+" is now "+s.String("role")+".")

@@ -25,7 +25,7 @@ func Setup(p *Page, report fleet.SetupReport) {
 	case report.Files == 0:
 		p.Say("The harness in %s is empty so far.", p.path(report.Harness))
 	default:
-		p.Say("Harness: %s in %s, tree %s.", counted(report.Files, "file"), p.path(report.Harness), report.Tree.Short())
+		p.Say("Harness: %s in %s%s.", counted(report.Files, "file"), p.path(report.Harness), when(p.Verbose, ", tree "+report.Tree.Short()))
 	}
 	writeUnknown(p, report.Unknown)
 	writeUnacceptedPolicy(p, report.PolicyUnaccepted)

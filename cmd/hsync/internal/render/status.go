@@ -7,22 +7,22 @@ import (
 	"hsync/agent/reports"
 )
 
-// Status writes a row for each host, and why any did not answer.
+// Status writes a row for each host, what is waiting, and why any host did not answer.
 func Status(p *Page, report fleet.StatusReport) {
-	rows := [][]span{{dim.of("HOST"), dim.of("SYSTEM"), dim.of("DOCTOR"), dim.of("TREE"), dim.of("SEEN")}}
+	rows := [][]span{{dim.of("HOST"), dim.of("SYSTEM"), dim.of("DOCTOR"), dim.of("SYNC"), dim.of("SEEN"), dim.of("%s", when(p.Verbose, "TREE"))}}
 	for _, host := range report.Hosts {
-		tree := plain.of("%s", when(host.Reported, host.Tree.Short()))
-		if host.Reported && host.Tree != report.Hosts[0].Tree {
-			tree = yellow.of("%s differs", tree.text)
-		}
-		name := joined(" ", host.Name, when(host.Self, "(this host)"), when(host.Optional, "(optional)"))
-		rows = append(rows, []span{bold.of("%s", name), plain.of("%s", systemOf(host.OS, host.Simulated)), health(host), tree, presence(host)})
+		name := bold.of("%s", joined(" ", host.Name, when(host.Self, "(this host)"), when(host.Optional, "(optional)")))
+		system := plain.of("%s", systemOf(host.OS, host.Simulated))
+		tree := dim.of("%s", when(p.Verbose && host.Reported, host.Tree.Short()))
+		rows = append(rows, []span{name, system, health(host), syncCell(host), presence(host), tree})
 	}
 	p.table(rows)
 	if len(report.Dispute) > 0 {
 		writeDispute(p, report.Dispute)
 		return
 	}
+	p.Blank()
+	writeWaits(p, report)
 	for _, host := range report.Hosts {
 		writeUnreached(p, host)
 		if len(host.Unjudged) > 0 {
@@ -31,7 +31,6 @@ func Status(p *Page, report fleet.StatusReport) {
 		if host.ClientUpdate != nil {
 			p.warn("%s `hsync doctor --live` there says more.", host.ClientUpdate.Sentence(host.Name))
 		}
-		writeLacking(p, host.Name, host.Lacking)
 	}
 }
 
@@ -48,6 +47,8 @@ func health(host fleet.HostStatus) span {
 		return yellow.of("? %s", joined(", ", "not all judged", warnings))
 	case !host.Online && !host.Self && !host.Predicted:
 		return dim.of("%s", joined(", ", "was green", warnings))
+	case host.Held+host.Waiting > 0:
+		return plain.of("%s", joined(", ", "green", warnings))
 	}
 	return green.of("✓ %s", joined(", ", "green", warnings))
 }

@@ -1,0 +1,127 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"hsync/agent/internal/digests"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/waiting"
+	"hsync/agent/internal/wire"
+	"hsync/checks"
+	"hsync/checks/catalog"
+	"hsync/checks/policy"
+	"hsync/parity"
+	"hsync/snapshots"
+)
+
+// Waiting is something that has not got everywhere that it belongs.
+type Waiting = waiting.Item
+
+// ownWaits are those that this host knows of apart from the digests. Whatever is added here, the health note and the
+// review page follow.
+func (sv *Survey) ownWaits() (left, present []wire.Wait) {
+	return sv.Ledger.Waiting(), nil
+}
+
+// waitsInDigests are those that follow from the digests, beyond their files. A host never heard from has no Format.
+func waitsInDigests([]Heard) []wire.Wait {
+	return nil
+}
+
+// HashOwnWaits changes whenever Waiting may give another answer for the same digests.
+func (sv *Survey) HashOwnWaits() snapshots.ID {
+	left, present := sv.ownWaits()
+	return wire.Hash([]any{left, present, time.Now().YearDay()})
+}
+
+// Waiting says what has not got everywhere. It asks no host.
+func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
+	roles, _ := syncing.Roles(sv.State) // With a role in doubt every difference is shown, and a sync says why it stops.
+	f := waiting.Fleet{
+		Policy: rules, Travels: sv.State.Rules(rules, false), Get: sv.State.Objects.GetCurrent,
+		Accepted: sv.acceptedDifferences(all, rules), Now: time.Now(),
+	}
+	f.Left, f.Present = sv.ownWaits()
+	f.Present = append(f.Present, waitsInDigests(all)...)
+	for _, heard := range all {
+		digest := heard.Digest
+		host := waiting.Host{
+			Name: heard.Host.Name, OS: digest.Facts.OS, Role: roles[heard.Host.ID], Optional: heard.Host.Optional,
+			Awake: heard.Self || heard.answered(), Seen: heard.Seen,
+			Reported: digest.Format > 0, Results: digest.Results, Synced: !digest.Round.IsZero(), Standing: digest.Standing,
+		}
+		if tree, err := sv.State.Objects.ReadTree(digest.Tree); err == nil && host.Reported {
+			host.Tree = tree
+		}
+		host.Round, host.Base = sv.Digests.Base(digest)
+		f.Hosts = append(f.Hosts, host)
+	}
+	return waiting.List(f)
+}
+
+// acceptedDifferences has the files and folders of the gaps that the owner has waived in `hsync parity`.
+func (sv *Survey) acceptedDifferences(all []Heard, rules *policy.Policy) map[string]bool {
+	if !slices.ContainsFunc(rules.Waivers, func(w policy.Waiver) bool { return (&checks.Result{ID: w.ID}).Family() == checks.ParityFamily }) {
+		return nil
+	}
+	var columns []parity.Host
+	for _, heard := range all {
+		if column, err := digests.Column(heard.Host.Name, heard.Digest, sv.Digests.Workspace); err == nil {
+			columns = append(columns, column)
+		}
+	}
+	accepted := map[string]bool{}
+	for _, gap := range parity.Compare(columns, rules, time.Now()) {
+		if gap.Waived != "" && slices.Contains([]string{catalog.MissingFiles.ID, catalog.DifferingFiles.ID, catalog.LineEndings.ID}, gap.ID) {
+			accepted[gap.Path] = true
+		}
+	}
+	return accepted
+}
+
+// WaitingAmong is Waiting for a report whose hosts have just been asked. It marks those for which something waits.
+// With no other host, it gives nil.
+func (sv *Survey) WaitingAmong(ctx context.Context, hosts []HostStatus) ([]Waiting, error) {
+	if paired, err := sv.State.Member.Paired(); err != nil || !paired || len(sv.State.Member.Others()) == 0 {
+		return nil, err
+	}
+	_, rules, err := sv.State.Policy.InForce()
+	if err != nil {
+		return nil, err
+	}
+	var all []Heard
+	for _, status := range hosts {
+		host, member := sv.State.Member.Roster().Find(status.Name)
+		if !member || status.Predicted || status.File {
+			continue
+		}
+		heard := Heard{Host: host, Self: status.Self, Digest: sv.Digests.Last(host.ID).Digest, Seen: status.Seen}
+		if status.Problem != "" {
+			heard.Err = ErrAway
+		}
+		if err := sv.standIn(ctx, &heard, rules); err != nil {
+			return nil, err
+		}
+		all = append(all, heard)
+	}
+	items := sv.Waiting(all, rules)
+	markWaiting(hosts, items)
+	return items, nil
+}
+
+func markWaiting(hosts []HostStatus, items []Waiting) {
+	for i, host := range hosts {
+		for _, item := range items {
+			switch concerned := slices.Contains(item.For, host.Name); {
+			case item.Held && (concerned || slices.Contains(item.Hosts, host.Name)):
+				hosts[i].Held++
+			case concerned && item.Cause == waiting.Unheard:
+				hosts[i].FilesUnknown = true
+			case concerned:
+				hosts[i].Waiting += max(len(item.Changes), 1)
+			}
+		}
+	}
+}

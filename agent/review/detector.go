@@ -112,7 +112,7 @@ func (d *Detector) ask(ctx context.Context) snapshots.ID {
 func (d *Detector) own() snapshots.ID {
 	ws := d.reviewer.Workspace
 	accepted, _, _ := ws.State.Policy.InForce()
-	parts := []any{d.harness(), d.records(), accepted.ID()}
+	parts := []any{d.harness(), d.records(), accepted.ID(), d.reviewer.Comparer.Survey.HashOwnWaits()}
 	for _, name := range []string{ws.State.Path(state.GateLog), ws.State.Path(state.StoreDir, "history")} {
 		if info, err := os.Stat(name); err == nil {
 			parts = append(parts, info.Size())

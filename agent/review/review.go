@@ -56,7 +56,9 @@ type Report struct {
 	Green  bool            `json:"green"`
 	FailOn checks.Severity `json:"failOn"`
 
-	Hosts      []fleet.HostStatus       `json:"hosts"`
+	Hosts []fleet.HostStatus `json:"hosts"`
+	// Waiting is nil where no hosts were compared.
+	Waiting    []fleet.Waiting          `json:"waiting"`
 	Findings   []Finding                `json:"findings"`
 	Guards     []parity.GuardRow        `json:"guards"`
 	Unjudged   []parity.UnjudgedGuard   `json:"unjudgedGuards"`
@@ -111,11 +113,26 @@ func (rv *Reviewer) Review(ctx context.Context, options inspect.ParityOptions) (
 	report.Conflicts = reports.OrEmpty(conflicts.Conflicts)
 	report.note("Usage", usageErr)
 	report.note("Conflicts", conflictsErr)
+	rv.addWaiting(ctx, &report)
 	return report, ctx.Err()
 }
 
 // ReviewOfParity dresses a report as the page would, for a file to pass around. It asks no host and reads no transcript.
 func (rv *Reviewer) ReviewOfParity(ctx context.Context, compared inspect.ParityReport) (Report, error) {
+	report, err := rv.asFile(ctx, compared)
+	if err == nil {
+		rv.addWaiting(ctx, &report)
+	}
+	return report, err
+}
+
+func (rv *Reviewer) addWaiting(ctx context.Context, report *Report) {
+	waiting, err := rv.Comparer.Survey.WaitingAmong(ctx, report.Hosts)
+	report.Waiting = waiting
+	report.note("What is waiting", err)
+}
+
+func (rv *Reviewer) asFile(ctx context.Context, compared inspect.ParityReport) (Report, error) {
 	inventory, err := rv.Workspace.Inventory(ctx)
 	if err != nil {
 		return Report{}, err
@@ -151,7 +168,7 @@ func (rv *Reviewer) ReviewOfDoctor(ctx context.Context, doctor inspect.DoctorRep
 	for i := range hosts {
 		hosts[i].Reported, hosts[i].Green = true, hosts[i].Failures == 0
 	}
-	return rv.ReviewOfParity(ctx, compared)
+	return rv.asFile(ctx, compared)
 }
 
 func (rv *Reviewer) assemble(compared inspect.ParityReport, inventory *harness.Inventory, usage inspect.UsageReport, show filediff.TextFilter) Report {

@@ -115,7 +115,20 @@ assert.deepEqual([has('skills/old/SKILL.md'), has('skills/older')], [true, false
 await open('overview');
 await page.getByRole('heading', { name: 'Red on pc' }).waitFor();
 fs.copyFileSync(`${scene.mac}/agents/scout.md`, `${scene.pc}/agents/scout.md`);
+
+// It is not green while something waits, and a file's name stays text.
+const trap = 'skills/<img src=x onerror=alert(1)>';
+await page.getByRole('heading', { name: 'Not everything is everywhere' }).waitFor();
+await page.locator('.waits li', { hasText: '1 change waiting for mac' }).getByText('skill/older').waitFor();
+assert.equal(await page.getByText('✓ Green').count(), 0);
+fs.renameSync(`${scene.pc}/skills/older`, `${scene.pc}/${trap}`);
+await page.locator('.waits').getByText('<img src=x').waitFor();
+assert.equal(await page.locator('#app img').count(), 0);
+fs.rmSync(`${scene.pc}/${trap}`, { recursive: true });
+await page.getByRole('heading', { name: '1 change waiting for pc' }).waitFor();
+fs.copyFileSync(`${scene.mac}/hsync.toml`, `${scene.pc}/hsync.toml`);
 await page.getByRole('heading', { name: 'Green on every host' }).waitFor();
+await page.getByText('Nothing is waiting').waitFor();
 
 // The file is the same view, with nothing to decide.
 await page.goto(pathToFileURL(scene.file).href);

@@ -7,8 +7,10 @@ type Child = Node | string | number | false | null | undefined | Child[];
 interface HostStatus {
   name: string; os: string; online: boolean; reported: boolean; green: boolean; failures: number; warnings: number;
   self?: boolean; simulated?: boolean; predicted?: boolean; file?: boolean; optional?: boolean;
-  problem?: string; tree?: string; seen?: string; client?: string;
+  problem?: string; tree?: string; seen?: string; client?: string; waiting?: number; held?: number;
 }
+
+interface Waiting { summary: string; cause: string; what: string; why: string; next: string; changes?: string[]; held?: boolean }
 
 interface Result {
   id: string; finding: string; severity: Severity; status: string; title: string; message: string;
@@ -45,7 +47,7 @@ interface ArchivedComponent { kind: string; name: string; description: string; r
 interface Conflict { path: string; keys?: string[]; sides: (FileChange & { hosts: string[] })[] }
 
 interface ReviewReport {
-  time: string; host: string; green: boolean; hosts: HostStatus[]; findings: Finding[]; guards: GuardRow[]; gates: GateRecord[];
+  time: string; host: string; green: boolean; hosts: HostStatus[]; waiting: Waiting[] | null; findings: Finding[]; guards: GuardRow[]; gates: GateRecord[];
   components: ReviewedComponent[]; evidence: { name: string; since?: string; until?: string }[];
   snapshots: ReviewedSnapshot[]; archived: ArchivedComponent[]; conflicts: Conflict[]; unjudgedGuards: UnjudgedGuard[]; problems: string[];
 }

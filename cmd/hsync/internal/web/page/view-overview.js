@@ -1,6 +1,7 @@
 /** @type {Record<string, string>} */
 const SYSTEMS = { darwin: 'macOS', windows: 'Windows', linux: 'Linux' };
 const MATRIX_ROWS = 12;
+const HEADLINE_LENGTH = 72;
 
 /** @param {HostStatus} host */
 function isAway(host) {
@@ -9,7 +10,8 @@ function isAway(host) {
 
 /** @param {ReviewReport} report */
 function overviewView(report) {
-  return [verdict(report), h('div.hosts', {}, report.hosts.map((host) => hostCard(host, report))), parityMatrix(report), guardMatrix(report), lastGates(report)];
+  return [verdict(report), h('div.hosts', {}, report.hosts.map((host) => hostCard(host, report))),
+    waitingList(report), parityMatrix(report), guardMatrix(report), lastGates(report)];
 }
 
 /** @param {ReviewReport} report */
@@ -22,12 +24,14 @@ function verdict(report) {
   let [tone, headline] = ['green', report.hosts.some(isAway) ? 'Green on every required host' : 'Green on every host'];
   if (!report.green) [tone, headline] = ['red', 'Red on ' + names(red)];
   else if (state.problem) [tone, headline] = ['grey', 'Was green'];
+  else if (report.waiting?.length) [tone, headline] = ['amber', waitingHeadline(report.waiting)];
   else if (silent.length) [tone, headline] = ['amber', 'No word from ' + names(silent)];
   else if (report.unjudgedGuards.length) [tone, headline] = ['amber', 'Not all judged'];
   const unused = report.components.filter((c) => c.usage?.unused && !c.usage.tags.length).length;
   const link = (/** @type {number} */ n, /** @type {string} */ noun, /** @type {string} */ tab, /** @type {() => void} */ click) =>
     n > 0 && h('a', { href: '#' + tab, click }, count(n, noun));
   return h('div.verdict.' + tone, {}, h('h1', {}, headline), h('p', {},
+    tone === 'amber' && silent.length > 0 && !!report.waiting?.length && h('span', {}, 'No word from ' + names(silent)),
     unjudgedGuards(report.unjudgedGuards),
     !open.length && h('span', {}, 'No findings'),
     link(blocking.length, 'failure', 'findings', () => findingList.filter({ state: 'blocking' })),
@@ -35,6 +39,25 @@ function verdict(report) {
     link(report.findings.length - open.length, 'waiver', 'findings', () => findingList.filter({ state: 'waived' })),
     link(report.conflicts.length, 'conflict', 'history', () => {}),
     link(unused, 'unused component', 'components', () => componentList.filter({ state: 'unused, no reason found' }))));
+}
+
+/** @param {Waiting[]} waiting */
+function waitingHeadline(waiting) {
+  return waiting.length === 1 && waiting[0].summary.length <= HEADLINE_LENGTH ? waiting[0].summary : 'Not everything is everywhere';
+}
+
+/** @param {ReviewReport} report */
+function waitingList(report) {
+  if (!report.waiting) return null;
+  const away = report.hosts.filter(isAway).map((host) => host.name);
+  if (!report.waiting.length) {
+    return section('Waiting', '', empty(away.length ? `Nothing is waiting, as of the last word from ${away.join(', ')}.`
+      : 'Nothing is waiting: everything is everywhere that it belongs.'));
+  }
+  const detail = (/** @type {Waiting} */ item) => (item.changes ? `${item.what} (${item.why})` : !item.summary.includes(item.why) && item.why);
+  return section('Waiting', 'What has not got everywhere', h('ul.card.lines.waits', {}, report.waiting.map((item) => h('li', {},
+    chip((item.held ? 'red' : 'amber') + '.outcome', item.held ? 'held' : 'waiting'),
+    h('div.grow', {}, h('strong', {}, prose(item.summary)), detail(item) && h('p.muted', {}, detail(item)), h('p', {}, prose(item.next)))))));
 }
 
 /** @param {UnjudgedGuard[]} guards */
@@ -46,22 +69,25 @@ function unjudgedGuards(guards) {
 
 /** @param {HostStatus} host @param {ReviewReport} report */
 function hostCard(host, report) {
+  const waits = [host.held && host.held + ' held', host.waiting && host.waiting + ' waiting'].filter(Boolean).join(', ');
   let health = chip('green', '✓ Green');
   if (!host.reported) health = chip('amber', '? No word yet');
   else if (host.online && host.problem) health = chip('amber', '? Cannot judge');
   else if (!host.green) health = chip('red', '✗ ' + count(host.failures, 'failure'));
   else if (isAway(host) || host.file || state.problem) health = chip('grey', 'Was green');
   else if (report.unjudgedGuards.some((guard) => guard.hosts.includes(host.name))) health = chip('amber', '? Not all judged');
+  else if (waits) health = chip('amber', waits);
   /** @type {Child} */
   let age = [host.file ? 'From a file, made ' : 'Offline, seen ', ago(host.seen)];
   if (host.predicted) age = 'Predicted from a stock profile';
   else if (host.self) age = 'This host';
   else if (host.online) age = state.readOnly || state.problem ? ['Answered ', ago(report.time)] : 'Online';
-  const differs = host.tree && report.hosts[0].tree && host.tree !== report.hosts[0].tree;
+  const differs = host.file && host.tree !== report.hosts[0].tree;
   return h('article.card.host', {},
     h('div.host-head', {}, h('h3', {}, host.name), health),
     h('p', {}, [host.simulated && 'Simulated', SYSTEMS[host.os], host.client && '· client ' + host.client, host.optional && '· optional'].filter(Boolean).join(' ')),
-    h('p.muted', {}, age, host.warnings > 0 && ' · ' + count(host.warnings, 'warning').replace(' ', '\u00a0'), differs && ' · files differ'),
+    h('p.muted', {}, age, host.warnings > 0 && ' · ' + count(host.warnings, 'warning').replace(' ', '\u00a0'), differs && ' · files differ',
+      waits && health.textContent !== waits && ' · ' + waits.replace(/(\d) /g, '$1\u00a0')),
     isAway(host) && h('p.problem', {}, prose(host.problem ?? '')));
 }
 
@@ -134,9 +160,9 @@ function lastGates(report) {
   if (!report.gates.length) return section('Last gates', '', empty(prose('This host has proposed no change yet. `hsync gate` does.')));
   const tone = (/** @type {string} */ word) => (word === 'green' || word === 'red' ? word : 'amber');
   return section('Last gates', '', h('ul.card.lines', {}, report.gates.map((gate) => h('li', {},
-    chip(tone(gate.outcome) + '.outcome', gate.outcome.replace('-', ' ')),
+    chip(tone(gate.outcome) + '.outcome', gate.outcome.replace('-', ' '), gate.tree && 'Tree ' + gate.tree.slice(0, 12)),
     h('span.grow', {}, gate.source || 'This harness', ' ', h('span.muted', {}, gate.override ?? gate.problem ??
       grouped(Object.keys(gate.hosts), (name) => gate.hosts[name]).filter(([status]) => status !== 'green')
         .map(([status, names]) => `${status} on ${names.join(', ')}`).join('; '))),
-    h('code.muted.wide', {}, gate.tree?.slice(0, 12)), h('span.muted', {}, ago(gate.time))))));
+    h('span.muted', {}, ago(gate.time))))));
 }

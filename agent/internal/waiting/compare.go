@@ -12,10 +12,17 @@ import (
 	"hsync/snapshots"
 )
 
-// difference is a file, or one setting in it, that is not the same on the hosts where it belongs.
-type difference struct {
+// part is a file, or one setting in it.
+type part struct {
 	path    string
 	setting diffing.Setting
+}
+
+// difference is a part that is not the same on the hosts where it belongs.
+type difference struct {
+	part
+	// settings is nil for a whole file.
+	settings *settingsVersions
 	// edited have changed it since their last sync. lacking are to get it, and sources can give it.
 	edited, lacking, sources []*Host
 }
@@ -26,6 +33,15 @@ func (d difference) name() string {
 		return d.setting.Key
 	}
 	return nameOf(d.path)
+}
+
+// isGoneOn reports whether a host has removed or emptied the part.
+func (d difference) isGoneOn(h *Host) bool {
+	id := h.Tree.Get(d.path).ID
+	if d.settings != nil {
+		return d.settings.valueIn(id, d.setting) == settingValue{changed: true}
+	}
+	return id.IsZero() || id == snapshots.Sum(nil)
 }
 
 func nameOf(path string) string {
@@ -106,7 +122,7 @@ func (c *comparison) baseOf(h *Host) snapshots.Tree {
 }
 
 func (c *comparison) compareFile(path string, sides []side) {
-	at, agreed := difference{path: path}, c.agreed.Get(path)
+	at, agreed := difference{part: part{path: path}}, c.agreed.Get(path)
 	c.differences = appendIfDiffers(c.differences, at, agreed, sides, func(e snapshots.Entry) snapshots.ID { return e.ID })
 	sides = slices.DeleteFunc(sides, func(s side) bool { return s.now.IsZero() || s.host.OS == facts.Windows })
 	c.differences = appendIfDiffers(c.differences, at, agreed, sides, func(e snapshots.Entry) bool { return e.Exec })
@@ -126,27 +142,32 @@ func (c *comparison) compareSettings(path string, sides []side) bool {
 			settings[setting] = true
 		}
 	}
+	apart := map[*Host][]diffing.Setting{}
+	for _, s := range sides {
+		apart[s.host] = versions.apartOn(s.host, sides)
+	}
 	for _, setting := range slices.SortedFunc(maps.Keys(settings), diffing.Setting.Compare) {
-		c.differences = appendIfDiffers(c.differences, difference{path: path, setting: setting}, agreed, sides, func(e snapshots.Entry) settingValue {
-			changes, _ := versions.changesIn(e.ID) // An old version that is lost counts as the agreed one.
-			return changes[setting]
+		concerned := slices.DeleteFunc(slices.Clone(sides), func(s side) bool {
+			return slices.ContainsFunc(apart[s.host], func(own diffing.Setting) bool { return own.Covers(setting) })
 		})
+		at := difference{part: part{path, setting}, settings: versions}
+		c.differences = appendIfDiffers(c.differences, at, agreed, concerned, func(e snapshots.Entry) settingValue { return versions.valueIn(e.ID, setting) })
 	}
 	return true
 }
 
-// appendIfDiffers works out which way one part of a file has to go. part reads it from a version of the file.
-func appendIfDiffers[V comparable](all []difference, d difference, agreedEntry snapshots.Entry, sides []side, part func(snapshots.Entry) V) []difference {
+// appendIfDiffers works out which way one part of a file has to go. read takes it from a version of the file.
+func appendIfDiffers[V comparable](all []difference, d difference, agreedEntry snapshots.Entry, sides []side, read func(snapshots.Entry) V) []difference {
 	type version struct {
 		*Host
 		holds, base V
 	}
-	agreed := part(agreedEntry)
+	agreed := read(agreedEntry)
 	versions := make([]version, len(sides))
 	for i, s := range sides {
-		versions[i] = version{s.host, part(s.now), part(s.base)}
-		if s.wrote != s.seen && part(s.now) == part(s.seen) {
-			versions[i].holds = part(s.wrote)
+		versions[i] = version{s.host, read(s.now), read(s.base)}
+		if s.wrote != s.seen && read(s.now) == read(s.seen) {
+			versions[i].holds = read(s.wrote)
 		}
 	}
 	if !slices.ContainsFunc(versions, func(v version) bool { return v.holds != versions[0].holds }) {

@@ -6,111 +6,146 @@ import (
 
 	"hsync/agent/internal/wire"
 	"hsync/diffing"
+	"hsync/internal/textual"
+	"hsync/snapshots"
 )
 
-// stillStanding keeps those of the last sync's waits whose reason is still there.
-func (f Fleet) stillStanding(differences []difference) []wire.Wait {
-	return slices.DeleteFunc(slices.Clone(f.Left), func(wait wire.Wait) bool {
+// hold is a wait, and the differences that it accounts for.
+type hold struct {
+	wire.Wait
+	differences []difference
+}
+
+// holds has the waits whose reason is still there.
+func (f Fleet) holds(differences []difference) (all []hold) {
+	for _, wait := range f.Present {
+		all = append(all, hold{Wait: wait})
+	}
+	for _, wait := range f.Left {
 		saidAfresh := slices.ContainsFunc(f.Present, func(present wire.Wait) bool {
 			return present.Cause == wait.Cause && present.What == wait.What && slices.Equal(present.Hosts, wait.Hosts)
 		})
-		return saidAfresh || !f.stands(wait, within(wait, differences))
-	})
-}
-
-func (f Fleet) stands(wait wire.Wait, differences []difference) bool {
-	named := func(h *Host) bool { return len(wait.Hosts) == 0 || slices.Contains(wait.Hosts, h.Name) }
-	if wait.Cause == wire.Unsent || wait.Cause == wire.Blocked {
-		hides := func(h *Host) bool {
-			return named(h) && (h.Tree.Hides(wait.What) || slices.ContainsFunc(wait.Paths, h.Tree.Hides))
-		}
-		if hidden := slices.ContainsFunc(f.withFiles(), hides); hidden || wait.Cause == wire.Unsent {
-			return hidden
+		if h, stands := f.holdOf(wait, differences); stands && !saidAfresh {
+			all = append(all, h)
 		}
 	}
-	if slices.ContainsFunc(differences, func(d difference) bool { return editedSince(wait, d) }) {
-		return false
-	}
-	return slices.ContainsFunc(differences, func(d difference) bool {
-		// Damage is in a host's own edits, so it ends when those are taken back.
-		return slices.ContainsFunc(d.edited, named) || wait.Cause != wire.Damaged && slices.ContainsFunc(d.lacking, named)
-	})
+	return all
 }
 
-// editedSince reports whether some host now offers a file that the sync did not see.
-func editedSince(wait wire.Wait, d difference) bool {
-	if !slices.Contains(wait.Paths, d.path) || len(wait.Versions) == 0 {
-		return false
+func (f Fleet) holdOf(wait wire.Wait, differences []difference) (h hold, stands bool) {
+	h.Wait = wait
+	if h.isWholeHost() {
+		return h, slices.ContainsFunc(differences, h.involves)
 	}
-	return slices.ContainsFunc(d.edited, func(h *Host) bool {
-		id := h.Tree.Get(d.path).ID
-		return h.sends() && !id.IsZero() && !slices.Contains(wait.Versions, id)
-	})
-}
-
-// within keeps the differences that a wait is about.
-func within(wait wire.Wait, differences []difference) (kept []difference) {
-	if isWholeHost(wait) {
-		return differences
-	}
-	covered := newCoverage()
-	covered.add(wait)
+	paths := map[string]bool{}
+	mark(paths, wait.Paths)
+	var since []difference
 	for _, d := range differences {
-		if covered.has(d) {
-			kept = append(kept, d)
+		switch {
+		case !paths[d.path] && !h.namesKey(d.setting):
+		case h.editedSince(d):
+			since = append(since, d)
+		default:
+			h.differences = append(h.differences, d)
 		}
 	}
-	return kept
+	if wait.Cause == wire.Unsent || wait.Cause == wire.Blocked {
+		hides := func(host *Host) bool { return h.isAt(host) && host.Tree.Hides(wait.What) }
+		if hidden := slices.ContainsFunc(f.withFiles(), hides); hidden || wait.Cause == wire.Unsent {
+			return h, hidden
+		}
+	}
+	// A new entry of a list, beside one that is still held, is a change of its own.
+	altersHeld := func(d difference) bool {
+		return d.setting.Entry == "" || !slices.ContainsFunc(h.differences, func(held difference) bool { return held.setting.Key == d.setting.Key })
+	}
+	return h, !slices.ContainsFunc(since, altersHeld) && slices.ContainsFunc(h.differences, h.involves)
 }
 
-func isWholeHost(wait wire.Wait) bool {
-	return (wait.Cause == wire.Damaged || wait.Cause == wire.Paused) && len(wait.Paths)+len(wait.Settings) == 0
+func (h hold) isWholeHost() bool { return h.Cause == wire.Paused || h.What == everything }
+
+func (h hold) isAt(host *Host) bool { return len(h.Hosts) == 0 || slices.Contains(h.Hosts, host.Name) }
+
+func (h hold) namesKey(setting diffing.Setting) bool {
+	return setting.Key != "" && slices.ContainsFunc(h.Settings, func(key string) bool {
+		held := diffing.Setting{Key: strings.TrimSuffix(key, "[]")}
+		return held.Covers(setting) || setting.Covers(held)
+	})
 }
 
-func (f Fleet) itemOf(wait wire.Wait, differences []difference) Item {
-	hosts := append([]string{}, wait.Hosts...)
-	item := Item{Cause: wait.Cause, What: wait.What, Hosts: hosts, For: hosts, Why: wait.Why, Next: wait.Next, Held: true}
+// involves reports whether a host where the trouble lies has still to send or get something. Damage is in a host's own
+// losses, so it ends when those are back.
+func (h hold) involves(d difference) bool {
+	if h.Cause == wire.Damaged {
+		return slices.ContainsFunc(d.edited, func(host *Host) bool { return h.isAt(host) && d.isGoneOn(host) })
+	}
+	return slices.ContainsFunc(d.edited, h.isAt) || slices.ContainsFunc(d.lacking, h.isAt)
+}
+
+// editedSince reports whether some host now offers what the sync did not see.
+func (h hold) editedSince(d difference) bool {
+	return len(h.Versions) > 0 && slices.ContainsFunc(d.edited, func(host *Host) bool {
+		now := host.Tree.Get(d.path).ID
+		if !host.sends() || slices.Contains(h.Versions, now) {
+			return false
+		}
+		return d.settings == nil || !slices.ContainsFunc(h.Versions, func(then snapshots.ID) bool { return d.settings.agree(now, then, d.setting) })
+	})
+}
+
+func (f Fleet) itemOf(h hold) Item {
+	hosts := append([]string{}, h.Hosts...)
+	item := Item{Cause: h.Cause, What: h.What, Hosts: hosts, For: hosts, Why: asClause(h.Why), Next: h.Next, Held: true}
+	lacking := map[*Host]bool{}
+	for _, d := range h.differences {
+		mark(lacking, d.lacking)
+	}
+	if len(lacking) > 0 {
+		item.For = f.namesIn(lacking)
+	}
 	switch {
-	case isWholeHost(wait):
-		item.Summary = "sync with " + list(hosts) + " held: " + wait.Why
-	case len(wait.Paths)+len(wait.Settings) == 0:
-		item.Summary = wait.What + " waiting for " + list(hosts) + ": " + wait.Why
-		item.Held = false
+	case h.isWholeHost():
+		item.Summary = "sync with " + list(hosts) + " held: " + item.Why
+	case len(h.Paths)+len(h.Settings) == 0 && h.Cause != wire.Conflicts && h.Cause != wire.Damaged:
+		item.Summary, item.Held = h.What+" waiting for "+aFew(hosts)+": "+item.Why, false
+	case h.Cause != wire.Conflicts && !mentionsAny(item.Why, hosts):
+		item.Summary = h.What + " held for " + aFew(hosts) + ": " + item.Why
 	default:
-		item.Summary = wait.What + " held: " + wait.Why
-		lacking := map[*Host]bool{}
-		for _, d := range within(wait, differences) {
-			mark(lacking, d.lacking)
-		}
-		if len(lacking) > 0 {
-			item.For = f.namesIn(lacking)
-		}
+		item.Summary = h.What + " held: " + item.Why
 	}
 	return item
 }
 
-// coverage is what some waits are about, so that none of it is counted again.
+// asClause fits a sentence in after a colon. A first word that may be a name keeps its case.
+func asClause(sentence string) string {
+	if first, rest, _ := strings.Cut(sentence, " "); textual.Among(first, "A An It Its No On The This What") {
+		sentence = strings.ToLower(first) + " " + rest
+	}
+	return strings.TrimSuffix(sentence, ".")
+}
+
+func mentionsAny(text string, names []string) bool {
+	return slices.ContainsFunc(strings.Fields(text), func(word string) bool { return slices.Contains(names, strings.Trim(word, ".,:;()")) })
+}
+
+// coverage is what some holds account for, so that none of it is counted again.
 type coverage struct {
 	hosts, paths map[string]bool
-	settings     []diffing.Setting
+	parts        map[part]bool
 }
 
-func newCoverage() *coverage { return &coverage{hosts: map[string]bool{}, paths: map[string]bool{}} }
-
-func (c *coverage) add(wait wire.Wait) {
-	if isWholeHost(wait) {
-		mark(c.hosts, wait.Hosts)
+func coverageOf(holds []hold) coverage {
+	c := coverage{map[string]bool{}, map[string]bool{}, map[part]bool{}}
+	for _, h := range holds {
+		if h.isWholeHost() {
+			mark(c.hosts, h.Hosts)
+		}
+		mark(c.paths, h.Paths)
+		for _, d := range h.differences {
+			c.parts[d.part] = true
+		}
 	}
-	mark(c.paths, wait.Paths)
-	for _, key := range wait.Settings {
-		c.settings = append(c.settings, diffing.Setting{Key: strings.TrimSuffix(key, "[]")})
-	}
-}
-
-func (c *coverage) has(d difference) bool {
-	return c.paths[d.path] || d.setting.Key != "" && slices.ContainsFunc(c.settings, func(held diffing.Setting) bool {
-		return held.Covers(d.setting) || d.setting.Covers(held)
-	})
+	return c
 }
 
 func mark[T comparable](set map[T]bool, members []T) {

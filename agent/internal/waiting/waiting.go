@@ -33,6 +33,8 @@ type Host struct {
 	Base   snapshots.Tree
 	Round  uint64
 	wire.Standing
+	// Concerning, which may be nil, gives settings without those in which the host has no say.
+	Concerning func(settings []byte) []byte
 }
 
 // Fleet is all that the answer follows from.
@@ -85,18 +87,19 @@ func List(f Fleet) []Item {
 	items := []Item{}
 	hosts := f.withFiles()
 	differences := f.compare(hosts)
-	covered := newCoverage()
-	for _, wait := range slices.Concat(f.Present, f.stillStanding(differences)) {
-		items = append(items, f.itemOf(wait, differences))
-		covered.add(wait)
+	holds := f.holds(differences)
+	for _, h := range holds {
+		items = append(items, f.itemOf(h))
 	}
+	covered := coverageOf(holds)
 	if len(covered.hosts) > 0 {
 		hosts = slices.DeleteFunc(hosts, func(h *Host) bool { return covered.hosts[h.Name] })
 		differences = f.compare(hosts)
 	}
+	differences = slices.DeleteFunc(differences, func(d difference) bool { return covered.parts[d.part] })
 	items = append(items, f.withheld(hosts, covered)...)
 	items = append(items, lackingValues(hosts)...)
-	items = append(items, f.undelivered(slices.DeleteFunc(differences, covered.has))...)
+	items = append(items, f.undelivered(differences)...)
 	return append(items, f.unheard()...)
 }
 

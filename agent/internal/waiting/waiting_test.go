@@ -87,8 +87,8 @@ const withHook = `{"model": "opus", "hooks": {"Stop": [{"hooks": [{"type": "comm
 func (s *scene) holdDing() {
 	s.write(s.mac, files{"hooks/ding.sh": "osascript", "settings.json": withHook})
 	s.Left = []wire.Wait{{
-		Cause: wire.Breaks, What: "hook/ding", Hosts: []string{"pc"}, Why: "osascript is not on Windows", Next: "Mend it.",
-		Paths: []string{"hooks/ding.sh"}, Settings: []string{"hooks.Stop[]"}, Versions: []snapshots.ID{s.entry("osascript").ID},
+		Cause: wire.Breaks, What: "hook/ding", Hosts: []string{"pc"}, Why: "osascript is not on Windows.", Next: "Mend it.",
+		Paths: []string{"hooks/ding.sh"}, Settings: []string{"hooks.Stop[]"}, Versions: []snapshots.ID{{}, s.entry("osascript").ID, s.entry(withHook).ID},
 	}}
 }
 
@@ -103,7 +103,7 @@ func (s *scene) lackToken() {
 }
 
 func TestWhatWaits(t *testing.T) {
-	const ding, token = "hook/ding held: osascript is not on Windows", "pc lacks the value of env.TOKEN"
+	const ding, token = "hook/ding held for pc: osascript is not on Windows", "pc lacks the value of env.TOKEN"
 	for name, c := range map[string]struct {
 		happens func(s *scene)
 		want    []string
@@ -161,6 +161,11 @@ func TestWhatWaits(t *testing.T) {
 			s.rule("[files]\nignore = [\"skills/draft/\"]\n[[only]]\nos = \"macos\"\npaths = [\"rules/mac.md\"]\n[[only]]\nhost = \"mac\"\nkeys = [\"model\"]\n")
 			s.write(s.mac, files{"rules/mac.md": "mac", "skills/draft/SKILL.md": "draft", "settings.json": `{}`})
 		}, nil},
+		"a key in which one host has no say": {func(s *scene) {
+			s.pc.Concerning = func([]byte) []byte { return nil }
+			s.write(s.pc, files{"settings.json": `{}`})
+			s.write(s.mac, files{"settings.json": `{"model": "haiku"}`})
+		}, []string{"1 change waiting for box [model]"}},
 		"the execute bit is nothing to Windows": {func(s *scene) {
 			s.mac.Tree = s.mac.Tree.With("CLAUDE.md", snapshots.Entry{ID: s.entry("one").ID, Exec: true})
 			s.pc.Tree = s.pc.Tree.With("skills/notes/SKILL.md", snapshots.Entry{ID: s.entry("notes").ID, Exec: true})
@@ -199,6 +204,14 @@ func TestWhatWaits(t *testing.T) {
 			s.holdDing()
 			s.write(s.mac, files{"hooks/ding.sh": "printf"})
 		}, []string{"2 changes waiting for box and pc [hooks.Stop hooks/ding.sh]"}},
+		"a held setting is edited": {func(s *scene) {
+			s.holdDing()
+			s.write(s.mac, files{"settings.json": strings.Replace(withHook, `"ding"`, `"ding --quiet"`, 1)})
+		}, []string{"2 changes waiting for box and pc [hooks.Stop hooks/ding.sh]"}},
+		"other settings are edited beside a held one": {func(s *scene) {
+			s.holdDing()
+			s.write(s.mac, files{"settings.json": strings.NewReplacer("opus", "haiku", `"ding"}`, `"ding"}, {"command": "log"}`).Replace(withHook)})
+		}, []string{ding, "2 changes waiting for box and pc [hooks.Stop model]"}},
 		"a held change is taken back": {func(s *scene) {
 			s.holdDing()
 			s.mac.Tree = s.mac.Base
@@ -216,10 +229,13 @@ func TestWhatWaits(t *testing.T) {
 			s.write(s.mac, files{"CLAUDE.md": "two"})
 			s.Left = []wire.Wait{{Cause: wire.Damaged, What: everything, Hosts: []string{"pc"}, Why: "it lost its settings"}}
 		}, []string{"sync with pc held: it lost its settings", "1 change waiting for box [CLAUDE.md]"}},
-		"the damage is undone": {func(s *scene) {
-			s.write(s.mac, files{"CLAUDE.md": "two"})
+		"the damage is undone, and the host edited": {func(s *scene) {
+			s.write(s.pc, files{"CLAUDE.md": "two"})
 			s.Left = []wire.Wait{{Cause: wire.Damaged, What: everything, Hosts: []string{"pc"}}}
-		}, []string{"1 change waiting for box and pc [CLAUDE.md]"}},
+		}, []string{"1 change waiting for mac and box [CLAUDE.md]"}},
+		"what a client lacks": {func(s *scene) {
+			s.Present = []wire.Wait{{Cause: "uninstalled", What: "mcp/db", Hosts: []string{"pc"}, Why: "It is not installed.", Next: "Install it."}}
+		}, []string{"mcp/db waiting for pc: it is not installed"}},
 		"what is known to hold now needs no difference, and is said once": {func(s *scene) {
 			s.Present = []wire.Wait{{Cause: wire.Paused, What: everything, Hosts: []string{"mac"}, Why: "git is rebasing"}}
 			s.Left = s.Present

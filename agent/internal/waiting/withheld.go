@@ -15,7 +15,7 @@ type obstacle struct{ why, next string }
 const orIgnore = "or list it under ignore in hsync.toml."
 
 // withheld lists the files that a host would send if it could, a line for each obstacle.
-func (f Fleet) withheld(hosts []*Host, covered *coverage) (items []Item) {
+func (f Fleet) withheld(hosts []*Host, covered coverage) (items []Item) {
 	for _, h := range hosts {
 		var order []obstacle
 		files, wanting := map[obstacle][]string{}, map[obstacle]map[*Host]bool{}

@@ -52,7 +52,7 @@ type HostStatus struct {
 	ClientUpdate *ClientUpdate `json:"clientUpdate,omitempty"`
 	// Lacking names the values in settings that stayed on other hosts.
 	Lacking []string `json:"lacking,omitempty"`
-	// Waiting counts the changes that it has yet to get, and Held what is held back from it or because of it.
+	// Waiting counts the changes that it has yet to get, and Held the held ones in which it has a part.
 	Waiting int `json:"waiting,omitempty"`
 	Held    int `json:"held,omitempty"`
 	// FilesUnknown is set when what it has yet to get cannot be told.

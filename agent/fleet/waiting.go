@@ -47,10 +47,13 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 	f.Present = append(f.Present, waitsInDigests(all)...)
 	for _, heard := range all {
 		digest := heard.Digest
+		if !heard.Self && (!heard.answered() || heard.Outdated) {
+			digest = sv.Digests.WithLanding(heard.Host.ID, digest)
+		}
 		host := waiting.Host{
 			Name: heard.Host.Name, OS: digest.Facts.OS, Role: roles[heard.Host.ID], Optional: heard.Host.Optional,
 			Awake: heard.Self || heard.answered(), Seen: heard.Seen,
-			Reported: digest.Format > 0, Results: digest.Results, Synced: !digest.Round.IsZero(), Standing: digest.Standing,
+			Reported: !digest.Tree.IsZero(), Results: digest.Results, Synced: !digest.Round.IsZero(), Standing: digest.Standing,
 		}
 		if tree, err := sv.State.Objects.ReadTree(digest.Tree); err == nil && host.Reported {
 			host.Tree = tree
@@ -115,7 +118,7 @@ func markWaiting(hosts []HostStatus, items []Waiting) {
 	for i, host := range hosts {
 		for _, item := range items {
 			switch concerned := slices.Contains(item.For, host.Name); {
-			case item.Held && (concerned || slices.Contains(item.Hosts, host.Name)):
+			case item.Held && slices.Contains(slices.Concat(item.For, item.Hosts, item.From), host.Name):
 				hosts[i].Held++
 			case concerned && item.Cause == waiting.Unheard:
 				hosts[i].FilesUnknown = true

@@ -148,3 +148,38 @@ func TestAWithheldFileWaitsOnEveryHost(t *testing.T) {
 		}
 	})
 }
+
+func TestAHostThatSleepsRightAfterASyncHasIt(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, _, pc := trio(t)
+		wantWaiting(t, mac)
+		mac.Write(NewRule)
+		mac.MustSync()
+		pc.Stopped.Store(true)
+		wantWaiting(t, mac)
+
+		pc.Stopped.Store(false)
+		Must(t, pc.Survey.Ledger.Forget())
+		pc.Remove("rules/new.md")
+		wantWaiting(t, mac, "rule/new for pc")
+		pc.Stopped.Store(true)
+		wantWaiting(t, mac, "rule/new for pc")
+	})
+}
+
+func TestEveryHostListsAHeldChangeUntilItIsMended(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, box, pc := trio(t)
+		mac.Write(Merge(NotForWindows, NewRule))
+		mac.Sync(syncer.Options{})
+		for _, m := range []*Machine{mac, box, pc} {
+			report, err := m.Survey.Status(t.Context())
+			Must(t, err)
+			if len(report.Waiting) != 1 || !report.Waiting[0].Held || !slices.Equal(report.Waiting[0].Hosts, []string{"pc"}) {
+				t.Fatalf("on %s: %+v", m.Name, report.Waiting)
+			}
+		}
+		mac.Remove("skills/notes/aux.md")
+		wantWaiting(t, box)
+	})
+}

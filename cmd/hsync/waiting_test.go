@@ -44,4 +44,13 @@ func TestStatusAndTheHooksSayWhatIsWaiting(t *testing.T) {
 	mac.run(0, "sync", "--yes")
 	mac.awaitFleet("green")
 	saysAll(t, mac.hook("session-start", payload{}))
+
+	// A sync that holds its only change writes nothing, and no digest comes of it.
+	mac.write(files{"skills/later/aux.md": "A name that Windows keeps.\n"})
+	mac.awaitStatusLine("1 change waiting for pc")
+	mac.run(1, "sync", "--yes")
+	for _, h := range []*host{mac, pc} {
+		h.run(0, "status").says("✗ skill", " held").omits("✓", "change waiting")
+		eventually(t, "the status line says what is held", func() bool { return strings.Contains(h.hook("statusline", payload{}), " held") })
+	}
 }

@@ -96,10 +96,12 @@ func (h hold) editedSince(d difference) bool {
 func (f Fleet) itemOf(h hold) Item {
 	hosts := append([]string{}, h.Hosts...)
 	item := Item{Cause: h.Cause, What: h.What, Hosts: hosts, For: hosts, Why: asClause(h.Why), Next: h.Next, Held: true}
-	lacking := map[*Host]bool{}
+	lacking, edited := map[*Host]bool{}, map[*Host]bool{}
 	for _, d := range h.differences {
 		mark(lacking, d.lacking)
+		mark(edited, d.edited)
 	}
+	item.From = f.namesIn(edited)
 	if len(lacking) > 0 {
 		item.For = f.namesIn(lacking)
 	}
@@ -109,7 +111,7 @@ func (f Fleet) itemOf(h hold) Item {
 	case len(h.Paths)+len(h.Settings) == 0 && h.Cause != wire.Conflicts && h.Cause != wire.Damaged:
 		item.Summary, item.Held = h.What+" waiting for "+aFew(hosts)+": "+item.Why, false
 	case h.Cause != wire.Conflicts && !mentionsAny(item.Why, hosts):
-		item.Summary = h.What + " held for " + aFew(hosts) + ": " + item.Why
+		item.Summary = h.What + " held by " + aFew(hosts) + ": " + item.Why
 	default:
 		item.Summary = h.What + " held: " + item.Why
 	}

@@ -97,7 +97,7 @@ func (f Fleet) describe(d *delivery) Item {
 	to := map[*Host]bool{}
 	mark(to, d.to)
 	hosts, sources, changes := f.namesIn(to), f.namesIn(d.sources), slices.Sorted(maps.Keys(d.changes))
-	item := Item{Cause: Unsynced, What: aFew(changes), Hosts: hosts, For: hosts, Changes: changes, Next: "Run `hsync sync`."}
+	item := Item{Cause: Unsynced, What: aFew(changes), Hosts: hosts, For: hosts, From: sources, Changes: changes, Next: "Run `hsync sync`."}
 	item.Summary = fmt.Sprintf("%s waiting for %s", counted(len(changes), "change"), aFew(hosts))
 	switch d.reason {
 	case noSyncSince:

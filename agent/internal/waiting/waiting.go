@@ -60,8 +60,10 @@ type Item struct {
 	// Hosts are those where the trouble lies, and For those that go without it meanwhile.
 	Hosts []string `json:"hosts"`
 	For   []string `json:"for"`
-	Why   string   `json:"why"`
-	Next  string   `json:"next"`
+	// From are those that have it, where that is known.
+	From []string `json:"from,omitempty"`
+	Why  string   `json:"why"`
+	Next string   `json:"next"`
 	// Changes names in full what is only still to be delivered. Summary then has neither What nor Why.
 	Changes []string `json:"changes,omitempty"`
 	// Held is set when it stays behind until the owner acts.
@@ -125,7 +127,7 @@ func (f Fleet) unheard() (items []Item) {
 		}
 		item := Item{Cause: Unheard, What: everything, Hosts: []string{h.Name}, For: []string{h.Name}}
 		item.Why = "it has never reported"
-		item.Next = "Start the agent on " + h.Name + ", with `hsync service install` or `hsync agent`."
+		item.Next = "Bring " + h.Name + " within reach, with its agent running."
 		if h.Reported {
 			item.Why = "its list of files has not arrived"
 			item.Next = "Run `hsync status` again while " + h.Name + " is awake."

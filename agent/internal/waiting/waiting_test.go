@@ -103,7 +103,7 @@ func (s *scene) lackToken() {
 }
 
 func TestWhatWaits(t *testing.T) {
-	const ding, token = "hook/ding held for pc: osascript is not on Windows", "pc lacks the value of env.TOKEN"
+	const ding, token = "hook/ding held by pc: osascript is not on Windows", "pc lacks the value of env.TOKEN"
 	for name, c := range map[string]struct {
 		happens func(s *scene)
 		want    []string

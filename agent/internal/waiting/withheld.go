@@ -20,6 +20,9 @@ func (f Fleet) withheld(hosts []*Host, covered coverage) (items []Item) {
 		var order []obstacle
 		files, wanting := map[obstacle][]string{}, map[obstacle]map[*Host]bool{}
 		for path, entry := range h.Tree.Unknown() {
+			if entry.Unknown == "ignored" { // It was synced once, and now stays at the owner's word.
+				continue
+			}
 			found, hasContent := obstacleAt(h, path, entry.Unknown)
 			others := f.receivers(h, path)
 			// A link that leads nowhere has nothing to send, and matters only if it stands in a file's place.

@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"hsync/agent/internal/digests"
@@ -25,8 +26,8 @@ func (sv *Survey) ownWaits() (left, present []wire.Wait) {
 	return sv.Ledger.Waiting(), nil
 }
 
-// waitsInDigests are those that follow from the digests, beyond their files. A host never heard from has no Format.
-func waitsInDigests([]Heard) []wire.Wait {
+// waitsInDigests are those that follow from the digests, beyond their files. It takes this host's.
+func (sv *Survey) waitsInDigests(wire.Digest) []wire.Wait {
 	return nil
 }
 
@@ -44,10 +45,11 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		Accepted: sv.acceptedDifferences(all, rules), Now: time.Now(),
 	}
 	f.Left, f.Present = sv.ownWaits()
-	f.Present = append(f.Present, waitsInDigests(all)...)
 	for _, heard := range all {
 		digest := heard.Digest
-		if !heard.Self && (!heard.answered() || heard.Outdated) {
+		if heard.Self {
+			f.Present = append(f.Present, sv.waitsInDigests(digest)...)
+		} else if !heard.answered() || heard.Outdated {
 			digest = sv.Digests.WithLanding(heard.Host.ID, digest)
 		}
 		host := waiting.Host{
@@ -61,6 +63,7 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		host.Round, host.Base = sv.Digests.Base(digest)
 		f.Hosts = append(f.Hosts, host)
 	}
+	slices.SortFunc(f.Hosts, func(a, b waiting.Host) int { return strings.Compare(a.Name, b.Name) }) // Every host says the same.
 	return waiting.List(f)
 }
 

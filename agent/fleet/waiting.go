@@ -20,21 +20,27 @@ import (
 // Waiting is something that has not got everywhere that it belongs.
 type Waiting = waiting.Item
 
-// ownWaits are those that this host knows of apart from the digests. Whatever is added here, the health note and the
-// review page follow.
-func (sv *Survey) ownWaits() (left, present []wire.Wait) {
-	return sv.Ledger.Waiting(), nil
+// presentWaits is the place for whatever else holds now, beyond the hosts' files. It takes this host's digest.
+func (sv *Survey) presentWaits(own wire.Digest) (waits []wire.Wait) {
+	if own.Round.IsZero() {
+		return waits
+	}
+	if pause := sv.Ledger.Paused(); pause != nil {
+		waits = append(waits, *pause)
+	}
+	return waits
 }
 
-// waitsInDigests are those that follow from the digests, beyond their files. It takes this host's.
-func (sv *Survey) waitsInDigests(wire.Digest) []wire.Wait {
-	return nil
+// leftWaits are those of the last sync. Whether git still pauses this host is known afresh.
+func (sv *Survey) leftWaits(rules *policy.Policy) []wire.Wait {
+	return slices.DeleteFunc(sv.Ledger.Waiting(), func(wait wire.Wait) bool {
+		return wait.Cause == wire.Paused && slices.Contains(wait.Hosts, sv.State.Member.Name()) && !sv.State.Policy.OwnScope(rules).Unaccepted()
+	})
 }
 
-// HashOwnWaits changes whenever Waiting may give another answer for the same digests.
+// HashOwnWaits changes when Waiting has another answer for the same digests: after a sync, or on another day.
 func (sv *Survey) HashOwnWaits() snapshots.ID {
-	left, present := sv.ownWaits()
-	return wire.Hash([]any{left, present, time.Now().YearDay()})
+	return wire.Hash([]any{sv.Ledger.Waiting(), sv.Ledger.PauseSigns().Found, time.Now().YearDay()})
 }
 
 // Waiting says what has not got everywhere. It asks no host.
@@ -42,13 +48,12 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 	roles, _ := syncing.Roles(sv.State) // With a role in doubt every difference is shown, and a sync says why it stops.
 	f := waiting.Fleet{
 		Policy: rules, Travels: sv.State.Rules(rules, false), Get: sv.State.Objects.GetCurrent,
-		Accepted: sv.acceptedDifferences(all, rules), Now: time.Now(),
+		Accepted: sv.acceptedDifferences(all, rules), Left: sv.leftWaits(rules), Now: time.Now(),
 	}
-	f.Left, f.Present = sv.ownWaits()
 	for _, heard := range all {
 		digest := heard.Digest
 		if heard.Self {
-			f.Present = append(f.Present, sv.waitsInDigests(digest)...)
+			f.Present = sv.presentWaits(digest)
 		} else if !heard.answered() || heard.Outdated {
 			digest = sv.Digests.WithLanding(heard.Host.ID, digest)
 		}

@@ -106,6 +106,8 @@ func (f Fleet) itemOf(h hold) Item {
 		item.For = f.namesIn(lacking)
 	}
 	switch {
+	case h.isWholeHost() && mentionsAny(item.Why, hosts):
+		item.Summary = "sync held: " + item.Why
 	case h.isWholeHost():
 		item.Summary = "sync with " + list(hosts) + " held: " + item.Why
 	case len(h.Paths)+len(h.Settings) == 0 && h.Cause != wire.Conflicts && h.Cause != wire.Damaged:

@@ -87,7 +87,11 @@ const everything = "every change"
 // List gives what waits, with what needs the owner first. It is empty, and not nil, when nothing does.
 func List(f Fleet) []Item {
 	items := []Item{}
+	f.Hosts = slices.Clone(f.Hosts)
 	hosts := f.withFiles()
+	for _, h := range hosts {
+		h.withholdConflicted()
+	}
 	differences := f.compare(hosts)
 	holds := f.holds(differences)
 	for _, h := range holds {

@@ -191,6 +191,10 @@ func TestWhatWaits(t *testing.T) {
 		}, []string{"hooks/leak.sh held: it holds a secret on mac"}},
 		"a link to nothing in a file's place": {func(s *scene) { s.pc.Tree = s.pc.Tree.With("CLAUDE.md", snapshots.Entry{Unknown: "dangling"}) },
 			[]string{"CLAUDE.md held: it is no file on pc"}},
+		"conflict markers": {func(s *scene) {
+			s.write(s.mac, files{"CLAUDE.md": "both sides"})
+			s.mac.Results = []checks.Result{{ID: "file.conflict-markers", Path: "CLAUDE.md"}}
+		}, []string{"CLAUDE.md held: it has conflict markers on mac"}},
 		"settings that do not parse": {func(s *scene) {
 			s.pc.Tree = s.pc.Tree.With("settings.json", snapshots.Entry{Unknown: "withheld"})
 			s.pc.Results = []checks.Result{{ID: "settings.syntax", Path: "settings.json"}}

@@ -7,12 +7,25 @@ import (
 	"hsync/agent/internal/wire"
 	"hsync/checks"
 	"hsync/checks/portable"
+	"hsync/snapshots"
 )
 
 // obstacle is why a file does not leave its host, as said after "it", and what to do.
 type obstacle struct{ why, next string }
 
 const orIgnore = "or list it under ignore in hsync.toml."
+
+// withholdConflicted does as the host's offer would with a file that has newly got conflict markers.
+func (h *Host) withholdConflicted() {
+	for _, result := range h.Results {
+		if result.ID != "file.conflict-markers" || result.Project != "" {
+			continue
+		}
+		if id := h.Tree.Get(result.Path).ID; !id.IsZero() && id != h.Base.Get(result.Path).ID {
+			h.Tree = h.Tree.With(result.Path, snapshots.Entry{Unknown: "markers"})
+		}
+	}
+}
 
 // withheld lists the files that a host would send if it could, a line for each obstacle.
 func (f Fleet) withheld(hosts []*Host, covered coverage) (items []Item) {
@@ -68,6 +81,8 @@ func obstacleAt(h *Host, path, unknown string) (found obstacle, hasContent bool)
 		return obstacle{"holds a secret" + on, "Take the secret out, or if it is none, run `hsync share PATH` there."}, true
 	case code == "withheld":
 		return obstacle{"is withheld" + on, "`hsync fingerprint` there says why. Mend that, " + orIgnore}, true
+	case code == "markers":
+		return obstacle{"has conflict markers" + on, "Keep the side that you want, and delete the marker lines."}, true
 	case code == "too-large", code == "too-deep":
 		return obstacle{"is too large to leave " + h.Name, "Move it out of the harness, " + orIgnore}, true
 	case code == "unreadable":

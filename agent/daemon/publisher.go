@@ -111,6 +111,8 @@ func (p *publisher) run(ctx context.Context) {
 		case <-p.moved:
 			if p.isBehind() {
 				p.scan(ctx, true)
+			} else {
+				p.events.publish() // A sync that changed nothing may still have left something waiting.
 			}
 		case <-tick.C:
 			rejudge := p.clientChanged(ctx) || time.Since(p.judgedAt) >= rejudgeEvery

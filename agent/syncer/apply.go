@@ -45,11 +45,12 @@ func (p *Plan) applyHarness(ctx context.Context) error {
 		p.sifted.Alone = append(p.sifted.Alone, objectionsTo(host.Host, host.refusals)...)
 	}
 	p.Applied = !slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return !host.Applied && (len(host.Changes) > 0 || !host.Optional) })
+	p.noteLandings()
+	if !s.State.Serving { // Even with nothing written, what is waiting may have changed.
+		defer s.wakeAgent(ctx)
+	}
 	if !p.Writes() {
 		return nil
-	}
-	if !s.State.Serving {
-		defer s.wakeAgent(ctx)
 	}
 	return keepCommit(s.State, p.commit) // This host's own move, if it had one, has seen to that.
 }

@@ -138,6 +138,7 @@ func (b Book) Fetch(ctx context.Context, host transport.HostID, digest wire.Dige
 			return err
 		}
 	}
+	defer b.fetchBase(ctx, host, digest)
 	return b.Peers.Pull(ctx, host, func() ([]snapshots.ID, error) {
 		return append(b.State.Objects.Lacks(digest.Tree, wanted), b.State.Objects.Lacks(digest.Components, store.Wanted{})...), nil
 	}, digest.Tree)

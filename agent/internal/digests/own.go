@@ -65,6 +65,7 @@ func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.C
 		Tree: captured.ID, Components: components, Scope: captured.Scope.ID(),
 		Records: wire.Hash(held), Round: position.Head, Results: checks.Sorted(exam.Results),
 	}
+	digest.Standing = standingOf(ws, captured, position)
 	if exam.Live != nil {
 		digest.Behaviour, digest.Tools = exam.Live.Behaviour, exam.Live.Tools
 	}

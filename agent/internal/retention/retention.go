@@ -107,6 +107,7 @@ func (r *Retention) addHost(refs *references, host transport.HostID) {
 	refs.components = append(refs.components, digest.Components)
 	refs.harness.addTrees(digest.Tree, offer.Tree)
 	refs.harness.addPosition(offer.Position, r.State.Objects)
+	refs.harness.addPosition(reconcile.Position{Head: digest.Round, Marks: digest.Standing.Marks}, r.State.Objects)
 }
 
 func newSynced() synced { return synced{files: map[file]bool{}, rounds: map[snapshots.ID]round{}} }

@@ -73,6 +73,7 @@ var (
 	LiveCache    = Name{"cache/live"}
 	ClientCache  = Name{"cache/client"}
 	SessionMemos = Name{"cache/sessions"}
+	Landings     = Name{"cache/landings.cbor"}
 	LastClient   = Name{"cache/last-client.cbor"}
 )
 

@@ -27,6 +27,8 @@ type Digest struct {
 	Records snapshots.ID `cbor:"records"`
 	// Round is the last sync that the host applied.
 	Round snapshots.ID `cbor:"round"`
+	// Standing is how that sync left it.
+	Standing Standing `cbor:"standing,omitzero"`
 	// Scope names the [[only]] tables that it was made under.
 	Scope snapshots.ID `cbor:"scope,omitzero"`
 	// Results carry no waivers: the reader applies the policy in force.

@@ -166,6 +166,9 @@ func TestNothingLandsInAStrictSyncUnlessEveryRequiredHostPasses(t *testing.T) {
 			t.Errorf("got %+v", plan.Gate)
 		}
 		mac.Holds(strict)
+		if waiting := mac.Syncer.Ledger.Waiting(); len(waiting) != 1 || !strings.Contains(waiting[0].Why, "strict") {
+			t.Errorf("status is told %+v", waiting)
+		}
 	})
 }
 

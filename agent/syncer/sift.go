@@ -46,7 +46,7 @@ func (p *Plan) pass(ctx context.Context) (err error) {
 				p.Hosts[i].Outdated, p.Hosts[i].Problem = true, why.Error()
 			}
 		}
-		return s.Gate.RecordSync(*p.Gate)
+		return errors.Join(s.Gate.RecordSync(*p.Gate), s.noteRefusal())
 	}
 	if err != nil {
 		return err
@@ -71,6 +71,18 @@ func (p *Plan) pass(ctx context.Context) (err error) {
 		return nil
 	}
 	return s.Gate.RecordSync(gates...)
+}
+
+// noteRefusal lets this host's status say why a strict sync has landed nothing.
+func (s *sifting) noteRefusal() error {
+	objections := s.objections()
+	at := slices.IndexFunc(objections, func(o reconcile.Objection) bool { return o.Kind == reconcile.Failure })
+	if at < 0 || !s.rules.Strict {
+		return nil
+	}
+	o := objections[at]
+	why := "Sync is strict, and " + o.Host + " is red: " + o.Why
+	return s.Ledger.SetWaiting([]wire.Wait{{Cause: wire.Breaks, What: everyChange, Hosts: []string{o.Host}, Why: why, Next: o.Next}})
 }
 
 // try has the hosts judge the plan as it stands.

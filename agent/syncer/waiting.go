@@ -192,8 +192,9 @@ func (p *Plan) waits() (waits []wire.Wait) {
 		waits = append(waits, m.withParts(wire.Wait{Cause: w.Why, What: w.What, Hosts: w.Hosts, Why: w.Reason, Next: w.Next}, w.parts))
 	}
 	for _, c := range m.outcome.Conflicts {
+		hosts := slices.Concat(sidesOf(c)...)
 		wait := wire.Wait{
-			Cause: wire.Conflicts, What: c.Path, Hosts: slices.Concat(sidesOf(c)...), Why: "It was changed in ways that do not merge.",
+			Cause: wire.Conflicts, What: c.Path, Hosts: hosts, Why: "It was changed on " + strings.Join(hosts, " and ") + " in ways that do not merge.",
 			Next: "`hsync conflicts` shows each side, and `hsync resolve " + c.Path + " --take HOST` settles it.",
 		}
 		parts := filesAt(append([]string{c.Path}, c.Holds...))

@@ -42,6 +42,8 @@ const (
 var layout = []Entry{
 	{"settings.json", "", Authored | LoadedByName | ReadAtStart | Typical | Distinctive},
 	{"CLAUDE.md", "", Authored | ReadAtStart | Typical},
+	{"AGENTS.md", "", Authored | ReadAtStart},
+	{"loop.md", "", Authored},
 	{"keybindings.json", "", Authored},
 	{"agents", "agent", Authored | Folder | LoadedByName | ReadAtStart | Typical | Distinctive},
 	{"commands", "command", Authored | Folder | LoadedByName | Typical | Distinctive},
@@ -65,6 +67,14 @@ var layout = []Entry{
 	{"tasks", "", HostState},
 	{"teams", "", HostState},
 	{"usage-data", "", HostState},
+	{"chrome", "", HostState},
+	{"daemon", "", HostState},
+	{"jobs", "", HostState},
+	{"scheduled-tasks", "", HostState},
+	{"agent-registry.json", "", HostState},
+	{"daemon.json", "", HostState},
+	{"mcp-needs-auth-cache.json", "", HostState},
+	{"scheduled_tasks.json", "", HostState},
 	{".last-cleanup", "", HostState},
 	{"policy-limits.json", "", HostState},
 	{"remote-settings.json", "", HostState},
@@ -73,6 +83,7 @@ var layout = []Entry{
 	{"backups", "", Private},
 	{"projects", "", Private},
 	{"logs", "", Private | Retired},
+	{"channels", "", Private},
 	{"debug", "", Private},
 	{"feedback-bundles", "", Private},
 	{"file-history", "", Private},
@@ -110,6 +121,15 @@ func Names(traits Trait) (names []string) {
 		}
 	}
 	return names
+}
+
+// IsPluginState reports a folder that the client keeps in plugins.
+func IsPluginState(name string) bool {
+	switch name {
+	case "cache", "marketplaces", "data", "store", "repos", "synced", "npm-cache":
+		return true
+	}
+	return false
 }
 
 // ComponentAt gives the KIND/NAME that a file belongs to by its place alone, or "".

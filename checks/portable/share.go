@@ -1,14 +1,17 @@
 package portable
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 
+	"hsync/internal/charset"
 	"hsync/internal/jsondoc"
 	"hsync/internal/opaque"
 	"hsync/internal/secret"
+	"hsync/internal/textual"
 )
 
 // Share lets one value travel from one place. Another value there is opaque again, since the owner has not seen it.
@@ -31,10 +34,40 @@ func (r Rules) SharesFor(path string, data []byte) (shares []Share) {
 }
 
 func (r Rules) unshared(path string, data []byte) []secret.Match {
-	return slices.DeleteFunc(secret.FindIn(path, data), func(match secret.Match) bool {
+	found := secret.FindIn(path, data)
+	if NamedForSecrets(path) {
+		found = append(found, valuesSet(data)...)
+	}
+	return slices.DeleteFunc(found, func(match secret.Match) bool {
 		return slices.Contains(r.Shared, Share{Path: path, SHA256: digestOf(data[match.Start:match.End])})
 	})
 }
+
+// literalVariable matches a line of sh or PowerShell that sets a variable to plain text.
+var literalVariable = textual.Lazy(`(?im)^[ \t]*(export +|declare +-x +|\$env:|\$)?\w+ *= *("[^"$\n]+"|'[^'\n]+'|[^\s$"'(]+)`)
+
+// valuesSet lists the values in a script that is named for secrets. In one that does more than set variables, only
+// those count that it exports.
+func valuesSet(data []byte) (found []secret.Match) {
+	if charset.MarkOf(data).IsUTF16() {
+		return []secret.Match{{Kind: "value", Line: 1, End: len(data)}}
+	}
+	matches, statements := literalVariable().FindAllSubmatchIndex(data, -1), 0
+	for line := range bytes.Lines(data) {
+		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+			statements++
+		}
+	}
+	for _, m := range matches {
+		if isExported := m[3]-m[2] > len("$"); isExported || 2*len(matches) >= statements {
+			found = append(found, secret.Match{Kind: "value", Line: 1 + bytes.Count(data[:m[4]], []byte("\n")), Start: m[4], End: m[5]})
+		}
+	}
+	return found
+}
+
+// NamedForSecrets reports a script that is withheld if it holds any, which is then no fault.
+func NamedForSecrets(path string) bool { return mayBeScanner(strings.ToLower(path)) }
 
 func shareOf(n *jsondoc.Node, value string) Share {
 	return Share{Key: n.Name(), SHA256: digestOf([]byte(value))}

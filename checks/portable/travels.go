@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"hsync/checks/client"
+	"hsync/checks/installed"
+	"hsync/internal/realpath"
 	"hsync/internal/textual"
 )
 
@@ -35,10 +37,59 @@ func (r Rules) Travels(path string, dir bool) bool {
 	}
 	s := r.standing(path, dir)
 	// The policy cannot ignore itself, or hosts would disagree on it for good.
-	if s >= litter || anyCovers(r.Ignore, path) && path != "hsync.toml" {
+	if s >= litter || anyCovers(r.Ignore, path) && path != "hsync.toml" || r.IsInstalled(path) {
 		return false
 	}
 	return s == listed || r.included(path, dir) || s == unlisted && r.reached(path, dir)
+}
+
+// Place is what it takes for a path to travel, or why nothing will do.
+type Place int
+
+// The places.
+const (
+	Listed Place = iota
+	IfNamed
+	IfShared
+	Ignored
+	Installed
+	Secret
+	// NeverNeeded is litter, logs, and what the client keeps private.
+	NeverNeeded
+)
+
+// Place takes no account of Reached. A folder is Listed only if all that it holds may be.
+func (r Rules) Place(name string, dir bool) Place {
+	lower := strings.ToLower(name)
+	top, _, _ := strings.Cut(lower, "/")
+	switch s := r.standing(name, dir); {
+	case client.Top(top).Is(client.Private):
+		return NeverNeeded
+	case r.IsInstalled(name), s == litter && installed.FolderOf(lower) != "":
+		return Installed
+	case s == private && !isEachHostsOwn(lower):
+		return Secret
+	case s >= litter:
+		return NeverNeeded
+	case anyCovers(r.Ignore, name):
+		return Ignored
+	case s == listed, r.included(name, false):
+		return Listed
+	case s == local:
+		return IfShared
+	}
+	return IfNamed
+}
+
+// isEachHostsOwn reports the private paths that a host gets without the owner's help.
+func isEachHostsOwn(name string) bool {
+	has := func(part string) bool { return strings.Contains("/"+name+"/", part) }
+	return slices.ContainsFunc([]string{".log/", ".log.", "/logs/", "/.git/", ".local.", "/.credentials.", "/.claude.json"}, has)
+}
+
+// IsInstalled reports whether a path is, or lies in, one of Installed.
+func (r Rules) IsInstalled(path string) bool {
+	return slices.ContainsFunc(r.Installed, func(folder string) bool { return realpath.InFolder(path, folder) })
 }
 
 // MayArrive reports whether another host may write this path here.
@@ -47,13 +98,21 @@ func (r Rules) MayArrive(path string) bool { return r.Travels(path, false) }
 // IsUnlistedFolder reports whether only what is included or reached travels from a folder of the user's harness.
 func IsUnlistedFolder(path string) bool { return Rules{}.standing(path, true) == unlisted }
 
+// MayBeReached reports whether a path lies in a named folder, where a new file may have to travel too.
+func (r Rules) MayBeReached(path string) bool {
+	return slices.ContainsFunc(r.Reached, func(folder string) bool { return strings.HasSuffix(folder, "/") && strings.HasPrefix(path, folder) }) &&
+		r.Place(path, false) == IfNamed
+}
+
 func (r Rules) included(path string, dir bool) bool {
 	return slices.ContainsFunc(r.Include, func(glob string) bool { return covers(glob, path) || dir && leadsTo(glob, path) })
 }
 
 func (r Rules) reached(path string, dir bool) bool {
 	if !dir {
-		return slices.Contains(r.Reached, path)
+		// A capture has many, and in order.
+		_, found := slices.BinarySearch(r.Reached, path)
+		return found || slices.Contains(r.Reached, path)
 	}
 	path += "/"
 	return slices.ContainsFunc(r.Reached, func(file string) bool { return strings.HasPrefix(file, path) })
@@ -77,6 +136,9 @@ func (r Rules) standing(path string, dir bool) standing {
 	}
 	top, rest, deeper := strings.Cut(path, "/")
 	s := max(topStanding(plainName(top), dir || deeper), nameStanding(top, dir || deeper))
+	if top == "plugins" && !r.Project && isOwnPluginFolder(rest, dir) {
+		s = unlisted
+	}
 	if !deeper {
 		return s
 	}
@@ -89,7 +151,22 @@ func (r Rules) standing(path string, dir bool) standing {
 	case named && (dir || deeper) && (name == "secrets" || name == "credentials" || name == "venv" || isOutputFolder(top, name)):
 		rest = below
 	}
+	if top == "skills" && !dir && mayBeScanner(rest) {
+		rest = rest[:strings.LastIndexByte(rest, '/')] + "/program"
+	}
 	return max(s, standingBelow(top, rest, dir))
+}
+
+// isOwnPluginFolder reports whether a path below plugins leads into a folder that is not the client's, as owners keep
+// their own marketplaces there.
+func isOwnPluginFolder(below string, dir bool) bool {
+	name, _, deeper := strings.Cut(below, "/")
+	return (dir || deeper) && !strings.HasPrefix(name, ".") && !client.IsPluginState(plainName(name))
+}
+
+// mayBeScanner reports a script in a skill that may as well look for secrets as hold them. Its content decides.
+func mayBeScanner(path string) bool {
+	return strings.HasSuffix(path, "/secrets.sh") || strings.HasSuffix(path, "/secrets.ps1")
 }
 
 // memoryStanding leaves out whatever is hidden or could pass for settings, since no gate judges memory.
@@ -162,14 +239,14 @@ func nameStanding(name string, dir bool) standing {
 	switch name = plainName(name); name {
 	case ".git", ".ssh", ".aws", ".gnupg", ".secrets", ".env":
 		return private
-	case "node_modules", "__pycache__", ".venv", "site-packages", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
+	case "node_modules", "__pycache__", ".venv", ".cache", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox",
 		".hg", ".svn", ".idea", ".stfolder", ".stversions", ".dropbox.cache", "__macosx", ".ds_store", "thumbs.db", "desktop.ini":
 		return litter
 	}
 	switch {
 	case dir && (name == "secrets" || name == "credentials"), !dir && isPrivateFile(name):
 		return private
-	case dir && (name == "venv" || strings.HasPrefix(name, ".venv")), !dir && isTemporary(name):
+	case dir && installed.IsFolderName(name), !dir && isTemporary(name):
 		return litter
 	}
 	return listed
@@ -233,7 +310,7 @@ func LeftBehind(fsys fs.FS, r Rules) []string {
 				if entry.IsDir() { // not through links, which may loop
 					visit(name)
 				}
-			case dir != root && r.standing(name, isDir) == litter && entry.Name() != "node_modules" && !strings.Contains(entry.Name(), "venv"):
+			case dir != root && r.standing(name, isDir) == litter && !installed.IsFolderName(entry.Name()):
 			case isDir:
 				left = append(left, name+"/")
 			default:

@@ -15,6 +15,7 @@ import (
 	"hsync/agent/internal/workspace"
 	"hsync/agent/reports"
 	"hsync/checks/harness"
+	"hsync/checks/installed"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/internal/jsondoc"
@@ -90,11 +91,17 @@ func withheldFiles(captured workspace.Capture, path string) (found []Shared, err
 	}
 	included := rules
 	included.Include = []string{"**"}
+	if rules.Place(path, info.IsDir()) == portable.Installed || slices.Contains(installed.In(captured.Files, path), path) {
+		return nil, reports.Refusal(path + " cannot be shared: packages and virtual environments are installed on each host, and `hsync doctor` there gives the command")
+	}
 	if !included.Travels(path, info.IsDir()) {
 		return nil, reports.Refusal(path + " cannot be shared: hsync.toml ignores it, or it is of a kind that never travels, such as an env file, a key or a log")
 	}
 	isListed := true
 	err = fs.WalkDir(captured.Files, path, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			included.Installed = slices.Concat(included.Installed, installed.In(captured.Files, name))
+		}
 		if err != nil || entry.IsDir() || !included.Travels(name, false) {
 			return err
 		}

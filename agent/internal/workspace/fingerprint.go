@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"cmp"
+	"os"
 	"slices"
 
 	"hsync/agent/internal/state"
@@ -26,11 +27,12 @@ func (c Capture) Fingerprint() reports.Fingerprint {
 
 // knownFingerprint stands for as long as the stamps sum up the same under the same rules.
 type knownFingerprint struct {
-	Fingerprint reports.Fingerprint `cbor:"fingerprint"`
-	StampSum    uint64              `cbor:"stamps"`
-	Rules       snapshots.ID        `cbor:"rules"`
-	Reached     []string            `cbor:"reached"`
-	Scope       string              `cbor:"scope"`
+	Fingerprint  reports.Fingerprint `cbor:"fingerprint"`
+	StampSum     uint64              `cbor:"stamps"`
+	Rules        snapshots.ID        `cbor:"rules"`
+	Needed       dependencies        `cbor:"needed"`
+	Surroundings snapshots.ID        `cbor:"surroundings"`
+	Scope        string              `cbor:"scope"`
 }
 
 func hashRules(rules portable.Rules) snapshots.ID {
@@ -41,7 +43,9 @@ func hashRules(rules portable.Rules) snapshots.ID {
 func (w *Workspace) Fingerprint(policy *policy.Policy) (reports.Fingerprint, error) {
 	cache, rules := w.State.CachePath(w.State.HarnessDir, "fingerprint"), w.ownRules(policy)
 	known, _ := state.Load[knownFingerprint](cache) // A damaged cache is an empty one.
-	if rules.Reached = known.Reached; known.StampSum != 0 && known.Rules == hashRules(rules) && known.Scope == w.State.Policy.OwnScope(policy).Key() {
+	rules.Reached, rules.Installed = known.Needed.Reached, known.Needed.Environments.Paths
+	if known.StampSum != 0 && known.Rules == hashRules(rules) && known.Scope == w.State.Policy.OwnScope(policy).Key() &&
+		known.Surroundings == known.Needed.surroundings(os.DirFS(w.State.HarnessDir), w.entries()) {
 		if stamps, err := store.SumStamps(w.State.HarnessDir, rules.Travels); err == nil && stamps == known.StampSum {
 			return known.Fingerprint, nil
 		}
@@ -50,7 +54,7 @@ func (w *Workspace) Fingerprint(policy *policy.Policy) (reports.Fingerprint, err
 	if err != nil {
 		return reports.Fingerprint{}, err
 	}
-	known = knownFingerprint{captured.Fingerprint(), captured.StampSum, hashRules(captured.Rules), captured.Rules.Reached, captured.Scope.Key()}
+	known = knownFingerprint{captured.Fingerprint(), captured.StampSum, hashRules(captured.Rules), captured.needed, captured.surroundings, captured.Scope.Key()}
 	state.SaveCache(cache, known)
 	return known.Fingerprint, nil
 }

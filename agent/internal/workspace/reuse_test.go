@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 
 	"hsync/agent/internal/overlay"
 	"hsync/agent/internal/state"
+	"hsync/checks/needs"
 	"hsync/checks/policy"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
@@ -23,12 +25,15 @@ var (
 	editedNames = strings.Fields(`settings.json CLAUDE.md agents/a.md agents/b.md commands/one.md commands/deep/c.md rules/r.md
 		hooks/run.sh hooks/lib.sh skills/loose.md skills/one/SKILL.md skills/one/SKILL.md skills/one/notes.md skills/one/Notes.md
 		skills/one/run.sh skills/two/SKILL.md skills/two/skill.md skills/two/references/api.md skills/two/inner/SKILL.md skills/one-old/SKILL.md
-		skills/one/logs/notes.md skills/two/.env skills/one/node_modules/tool/run.sh`)
+		skills/one/logs/notes.md skills/two/.env skills/one/node_modules/tool/run.sh docs/a.md docs/deep/b.md docs/run.sh docs/state/c.md
+		skills/one/env/pyvenv.cfg skills/one/env/notes.md docs/deep/pyvenv.cfg skills/two/package.json`)
 	editedTexts = []string{
 		"", "../one/notes.md", "---\nname: a\ndescription: Helps.\n---\nSee [it](notes.md) and references/API.md.\n",
 		"---\nDescription: [\n---\n@rules/r.md and @gone.md\n", "Read agents/b.md.\nkey: ghp" + "_Zq7Lx2Vb9Rt4Kw8Hn3YcZq7Lx2Vb9Rt4Kw8H\n",
 		"---\ndescription: Guards.\nhooks:\n  Stop:\n    - hooks:\n        - {type: command, command: ~/.claude/skills/one/run.sh}\n---\n",
 		"#!/bin/sh\n. ~/.claude/hooks/lib.sh\n", "#!/bin/sh\nguard-tool && ~/.claude/skills/one/node_modules/tool/run.sh\n",
+		"See ~/.claude/docs/ and ~/.claude/skills/two/.env.\n", "Run [it](../../docs/run.sh), then read ~/.claude/docs/deep/b.md.\n",
+		"#!/bin/sh\ndate > ~/.claude/docs/a.md\n", `{"dependencies": {"a": "1"}}`,
 		"#!/bin/sh\n# platform: windows\nexit 2\n",
 		`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/run.sh"}]}]}}`,
 	}
@@ -96,7 +101,7 @@ func judged(t *testing.T, w *Workspace, view View) []any {
 	doctor, err := w.Doctor(view)
 	must(t, err)
 	exam := doctor.Host(t.Context())
-	reached, err := w.dependencies(view.User, false, doctor.sources[0].Cache)
+	reached, err := w.dependencies(view.User, doctor.sources[0].Cache, needs.Query{}, true)
 	must(t, err)
 	return []any{exam.Results, exam.Facts.Tools, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached}
 }
@@ -105,6 +110,23 @@ func judged(t *testing.T, w *Workspace, view View) []any {
 func requireSameAsCold(t *testing.T, w *Workspace, view View) {
 	t.Helper()
 	if diff := cmp.Diff(judged(t, New(w.State), View{User: view.User}), judged(t, w, view)); diff != "" {
+		t.Fatalf("(-cold +warm):\n%s", diff)
+	}
+}
+
+// requireSameAsFirstCapture compares a capture, and the next fingerprint, with those of a host that has no caches.
+func requireSameAsFirstCapture(t *testing.T, w *Workspace, rules *policy.Policy, warm Capture) {
+	t.Helper()
+	st, err := state.Open(state.Options{Environ: append(os.Environ(), "HSYNC_HOME="+t.TempDir())})
+	must(t, err)
+	cold, err := New(st).Capture(rules, nil)
+	must(t, err)
+	fingerprint, err := New(w.State).Fingerprint(rules)
+	must(t, err)
+	all := func(c Capture, id snapshots.ID) []any {
+		return []any{slices.Sorted(c.Tree.Paths()), c.Rules.Reached, c.LeftBehind(), c.ID, id}
+	}
+	if diff := cmp.Diff(all(cold, cold.ID), all(warm, fingerprint.Tree)); diff != "" {
 		t.Fatalf("(-cold +warm):\n%s", diff)
 	}
 }
@@ -153,6 +175,24 @@ func TestAWarmJudgementEqualsAColdOne(t *testing.T) {
 			proposed := overlay.New(captured.Files, map[string]*overlay.File{name: {Data: data}})
 			write := snapshots.Step{Path: name, New: snapshots.File{ID: snapshots.Sum(data), Mode: 0o644}}
 			requireSameAsCold(t, w, View{User: proposed, Files: captured.FilesAfter(write)})
+		}
+	}
+}
+
+func TestAWarmCaptureEqualsAColdOne(t *testing.T) {
+	w, random := emptyWorkspace(t), rand.New(rand.NewSource(2))
+	steps := 400
+	if testing.Short() {
+		steps = 40
+	}
+	for step := range steps {
+		t.Log("step", step)
+		must(t, editAtRandom(random, w.State.HarnessDir))
+		// A second capture settles what the first has newly taken, so that the next edit meets every shortcut.
+		for range 1 + random.Intn(2) {
+			captured, err := w.Capture(&policy.Policy{}, nil)
+			must(t, err)
+			requireSameAsFirstCapture(t, w, &policy.Policy{}, captured)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func (w *Workspace) NewWatch() (_ *Watch, err error) {
 	made := &Watch{workspace: w}
 	made.Watcher, err = watch.New(w.State.HarnessDir, func(path string) bool {
 		rules := made.rules.Load()
-		return rules == nil || rules.Travels(path, false) || rules.Travels(path, true)
+		return rules == nil || rules.Travels(path, false) || rules.Travels(path, true) || rules.MayBeReached(path)
 	})
 	return made, err
 }

@@ -42,6 +42,7 @@ type cache struct {
 	// judged holds the doctor's parses, traces and findings.
 	judged memo.Memo
 
+	searched atomic.Pointer[searched]
 	// recorded is nil before the first snapshot, and after one that failed.
 	recorded atomic.Pointer[Recorded]
 

@@ -1,0 +1,103 @@
+package workspace
+
+import (
+	"bytes"
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"hsync/agent/internal/records"
+	"hsync/agent/internal/state"
+	"hsync/agent/internal/wire"
+	"hsync/checks/needs"
+	"hsync/checks/portable"
+)
+
+// entriesKind is that of the shared record in which a host lists the paths that its MCP servers and marketplaces name.
+// Those entries lie in files that never travel, and the other hosts need the paths before they can have the entries.
+const entriesKind = "entries"
+
+func (w *Workspace) root() needs.Root {
+	return needs.Root{Name: filepath.Base(w.State.HarnessDir), Below: func(abs string) (string, bool) {
+		if !filepath.IsAbs(abs) {
+			return "", false
+		}
+		return w.State.InHarness(abs)
+	}}
+}
+
+// ownEntries lists what the client's state on this host names. The doctor reports a file that cannot be read.
+func (w *Workspace) ownEntries() []needs.Reference {
+	clientState, _ := state.ReadRegular(os.DirFS(filepath.Dir(w.State.ClientState)), filepath.Base(w.State.ClientState))
+	marketplaces, _ := state.ReadRegular(os.DirFS(w.State.HarnessDir), "plugins/known_marketplaces.json")
+	return append(w.root().OfServers(clientState), w.root().OfMarketplaces(marketplaces, "@this")...)
+}
+
+// entries adds those of the other hosts.
+func (w *Workspace) entries() []needs.Reference {
+	entries := w.ownEntries()
+	// Without a record its files only stop being followed, which deletes none.
+	standing, _ := records.Log{State: w.State}.Standing(entriesKind)
+	if len(standing) == 0 {
+		return entries
+	}
+	if paired, _ := w.State.Member.Paired(); !paired {
+		return entries
+	}
+	for _, host := range w.State.Member.Others() {
+		var named []needs.Reference
+		if record, found := standing[string(host.ID)]; found && record.Decode(&named) == nil {
+			for _, ref := range named {
+				ref.By = "An MCP server or a marketplace on " + host.Name
+				entries = append(entries, ref)
+			}
+		}
+	}
+	return entries
+}
+
+// AnnounceEntries brings this host's record up to date. A failure is left for the next call to mend.
+func (w *Workspace) AnnounceEntries() {
+	if paired, _ := w.State.Member.Paired(); !paired {
+		return
+	}
+	log, self := records.Log{State: w.State}, string(w.State.Member.Self().ID)
+	content := records.Content{By: w.State.Member.Name()}
+	named, err := w.announced()
+	if err != nil {
+		return
+	}
+	if len(named) > 0 {
+		content.Body = wire.Encode(named)
+	}
+	if standing, _ := log.Standing(entriesKind); !bytes.Equal(standing[self].Body, content.Body) {
+		_, _ = log.Put(entriesKind, self, content)
+	}
+}
+
+// announced leaves out the paths that cannot travel, whose names are then no other host's business.
+func (w *Workspace) announced() ([]needs.Reference, error) {
+	entries := w.ownEntries()
+	if len(entries) == 0 {
+		return nil, nil
+	}
+	_, inForce, err := w.State.Policy.InForce()
+	if err != nil {
+		return nil, err
+	}
+	rules, isLocal := w.State.Rules(inForce, false), localIn(w.State.Policy.OwnScope(inForce).Sharing)
+	var named []needs.Reference
+	for _, ref := range entries {
+		stat, err := fs.Stat(os.DirFS(w.State.HarnessDir), ref.Path)
+		if err != nil || ref.Path == "." || isLocal(ref.Path) {
+			continue
+		}
+		if place := rules.Place(ref.Path, stat.IsDir()); place <= portable.IfNamed || place == portable.Installed {
+			named = append(named, needs.Reference{Path: ref.Path, Use: ref.Use})
+		}
+	}
+	slices.SortFunc(named, func(a, b needs.Reference) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Use, b.Use)) })
+	return slices.Compact(named), nil
+}

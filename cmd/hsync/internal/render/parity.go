@@ -13,6 +13,8 @@ import (
 	"hsync/agent/fleet"
 	"hsync/agent/inspect"
 	"hsync/checks"
+	"hsync/checks/catalog"
+	"hsync/checks/needs"
 	"hsync/parity"
 )
 
@@ -39,7 +41,7 @@ func Parity(p *Page, report inspect.ParityReport) {
 	}
 	p.Blank()
 
-	explained := slices.DeleteFunc(Results(gaps), func(r checks.Result) bool { return !p.Verbose && !r.Blocks(report.FailOn) })
+	explained := slices.DeleteFunc(Results(gaps), func(r checks.Result) bool { return !p.Verbose && !r.Blocks(report.FailOn) && !hasNextStep(r) })
 	writeFindings(p, explained, report.FailOn, 0, true)
 	writeAbsences(p, report.Hosts)
 	writeRepairable(p, report.Fixable)
@@ -49,6 +51,11 @@ func Parity(p *Page, report inspect.ParityReport) {
 	writeUnjudged(p, report.Unjudged)
 	word, counts := parityVerdict(report, Plain)
 	p.line(word, plain.of(": %s%s", counts, when(len(explained) < len(gaps), " (--verbose explains the warnings)")))
+}
+
+// hasNextStep reports a warning whose row says nothing without its command.
+func hasNextStep(r checks.Result) bool {
+	return r.ID == needs.LeftBehind.ID || r.ID == catalog.MissingPackages.ID
 }
 
 // Results gives gaps without their hosts.

@@ -1,39 +1,30 @@
 package parity
 
 import (
-	"maps"
 	"slices"
 
 	"hsync/checks"
 	"hsync/checks/catalog"
 )
 
-// packageGaps makes a row of the note that packages may be missing, where another host has installed them.
-func packageGaps(all []Host) []Gap {
-	hosts := withFiles(all)
-	rows := map[string]*Gap{}
-	for _, host := range hosts {
-		for _, result := range host.Results {
-			if result.ID != catalog.MissingPackages.ID || result.IsFinding() {
+// raisePackageNotes makes a finding of the note that packages may be missing, where another host with the same manifest
+// has installed them or knows that it must.
+func raisePackageNotes(hosts []Host) []Host {
+	raised := slices.Clone(hosts)
+	for i, host := range hosts {
+		raised[i].Results = slices.Clone(host.Results)
+		for at, result := range host.Results {
+			if result.ID != catalog.MissingPackages.ID || result.IsFinding() || host.Tree.IsZero() {
 				continue
 			}
-			hasThem := func(other Host) bool {
-				return other.Tree.Has(result.Path) && !slices.ContainsFunc(other.Results, func(r checks.Result) bool { return r.Finding == result.Finding })
+			isSameNote := func(r checks.Result) bool { return r.Finding == result.Finding && !r.IsFinding() }
+			differs := func(other Host) bool {
+				return other.Tree.Has(result.Path) && !slices.ContainsFunc(other.Results, isSameNote)
 			}
-			if !slices.ContainsFunc(hosts, hasThem) {
-				continue
+			if slices.ContainsFunc(hosts, differs) {
+				raised[i].Results[at].Severity = checks.Low
 			}
-			result.Severity, result.Status = checks.Low, checks.Warn
-			if rows[result.Finding] == nil {
-				rows[result.Finding] = &Gap{Result: result, Cells: map[string]string{}}
-			}
-			row := rows[result.Finding]
-			row.Hosts, row.Cells[host.Name] = append(row.Hosts, host.Name), string(checks.Warn)
 		}
 	}
-	var gaps []Gap
-	for _, finding := range slices.Sorted(maps.Keys(rows)) {
-		gaps = append(gaps, *rows[finding])
-	}
-	return gaps
+	return raised
 }

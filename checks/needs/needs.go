@@ -237,7 +237,7 @@ func (f *finder) takeFolder(ref Reference) {
 	f.reached[ref.Path+"/"] = true
 	for _, file := range contents.files {
 		f.reached[file] = true
-		// The code of a package needs nothing more of it, and is too much to trace for what it might.
+		// A package goes whole, so its code need not be traced.
 		if !isCode(file) || !contents.isPackage {
 			f.searchFile(file)
 		}

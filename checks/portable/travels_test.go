@@ -30,6 +30,11 @@ func TestTravels(t *testing.T) {
 			`tools/a/b docs/a/b.md agent-memory/a.md lib/a/b.py hsync.toml skills/bigger/SKILL.md`,
 			`tools/.env tools/node_modules/a docs/a.md lib/a/c.py plugins/a.sh .env skills/big/SKILL.md skills/a/b.toml`,
 		},
+		"named and installed": {
+			Rules{Reached: []string{"plugins/mine/a.md", "plugins/Cache/a.md", "plugins/data./a.md", "channels/a/b.md"}, Installed: []string{"skills/a/env"}},
+			`loop.md AGENTS.md plugins/mine/a.md skills/a/environment.md skills/a/scripts/secrets.sh`,
+			`plugins/Cache/a.md plugins/data./a.md channels/a/b.md skills/a/env/bin/python hooks/secrets.sh skills/a/bower_components/b.js`,
+		},
 		"include everything": {
 			Rules{Include: []string{"**"}},
 			`notes.md`,

@@ -9,12 +9,22 @@ import (
 
 const plainSkill = "---\ndescription: Packs things.\n---\n\n"
 
+// quietServer is an MCP server with no tools.
+const quietServer = `require("readline").createInterface({input: process.stdin}).on("line", line => {
+  const {id, method, params} = JSON.parse(line);
+  const hello = {protocolVersion: params?.protocolVersion, capabilities: {tools: {}}, serverInfo: {name: "notes", version: "1"}};
+  const result = {initialize: hello, "tools/list": {tools: []}}[method];
+  if (id !== undefined) console.log(JSON.stringify({jsonrpc: "2.0", id, ...result ? {result} : {error: {code: -32601, message: "no"}}}));
+});
+`
+
 func TestNamedFilesTravel(t *testing.T) {
 	t.Parallel()
+	needs(t, "node")
 	mac, pc := pair(t, files{"skills/scan/SKILL.md": plainSkill})
 	named := files{
 		"docs/release.md": "Tag first.\n", "templates/Dockerfile": "FROM scratch\n", "bin/context.sh": "#!/bin/sh\necho hi\n",
-		"mcp-servers/notes/index.js": "process.stdin.resume()\n", "loop.md": "Look at the build.\n",
+		"mcp-servers/notes/index.js": quietServer, "loop.md": "Look at the build.\n",
 		"skills/scan/scripts/secrets.sh": "#!/bin/sh\ngrep -r token .\n",
 	}
 	mac.write(named.with(files{
@@ -49,7 +59,7 @@ func TestAVirtualEnvironmentStaysWhateverItIsCalled(t *testing.T) {
 		"skills/pack/SKILL.md": plainSkill, "skills/pack/requirements.txt": "requests\n",
 		"skills/pack/env/pyvenv.cfg": "home = /usr/bin\n", "skills/pack/env/bin/python": "#!/bin/sh\n", "skills/pack/env/bin/activate": "\n",
 	})
-	mac.run(0, "sync", "--yes")
+	mac.run(0, "sync", "--yes").says("installed on pc", "requirements.txt")
 	if _, err := os.Stat(pc.path("skills/pack/env")); err == nil || pc.read("skills/pack/requirements.txt") == "" {
 		t.Error("the environment travelled, or the skill did not")
 	}

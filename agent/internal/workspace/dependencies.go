@@ -51,6 +51,12 @@ func (w *Workspace) Dependencies(files fs.FS, project bool) ([]string, error) {
 	return w.reachedIn(Capture{Files: files, Rules: w.State.Rules(inForce, project), Scope: w.State.Policy.OwnScope(inForce)})
 }
 
+// LastDependencies is Dependencies of this host's harness as it was last captured, which costs no reading.
+func (w *Workspace) LastDependencies() []string {
+	known, _ := state.Load[dependencies](w.State.CachePath(w.State.HarnessDir, state.ReachCache)) // A damaged cache is an empty one.
+	return known.Reached
+}
+
 // reachedIn is for files that have not been scanned.
 func (w *Workspace) reachedIn(c Capture) ([]string, error) {
 	cache := w.cache.forJudging(nil)

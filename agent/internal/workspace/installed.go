@@ -39,8 +39,10 @@ func WasInstalled(tree snapshots.Tree, file string) bool {
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 		isMarked := tree.Has(dir+"/pyvenv.cfg") || tree.Has(dir+"/CACHEDIR.TAG") || tree.Has(dir+"/conda-meta/history") ||
 			path.Base(dir) == "vendor" && (tree.Has(dir+"/modules.txt") || tree.Has(dir+"/autoload.php"))
-		isOwners := tree.Has(dir+"/SKILL.md") || path.Dir(dir) == "."
-		if isMarked && !isOwners {
+		// One that was made in place lies among the owner's files.
+		isInPlace := path.Dir(dir) == "." || tree.Has(dir+"/SKILL.md") ||
+			slices.ContainsFunc(installed.Python.Manifests, func(name string) bool { return tree.Has(dir + "/" + name) })
+		if isMarked && !isInPlace {
 			return true
 		}
 	}

@@ -68,7 +68,20 @@ func TestANamedFolderFollowsItsEdits(t *testing.T) {
 	})
 }
 
-func TestAnEnvironmentThatWasCarriedIsLeftAlone(t *testing.T) {
+func TestALinkInANamedFolderLeadsToNothingPrivate(t *testing.T) {
+	hosttest.Run(t, func(t *testing.T) {
+		mac, pc := hosttest.SyncedPair(t, hosttest.Healthy)
+		named := files{"rules/kit.md": "Start from ~/.claude/kit/.\n", "kit/a.txt": "a\n"}
+		mac.Write(hosttest.Merge(named, files{"projects/app/talk.md": "Said in private.\n"}))
+		if os.Symlink("../projects", filepath.Join(mac.State.HarnessDir, "kit", "more")) != nil {
+			t.Skip("links cannot be made here")
+		}
+		mac.MustSync()
+		pc.Holds(hosttest.Healthy, named)
+	})
+}
+
+func TestAFolderThatBecomesAnEnvironmentIsNotDeleted(t *testing.T) {
 	hosttest.Run(t, func(t *testing.T) {
 		carried := files{}
 		for name := range strings.FieldsSeq("a b c d e f g h i j k l m n o p q r s t u v w") {

@@ -13,6 +13,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/installed"
+	"hsync/checks/portable"
 	"hsync/checks/script"
 	"hsync/internal/textual"
 )
@@ -27,7 +28,10 @@ var Missing = &checks.Check{
 	Cause: "Dependencies and virtual environments are built for one machine, so they never travel. Where the packages may as well " +
 		"be installed for the whole machine, this is only a note. It is a failure only if a guard cannot run without them.",
 	Hint: "Run the command that the finding gives.",
-	Run:  findForCommands,
+	Run: func(subject *checks.Subject, report checks.Report) {
+		findForCommands(subject, report)
+		noteInOtherFolders(subject, report)
+	},
 	Part: findInPart,
 }
 
@@ -72,6 +76,35 @@ func findForCommands(subject *checks.Subject, report checks.Report) {
 				report(finding)
 			default:
 				report(p.stopping(trace))
+			}
+		}
+	}
+}
+
+// noteInOtherFolders covers the packages that arrive because something names them, such as an MCP server that this host
+// has yet to add. It cannot tell those from the owner's other projects, so it only makes notes.
+func noteInOtherFolders(subject *checks.Subject, report checks.Report) {
+	const deepest, mostFolders = 4, 100
+	inv := subject.Harness
+	queue := []harness.Path{{Root: harness.UserRoot, Name: "."}}
+	for at := 0; at < min(len(queue), mostFolders); at++ {
+		dir, isProject := queue[at], false
+		for _, language := range installed.Languages {
+			if p, declared := projectAt(subject, dir, language); declared && at > 0 && !isSample(p.manifest.Name) {
+				isProject = true
+				if !p.isInstalled() {
+					finding := p.finding()
+					finding.Severity = checks.Info
+					report(finding)
+				}
+			}
+		}
+		if isProject || strings.Count(dir.Name, "/") >= deepest-1 || at > 0 && len(inv.InstalledIn(dir)) > 0 {
+			continue
+		}
+		for _, inner := range inv.List(dir) {
+			if path.Ext(inner.Name) == "" && portable.IsUnlistedFolder(inner.Name) && inv.Stat(inner).Dir {
+				queue = append(queue, inner)
 			}
 		}
 	}
@@ -284,7 +317,7 @@ func (p project) finding() checks.Finding {
 		Hint:    fmt.Sprintf("Run `%s`.", p.command()),
 	}
 	if p.language != installed.Node && p.language != installed.PHP && p.environment.Name == "" {
-		finding.Severity, finding.Status = checks.Info, checks.Pass
+		finding.Severity = checks.Info
 		finding.Message = fmt.Sprintf("The packages of %s are not installed beside it, and may not be on this machine.", p.manifest.Name)
 	}
 	return finding

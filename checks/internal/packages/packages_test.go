@@ -33,6 +33,7 @@ func TestMissing(t *testing.T) {
 		{Name: "nothing declared", Files: files{"skills/s/SKILL.md": skill, "skills/s/package.json": `{"type": "module"}`}},
 		{Name: "a template", Files: files{"skills/s/SKILL.md": skill, "skills/s/templates/package.json": manifest, "skills/s/templates/a.js": ""}},
 		{Name: "perhaps on the machine", Files: files{"skills/s/SKILL.md": skill, "skills/s/requirements.txt": "a\n"}, Want: []string{"packages.not-installed info"}},
+		{Name: "a server that is not added yet", Files: files{"mcp/a/package.json": manifest}, Want: []string{"packages.not-installed info"}},
 		{Name: "a hook", Files: nodeHook("Stop", "require('left-pad')\n"), Want: []string{"packages.not-installed medium warn"}},
 		{Name: "a guard", Files: nodeHook("PreToolUse", "require('left-pad')\n"), Want: []string{"packages.not-installed critical fail"}},
 		{Name: "a guard that imports", Files: nodeHook("PreToolUse", "import pad from 'left-pad'\n"), Want: []string{"packages.not-installed critical fail"}},

@@ -11,6 +11,7 @@ import (
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
+	"hsync/agent/internal/workspace"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
@@ -63,7 +64,13 @@ func (o *offering) askAtOnce(ctx context.Context) bool {
 }
 
 func (o *offering) exchangeAndAsk(ctx context.Context) error {
+	o.Workspace.AnnounceEntries()
+	shared := syncing.Shared(o.State)
 	o.away = o.Exchange.WithAll(ctx)
+	if syncing.Shared(o.State) != shared { // What one host has just told this one, the rest have yet to hear.
+		awake := slices.DeleteFunc(o.State.Member.Others(), func(host transport.Host) bool { return o.away[host.ID] != nil })
+		peer.Each(ctx, peer.SurveyTimeout, awake, o.Exchange.With)
+	}
 	maps.DeleteFunc(o.away, func(id transport.HostID, why error) bool {
 		return !o.State.Member.IsOptional(id) && o.options.asksAgain(why, o.State.Policy.Lenient().Strict)
 	})
@@ -148,7 +155,10 @@ func (o *offering) callForOffer(ctx context.Context, offer *hostOffer) error {
 // tracked reports whether a path is on the allowlist, or else a component still runs it on some host.
 func (o *offering) tracked(path string, travels portable.Rules) bool {
 	if travels.MayArrive(path) {
-		return true
+		return !slices.ContainsFunc(o.offers, func(offer hostOffer) bool {
+			_, idle := slices.BinarySearch(offer.Idle, path)
+			return idle && workspace.WasInstalled(offer.tree, path)
+		})
 	}
 	travels.Reached = []string{path}
 	return travels.MayArrive(path) && slices.ContainsFunc(o.offers, func(offer hostOffer) bool {

@@ -17,6 +17,7 @@ import (
 	"hsync/checks/internal/languages"
 	"hsync/checks/internal/mcp"
 	"hsync/checks/internal/memories"
+	"hsync/checks/internal/packages"
 	"hsync/checks/internal/permissions"
 	"hsync/checks/internal/plugins"
 	"hsync/checks/internal/scripts"
@@ -24,6 +25,7 @@ import (
 	"hsync/checks/internal/shell"
 	"hsync/checks/internal/skills"
 	"hsync/checks/live"
+	"hsync/checks/needs"
 )
 
 // All lists every check, by id. Those with no Run describe results that are made elsewhere, and checks.Run passes them
@@ -31,7 +33,7 @@ import (
 func All() []*checks.Check {
 	all := slices.Concat(
 		settings.All, permissions.All, hooks.All, hookio.All, scripts.All, mcp.All, plugins.All, skills.All,
-		instructions.All, memories.All, files.All, filenames.All, exposure.All, shell.All, languages.All,
+		instructions.All, memories.All, files.All, filenames.All, exposure.All, shell.All, languages.All, packages.All,
 		live.All(), ask.All(), betweenHosts, []*checks.Check{checks.Crashed, checks.BadPolicy, checks.ProjectGone},
 	)
 	slices.SortFunc(all, func(a, b *checks.Check) int { return strings.Compare(a.ID, b.ID) })
@@ -40,6 +42,9 @@ func All() []*checks.Check {
 
 // GuardUnread gives one skip for each guard that was not read to its end. Its Component is the hook.
 var GuardUnread = scripts.GuardUnread
+
+// MissingPackages is a note where the packages may be installed for the whole machine.
+var MissingPackages = packages.Missing
 
 // GitFiles names the files that the checks need git to be asked about.
 func GitFiles(subject *checks.Subject) []string { return exposure.GitFiles(subject) }
@@ -119,5 +124,5 @@ var (
 
 var betweenHosts = []*checks.Check{
 	MissingFiles, DifferingFiles, LineEndings, UnknownFiles, DifferingComponents, ClientVersions, ToolVersions,
-	DifferingBehaviour, DifferingTools,
+	DifferingBehaviour, DifferingTools, needs.LeftBehind,
 }

@@ -123,6 +123,8 @@ type tree struct {
 	visited  int
 	// linked is set when one of the folders is a link.
 	linked bool
+	// installed has what is left out as no work of the owner's.
+	installed []Path
 }
 
 // walk lists the files below dir and records what stood in the way.
@@ -198,8 +200,11 @@ func (r *reader) enter(found *tree, dir *entry, above []*entry) error {
 		return err
 	}
 	above, found.linked = append(above, dir), found.linked || dir.isLink()
+	found.installed = append(found.installed, r.installedAmong(dir.path, listed.entries)...)
 	for _, child := range listed.entries {
-		r.visit(found, child, above)
+		if !slices.ContainsFunc(found.installed, child.path.Within) {
+			r.visit(found, child, above)
+		}
 	}
 	return nil
 }

@@ -24,7 +24,7 @@ const (
 )
 
 // version goes up whenever this package or package opaque would convert some file differently.
-const version = 4
+const version = 5
 
 // Rules is what one host knows about its harness. Paths are relative to the root, with / separators.
 type Rules struct {
@@ -44,8 +44,10 @@ type Rules struct {
 	HostKeys []string
 	// Shared are the opaque values that the owner lets travel.
 	Shared []Share
-	// Reached lists files that components run or import.
+	// Reached lists files that components run, import or name.
 	Reached []string
+	// Installed lists the dependencies and environments that are known by what they hold, and not by their name.
+	Installed []string
 }
 
 // Key changes whenever the output of Convert could, so it can guard a cache.

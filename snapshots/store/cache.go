@@ -67,7 +67,7 @@ func (c *Cache) setFolder(prefix string, now *listing) {
 	}
 	c.folders[prefix] = now
 	c.size += now.size()
-	if now.size() == 0 || len(now.skipped)+len(now.links) > 0 || slices.ContainsFunc(now.states, (*fileState).isLocal) {
+	if now.size() == 0 || len(now.skipped)+len(now.links) > 0 || slices.ContainsFunc(now.states, (*fileState).isNotable) {
 		c.notable[prefix] = now
 	}
 }
@@ -85,11 +85,16 @@ type cacheRecord struct {
 // rowHead is the size of a row before its two strings: five numbers, two ids, flags and two lengths.
 const rowHead = 5*8 + 2*idSize + 1 + 2*4
 
+const markedFlag = 0x80
+
 func (f *fileState) appendRow(b []byte) []byte {
 	b = f.Stamp.appendTo(b)
 	flags := byte(f.Sharing) << 1
 	if f.Shebang {
 		flags |= 1
+	}
+	if f.Marked {
+		flags |= markedFlag
 	}
 	b = append(append(append(b, f.Exact[:]...), f.Portable[:]...), flags)
 	b = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(b, uint32(len(f.Path))), uint32(len(f.Unknown)))
@@ -103,7 +108,7 @@ func (f *fileState) readRow(b []byte) (rest []byte, ok bool) {
 	number := func(i int) int64 { return int64(binary.BigEndian.Uint64(b[8*i:])) }
 	f.Stamp = stamp{Mode: fs.FileMode(number(0)), Size: number(1), Mtime: number(2), Ctime: number(3), Inode: uint64(number(4))}
 	f.Exact, f.Portable, f.Shebang, f.Settled = snapshots.ID(b[40:]), snapshots.ID(b[72:]), b[104]&1 == 1, true
-	f.Sharing = Sharing(b[104] >> 1)
+	f.Sharing, f.Marked = Sharing(b[104]&^markedFlag>>1), b[104]&markedFlag != 0
 	name, unknown, text := int64(binary.BigEndian.Uint32(b[105:])), int64(binary.BigEndian.Uint32(b[109:])), b[rowHead:]
 	if name+unknown > int64(len(text)) {
 		return nil, false

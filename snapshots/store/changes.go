@@ -124,6 +124,9 @@ func (c *Cache) addNotable() {
 			if state.isLocal() {
 				c.last.Local = append(c.last.Local, state.Path)
 			}
+			if state.Marked {
+				c.last.Marked = append(c.last.Marked, state.Path)
+			}
 		}
 	}
 }

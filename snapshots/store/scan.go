@@ -26,6 +26,8 @@ type ScanOptions struct {
 	// Convert returns a file's portable form, which for most is data itself, or else the reason why
 	// the file must not travel. It neither modifies nor keeps data, and is not asked about cached files.
 	Convert func(path string, data []byte) (portable []byte, withhold string)
+	// Mark, if set, picks the files for Marked. It is bound by the same rules as Convert.
+	Mark func(path string, data []byte) bool
 	// Sharing, if set, says how far a file may travel. One that stays here is in Exact alone.
 	Sharing func(path string) Sharing
 	// Cache remembers files between scans. CacheKey must change whenever the answers of Convert or Sharing may.
@@ -61,6 +63,8 @@ type Scanned struct {
 	Skipped, Empty []string
 	// Links has those that the scan followed.
 	Links []string
+	// Marked has the files that Mark picked.
+	Marked []string
 	// StampSum stands for the paths and stamps of the files. It is zero where those do not settle the result.
 	StampSum uint64
 }
@@ -115,13 +119,15 @@ type fileState struct {
 	Stamp           stamp
 	Exact, Portable snapshots.ID
 	Unknown         string
-	Shebang         bool
+	Shebang, Marked bool
 	Sharing         Sharing
 	// Settled is set when any later edit is sure to change the stamp.
 	Settled bool
 }
 
 func (f *fileState) isLocal() bool { return f.Sharing >= Local }
+
+func (f *fileState) isNotable() bool { return f.isLocal() || f.Marked }
 
 func (s scanner) scan() (Scanned, error) {
 	s.Cache = cmp.Or(s.Cache, new(Cache))
@@ -253,6 +259,7 @@ func (s scanner) isDisowned(f *fileState) bool {
 func (s scanner) convert(path string, data []byte) fileState {
 	state := fileState{Path: path, Exact: snapshots.Sum(data), Shebang: bytes.HasPrefix(data, []byte("#!"))}
 	state.Sharing = sharingOf(s.Sharing, path)
+	state.Marked = s.Mark != nil && s.Mark(path, data)
 	if state.isLocal() {
 		if s.batch != nil && !s.isDisowned(&state) {
 			s.batch.putPrivate(state.Exact, data)

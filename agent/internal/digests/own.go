@@ -28,6 +28,7 @@ func (b Book) Own(ctx context.Context, rules *policy.Policy) (wire.Digest, error
 
 // Next describes this host for the others. It is for an agent, which also asks its client after an update and notes what the update broke.
 func (b Book) Next(ctx context.Context, captured workspace.Capture, rules *policy.Policy) (wire.Digest, error) {
+	b.Workspace.AnnounceEntries()
 	digest, err := describe(ctx, b.Workspace, captured, workspace.Live{Policy: rules, CachedOnly: true, FollowsClient: true}, false)
 	last := lastWithClient(b.State.Path(state.LastClient), b.Last(b.State.Member.Self().ID).Digest, digest)
 	digest.Update = updateSince(last, digest)
@@ -49,6 +50,7 @@ func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.C
 			Message: "hsync.toml is malformed, so commands that read it stop.", Evidence: err.Error(),
 		}))
 	}
+	exam.Results = append(exam.Results, captured.LeftBehind()...)
 	held, err := records.Log{State: ws.State}.IDs()
 	if err != nil {
 		return wire.Digest{}, err

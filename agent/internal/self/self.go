@@ -65,6 +65,7 @@ func (v view) Policy(ctx context.Context, offered wire.Policy) (wire.Policy, err
 }
 
 func (v view) Records(_ context.Context, request wire.RecordsRequest) (wire.RecordsReply, error) {
+	v.host.Ledger.Workspace.AnnounceEntries()
 	return v.host.Records.Answer(request)
 }
 

@@ -158,6 +158,10 @@ func (l *Landing) admit(path string) (listed bool, err error) {
 
 // requireReached lets a file outside the allowlist be written only if a component runs it, before the move or after.
 func (l *Landing) requireReached(ws *workspace.Workspace, paths []string) error {
+	if len(paths) > 0 {
+		known := ws.LastDependencies()
+		paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(known, path) })
+	}
 	for _, files := range []fs.FS{l.Set.FS(), nil} {
 		if len(paths) == 0 {
 			break

@@ -98,6 +98,10 @@ func idleFiles(batch *store.Batch, recorded workspace.Recorded, position reconci
 	}
 	idle := map[string]snapshots.Entry{}
 	for _, path := range synced {
+		if !recorded.Tree.Has(path) && !recorded.Tree.Hides(path) && workspace.WasInstalled(agreed, path) {
+			idle[path] = agreed.Get(path)
+			continue
+		}
 		if recorded.Tree.Has(path) || recorded.Tree.Hides(path) || recorded.Rules.Travels(path, false) && recorded.Exact.Get(path).IsZero() {
 			continue
 		}

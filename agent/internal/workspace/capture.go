@@ -23,6 +23,10 @@ type Capture struct {
 	Files fs.FS
 	// Leads judges the links among them.
 	Leads Links
+
+	needed dependencies
+	// surroundings are those of the dependencies that were known before the capture.
+	surroundings snapshots.ID
 }
 
 // Listing is what a scan found in a harness. The zero Listing says nothing.
@@ -77,41 +81,18 @@ func (w *Workspace) capture(rules *policy.Policy, into *store.Store, edits *stor
 	}
 	captured := Capture{Rules: w.ownRules(rules), Scope: w.State.Policy.OwnScope(rules), Files: os.DirFS(w.State.HarnessDir)}
 	captured.Leads = w.Links(w.State.HarnessDir, captured.Rules)
-	cache := w.State.CachePath(w.State.HarnessDir, state.ReachCache)
-	scan := func(reached []string) (err error) {
-		captured.Rules.Reached = reached
+	err := w.scanNeeded(&captured, func() (err error) {
 		options := w.scanOptions(w.State.HarnessDir, captured.Rules, into)
 		options.Cache, options.CacheKey = &w.cache.stats, state.Version()+captured.Rules.Key()+captured.Scope.Key()
 		options.Sharing = captured.Scope.Sharing
 		options.Edits, options.IncludeKey = edits, hashRules(captured.Rules).String()
 		captured.Scanned, err = store.Scan(w.State.HarnessDir, options)
 		return err
-	}
-	known, _ := state.Load[dependencies](cache) // A damaged cache is an empty one.
-	if err := scan(known.Reached); err != nil {
-		return Capture{}, err
-	}
-	// It is taken first, so that a file which appears meanwhile counts as a change next time.
-	basis := captured.basis(known.Searched)
-	if basis == known.Basis {
-		return captured, nil
-	}
-	found, err := w.ownDependencies(captured.FilesAfter())
-	if captured.Rules.Reached = found.Reached; err == nil && !slices.Equal(unlisted(captured.Rules, found.Reached), unlisted(captured.Rules, known.Reached)) {
-		err = scan(found.Reached)
-	}
+	})
 	if err != nil {
 		return Capture{}, err
 	}
-	found.Basis = basis
-	state.SaveCache(cache, found)
 	return captured, nil
-}
-
-// unlisted keeps the reached files that would not travel anyway.
-func unlisted(rules portable.Rules, reached []string) []string {
-	rules.Reached = nil
-	return slices.DeleteFunc(slices.Clone(reached), func(path string) bool { return rules.Travels(path, false) })
 }
 
 // CaptureFS takes a harness whose files have their execute bits on every system, such as a git revision.
@@ -122,20 +103,23 @@ func (w *Workspace) CaptureFS(files fs.FS, project bool, rules *policy.Policy, i
 func (w *Workspace) captureFS(files fs.FS, noModes, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
 	captured := Capture{Rules: w.State.Rules(rules, project), Scope: w.State.Policy.Scope(rules), Files: files}
 	var err error
-	if captured.Rules.Reached, err = w.Dependencies(files, project); err != nil {
+	if captured.Rules.Reached, err = w.reachedIn(captured); err != nil {
 		return Capture{}, err
 	}
-	options := w.scanOptions("", captured.Rules, into)
-	options.NoModes = noModes
-	if !project {
-		options.Sharing = captured.Scope.ProposedSharing
-	}
-	captured.Scanned, err = store.ScanFS(files, options)
+	err = captured.scanUninstalled(new(environments), func() (err error) {
+		options := w.scanOptions("", captured.Rules, into)
+		options.NoModes = noModes
+		if !project {
+			options.Sharing = captured.Scope.ProposedSharing
+		}
+		captured.Scanned, err = store.ScanFS(files, options)
+		return err
+	})
 	return captured, err
 }
 
 func (w *Workspace) scanOptions(root string, rules portable.Rules, into *store.Store) store.ScanOptions {
-	options := store.ScanOptions{Include: rules.Travels, Refuse: w.Links(root, rules).Refuse, Convert: rules.Convert, Store: into}
+	options := store.ScanOptions{Include: rules.Travels, Refuse: w.Links(root, rules).Refuse, Convert: rules.Convert, Mark: w.marker(), Store: into}
 	if runtime.GOOS == "windows" && !rules.Project {
 		options.Parent = w.lastTree()
 	}

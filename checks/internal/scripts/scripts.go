@@ -13,6 +13,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/packages"
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
@@ -77,7 +78,7 @@ func findMissingScripts(subject *checks.Subject, report checks.Report) {
 				finding.Edits = repairs[key]
 				report(finding)
 			} else if IsLostScript(trace, s) && (s.File.Unexpanded || !made.mayWrite(trace, s.File.Path)) {
-				report(missingScript(subject, trace, s))
+				packages.Excusing(subject, trace, report)(missingScript(subject, trace, s))
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/packages"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/textual"
@@ -38,6 +39,7 @@ const payloadReaders = "jq gojq jaq yq node bun rg"
 
 func findMissingPrograms(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	host := subject.Facts
+	report = packages.Excusing(subject, trace, report)
 	reportNeeds(subject, trace, report, func(call *script.Call) bool { return !isNameTrap(call) && !isOtherSystems(host, call) })
 	findSkippedPrograms(subject, trace, report)
 	for _, call := range blindingPrograms(subject, trace) {

@@ -135,6 +135,7 @@ func Synced(p *Page, plan *syncer.Plan) {
 		}
 		if host.Offered() { // One that made no offer was named with the plan.
 			writeAftermath(p, host)
+			writePackages(p, host, plan.Gate)
 		}
 	}
 	switch {

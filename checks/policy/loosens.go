@@ -23,8 +23,7 @@ func Loosens(old, next *Policy) []string {
 		eachAdded(old.Include, next.Include, "%s is now included, so it travels to other hosts"),
 		eachAdded(old.NotSecret, next.NotSecret, "%s now travels even if it seems to hold a secret"),
 		newShares(old.Shared, next.Shared),
-		narrowerPaths(old.paths, next.paths),
-		eachAdded(old.HostKeys(), next.HostKeys(), "the setting %s now stays on each host, so changes to it are not gated"),
+		Confines(old, next),
 		looserLive(old.Live, next.Live),
 	)
 }
@@ -62,35 +61,47 @@ func widerWaivers(old, next []Waiver) []string {
 	return ways
 }
 
-func narrowerPaths(old, next map[string][]place) []string {
-	var ways []string
-	for _, glob := range slices.Sorted(maps.Keys(next)) {
-		before, known := old[glob]
-		if !known || slices.ContainsFunc(before, func(p place) bool { return !slices.Contains(next[glob], p) }) {
-			ways = append(ways, fmt.Sprintf("%s is now judged only on %s", quote(glob), names(next[glob])))
+// Confines is the part of Loosens that keeps something from a host where the old policy has it.
+func Confines(old, next *Policy) []string {
+	var overrides []string
+	for _, item := range next.items(Overrides) {
+		if host, key := splitOverride(item); !slices.Contains(old.Overrides(host), key) {
+			overrides = append(overrides, fmt.Sprintf("host %s now keeps its own %s", quote(host), quote(key)))
 		}
 	}
-	// Dropping a glob has its files judged everywhere, unless another glob still claims them.
+	return slices.Concat(
+		narrower(old.places[Paths], next.places[Paths]),
+		narrower(old.places[Components], next.places[Components]),
+		eachAdded(old.HostKeys(), next.HostKeys(), "the setting %s now stays on each host, so changes to it are not gated"),
+		overrides,
+	)
+}
+
+func narrower(old, next map[string]Audience) []string {
+	var ways []string
 	remaining := slices.Sorted(maps.Keys(next))
+	for _, glob := range remaining {
+		if next[glob].Narrows(old[glob]) {
+			ways = append(ways, fmt.Sprintf("%s is now judged only on %s", quote(glob), next[glob]))
+		}
+	}
+	// A glob that names no place any more has its files judged everywhere, unless another glob still claims them.
 	for _, glob := range slices.Sorted(maps.Keys(old)) {
-		rival := slices.IndexFunc(remaining, func(other string) bool { return mayOverlap(glob, other) })
-		if next[glob] == nil && rival >= 0 {
-			ways = append(ways, fmt.Sprintf("%s is no longer judged on %s where %s covers it", quote(glob), names(old[glob]), quote(remaining[rival])))
+		rival := slices.IndexFunc(remaining, func(other string) bool { return next[other].isListed() && mayOverlap(glob, other) })
+		if old[glob].isListed() && !next[glob].isListed() && rival >= 0 {
+			ways = append(ways, fmt.Sprintf("%s is no longer judged on %s where %s covers it", quote(glob), old[glob], quote(remaining[rival])))
 		}
 	}
 	return ways
+}
+
+// Releases says, a line each, what the next policy lets travel without loosening anything.
+func Releases(old, next *Policy) []string {
+	return eachAdded(next.Ignore, old.Ignore, "%s is no longer ignored")
 }
 
 // mayOverlap errs towards yes: it compares only the literal starts of two globs.
 func mayOverlap(a, b string) bool {
 	a, b = a[:strings.IndexAny(a+"*", "*?[{")], b[:strings.IndexAny(b+"*", "*?[{")]
 	return strings.HasPrefix(a, b) || strings.HasPrefix(b, a)
-}
-
-func names(places []place) string {
-	var names []string
-	for _, p := range places {
-		names = append(names, p.String())
-	}
-	return strings.Join(names, " and ")
 }

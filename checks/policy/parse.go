@@ -10,7 +10,6 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"hsync/checks"
-	"hsync/checks/facts"
 	"hsync/internal/charset"
 )
 
@@ -63,7 +62,7 @@ func readPolicy(root table) *Policy {
 		root.fail("version", "this hsync reads only version = %d; upgrade it if the file is newer", formatVersion)
 	}
 	root.allow()
-	policy := &Policy{FailOn: checks.High, routes: map[string]string{}, paths: map[string][]place{}, keys: map[string][]place{}}
+	policy := &Policy{FailOn: checks.High, routes: map[string]string{}, places: map[List]map[string]Audience{}}
 	if root.has("fail_on") {
 		var err error
 		if policy.FailOn, err = checks.ParseSeverity(strings.ToLower(root.text("fail_on"))); err != nil {
@@ -78,6 +77,9 @@ func readPolicy(root table) *Policy {
 	}
 	for _, entry := range root.tables("only") {
 		policy.readOnly(entry)
+	}
+	for _, entry := range root.tables("override") {
+		policy.readOverride(entry)
 	}
 	policy.readShares(root)
 	sync := root.table("sync")
@@ -98,33 +100,6 @@ func readWaiver(entry table) Waiver {
 		entry.fail("", "%v", err)
 	}
 	return waiver
-}
-
-func (p *Policy) readOnly(entry table) {
-	entry.allow()
-	var places []place
-	for _, name := range entry.list("os") {
-		os, err := facts.ParseOS(strings.ToLower(name))
-		if err != nil {
-			entry.fail("os", "%v", err)
-		}
-		places = append(places, place{os: os})
-	}
-	for _, name := range entry.list("host") {
-		places = append(places, place{host: strings.ToLower(name)})
-	}
-	if len(places) == 0 || entry.has("os") && entry.has("host") {
-		entry.fail("", "[[only]] needs either os or host")
-	}
-	if !entry.has("paths") && !entry.has("keys") {
-		entry.fail("", "[[only]] needs paths or keys")
-	}
-	for _, glob := range entry.globs("paths") {
-		p.paths[glob] = append(p.paths[glob], places...)
-	}
-	for _, key := range entry.list("keys") {
-		p.keys[key] = append(p.keys[key], places...)
-	}
 }
 
 // readRoutes joins nested keys again, since TOML reads an unquoted check id as a table and a key.

@@ -55,7 +55,7 @@ func TestManualExample(t *testing.T) {
 		t.Errorf("got %+v", want)
 	}
 	for form, text := range savedAs(manualExample(t)) {
-		if diff := cmp.Diff(want, mustParse(t, text), cmp.AllowUnexported(Policy{}, place{})); diff != "" {
+		if diff := cmp.Diff(want, mustParse(t, text), cmp.AllowUnexported(Policy{})); diff != "" {
 			t.Errorf("%s: %s", form, diff)
 		}
 	}

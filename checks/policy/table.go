@@ -19,11 +19,12 @@ type section struct {
 }
 
 var sections = []section{
-	{"", "at the top of the file, before any table", []string{"version", "fail_on", "files", "routes", "waiver", "share", "only", "sync", "live", "expect"}},
+	{"", "at the top of the file, before any table", []string{"version", "fail_on", "files", "routes", "waiver", "share", "only", "override", "sync", "live", "expect"}},
 	{"files", "under [files]", []string{"include", "ignore", "not_secret"}},
 	{"waiver", "under [[waiver]]", []string{"id", "path", "finding", "severity", "reason", "expires"}},
 	{"share", "under [[share]]", []string{"key", "sha256", "path"}},
-	{"only", "under [[only]]", []string{"os", "host", "paths", "keys"}},
+	{"only", "under [[only]]", []string{"os", "host", "except", "paths", "components", "keys"}},
+	{"override", "under [[override]]", []string{"host", "keys"}},
 	{"sync", "under [sync]", []string{"strict"}},
 	{"live", "under [live]", []string{"require", "exempt", "allow", "stores", "mcp"}},
 	{"expect", "under [[expect]]", []string{"hook", "event", "tool", "input", "decision"}},
@@ -122,19 +123,31 @@ func (t table) globs(key string) []string {
 	return globs
 }
 
-// glob refuses a pattern that could never match, and spells a folder as everything in it.
 func (t table) glob(key, glob string) string {
+	if err := CheckGlob(glob); err != nil {
+		t.fail(key, "%v", err)
+	}
+	return NormalGlob(glob)
+}
+
+// CheckGlob refuses a pattern that could never match a path.
+func CheckGlob(glob string) error {
 	switch {
 	case strings.Contains(glob, `\`):
-		t.fail(key, "%s has a backslash: write paths with forward slashes on every system", quote(glob))
+		return fmt.Errorf("%s has a backslash: write paths with forward slashes on every system", quote(glob))
 	case strings.HasPrefix(glob, "/"), strings.HasPrefix(glob, "~/"), strings.Index(glob, ":/") == 1,
 		slices.Contains(strings.Split(glob, "/"), ".."):
-		t.fail(key, `%s must be relative to the harness folder and stay inside it, such as "hooks/*.sh"`, quote(glob))
+		return fmt.Errorf(`%s must be relative to the harness folder and stay inside it, such as "hooks/*.sh"`, quote(glob))
 	case strings.HasPrefix(glob, "!"):
-		t.fail(key, "%s: a pattern cannot be negated", quote(glob))
+		return fmt.Errorf("%s: a pattern cannot be negated", quote(glob))
 	case !doublestar.ValidatePattern(glob):
-		t.fail(key, "%s is not a valid pattern: check its brackets and braces", quote(glob))
+		return fmt.Errorf("%s is not a valid pattern: check its brackets and braces", quote(glob))
 	}
+	return nil
+}
+
+// NormalGlob spells a folder as everything in it.
+func NormalGlob(glob string) string {
 	if strings.HasSuffix(glob, "/") {
 		glob += "**"
 	}

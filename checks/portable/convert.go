@@ -33,7 +33,9 @@ func (r Rules) Convert(path string, data []byte) (portable []byte, withhold stri
 	if err := refuseSecretKeys(doc); err != nil {
 		return nil, "secret: " + err.Error()
 	}
-	return jsondoc.Canonical(newHost(r).portableObject(doc.Root())), ""
+	h := newHost(r)
+	h.aside = enclosing(r.pieces(doc, Alone, Foreign))
+	return jsondoc.Canonical(h.portableObject(doc.Root())), ""
 }
 
 // refuseSecretKeys is needed because only values are masked.
@@ -59,9 +61,11 @@ type host struct {
 	home
 	keys   []string
 	shared []Share
+	// aside has the pieces that are left out of the portable form, and whatever holds nothing else.
+	aside map[*jsondoc.Node]bool
 }
 
-func newHost(r Rules) host { return host{newHome(r), r.HostKeys, r.Shared} }
+func newHost(r Rules) host { return host{home: newHome(r), keys: r.ownKeys(), shared: r.Shared} }
 
 // Value gives any part of settings, or of the client's state file, in portable form.
 func (r Rules) Value(n *jsondoc.Node) any { return newHost(r).portableValue(n) }
@@ -73,7 +77,9 @@ func (h host) portableValue(n *jsondoc.Node) any {
 	case jsondoc.Array:
 		items := []any{}
 		for _, item := range n.Items() {
-			items = append(items, h.portableValue(item))
+			if !h.aside[item] {
+				items = append(items, h.portableValue(item))
+			}
 		}
 		return items
 	}
@@ -106,8 +112,8 @@ func (h host) portableText(n *jsondoc.Node) (text string, secrets []string) {
 // staysHere reports a host key, or an object that is there only to hold some: a host with
 // env.PATH alone must equal a host with no env.
 func (h host) staysHere(member *jsondoc.Node) bool {
-	if len(h.keys) == 0 {
-		return false
+	if h.aside[member] || len(h.keys) == 0 {
+		return h.aside[member]
 	}
 	key := dotted(member)
 	return slices.Contains(h.keys, key) ||

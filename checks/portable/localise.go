@@ -22,12 +22,20 @@ type Gaps struct {
 }
 
 // Localise gives the settings file that this host should hold. own is the file it holds now, or nil if there is none.
-// Its host keys, spellings and layout are kept. So is each of its secrets, with the rule or hook that holds it, since
+// Its own keys and pieces, its spellings and its layout are kept. So is each of its secrets, with the rule or hook that holds it, since
 // it may exist nowhere else.
 //
 // Where a value is lacking, a variable, a helper or an allow rule is left out, since the marker would be used as if it
 // were the secret. A rule that denies or asks gets a wildcard. Inside any other string the marker stays.
 func (r Rules) Localise(portable, own []byte) (data []byte, gaps Gaps, err error) {
+	data, err = r.aroundPieces(portable, own, func(portable, own []byte) (data []byte, err error) {
+		data, gaps, err = r.localise(portable, own)
+		return data, err
+	})
+	return data, gaps, err
+}
+
+func (r Rules) localise(portable, own []byte) (data []byte, gaps Gaps, err error) {
 	source, err := parseSettings(portable)
 	if err != nil {
 		return nil, gaps, fmt.Errorf("incoming settings: %w", err)

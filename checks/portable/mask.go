@@ -9,11 +9,20 @@ import (
 	"hsync/internal/opaque"
 )
 
-// Mask gives settings as they are written, less the host keys and with SecretMarker for each secret.
+// Mask gives settings as they are written, less what Convert leaves out and with SecretMarker for each secret.
 func (r Rules) Mask(data []byte) ([]byte, error) {
 	doc, err := parseSettings(data)
 	if err != nil {
 		return nil, err
+	}
+	if pieces := r.pieces(doc, Alone, Foreign); len(pieces) > 0 {
+		// Masking comes first, as a piece may be what marks a password that the rest repeats.
+		masked := newHost(r).maskAll(doc, data)
+		rest, err := cut(masked, func(doc *jsondoc.Doc) []*jsondoc.Node { return r.pieces(doc, Alone, Foreign) })
+		if err != nil {
+			return nil, err
+		}
+		return r.Mask(rest)
 	}
 	if members := r.hostMembers(doc); len(members) > 0 {
 		splice, err := doc.Delete(members[0])
@@ -47,8 +56,16 @@ func (h host) maskAll(doc *jsondoc.Doc, data []byte) []byte {
 
 func (h host) maskAsWritten(n *jsondoc.Node) (string, []string) { return h.mask(n, opaque.Text(n)) }
 
-// Unmask puts this host's secrets and host keys into masked settings. A marker stays where it has none.
+// Unmask puts this host's secrets, keys and pieces into masked settings. A marker stays where it has no secret.
 func (r Rules) Unmask(masked, own []byte) []byte {
+	data, err := r.aroundPieces(masked, own, func(masked, own []byte) ([]byte, error) { return r.unmask(masked, own), nil })
+	if err != nil {
+		return masked
+	}
+	return data
+}
+
+func (r Rules) unmask(masked, own []byte) []byte {
 	doc, err := parseSettings(masked)
 	ownDoc, ownErr := parseSettings(own)
 	if err != nil || ownErr != nil {
@@ -137,8 +154,9 @@ func (r Rules) withHostKeysOf(own *jsondoc.Doc, data []byte) []byte {
 
 func (r Rules) hostMembers(doc *jsondoc.Doc) []*jsondoc.Node {
 	var members []*jsondoc.Node
+	keys := r.ownKeys()
 	for n := range doc.Root().All() {
-		if !n.Overridden() && slices.Contains(r.HostKeys, dotted(n)) {
+		if !n.Overridden() && slices.Contains(keys, dotted(n)) {
 			members = append(members, n)
 		}
 	}

@@ -42,6 +42,8 @@ type Rules struct {
 	Withheld []string
 	// HostKeys are dotted settings keys, such as env.PATH, that each host keeps for itself.
 	HostKeys []string
+	// Part is what this host has of the settings that are not the same for all.
+	Part Part
 	// Shared are the opaque values that the owner lets travel.
 	Shared []Share
 	// Reached lists files that components run, import or name.
@@ -52,8 +54,8 @@ type Rules struct {
 
 // Key changes whenever the output of Convert could, so it can guard a cache.
 func (r Rules) Key() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q %t %q %q %q %q",
-		version, secret.Version, r.Home, r.OS, r.Project, r.NotSecret, r.Withheld, r.HostKeys, r.Shared))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q %t %q %q %q %q%s",
+		version, secret.Version, r.Home, r.OS, r.Project, r.NotSecret, r.Withheld, r.ownKeys(), r.Shared, r.Part.Key))
 	return fmt.Sprintf("%x", sum[:16])
 }
 

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"cmp"
 
 	"hsync/agent/inspect"
@@ -9,13 +10,13 @@ import (
 	"hsync/checks/policy"
 )
 
-// Amender adds waivers and shares to the policy.
+// Amender changes the policy: its waivers, its shares, and what belongs where.
 type Amender struct {
 	*Planner
 	Comparer *inspect.Comparer
 }
 
-// planAmendment adds to hsync.toml, and apart from that to the policy in force, if there is one yet. The file may hold
+// planAmendment edits hsync.toml, and apart from that the policy in force, if there is one yet. The file may hold
 // edits that were never accepted.
 func (a *Amender) planAmendment(why string, amend func(text []byte) ([]byte, error)) (*Plan, error) {
 	set := change.NewSet(a.State.HarnessDir)
@@ -25,7 +26,7 @@ func (a *Amender) planAmendment(why string, amend func(text []byte) ([]byte, err
 		return nil, err
 	}
 	amended, err := amend(working)
-	if err == nil {
+	if err == nil && !bytes.Equal(amended, working) {
 		err = set.Put(policy.FileName, &change.File{Data: amended})
 	}
 	if err != nil {
@@ -40,6 +41,8 @@ func (a *Amender) planAmendment(why string, amend func(text []byte) ([]byte, err
 		return nil, err
 	}
 	amended, err = amend(accepted.Text)
-	plan.Purpose.Effects.Policy = []history.PolicyChange{{Before: accepted.Text, After: amended}}
+	if !bytes.Equal(amended, accepted.Text) {
+		plan.Purpose.Effects.Policy = []history.PolicyChange{{Before: accepted.Text, After: amended}}
+	}
 	return plan, err
 }

@@ -183,8 +183,10 @@ func (pl *Planner) Write(ctx context.Context, set *change.Set, cause store.Cause
 	err = pl.Workspace.Change(ctx, pl.State.Policy.Lenient(), pl.State.Member.Name(), cause, steps, func() error {
 		batch := pl.State.Objects.Batch()
 		for _, step := range steps {
-			if _, after := set.Sides(step.Path); after != nil {
-				batch.PutPrivate(after.Data)
+			// A file of other hosts' is in no snapshot, so its removal is undone from this copy.
+			before, after := set.Sides(step.Path)
+			if file := cmp.Or(after, before); file != nil {
+				batch.PutPrivate(file.Data)
 			}
 		}
 		if err := batch.Commit(); err != nil {

@@ -39,6 +39,16 @@ func (p *Policy) PlacementOf(item Item) Placement {
 	return Placement{item.List, item.Name, p.places[item.List][item.Name]}
 }
 
+// AudienceOfItem also goes by the wider patterns that cover an item.
+func (p *Policy) AudienceOfItem(item Item) (audience Audience) {
+	for pattern, named := range p.places[item.List] {
+		if item.List.Covers(pattern, item.Name) {
+			audience = audience.join(named)
+		}
+	}
+	return audience
+}
+
 // Moved lists the items that two policies place differently.
 func Moved(old, next *Policy) (items []Item) {
 	for _, placed := range slices.Concat(old.Placements(), next.Placements()) {

@@ -18,10 +18,7 @@ func (r Rules) aroundPieces(incoming, own []byte, land func(incoming, own []byte
 	}
 	kept := r.pieces(current, Alone, Foreign)
 	incoming, err = cut(incoming, func(doc *jsondoc.Doc) []*jsondoc.Node {
-		held := slices.DeleteFunc(r.pieces(doc, Alone), func(n *jsondoc.Node) bool {
-			return !slices.ContainsFunc(kept, func(mine *jsondoc.Node) bool { return r.identify(mine) == r.identify(n) })
-		})
-		return append(held, r.pieces(doc, Foreign)...)
+		return append(r.versionsOf(kept, r.pieces(doc, Alone)), r.pieces(doc, Foreign)...)
 	})
 	if err != nil {
 		return nil, err
@@ -47,6 +44,13 @@ func objectOf(settings []byte) map[string]any {
 		return object
 	}
 	return map[string]any{}
+}
+
+// versionsOf keeps the pieces among some that are versions of others.
+func (r Rules) versionsOf(others, among []*jsondoc.Node) []*jsondoc.Node {
+	return slices.DeleteFunc(among, func(n *jsondoc.Node) bool {
+		return !slices.ContainsFunc(others, func(other *jsondoc.Node) bool { return r.identify(other) == r.identify(n) })
+	})
 }
 
 // identify is equal for two versions of a piece that a merge takes for the same entry.

@@ -58,6 +58,13 @@ func (h host) maskAsWritten(n *jsondoc.Node) (string, []string) { return h.mask(
 
 // Unmask puts this host's secrets, keys and pieces into masked settings. A marker stays where it has no secret.
 func (r Rules) Unmask(masked, own []byte) []byte {
+	// A copy replaces this host's own version of a piece that it has too.
+	if doc, err := parseSettings(masked); err == nil {
+		copied := r.pieces(doc, Alone)
+		if rest, err := cut(own, func(doc *jsondoc.Doc) []*jsondoc.Node { return r.versionsOf(copied, r.pieces(doc, Alone)) }); err == nil {
+			own = rest
+		}
+	}
 	data, err := r.aroundPieces(masked, own, func(masked, own []byte) ([]byte, error) { return r.unmask(masked, own), nil })
 	if err != nil {
 		return masked

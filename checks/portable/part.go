@@ -21,6 +21,20 @@ type Part struct {
 // IsWhole reports whether the host is sure to have the settings as they are shared.
 func (p Part) IsWhole() bool { return p.Place == nil && len(p.Overrides) == 0 }
 
+// Proposed is the Part for a folder or a revision, in which every host judges its own. Only what is this host's alone
+// stays out of it.
+func (p Part) Proposed() Part {
+	if p.Place == nil {
+		return Part{}
+	}
+	return Part{Key: "proposed " + p.Key, Place: func(piece Piece) Place {
+		if p.Place(piece) == Alone {
+			return Alone
+		}
+		return Common
+	}}
+}
+
 // Piece is a hook's handler in portable form, or the setting that enables a plugin.
 type Piece struct {
 	Event, Matcher string

@@ -240,19 +240,21 @@ func TestWhatBecomesAnotherHostsIsPurged(t *testing.T) {
 
 	mac.write(files{"hsync.toml": macOnly})
 	mac.run(0, "gate", "--accept-policy")
-	mac.run(0, "sync", "--yes")
+	pc.storesNone("Zebra", "zebra")
+	pc.remove("skills/work-a") // A sync would withdraw it, and keep a copy to undo that.
+	mac.run(0, "sync", "--yes").says("pc keeps a file under agents/work")
 	pc.storesNone("Zebra", "zebra")
 	mac.storesNone("Written on the PC")
 	if pc.fetches(mac, "windows", work["skills/work-a/SKILL.md"]) {
 		t.Error("the Mac still serves its skill")
 	}
+	mac.reads("skills/work-a/SKILL.md", work["skills/work-a/SKILL.md"])
 	for _, h := range []*host{mac, pc} {
-		h.reads("skills/work-a/SKILL.md", work["skills/work-a/SKILL.md"])
 		h.run(0, "verify")
 		h.syncsNothing()
 	}
 
-	pc.remove("skills/work-a", "agents", "hooks/hello.ps1")
+	pc.remove("agents", "hooks/hello.ps1")
 	pc.learnsNone(mac, "Zebra", "zebra")
 	pc.run(1, "diff", synced)
 	pc.run(0, "restore", "--snapshot", written, "--yes").says("Not brought back", "skills/work-a/SKILL.md")

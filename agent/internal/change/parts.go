@@ -144,34 +144,46 @@ func hookParts(component *harness.Component, systems []*checks.Subject) (Parts, 
 	if parts.Entry == nil {
 		return parts, fmt.Errorf("%s is declared in %s, and goes only with that", component.Ref(), component.Location.Path.Name)
 	}
+	isChosen := func(command *harness.Command) bool { return command.Owner.Ref() == component.Ref() }
+	parts.Own, parts.Shared = ScriptsOf(systems, isChosen, isChosen)
+	return parts, nil
+}
+
+// ScriptsOf lists the scripts that the chosen commands run, with their twins. Those are shared that a command also uses
+// which does not go along.
+func ScriptsOf(systems []*checks.Subject, isChosen, goesAlong func(*harness.Command) bool) (own, shared []string) {
 	runs, othersUse := map[string]bool{}, map[string]bool{}
 	for _, subject := range systems {
 		for _, trace := range subject.Traces {
-			if trace.Command.Owner.Ref() == component.Ref() {
+			if isChosen(trace.Command) {
 				noteScripts(trace, runs)
-				continue
-			}
-			for _, file := range script.Dependencies([]*script.Trace{trace}) {
-				othersUse[file.Name] = true
+			} else if !goesAlong(trace.Command) {
+				for _, file := range script.Dependencies([]*script.Trace{trace}) {
+					othersUse[file.Name] = true
+				}
 			}
 		}
 	}
+	exists := func(name string) bool {
+		return slices.ContainsFunc(systems, func(subject *checks.Subject) bool {
+			stat, err := fs.Stat(subject.Harness.User, name)
+			return err == nil && stat.Mode().IsRegular()
+		})
+	}
 	for _, name := range slices.Collect(maps.Keys(runs)) {
 		// A twin goes with its script, even if no dispatcher reaches it yet.
-		if twin := twinOf(name); twin != "" && !othersUse[name] && !othersUse[twin] {
-			if stat, err := fs.Stat(systems[0].Harness.User, twin); err == nil && stat.Mode().IsRegular() {
-				runs[twin] = true
-			}
+		if twin := twinOf(name); twin != "" && !othersUse[name] && !othersUse[twin] && exists(twin) {
+			runs[twin] = true
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(runs)) {
 		if othersUse[name] || strings.HasPrefix(name, "skills/") || strings.HasPrefix(name, "plugins/") {
-			parts.Shared = append(parts.Shared, name)
+			shared = append(shared, name)
 		} else {
-			parts.Own = append(parts.Own, name)
+			own = append(own, name)
 		}
 	}
-	return parts, nil
+	return own, shared
 }
 
 func twinOf(name string) string {

@@ -142,7 +142,29 @@ func (p *purging) purgeStore(ctx context.Context) error {
 	for _, id := range refs.exact {
 		purge.KeepExact(id)
 	}
+	withdrawn, err := p.withdrawn()
+	if err != nil {
+		return err
+	}
+	for _, id := range withdrawn {
+		purge.KeepExact(id)
+	}
 	return purge.Run(ctx, p.harness, history.IsSync)
+}
+
+// withdrawn lists the files that a sync took from this host alone. They stay until a prune, so that it can be undone.
+func (p *purging) withdrawn() (ids []snapshots.ID, err error) {
+	position, positionErr := p.Ledger.Position()
+	plans, err := p.State.Objects.Applied()
+	agreed := p.Ledger.Agreed(position, p.State.Objects)
+	for _, plan := range plans {
+		for _, step := range plan.Steps {
+			if step.New.IsZero() && agreed.Has(step.Path) && p.scope.Excludes(step.Path) && history.IsSync(plan) {
+				ids = append(ids, step.Old.ID)
+			}
+		}
+	}
+	return ids, errors.Join(positionErr, err)
 }
 
 // keep keeps the tree of every round, since any may be the base of a host that is away.

@@ -53,6 +53,7 @@ var (
 	SyncPosition    = Name{"sync/state.cbor"}
 	MemoryPositions = Name{"sync/memory"}
 	Offers          = Name{"sync/offers"}
+	SyncPolicy      = Name{"sync/policy.cbor"}
 	SyncWaiting     = Name{"sync/waiting.cbor"}
 	GitState        = Name{"sync/git.cbor"}
 	PullWarnings    = Name{"sync/pull.cbor"}

@@ -52,6 +52,8 @@ type savedPolicy struct {
 	// Superseded names an hsync.toml that Accepted replaces. An agent never writes to the harness, so the file
 	// stays behind when a peer passes on a later policy.
 	Superseded snapshots.ID `cbor:"superseded"`
+	// Seen names the last text in force that hsync.toml here was seen to hold. Edits since were made to that.
+	Seen snapshots.ID `cbor:"seen,omitzero"`
 }
 
 // ErrPolicyLost means that a host that was set up no longer knows its policy. The default one may allow more.
@@ -164,7 +166,7 @@ func (p *Policy) advance(ctx context.Context, next func(current wire.Policy) (wi
 	switch text, err := PolicyText(os.DirFS(p.state.HarnessDir)); {
 	case err != nil:
 	case bytes.Equal(text, later.Text):
-		saved.Superseded = snapshots.ID{}
+		saved.Superseded, saved.Seen = snapshots.ID{}, later.ID()
 	case bytes.Equal(text, saved.Accepted.Text):
 		saved.Superseded = snapshots.Sum(text)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/checks/policy"
+	"hsync/checks/portable"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
 )
@@ -13,6 +14,7 @@ import (
 // Scope is what the [[only]] tables mean for this host.
 type Scope struct {
 	Host  string
+	Home  string
 	OS    facts.OS
 	Rules *policy.Policy
 	// Pending is an hsync.toml that has not been accepted. What it keeps from other hosts stays here at once.
@@ -21,7 +23,7 @@ type Scope struct {
 
 // Scope goes by the given policy alone.
 func (p *Policy) Scope(rules *policy.Policy) Scope {
-	return Scope{Host: p.state.Member.Name(), OS: p.state.System(), Rules: rules, Pending: rules}
+	return Scope{Host: p.state.Member.Name(), Home: p.state.Home, OS: p.state.System(), Rules: rules, Pending: rules}
 }
 
 // OwnScope also heeds the hsync.toml that the owner is working with.
@@ -65,8 +67,11 @@ func (s Scope) HostKeys() []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Rules.HostKeys(), s.Pending.HostKeys()))))
 }
 
-// Unaccepted reports whether the hsync.toml being worked with has other tables than those in force.
-func (s Scope) Unaccepted() bool { return s.Pending.OnlyKey() != s.Rules.OnlyKey() }
+// Part is what this host has of the settings.
+func (s Scope) Part() portable.Part { return s.Rules.PartOf(s.Host, s.OS, s.Pending) }
+
+// Unaccepted reports whether the hsync.toml being worked with keeps anything from a host that the policy in force does not.
+func (s Scope) Unaccepted() bool { return len(policy.Confines(s.Rules, s.Pending)) > 0 }
 
 // Wanted is what this host needs of a tree that it is to judge, compare with or hold.
 func (s Scope) Wanted() store.Wanted { return store.Wanted{Skips: s.Excludes} }

@@ -218,6 +218,18 @@ func (s *State) Rules(rules *policy.Policy, project bool) portable.Rules {
 	}
 }
 
+// OwnRules is Rules for the harness that this host holds, which has only its part of the settings.
+func (s *State) OwnRules(rules *policy.Policy) portable.Rules {
+	return s.RulesOn(rules, s.Member.Name(), s.System())
+}
+
+// RulesOn is OwnRules as another host has them, apart from its home folder. A stock profile has no name.
+func (s *State) RulesOn(rules *policy.Policy, host string, system facts.OS) portable.Rules {
+	travels := s.Rules(rules, false)
+	travels.Part = rules.PartOf(host, system, rules)
+	return travels
+}
+
 // Recover finishes or rolls back a change that was cut short.
 func (s *State) Recover() error {
 	if _, err := os.Stat(s.Path(StoreDir)); os.IsNotExist(err) {

@@ -1,6 +1,7 @@
 package syncing
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -11,10 +12,11 @@ import (
 	"hsync/agent/internal/workspace"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
+	"hsync/internal/jsondoc"
 	"hsync/snapshots"
 )
 
-// putSettings plans this host's form of the wanted settings. Even their removal leaves it its secrets.
+// putSettings plans this host's form of the wanted settings. Even their removal leaves it what is its own.
 func (l *Landing) putSettings(path string, now *change.File, wanted snapshots.Entry) (err error) {
 	incoming := []byte("{}")
 	if !wanted.ID.IsZero() {
@@ -26,17 +28,28 @@ func (l *Landing) putSettings(path string, now *change.File, wanted snapshots.En
 	if file.Data, l.Gaps, err = l.rules.Localise(incoming, now.Bytes()); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	if wanted.ID.IsZero() && len(l.Kept) == 0 {
+	if wanted.ID.IsZero() && len(jsondoc.RootOf(file.Data).Members()) == 0 {
 		return l.Set.Put(path, nil)
 	}
 	// The next merge of these settings starts from what this host really holds.
-	if got, withheld := l.rules.Convert(path, file.Data); withheld == "" && snapshots.Sum(got) != wanted.ID {
+	got, withheld := l.rules.Convert(path, file.Data)
+	if got = l.rules.Echo(got, incoming); withheld == "" && snapshots.Sum(got) != wanted.ID {
 		l.Position.Landed(path, wanted, snapshots.Entry{ID: snapshots.Sum(got), Exec: wanted.Exec, Private: wanted.Private})
 		if err := state.Keep(l.objects, [][]byte{got}); err != nil {
 			return err
 		}
 	}
 	return l.Set.Put(path, file.WithPrivacy(wanted.Private))
+}
+
+// holdsPartOf reports whether a file is this host's part of the settings that it offered.
+func (l *Landing) holdsPartOf(path string, now *change.File, offered snapshots.Entry) bool {
+	if path != portable.SettingsFile || now == nil || l.rules.Part.IsWhole() {
+		return false
+	}
+	held, withheld := l.rules.Convert(path, now.Data)
+	whole, err := l.objects.Get(offered.ID)
+	return withheld == "" && err == nil && bytes.Equal(l.rules.Complete(held, whole), whole)
 }
 
 // spareScripts calls off the removal of the files that only a kept hook runs, which would break without them.
@@ -85,7 +98,7 @@ func (l Ledger) Lacking(rules *policy.Policy) ([]string, error) {
 	if err != nil || own == nil {
 		return nil, err
 	}
-	travels := ws.State.Rules(rules, false)
+	travels := ws.State.OwnRules(rules)
 	sent, withheld := travels.Convert(portable.SettingsFile, own.Data)
 	if withheld != "" {
 		return nil, nil

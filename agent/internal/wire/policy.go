@@ -24,6 +24,11 @@ type Act struct {
 	Time time.Time `cbor:"time"`
 	// Waived names findings, and is empty when a whole file was accepted.
 	Waived []string `cbor:"waived,omitempty"`
+	// Moved has what it gave to other hosts than before.
+	Moved []policy.Item `cbor:"moved,omitempty"`
+	// From and To name the texts before and after it. Earlier releases noted neither.
+	From snapshots.ID `cbor:"from,omitzero"`
+	To   snapshots.ID `cbor:"to,omitzero"`
 }
 
 // ID names the policy's text.
@@ -31,11 +36,27 @@ func (p Policy) ID() snapshots.ID { return snapshots.Sum(p.Text) }
 
 // Then is the policy after one more act.
 func (p Policy) Then(by string, text []byte, waived []string) Policy {
-	return Policy{Text: text, History: append(slices.Clone(p.History), Act{ID: rand.Text(), By: by, Time: time.Now(), Waived: waived})}
+	act := Act{ID: rand.Text(), By: by, Time: time.Now(), Waived: waived, From: p.ID(), To: snapshots.Sum(text)}
+	old, oldErr := policy.Parse(p.Text)
+	if next, err := policy.Parse(text); oldErr == nil && err == nil {
+		act.Moved = policy.Moved(old, next)
+	}
+	return Policy{Text: text, History: append(slices.Clone(p.History), act)}
+}
+
+// Texts names those that are known to have been in force.
+func (p Policy) Texts() []snapshots.ID {
+	texts := []snapshots.ID{p.ID()}
+	for _, act := range p.History {
+		if !act.To.IsZero() {
+			texts = append(texts, act.From, act.To)
+		}
+	}
+	return texts
 }
 
 // Merge gives the policy that two hosts settle on, whichever of them asks and whatever their clocks say. When each
-// has acted without the other, one text wins and gains the waivers that the other added meanwhile.
+// has acted without the other, one text wins and gains what the other has waived and placed meanwhile.
 func (p Policy) Merge(other Policy) Policy {
 	winner, loser := p, other
 	if other.beats(p) {
@@ -50,8 +71,21 @@ func (p Policy) Merge(other Policy) Policy {
 		if text, err := policy.AddWaivers(winner.Text, added); err == nil {
 			merged.Text = text
 		}
+		if text, err := policy.Place(merged.Text, placedBy(missed, lost)); err == nil {
+			merged.Text = text
+		}
 	}
 	return merged
+}
+
+// placedBy says where a policy has the things that some of its acts moved.
+func placedBy(acts []Act, rules *policy.Policy) (placements []policy.Placement) {
+	for _, act := range acts {
+		for _, item := range act.Moved {
+			placements = append(placements, rules.PlacementOf(item))
+		}
+	}
+	return placements
 }
 
 // beats prefers a whole file, since that is how a waiver is taken back.

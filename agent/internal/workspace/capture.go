@@ -61,12 +61,10 @@ func (c Capture) LocalFiles() map[string]snapshots.File {
 }
 
 func (w *Workspace) ownRules(inForce *policy.Policy) portable.Rules {
-	rules := w.State.Rules(inForce, false)
+	rules, scope := w.State.Rules(inForce, false), w.State.Policy.OwnScope(inForce)
+	rules.HostKeys, rules.Part = scope.HostKeys(), scope.Part()
 	// What the owner has just ignored must stop travelling at once, without reading as deleted.
-	if working, err := w.State.Policy.Working(); err == nil {
-		rules.Withheld = working.Ignore
-		rules.HostKeys = state.Scope{Rules: inForce, Pending: working}.HostKeys()
-	}
+	rules.Withheld = scope.Pending.Ignore
 	return rules
 }
 
@@ -102,6 +100,9 @@ func (w *Workspace) CaptureFS(files fs.FS, project bool, rules *policy.Policy, i
 
 func (w *Workspace) captureFS(files fs.FS, noModes, project bool, rules *policy.Policy, into *store.Store) (Capture, error) {
 	captured := Capture{Rules: w.State.Rules(rules, project), Scope: w.State.Policy.Scope(rules), Files: files}
+	if !project {
+		captured.Rules.Part = captured.Scope.Part().Proposed()
+	}
 	var err error
 	if captured.Rules.Reached, err = w.reachedIn(captured); err != nil {
 		return Capture{}, err

@@ -3,6 +3,7 @@ package workspace
 import (
 	"bytes"
 	"maps"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func NewScreen(s state.Scope, inventory *harness.Inventory) Screen {
 	if len(s.Pending.OnlyPaths())+len(s.Rules.OnlyPaths()) > 0 {
 		screen.readComponents(inventory)
 	}
-	if len(s.HostKeys()) > 0 {
+	if len(s.HostKeys()) > 0 || s.Part().Place != nil {
 		screen.readSettings(inventory)
 	}
 	return screen
@@ -62,13 +63,21 @@ func (s *Screen) readComponents(inventory *harness.Inventory) {
 func (s *Screen) readSettings(inventory *harness.Inventory) {
 	data, _ := state.ReadRegular(inventory.User, portable.SettingsFile)
 	doc, err := jsondoc.Parse(data)
-	if err != nil { // Any line of it may hold one.
+	if err != nil && len(s.scope.HostKeys()) > 0 { // Any line of it may hold one.
 		for line := range bytes.Count(data, []byte("\n")) + 2 {
 			s.lines[line] = true
 		}
 		return
 	}
+	if err != nil {
+		return
+	}
 	keys, pointers := s.scope.HostKeys(), map[string]bool{}
+	for _, piece := range s.ownPieces(doc) {
+		for n := range piece.All() {
+			s.lines[n.Line()], pointers[n.Pointer()] = true, true
+		}
+	}
 	for member := range doc.Root().All() {
 		if !slices.Contains(keys, strings.Join(member.Path(), ".")) {
 			continue
@@ -93,6 +102,11 @@ func (s *Screen) readSettings(inventory *harness.Inventory) {
 	}
 }
 
+// ownPieces lists the hooks and plugins in settings that this host keeps to itself.
+func (s *Screen) ownPieces(doc *jsondoc.Doc) []*jsondoc.Node {
+	return portable.Rules{Home: s.scope.Home, OS: facts.OS(runtime.GOOS), Shared: s.scope.Rules.Shared, Part: s.scope.Part()}.OwnPieces(doc)
+}
+
 // Hides reports a component whose very name stays on this host.
 func (s Screen) Hides(ref string) bool { return s.own[ref] }
 
@@ -103,7 +117,7 @@ func (s Screen) Behaviour(seen []live.Behaviour) []live.Behaviour {
 
 // Tools leaves out of an exam's facts the programs that nothing names but what stays on this host.
 func (s Screen) Tools(exam Exam) map[string]facts.Tool {
-	if len(s.scope.Pending.OnlyPaths())+len(s.scope.Rules.OnlyPaths())+len(s.scope.HostKeys()) == 0 {
+	if len(s.scope.Pending.Placements())+len(s.scope.Rules.Placements()) == 0 {
 		return exam.Facts.Tools
 	}
 	var own, others []*script.Trace

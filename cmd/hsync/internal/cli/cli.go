@@ -74,7 +74,7 @@ func newApp() *cli.App {
 			inCategory("Check this host", doctorCommands()),
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
 			inCategory("Decide", []*cli.Command{usageCommand(), reviewCommand()}),
-			inCategory("Change the harness", syncCommands(), conflictCommands(), changeCommands(), historyCommands()),
+			inCategory("Change the harness", syncCommands(), conflictCommands(), changeCommands(), partCommands(), historyCommands()),
 			inCategory("Inside Claude Code", bundleCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},

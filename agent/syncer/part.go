@@ -1,0 +1,212 @@
+package syncer
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"hsync/agent/filediff"
+	"hsync/agent/internal/state"
+	"hsync/agent/internal/syncing"
+	"hsync/agent/internal/wire"
+	"hsync/checks/client"
+	"hsync/checks/policy"
+	"hsync/checks/portable"
+	"hsync/diffing"
+	"hsync/diffing/reconcile"
+	"hsync/snapshots"
+)
+
+// HostPart is what a sync says of the policy on a host, and of what that keeps from it.
+type HostPart struct {
+	// Stays lists what it keeps although that belongs to other hosts.
+	Stays []wire.Stay `json:"stays,omitempty"`
+	// NotInForce says what its hsync.toml asks for that has not been accepted.
+	NotInForce []string `json:"notInForce,omitempty"`
+}
+
+// Why a withdrawal waits.
+const staysUnheld = "no host where it belongs is known to have it"
+
+// policyRounds bounds how often the offers are asked for again.
+const policyRounds = 3
+
+// askUnderOnePolicy asks for the offers again until all are made under the policy in force here. A host may have just
+// tightened its own, or brought one that the others have yet to hear of.
+func (o *offering) askUnderOnePolicy(ctx context.Context) error {
+	for round := 0; ; round++ {
+		accepted, _, err := o.State.Policy.InForce()
+		isStale := func(offer hostOffer) bool {
+			return offer.err == nil && (offer.Part.Stale || !offer.Part.Policy.IsZero() && offer.Part.Policy != accepted.ID())
+		}
+		at := slices.IndexFunc(o.offers, isStale)
+		switch {
+		case err != nil || at < 0:
+			return err
+		case round == policyRounds:
+			return fmt.Errorf("the policy in force on %s keeps changing: sync again", o.offers[at].host.Name)
+		}
+		if err := o.exchangeAndAsk(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// addParts tells a merge what the policy has settled already.
+func (m *merging) addParts(input *reconcile.Input) {
+	m.settlePolicyFile(input)
+	if len(m.rules.Placements()) == 0 {
+		return
+	}
+	// A hook that has become one host's alone leaves the shared settings, and that is no damage.
+	isOneHosts := func(piece portable.Piece) bool { return m.rules.AudienceOfPiece(piece).IsOneHost() }
+	for _, offer := range m.offers {
+		agreed := m.Ledger.Agreed(offer.Position, m.State.Objects)
+		settings, _ := filediff.ContentOf(agreed.Get(portable.SettingsFile).ID, m.State.Objects) // What is lost excuses nothing.
+		input.ArchivedHooks = append(input.ArchivedHooks, m.State.Rules(m.rules, false).PiecesWhere(settings, isOneHosts)...)
+	}
+}
+
+// settlePolicyFile lets the policy in force win over the texts that it has replaced. Commands on two hosts each add
+// to the end of hsync.toml, which would otherwise be a conflict.
+func (m *merging) settlePolicyFile(input *reconcile.Input) {
+	accepted, _, err := m.State.Policy.InForce()
+	if _, byOwner := input.Resolutions[policy.FileName]; byOwner || err != nil || len(accepted.Text) == 0 {
+		return
+	}
+	if !m.State.Objects.Has(accepted.ID()) && state.Keep(m.State.Objects, [][]byte{accepted.Text}) != nil {
+		return
+	}
+	resolution := reconcile.Resolution{Winner: snapshots.Entry{ID: accepted.ID()}, Among: []snapshots.Entry{{}}}
+	for _, id := range accepted.Texts() {
+		resolution.Among = append(resolution.Among, snapshots.Entry{ID: id})
+	}
+	resolutions := map[string]reconcile.Resolution{policy.FileName: resolution}
+	maps.Copy(resolutions, input.Resolutions)
+	input.Resolutions = resolutions
+}
+
+// withdrawal is as much of a host's surplus as it gives up in this sync. The rest waits for a host where it belongs.
+func (m *merging) withdrawal(from hostOffer) (goes wire.Withdrawal, waits []string) {
+	isDamaged := slices.ContainsFunc(m.outcome.Damage, func(damage reconcile.Damage) bool { return damage.Host == from.host.Name })
+	if m.rules == nil || from.err != nil || from.Part.Surplus.IsZero() || from.Paused != nil || isDamaged || m.roleOf[from.host.ID] == reconcile.SendOnly {
+		return goes, nil
+	}
+	known := m.lastOffers()
+	goes.Files = maps.Clone(from.Part.Surplus.Files)
+	for path, id := range from.Part.Surplus.Files {
+		if !slices.ContainsFunc(known, func(offer hostOffer) bool { return m.safeWith(offer, path, id) }) {
+			syncing.DropUnit(goes.Files, path)
+			waits = append(waits, syncing.UnitOf(path))
+		}
+	}
+	rules := m.State.Rules(m.rules, false)
+	settings, unread := filediff.ContentOf(m.outcome.Targets[from.host.Name].Tree.Get(portable.SettingsFile).ID, m.State.Objects)
+	for _, alone := range from.Part.Surplus.Pieces {
+		piece := rules.PieceIn(alone)
+		audience := m.rules.AudienceOfPiece(piece)
+		hasHome := slices.ContainsFunc(known, func(offer hostOffer) bool { return audience.Includes(offer.host.Name, offer.OS) })
+		// A single host shows that it has a piece by taking it out of the shared settings.
+		if audience.IsOneHost() && unread == nil && !rules.Has(settings, alone) || !audience.IsOneHost() && hasHome {
+			goes.Pieces = append(goes.Pieces, alone)
+		} else {
+			waits = append(waits, syncing.NameOfPiece(piece))
+		}
+	}
+	// An entry that waits still runs its scripts.
+	if len(goes.Pieces) < len(from.Part.Surplus.Pieces) {
+		maps.DeleteFunc(goes.Files, func(path string, _ snapshots.ID) bool { return client.ComponentAt(path) == "" })
+	}
+	slices.Sort(waits)
+	return goes, slices.Compact(waits)
+}
+
+// lastOffers has the latest that is known of each host, awake or not.
+func (m *merging) lastOffers() (offers []hostOffer) {
+	for _, offer := range m.offers {
+		if offer.err != nil {
+			offer.Offer, _ = state.Load[wire.Offer](m.State.Path(state.Offers, string(offer.host.ID)))
+			offer.tree, _ = m.State.Objects.ReadTree(offer.Tree)
+		}
+		if !offer.tree.IsZero() {
+			offers = append(offers, offer)
+		}
+	}
+	return offers
+}
+
+// safeWith reports whether a file belongs on a host that has had this version of it, or a later one.
+func (m *merging) safeWith(offer hostOffer, path string, id snapshots.ID) bool {
+	if !m.rules.Belongs(path, offer.host.Name, offer.OS) {
+		return false
+	}
+	agreed := m.outcome.Tree.Get(path).ID
+	if offer.tree.Get(path).ID == id || agreed.IsZero() {
+		return true
+	}
+	target, takesPart := m.outcome.Targets[offer.host.Name]
+	if offer.err != nil || !takesPart || !offer.tree.Has(path) || target.Position.Head != m.outcome.Round.ID() {
+		return false
+	}
+	mark, marked := target.Position.Marks[path]
+	return !marked || mark.Base.ID == id || mark.Base.ID == agreed
+}
+
+// addPart shows a host's changes as they are for that host, and adds what it gives up.
+func (m *merging) addPart(sync *HostSync, offer hostOffer) {
+	if m.rules == nil {
+		return
+	}
+	goes, waits := m.withdrawal(offer)
+	sync.HostPart = HostPart{Stays: slices.Clone(offer.Part.Stays), NotInForce: offer.Part.Awaiting}
+	for _, what := range waits {
+		sync.Stays = append(sync.Stays, wire.Stay{What: what, Why: staysUnheld})
+	}
+	m.describeOwnSettings(sync, offer, goes.Pieces)
+	for _, path := range slices.Sorted(maps.Keys(goes.Files)) {
+		sync.Changes = append(sync.Changes, filediff.File{
+			Change: diffing.Change{Path: path, Kind: diffing.Removed}, Component: client.ComponentAt(path), Note: "it belongs on " + m.rules.AudienceOf(path).String(),
+		})
+	}
+}
+
+// describeOwnSettings leaves out of a change of settings what is apart on the host, and adds the pieces that go.
+func (m *merging) describeOwnSettings(sync *HostSync, offer hostOffer, going [][]byte) {
+	rules := m.State.RulesOn(m.rules, offer.host.Name, offer.OS)
+	if rules.Part.IsWhole() {
+		return
+	}
+	offered, offeredErr := filediff.ContentOf(offer.tree.Get(portable.SettingsFile).ID, m.State.Objects)
+	target, err := filediff.ContentOf(m.outcome.Targets[offer.host.Name].Tree.Get(portable.SettingsFile).ID, m.State.Objects)
+	if offeredErr != nil || err != nil || offered == nil || target == nil {
+		return
+	}
+	before, after := rules.Concerning(offered), rules.Concerning(target)
+	if len(going) == 0 && bytes.Equal(before, offered) && bytes.Equal(after, target) {
+		return
+	}
+	for _, piece := range going {
+		before, _, _ = diffing.MergeSettings(nil, before, piece) // Both have been parsed.
+	}
+	described := filediff.File{Change: diffing.Change{Path: portable.SettingsFile, Kind: diffing.Modified}}
+	if changes, err := diffing.SettingChanges(before, after); err == nil && len(changes) == 0 {
+		described.Unwritten, described.Note = true, "only in what this host keeps for itself or does not have, so nothing is written"
+	} else {
+		described = filediff.BetweenContents(described.Change, before, after)
+	}
+	at := slices.IndexFunc(sync.Changes, func(change filediff.File) bool { return change.Path == portable.SettingsFile })
+	switch {
+	case at >= 0 && sync.Changes[at].Kind == diffing.Modified && (len(going) > 0 || !sync.Changes[at].Unwritten):
+		sync.Changes[at] = described
+	case len(going) > 0:
+		sync.Changes = append(sync.Changes, described)
+	default:
+		return
+	}
+	sync.NewSession = slices.DeleteFunc(sync.NewSession, func(path string) bool { return path == portable.SettingsFile })
+	if described.NeedsNewSession() {
+		sync.NewSession = append(sync.NewSession, portable.SettingsFile)
+	}
+}

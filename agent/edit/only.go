@@ -251,12 +251,9 @@ func (a *Amender) warnOf(plan *Plan, s *selection, next *policy.Policy) error {
 	if len(s.hostsIn(s.audience)) == 0 && !slices.ContainsFunc(s.hosts, func(host parity.Host) bool { return host.Facts.OS == "" }) {
 		plan.Warn("No host is among those. It is withdrawn from none until one has it.")
 	}
-	own := s.own.Scope
-	edited, err := syncing.NewLedger(a.Workspace).Unsynced(s.own, func(path string) bool {
-		return s.rules.Belongs(path, own.Host, own.OS) && !next.Belongs(path, own.Host, own.OS)
-	})
+	edited, err := syncing.NewLedger(a.Workspace).Stranded(s.own, next)
 	if len(edited) > 0 {
-		plan.Warn("%s has edits here that no other host has, so it will stay here and not travel. To hand them over, run `hsync sync` before this.", slices.Min(edited))
+		plan.Warn("No other host has %s as it is here, so it will stay here and not travel. To hand it over, run `hsync sync` before this, or make it on a host where it belongs.", slices.Min(edited))
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"hsync/agent/filediff"
 	"hsync/agent/internal/state"
@@ -27,7 +28,15 @@ type HostPart struct {
 	NotInForce []string `json:"notInForce,omitempty"`
 }
 
-// Why a withdrawal waits.
+// withdrawals is what the trials of a sync have shown of them.
+type withdrawals struct {
+	// calledOff has, by host, what its withdrawal would break.
+	calledOff map[string]string
+	// cleared has the objections that stand without one, each by its host and id.
+	cleared map[string]bool
+}
+
+// staysUnheld is why a withdrawal waits.
 const staysUnheld = "no host where it belongs is known to have it"
 
 // policyRounds bounds how often the offers are asked for again.
@@ -56,6 +65,7 @@ func (o *offering) askUnderOnePolicy(ctx context.Context) error {
 
 // addParts tells a merge what the policy has settled already.
 func (m *merging) addParts(input *reconcile.Input) {
+	m.withdrawals = withdrawals{calledOff: map[string]string{}, cleared: map[string]bool{}}
 	m.settlePolicyFile(input)
 	if len(m.rules.Placements()) == 0 {
 		return
@@ -90,8 +100,7 @@ func (m *merging) settlePolicyFile(input *reconcile.Input) {
 
 // withdrawal is as much of a host's surplus as it gives up in this sync. The rest waits for a host where it belongs.
 func (m *merging) withdrawal(from hostOffer) (goes wire.Withdrawal, waits []string) {
-	isDamaged := slices.ContainsFunc(m.outcome.Damage, func(damage reconcile.Damage) bool { return damage.Host == from.host.Name })
-	if m.rules == nil || from.err != nil || from.Part.Surplus.IsZero() || from.Paused != nil || isDamaged || m.roleOf[from.host.ID] == reconcile.SendOnly {
+	if from.Part.Surplus.IsZero() || !m.receives(from) || m.calledOff[from.host.Name] != "" {
 		return goes, nil
 	}
 	known := m.lastOffers()
@@ -121,6 +130,38 @@ func (m *merging) withdrawal(from hostOffer) (goes wire.Withdrawal, waits []stri
 	}
 	slices.Sort(waits)
 	return goes, slices.Compact(waits)
+}
+
+// receives reports whether a sync may write on a host.
+func (m *merging) receives(offer hostOffer) bool {
+	name := offer.host.Name
+	return offer.err == nil && m.roleOf[offer.host.ID] != reconcile.SendOnly &&
+		!slices.ContainsFunc(m.input.Sides, func(side reconcile.Side) bool { return side.Name == name && side.Paused }) &&
+		!slices.ContainsFunc(m.outcome.Damage, func(damage reconcile.Damage) bool { return damage.Host == name })
+}
+
+// tryWithdrawing is try, but calls off the withdrawal from a host that objects to nothing else. No change that a sync
+// could hold is to blame for that.
+func (s *sifting) tryWithdrawing(ctx context.Context) ([]reconcile.Objection, error) {
+	refusal := s.refusal
+	objections, err := s.try(ctx)
+	for _, o := range objections {
+		host, _ := s.State.Member.Roster().Find(o.Host)
+		if err != nil || s.cleared[o.Host+o.ID] || o.Kind == reconcile.Silence || s.planned.Change.Moves[host.ID].Withdraws.IsZero() {
+			continue
+		}
+		s.calledOff[o.Host], s.refusal = o.Why, refusal
+		without, err := s.try(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if slices.ContainsFunc(without, func(other reconcile.Objection) bool { return other.Host == o.Host && other.ID == o.ID }) {
+			delete(s.calledOff, o.Host)
+			s.cleared[o.Host+o.ID] = true
+		}
+		return s.tryWithdrawing(ctx)
+	}
+	return objections, err
 }
 
 // lastOffers has the latest that is known of each host, awake or not.
@@ -164,12 +205,28 @@ func (m *merging) addPart(sync *HostSync, offer hostOffer) {
 	for _, what := range waits {
 		sync.Stays = append(sync.Stays, wire.Stay{What: what, Why: staysUnheld})
 	}
+	if why := m.calledOff[offer.host.Name]; why != "" {
+		for _, what := range m.namesIn(offer.Part.Surplus) {
+			sync.Stays = append(sync.Stays, wire.Stay{What: what, Why: "the withdrawal would break something there: " + strings.TrimSuffix(why, ".")})
+		}
+	}
 	m.describeOwnSettings(sync, offer, goes.Pieces)
 	for _, path := range slices.Sorted(maps.Keys(goes.Files)) {
 		sync.Changes = append(sync.Changes, filediff.File{
 			Change: diffing.Change{Path: path, Kind: diffing.Removed}, Component: client.ComponentAt(path), Note: "it belongs on " + m.rules.AudienceOf(path).String(),
 		})
 	}
+}
+
+func (m *merging) namesIn(withdrawal wire.Withdrawal) (names []string) {
+	for path := range withdrawal.Files {
+		names = append(names, syncing.UnitOf(path))
+	}
+	for _, alone := range withdrawal.Pieces {
+		names = append(names, syncing.NameOfPiece(m.State.Rules(m.rules, false).PieceIn(alone)))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // describeOwnSettings leaves out of a change of settings what is apart on the host, and adds the pieces that go.
@@ -192,7 +249,7 @@ func (m *merging) describeOwnSettings(sync *HostSync, offer hostOffer, going [][
 	}
 	described := filediff.File{Change: diffing.Change{Path: portable.SettingsFile, Kind: diffing.Modified}}
 	if changes, err := diffing.SettingChanges(before, after); err == nil && len(changes) == 0 {
-		described.Unwritten, described.Note = true, "only in what this host keeps for itself or does not have, so nothing is written"
+		described.Unwritten, described.Note = true, "only in what does not concern this host"
 	} else {
 		described = filediff.BetweenContents(described.Change, before, after)
 	}

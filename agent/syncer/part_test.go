@@ -289,7 +289,7 @@ func TestPatternsServersAndPluginsAreRecorded(t *testing.T) {
 	Run(t, func(t *testing.T) {
 		mac, air, pc := twoMacsAndAPC(t, Merge(Healthy, Files{
 			"commands/home/shop.md": "Shop.\n", "commands/ship.md": "Ship.\n", "settings.json": `{"enabledPlugins": {"review@acme": false}}`,
-			"../.claude.json": `{"mcpServers": {"diary": {"type": "http", "url": "https://diary.invalid/mcp"}}}`,
+			".claude.json": `{"mcpServers": {"diary": {"type": "http", "url": "https://diary.invalid/mcp"}}}`,
 		}))
 		for _, what := range []string{"command/home:*", "skill/n[a-o]tes", "mcp/diary", "plugin/review"} {
 			if plan := place(t, mac, what, except("pc")); !slices.Equal(plan.Leaves, []string{"pc"}) {
@@ -449,5 +449,59 @@ func TestAFileThatNeverHadATableDoesNotTakeItBack(t *testing.T) {
 
 		mac.Add("new", facts.Linux, Files{"hsync.toml": "fail_on = 'low'\n"}).Sync(syncer.Options{})
 		wantIn(t, notes, "", "mac air", mac, air, pc)
+	})
+}
+
+func TestTheCommandThatARefusalOffersLetsAHookPastASleeper(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, air, pc := twoMacsAndAPC(t, Merge(Healthy, Files{"settings.json": "{}"}))
+		pc.Stopped.Store(true)
+		mac.Write(hooksOn("Stop", "osascript -e beep"))
+		if plan := mac.Sync(syncer.Options{}); len(plan.Waiting) != 1 || !strings.Contains(plan.Waiting[0].Next, "hsync only hook/osascript") {
+			t.Fatalf("got %+v", plan.Waiting)
+		}
+		place(t, mac, "hook/osascript", onMacs)
+		mac.Sync(syncer.Options{})
+		wantIn(t, "settings.json", "osascript", "mac air", mac, air, pc)
+		pc.Restart()
+		pc.MustSync()
+		wantIn(t, "settings.json", "osascript", "mac air", mac, air, pc)
+		wantRest(t, pc)
+	})
+}
+
+func TestAWithdrawalThatBreaksAHostHoldsOnlyItself(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		harness := Merge(Healthy, hooksOn("Stop", "python3 ~/.claude/hooks/log.py"), Files{
+			"CLAUDE.md": "@rules/style.md\n", "hooks/log.py": "from lib.words import greeting\n", "hooks/lib/words.py": "greeting = 1\n", "hooks/lib/__init__.py": "",
+		})
+		mac := Found(t, "mac", harness)
+		box, nas := mac.Add("box", facts.Linux, harness), mac.Add("nas", facts.Linux, harness)
+		mac.Sync(syncer.Options{NoWorse: true})
+		place(t, mac, "hooks/lib/words.py", except("box"))
+		place(t, mac, "rule/style", except("nas"))
+		mac.Write(NewRule)
+		plan := mac.MustSync()
+		if onBox, onNAS := staysOn(plan, "box"), staysOn(plan, "nas"); !strings.Contains(onBox, "would break") || !strings.Contains(onNAS, "imports it") {
+			t.Errorf("the sync says %s and %s", onBox, onNAS)
+		}
+		for _, file := range []string{"hooks/lib/words.py", "rules/style.md", "rules/new.md"} {
+			wantIn(t, file, "", "mac box nas", mac, box, nas)
+		}
+	})
+}
+
+func TestAHandWrittenTableWaitsToBeAccepted(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, air, pc := twoMacsAndAPC(t, Merge(Healthy, hooksOn("Stop", "echo hi")))
+		mac.Write(Files{"hsync.toml": "[[only]]\nhost = 'mac'\ncomponents = 'hook/echo'\n"})
+		replaceIn(mac, "settings.json", "hi", "zebra")
+		if plan := air.Sync(syncer.Options{}); !plan.HoldsBack() {
+			t.Errorf("got %+v", plan)
+		}
+		wantIn(t, "settings.json", "echo hi", "air pc", mac, air, pc)
+		mac.MustGate(gate.Green, gate.Options{AcceptPolicy: true})
+		air.MustSync()
+		wantIn(t, "settings.json", "echo", "mac", mac, air, pc)
 	})
 }

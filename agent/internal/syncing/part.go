@@ -56,15 +56,22 @@ func (l Ledger) content(entry snapshots.Entry) []byte {
 	return data
 }
 
-// Unsynced lists the files of a capture that are chosen, and that no other host has been given as they are.
-func (l Ledger) Unsynced(captured workspace.Capture, chosen func(path string) bool) (paths []string, err error) {
+// Stranded names what another policy would take from this host, and no other host has been given as it is here.
+func (l Ledger) Stranded(captured workspace.Capture, next *policy.Policy) (names []string, err error) {
 	last, err := l.synced()
+	scope := captured.Scope
 	for path := range captured.Exact.Paths() {
-		if chosen(path) && !last.has(path, captured.Exact.Get(path).ID) {
-			paths = append(paths, path)
+		if !scope.Excludes(path) && !next.Belongs(path, scope.Host, scope.OS) && !last.has(path, captured.Exact.Get(path).ID) {
+			names = append(names, path)
 		}
 	}
-	return paths, err
+	own, _ := state.ReadRegular(captured.Files, portable.SettingsFile) // Without it, there is no hook to strand.
+	for _, leftover := range l.State.OwnRules(next).Leftovers(own, l.content(last.entry(portable.SettingsFile))) {
+		if !leftover.Shared && scope.Rules.AudienceOfPiece(leftover.Piece).Includes(scope.Host, scope.OS) {
+			names = append(names, NameOfPiece(leftover.Piece))
+		}
+	}
+	return names, err
 }
 
 // Follow brings this host's base up to date with the policy in force. Where the host has a say again in a setting, what

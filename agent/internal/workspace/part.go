@@ -16,21 +16,26 @@ import (
 	"hsync/checks/script"
 )
 
-// NeededHere lists the files that a harness runs or imports on this host's system, whether or not they exist.
-func (w *Workspace) NeededHere(files fs.FS) ([]string, error) {
-	var needed []harness.Path
-	err := checks.Contain(func() error {
+// readHere reads a harness, or with nil this host's, as the stock profile of this host's system would.
+func (w *Workspace) readHere(files fs.FS, use func(*harness.Inventory, *facts.Facts)) error {
+	return checks.Contain(func() error {
 		for source, host := range w.onEachSystem(files, false, w.cache.forJudging(nil)) {
-			if host.OS != w.State.System() {
-				continue
-			}
-			inventory := harness.Read(source, host)
-			needed = script.DependenciesOf(inventory, host)
-			for _, imported := range inventory.Imports {
-				needed = append(needed, imported.Target)
+			if host.OS == w.State.System() {
+				use(harness.Read(source, host), host)
 			}
 		}
 		return nil
+	})
+}
+
+// NeededHere lists the files that a harness runs or imports on this host's system, whether or not they exist.
+func (w *Workspace) NeededHere(files fs.FS) ([]string, error) {
+	var needed []harness.Path
+	err := w.readHere(files, func(inventory *harness.Inventory, host *facts.Facts) {
+		needed = script.DependenciesOf(inventory, host)
+		for _, imported := range inventory.Imports {
+			needed = append(needed, imported.Target)
+		}
 	})
 	return namesIn(harness.UserRoot, needed), err
 }
@@ -46,16 +51,17 @@ func PieceOf(rules portable.Rules, hook *harness.Hook) (portable.Piece, bool) {
 }
 
 // WithoutReleased leaves out the losses of guards that the owner has given to other hosts.
-func (w *Workspace) WithoutReleased(ctx context.Context, rules *policy.Policy, losses []live.Loss) []live.Loss {
+func (w *Workspace) WithoutReleased(rules *policy.Policy, losses []live.Loss) []live.Loss {
 	if len(losses) == 0 || len(rules.Placements()) == 0 {
 		return losses
 	}
 	scope, released := w.State.Policy.Scope(rules), map[string]bool{}
-	if inventory, err := w.Inventory(ctx); err == nil { // Otherwise only a name can release one.
+	// Should the harness be unreadable, only a name can release one.
+	_ = w.readHere(nil, func(inventory *harness.Inventory, _ *facts.Facts) {
 		for _, hook := range inventory.Hooks {
 			released[hook.Ref()] = w.isForeign(scope, hook)
 		}
-	}
+	})
 	return slices.DeleteFunc(losses, func(loss live.Loss) bool {
 		return released[loss.By] || !rules.AudienceOfNames([]string{loss.By, loss.By + "@" + loss.Event}).Includes(scope.Host, scope.OS)
 	})
@@ -71,17 +77,13 @@ func (w *Workspace) isForeign(scope state.Scope, hook *harness.Hook) bool {
 	return hook.Location.Path.Root == harness.UserRoot && scope.Excludes(hook.Location.Path.Name)
 }
 
-// predictStock judges the view for a stock profile, without the hooks and plugins that do not belong on one.
-func (d *Doctor) predictStock(ctx context.Context, system facts.OS) Exam {
-	rules, err := d.Workspace.State.Policy.Working()
-	if err != nil { // The doctor says what is wrong with it.
-		return d.predict(ctx, system, nil)
-	}
+// PartOn gives a doctor for the same view, less the hooks and plugins that do not belong on some other host.
+func (d *Doctor) PartOn(rules *policy.Policy, host string, system facts.OS) *Doctor {
 	user := d.sources[0].User
 	settings, _ := state.ReadRegular(user, portable.SettingsFile) // The checks report settings that cannot be read.
-	rest := d.Workspace.State.RulesOn(rules, "", system).WithoutForeign(settings)
+	rest := d.Workspace.State.RulesOn(rules, host, system).WithoutForeign(settings)
 	if rest == nil {
-		return d.predict(ctx, system, nil)
+		return d
 	}
 	part := *d
 	part.sources = slices.Clone(d.sources)
@@ -89,10 +91,19 @@ func (d *Doctor) predictStock(ctx context.Context, system facts.OS) Exam {
 		part.sources[i].User = overlay.New(user, map[string]*overlay.File{portable.SettingsFile: {Data: rest}})
 		part.sources[i].Cache = d.Workspace.cache.forJudging(nil)
 	}
+	return &part
+}
+
+// predictStock judges a stock profile's part of the view.
+func (d *Doctor) predictStock(ctx context.Context, system facts.OS) Exam {
+	part := d
+	if rules, err := d.Workspace.State.Policy.Working(); err == nil { // The doctor says what is wrong with it.
+		part = d.PartOn(rules, "", system)
+	}
 	exam := part.predict(ctx, system, nil)
-	// A repair to those settings would not fit the real ones.
+	// A repair to a part of the settings would not fit the whole.
 	for i, result := range exam.Results {
-		if slices.ContainsFunc(result.Edits, func(edit checks.Edit) bool { return edit.Path.Name == portable.SettingsFile }) {
+		if part != d && slices.ContainsFunc(result.Edits, func(edit checks.Edit) bool { return edit.Path.Name == portable.SettingsFile }) {
 			exam.Results[i].Edits = nil
 		}
 	}

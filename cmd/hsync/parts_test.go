@@ -55,7 +55,7 @@ func TestAWorkLaptopGetsAPart(t *testing.T) {
 	work.run(0, "parity").omits("diary")
 	work.run(0, "undo", "--dry-run").says("Keeps a diary.")
 	work.run(0, "snapshot", "-m", "without the diary")
-	work.run(0, "prune", "--keep-days", "0", "--keep-last", "1")
+	work.run(0, "prune", "--keep-days", "0", "--keep-last", "0", "--drop-named")
 	work.storesNone("Keeps a diary.")
 	work.run(0, "verify")
 

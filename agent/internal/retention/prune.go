@@ -122,7 +122,7 @@ func (r *Retention) prune(ctx context.Context, options PruneOptions) (PruneRepor
 		}
 	}
 	pruning.Snapshots = report.Dropped
-	pruning.Trees, pruning.Objects = refs.pins(options.pastRounds)
+	pruning.Trees, pruning.Objects = r.pins(refs, options.pastRounds)
 	freed, err := r.State.Objects.Prune(ctx, pruning)
 	report.Freed = freed
 	if err == nil && !options.DryRun {
@@ -131,22 +131,63 @@ func (r *Retention) prune(ctx context.Context, options PruneOptions) (PruneRepor
 	return report, err
 }
 
+func (r *Retention) pins(refs references, pastRounds int) (trees, objects []snapshots.ID) {
+	scope := r.State.Policy.Scope(r.State.Policy.Lenient())
+	trees, objects = refs.harness.pins(pastRounds, scope.Excludes)
+	// The agreed trees go on naming a file that was withdrawn, and must not keep the copy that was there to undo that.
+	if len(scope.Rules.OnlyPaths()) > 0 {
+		trees, objects = r.unfold(trees, objects, scope.Excludes)
+	}
+	memoryTrees, memoryObjects := refs.memory.pins(pastRounds, func(string) bool { return false })
+	return slices.Concat(refs.components, trees, memoryTrees), slices.Concat(refs.exact, objects, memoryObjects)
+}
+
 // pins keeps every round, as it is a few bytes, but the trees of only the latest.
-func (refs references) pins(pastRounds int) (trees, objects []snapshots.ID) {
-	trees, objects = refs.components, refs.exact
-	for _, folder := range []synced{refs.harness, refs.memory} {
-		trees = append(trees, folder.trees...)
-		for file := range folder.files {
+func (s synced) pins(pastRounds int, skips func(path string) bool) (trees, objects []snapshots.ID) {
+	trees = slices.Clone(s.trees)
+	for file := range s.files {
+		if !skips(file.path) {
 			objects = append(objects, file.id)
 		}
-		for id, round := range folder.rounds {
-			objects = append(objects, id)
-			if round.age <= pastRounds {
-				trees = append(trees, round.tree)
-			}
+	}
+	for id, round := range s.rounds {
+		objects = append(objects, id)
+		if round.age <= pastRounds {
+			trees = append(trees, round.tree)
 		}
 	}
 	return trees, objects
+}
+
+// unfold adds to some objects all that trees name, but for the files that are skipped. It gives back the nodes that it
+// cannot read, for the store to judge.
+func (r *Retention) unfold(trees, objects []snapshots.ID, skips func(path string) bool) (unread, all []snapshots.ID) {
+	seen := map[file]bool{}
+	var visit func(node file, depth int)
+	visit = func(node file, depth int) {
+		if seen[node] {
+			return
+		}
+		seen[node] = true
+		data, readErr := r.State.Objects.Read(node.id)
+		children, err := snapshots.Children(data)
+		if readErr != nil || err != nil || depth > 2*snapshots.MaxDepth {
+			unread = append(unread, node.id)
+			return
+		}
+		objects = append(objects, node.id)
+		for _, child := range children {
+			if below := (file{node.path + child.Name, child.ID}); child.IsNode {
+				visit(below, depth+1)
+			} else if !skips(below.path) {
+				objects = append(objects, child.ID)
+			}
+		}
+	}
+	for _, root := range trees {
+		visit(file{id: root}, 0)
+	}
+	return unread, objects
 }
 
 // forgetRemovedHosts deletes the last that was heard from each host that has left the roster, which nothing reads.

@@ -31,7 +31,7 @@ func (p *Policy) Tighten(ctx context.Context, synced []byte) (tightened bool, er
 	// The file may lack what was put in force elsewhere, and must not take that back.
 	next, merges := text, true
 	if saved.Seen != saved.Accepted.ID() && !bytes.Equal(synced, saved.Accepted.Text) {
-		next, merges = diffing.MergeText(synced, text, saved.Accepted.Text)
+		next, merges = diffing.MergeText(policy.FileName, synced, text, saved.Accepted.Text)
 	}
 	if !merges || bytes.Equal(next, saved.Accepted.Text) || len(compare(policy.Loosens, saved.Accepted.Text, next)) > 0 {
 		return false, nil

@@ -18,6 +18,11 @@ func Placing(p *Page, plan edit.OnlyPlan) {
 		p.Say("Not moved with it, as other components may use it too: %s.", list(plan.Shared))
 	}
 	Changes(p, plan.Changes)
+	// Servers and plugins are installed by the client, and no sync writes them.
+	if len(plan.Paths) == 0 && !slices.ContainsFunc(plan.Components, func(name string) bool { return strings.HasPrefix(name, "hook/") }) {
+		p.Say("A sync asks for it on those hosts alone.")
+		return
+	}
 	if len(plan.Leaves) > 0 {
 		p.Say("The next `hsync sync` withdraws it from %s, if it is there.", list(plan.Leaves))
 	}

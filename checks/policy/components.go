@@ -126,7 +126,7 @@ func (p *Policy) PartOf(host string, os facts.OS, pending *Policy) portable.Part
 		return part
 	}
 	part.Key = fmt.Sprintf("%q %q %s %s", host, os, p.OnlyKey(), pending.OnlyKey())
-	part.Place = func(piece portable.Piece) portable.Place {
+	part.Place = func(piece portable.Piece) portable.Belonging {
 		switch audience := p.AudienceOfPiece(piece); {
 		case !audience.Includes(host, os):
 			return portable.Foreign

@@ -12,20 +12,20 @@ import (
 // this file are portable, unless they are called own.
 
 // apart lists what a host has no say in.
-func (r Rules) apart(doc *jsondoc.Doc, places ...Place) (keys, pieces []*jsondoc.Node) {
+func (r Rules) apart(doc *jsondoc.Doc, kinds ...Belonging) (keys, pieces []*jsondoc.Node) {
 	keys = Rules{HostKeys: r.Part.Overrides}.hostMembers(doc)
-	return keys, r.pieces(doc, places...)
+	return keys, r.pieces(doc, kinds...)
 }
 
 // Concerning gives settings without what is apart on this host. Anything else comes back as it is.
 func (r Rules) Concerning(settings []byte) []byte { return r.without(settings, Foreign) }
 
-func (r Rules) without(settings []byte, places ...Place) []byte {
+func (r Rules) without(settings []byte, kinds ...Belonging) []byte {
 	doc, err := parseSettings(settings)
 	if r.Part.IsWhole() || err != nil {
 		return settings
 	}
-	keys, pieces := r.apart(doc, places...)
+	keys, pieces := r.apart(doc, kinds...)
 	if len(keys)+len(pieces) == 0 {
 		return settings
 	}
@@ -62,16 +62,16 @@ func (r Rules) Complete(held, shared []byte) []byte { return r.complete(held, sh
 // become the host's alone, which thereby leaves the shared settings with the next sync.
 func (r Rules) Echo(held, given []byte) []byte { return r.complete(held, given, Foreign, Alone) }
 
-func (r Rules) complete(held, shared []byte, places ...Place) []byte {
+func (r Rules) complete(held, shared []byte, kinds ...Belonging) []byte {
 	doc, err := parseSettings(shared)
 	if r.Part.IsWhole() || err != nil {
 		return held
 	}
-	keys, pieces := r.apart(doc, places...)
+	keys, pieces := r.apart(doc, kinds...)
 	if len(keys)+len(pieces) == 0 {
 		return held
 	}
-	edits, err := diffing.SettingChanges(r.without(shared, places...), held)
+	edits, err := diffing.SettingChanges(r.without(shared, kinds...), held)
 	switch {
 	case err != nil:
 		return held

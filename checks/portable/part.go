@@ -14,7 +14,7 @@ type Part struct {
 	// Overrides are dotted keys for which this host keeps its own value, while the others share one.
 	Overrides []string
 	// Place may be nil. Key changes whenever its answers may.
-	Place func(Piece) Place `cbor:"-"`
+	Place func(Piece) Belonging `cbor:"-"`
 	Key   string
 }
 
@@ -27,7 +27,7 @@ func (p Part) Proposed() Part {
 	if p.Place == nil {
 		return Part{}
 	}
-	return Part{Key: "proposed " + p.Key, Place: func(piece Piece) Place {
+	return Part{Key: "proposed " + p.Key, Place: func(piece Piece) Belonging {
 		if p.Place(piece) == Alone {
 			return Alone
 		}
@@ -42,13 +42,13 @@ type Piece struct {
 	Plugin         string
 }
 
-// Place is what a piece is to one host.
-type Place int
+// Belonging is what a piece is to one host.
+type Belonging int
 
-// The places.
+// The kinds of belonging.
 const (
 	// Common is a piece that this host shares with others.
-	Common Place = iota
+	Common Belonging = iota
 	// Alone is one that is this host's alone, and never leaves it.
 	Alone
 	// Foreign is one that belongs to other hosts. It is neither written here nor sent from here.
@@ -92,13 +92,13 @@ func (r Rules) portablePiece(n *jsondoc.Node) any {
 	return host{home: newHome(r), shared: r.Shared}.portableValue(n)
 }
 
-// pieces lists those that have one of some places on this host.
-func (r Rules) pieces(doc *jsondoc.Doc, places ...Place) []*jsondoc.Node {
+// pieces lists those that belong to this host in one of some ways.
+func (r Rules) pieces(doc *jsondoc.Doc, kinds ...Belonging) []*jsondoc.Node {
 	if r.Part.Place == nil {
 		return nil
 	}
 	return slices.DeleteFunc(allPieces(doc.Root()), func(n *jsondoc.Node) bool {
-		return !slices.Contains(places, r.Part.Place(r.PieceAt(n)))
+		return !slices.Contains(kinds, r.Part.Place(r.PieceAt(n)))
 	})
 }
 

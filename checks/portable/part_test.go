@@ -10,7 +10,7 @@ import (
 
 // withPart overrides sandbox.enabled, and goes by a word in each piece.
 func withPart() Rules {
-	return Rules{Home: "/home/a", Part: Part{Overrides: []string{"sandbox.enabled"}, Place: func(piece Piece) Place {
+	return Rules{Home: "/home/a", Part: Part{Overrides: []string{"sandbox.enabled"}, Place: func(piece Piece) Belonging {
 		switch text := piece.Plugin + piece.Handler.Get("command").Text(); {
 		case strings.Contains(text, "mine"):
 			return Alone

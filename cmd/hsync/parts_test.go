@@ -35,7 +35,7 @@ func TestAHookForOneSystemStaysThereWithItsEntry(t *testing.T) {
 	}
 	pc.syncsNothing()
 	pc.run(0, "gate")
-	pc.run(0, "status").omits("waiting")
+	pc.run(0, "status").says("Nothing is waiting")
 	pc.run(0, "parity").omits("settings.json", "hook/")
 }
 
@@ -78,7 +78,7 @@ func TestOneHostOverridesAKey(t *testing.T) {
 		t.Fatalf("b has %s and work %s", b.read("settings.json"), work.read("settings.json"))
 	}
 	work.run(0, "parity").omits("settings.json")
-	work.run(0, "status").omits("waiting")
+	work.run(0, "status").says("Nothing is waiting")
 
 	work.run(0, "override", "model", "--remove", "--yes")
 	work.run(0, "sync", "--yes")

@@ -77,7 +77,7 @@ func (w *Workspace) capture(rules *policy.Policy, into *store.Store, edits *stor
 	if err := w.State.RequireHarness(); err != nil {
 		return Capture{}, err
 	}
-	captured := Capture{Rules: w.ownRules(rules), Scope: w.State.Policy.OwnScope(rules), Files: os.DirFS(w.State.HarnessDir)}
+	captured := Capture{Scope: w.State.Policy.OwnScope(rules), Rules: w.ownRules(rules), Files: os.DirFS(w.State.HarnessDir)}
 	captured.Leads = w.Links(w.State.HarnessDir, captured.Rules)
 	err := w.scanNeeded(&captured, func() (err error) {
 		options := w.scanOptions(w.State.HarnessDir, captured.Rules, into)
@@ -89,6 +89,10 @@ func (w *Workspace) capture(rules *policy.Policy, into *store.Store, edits *stor
 	})
 	if err != nil {
 		return Capture{}, err
+	}
+	// A table that was saved during the scan may cover a file that was saved just after it.
+	if w.State.Policy.OwnScope(rules).Key() != captured.Scope.Key() {
+		return w.capture(rules, into, nil)
 	}
 	return captured, nil
 }

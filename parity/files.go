@@ -9,6 +9,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/catalog"
 	"hsync/checks/policy"
+	"hsync/checks/portable"
 	"hsync/snapshots"
 )
 
@@ -33,7 +34,7 @@ func fileGaps(all []Host, rules *policy.Policy) []Gap {
 	units := map[string][]string{}
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		gaps = append(gaps, unknownGap(hosts, path)...)
-		if differs(concerned(hosts, rules, path), path) {
+		if having := concerned(hosts, rules, path); differs(having, path) && (path != portable.SettingsFile || !HaveTheirSettings(having, rules)) {
 			_, unit := owners.Of(path)
 			units[unit] = append(units[unit], path)
 		}

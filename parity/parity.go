@@ -26,6 +26,8 @@ type Host struct {
 	// Behaviour and Tools are what running its hooks and MCP servers showed, if they were run.
 	Behaviour []live.Behaviour
 	Tools     map[string][]string
+	// Settings is its settings.json in portable form, if that is at hand.
+	Settings []byte
 	// Normal hashes a file's content without regard to line endings. It reports false when the content is not at hand.
 	Normal func(snapshots.ID) (uint64, bool)
 }
@@ -42,7 +44,7 @@ type Gap struct {
 func Compare(hosts []Host, rules *policy.Policy, now time.Time) []Gap {
 	gaps := findingGaps(raisePackageNotes(hosts), rules, now)
 	differences := slices.Concat(fileGaps(hosts, rules), versionGaps(hosts), BehaviourGaps(hosts), toolGaps(hosts))
-	differences = append(differences, componentGaps(hosts, slices.Concat(gaps, differences))...)
+	differences = append(differences, withoutMeantAbsences(componentGaps(hosts, slices.Concat(gaps, differences)), hosts, rules)...)
 	for _, gap := range differences {
 		for _, result := range rules.Apply([]checks.Result{gap.Result}, "", "", now) {
 			gap.Result = result

@@ -103,7 +103,7 @@ func (a answering) Judge(ctx context.Context, request wire.JudgeRequest) (wire.A
 	case answer.Verdict != nil:
 		s.log.Info("judged a change", "for", a.caller.Name)
 		// What the hooks showed may hold for this host's own too. A sync's write brings its own scan.
-		if self := s.State.Member.Self().ID; !isSync || change.Moves[self].From == change.Moves[self].To {
+		if self := s.State.Member.Self().ID; !isSync || change.Moves[self].Idle() {
 			time.AfterFunc(time.Duration(len(s.State.Member.Roster().Hosts()))*quietPerHost, func() { s.publisher.ask() })
 		}
 	}

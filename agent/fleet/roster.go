@@ -62,7 +62,7 @@ func dispute(member *state.Member) (hosts []DisputedHost) {
 // Rename changes a host's name on every host.
 func (r *Roster) Rename(ctx context.Context, name, to string) error {
 	if _, rules, err := r.State.Policy.InForce(); err == nil && rules.Names(name) && !rules.Names(to) {
-		return fmt.Errorf("[[only]] in hsync.toml gives files to %s, and no host would judge them: add the same for %s and run `hsync gate --accept-policy` first", name, to)
+		return fmt.Errorf("[[only]] or [[override]] in hsync.toml goes by the name %s, and would no longer hold: add the same for %s and run `hsync gate --accept-policy` first", name, to)
 	}
 	return r.amendRoster(ctx, name, func(id transport.HostID) error { return r.State.Member.Rename(id, to) })
 }

@@ -65,6 +65,9 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		if tree, err := sv.State.Objects.ReadTree(digest.Tree); err == nil && host.Reported {
 			host.Tree = tree
 		}
+		if own := sv.State.RulesOn(rules, host.Name, host.OS); !own.Part.IsWhole() {
+			host.Concerning = own.Concerning
+		}
 		host.Round, host.Base = sv.Digests.Base(digest)
 		f.Hosts = append(f.Hosts, host)
 	}

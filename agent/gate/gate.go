@@ -293,6 +293,9 @@ func (g *run) awaitsOnly(wanted *policy.Policy) bool {
 	inForce := g.State.Rules(g.rules, false)
 	stricter := inForce
 	stricter.HostKeys = slices.Concat(inForce.HostKeys, wanted.HostKeys())
+	if scope := candidate.Scope; !candidate.Rules.Project {
+		inForce.Part, stricter.Part = g.rules.PartOf(scope.Host, scope.OS, g.rules), g.rules.PartOf(scope.Host, scope.OS, wanted)
+	}
 	settings, _ := state.ReadRegular(candidate.Files, portable.SettingsFile) // With none, no key is sent.
 	sent, _ := inForce.Convert(portable.SettingsFile, settings)
 	allowed, _ := stricter.Convert(portable.SettingsFile, settings)

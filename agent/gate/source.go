@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 
 	"hsync/agent/internal/gitsource"
 	"hsync/agent/internal/judge"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/workspace"
-	"hsync/checks/facts"
 	"hsync/checks/policy"
 )
 
@@ -69,7 +67,7 @@ func (g *Gate) readEither(ctx context.Context, source Source, rules *policy.Poli
 	if source.isGit() {
 		return g.readGit(ctx, source, rules)
 	}
-	read = proposed{candidate: &judge.Candidate{Spared: rules.Excluded(g.State.Member.Name(), facts.OS(runtime.GOOS))}}
+	read = proposed{candidate: &judge.Candidate{Spared: rules.Excluded(g.State.Member.Name(), g.State.System())}}
 	if source.isOwn() {
 		read.name = "this host's harness"
 		read.candidate.Own, read.candidate.Delivery = true, judge.CopiedWhereDifferent

@@ -70,7 +70,7 @@ func (cm *Comparer) Diff(ctx context.Context, options DiffOptions) (DiffReport, 
 	for _, change := range diffing.Compare(from.Tree, to.Tree) {
 		bothHaveIt := captured.Scope.Sharing(change.Path) < store.Local && (to.Facts.OS == "" || rules.Belongs(change.Path, to.Name, to.Facts.OS))
 		restated := change.Kind == diffing.Modified && slices.Contains(cm.State.Objects.Replacements(from.Tree.Get(change.Path).ID), to.Tree.Get(change.Path).ID)
-		if realpath.InFolder(change.Path, within) && bothHaveIt && !restated {
+		if realpath.InFolder(change.Path, within) && bothHaveIt && !restated && !cm.differAsMeant(change, from, to, rules) {
 			described := filediff.Between(change, from.Tree.Get(change.Path), to.Tree.Get(change.Path), cm.State.Objects)
 			described.Component, _ = owners.Of(change.Path)
 			report.Changes = append(report.Changes, described)

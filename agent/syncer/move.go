@@ -96,7 +96,7 @@ func (mv *Mover) makeMove(ctx context.Context, commit wire.Commit, move wire.Mov
 	}
 	position, err := mv.Ledger.Position()
 	switch {
-	case err != nil || wire.Hash(position) == wire.Hash(move.Position) && move.From == move.To:
+	case err != nil || wire.Hash(position) == wire.Hash(move.Position) && move.Idle():
 		return none, err
 	case wire.Hash(position) != move.Was:
 		return none, fmt.Errorf("another sync got there first, so the harness has %w", syncing.ErrOutdated)
@@ -178,7 +178,7 @@ func (mv *Mover) FinishSync(ctx context.Context, host transport.HostID) (finishe
 	}
 	position, err := mv.Ledger.Position()
 	move, mine := commit.Change.Moves[mv.State.Member.Self().ID]
-	if err != nil || !mine || move.Was != wire.Hash(position) || move.Was == wire.Hash(move.Position) && move.From == move.To {
+	if err != nil || !mine || move.Was != wire.Hash(position) || move.Was == wire.Hash(move.Position) && move.Idle() {
 		return false, err
 	}
 	lacking := func() ([]snapshots.ID, error) { return commitNeeds(mv.State.Objects, commit, move), nil }

@@ -95,6 +95,8 @@ type HostSync struct {
 	Install        []Install `json:"install,omitzero"`
 	InstallUnknown string    `json:"installUnknown,omitempty"`
 
+	HostPart
+
 	Applied bool `json:"applied"`
 	// Problem says why it took no part or did not apply. Outdated is set when planning again would help.
 	Problem  string `json:"problem,omitempty"`
@@ -205,6 +207,7 @@ func (m *merging) hostSync(offer hostOffer, role reconcile.Role) HostSync {
 			part.NewSession = append(part.NewSession, changed.Path)
 		}
 	}
+	m.addPart(&part, offer)
 	for path, entry := range offer.tree.Unknown() {
 		if !slices.Contains(offer.Idle, path) {
 			part.Withheld = append(part.Withheld, reports.UnknownPath{Path: path, Reason: entry.Unknown})

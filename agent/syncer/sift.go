@@ -37,7 +37,7 @@ func (p *Plan) pass(ctx context.Context) (err error) {
 	s := &sifting{merging: p.merging}
 	p.sifted, err = reconcile.Sift(s.input, p.options.Earlier, func(in reconcile.Input, out reconcile.Outcome) ([]reconcile.Objection, error) {
 		s.input, s.outcome = in, out
-		return s.try(ctx)
+		return s.tryWithdrawing(ctx)
 	})
 	if errors.Is(err, errRefused) {
 		p.Gate, p.refused = &s.latest.Report, true
@@ -99,7 +99,7 @@ func (s *sifting) try(ctx context.Context) ([]reconcile.Objection, error) {
 	if same {
 		return nil, nil
 	}
-	writes := slices.ContainsFunc(slices.Collect(maps.Values(commit.Change.Moves)), func(move wire.Move) bool { return move.From != move.To })
+	writes := slices.ContainsFunc(slices.Collect(maps.Values(commit.Change.Moves)), func(move wire.Move) bool { return !move.Idle() })
 	if s.latest = nil; !writes && (len(s.outcome.Changes) == 0 || s.rules.Strict) {
 		return nil, nil
 	}

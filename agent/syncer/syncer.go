@@ -38,6 +38,7 @@ type Syncer struct {
 // merging is every host's offer, and what comes of merging those that were made.
 type merging struct {
 	offering
+	withdrawals
 	input   reconcile.Input
 	outcome reconcile.Outcome
 	// prefix stands before each path that is shown, and is empty for the harness.
@@ -65,6 +66,9 @@ func (s *Syncer) merge(ctx context.Context, options Options) (_ *merging, err er
 		if err := m.exchangeAndAsk(ctx); err != nil {
 			return nil, err
 		}
+	}
+	if err := m.askUnderOnePolicy(ctx); err != nil {
+		return nil, err
 	}
 	m.input = m.reconcileInput(ctx)
 	if err := m.plan(); err != nil {
@@ -133,6 +137,7 @@ func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 		IsSettings: portable.IsSettings, AllowDeletes: m.options.AllowDeletes, Resolutions: m.resolutions(),
 	}
 	m.addArchives(&input)
+	m.addParts(&input)
 	travels := m.State.Rules(m.rules, false)
 	input.Restate, input.Elsewhere = travels.Restate, m.excludes
 	for _, offer := range m.offers {
@@ -178,6 +183,7 @@ func (m *merging) commit(ctx context.Context) (wire.Commit, error) {
 				move.Before = batch.PutTree(target.Before)
 			}
 		}
+		move.Withdraws, _ = m.withdrawal(offer)
 		commit.Change.Moves[offer.host.ID] = move
 	}
 	return commit, batch.Commit()

@@ -57,7 +57,7 @@ func (o hostOffer) pause() *wire.Wait {
 		return o.Paused
 	}
 	return &wire.Wait{
-		Why:  "[[only]] in hsync.toml on " + o.host.Name + " is not what is in force, so a sync might send what should stay.",
+		Why:  "hsync.toml on " + o.host.Name + " keeps more to some hosts than the policy in force does, so a sync might send what should stay.",
 		Next: "Run `hsync gate --accept-policy` there.",
 	}
 }

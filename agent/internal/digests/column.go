@@ -9,6 +9,7 @@ import (
 
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
+	"hsync/checks/portable"
 	"hsync/diffing"
 	"hsync/internal/secret"
 	"hsync/parity"
@@ -22,6 +23,7 @@ type getter func(snapshots.ID) ([]byte, error)
 // but still gives the host's facts and results.
 func Column(name string, digest wire.Digest, ws *workspace.Workspace) (parity.Host, error) {
 	host, err := column(name, digest, ws.State.Objects.Get, ws.State.Objects.ReadTree)
+	host.Settings, _ = ws.State.Objects.Get(host.Tree.Get(portable.SettingsFile).ID) // Without it, any difference counts.
 	host.Normal = func(id snapshots.ID) (uint64, bool) {
 		data, err := ws.State.Objects.Get(id)
 		return diffing.Normal(data), err == nil

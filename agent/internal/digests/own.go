@@ -59,7 +59,8 @@ func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.C
 	if err != nil {
 		return wire.Digest{}, err
 	}
-	screen := workspace.NewScreen(captured.Scope, exam.Inventory)
+	// The doctor may have seen files that are newer than the capture, and so may be the table that covers them.
+	screen := workspace.NewScreen(ws.State.Policy.OwnScope(captured.Scope.Rules), exam.Inventory)
 	listed := slices.DeleteFunc(Components(exam.Inventory, exam.Facts.OS), func(c parity.Component) bool { return screen.Hides(c.Ref()) })
 	components, parts := encodeComponents(listed)
 	digest := wire.Digest{

@@ -195,6 +195,9 @@ func (c *Candidate) inStore() bool {
 	if c == nil || c.Own {
 		return true
 	}
+	if c.Rules.Part.Place != nil { // Its tree leaves out the hooks that are this host's alone.
+		return false
+	}
 	for range c.Tree.Unknown() {
 		return false
 	}

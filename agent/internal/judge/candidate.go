@@ -72,6 +72,9 @@ func (c *Candidate) Change(fleet string, base *Candidate) (*wire.Change, error) 
 		Whole: c.Delivery != Pulled, KeepEqual: c.Delivery == CopiedWhereDifferent,
 		Written: map[string][]byte{}, Unseen: unseen(c.Capture, fleet),
 	}
+	if c.Own && !c.Rules.Part.IsWhole() {
+		change.Proposer = &wire.Proposer{Host: c.Scope.Host, OS: c.Scope.OS}
+	}
 	if c.Delivery == Synced {
 		clear(change.Unseen) // A sync leaves them where they are.
 		return change, nil

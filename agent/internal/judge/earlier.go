@@ -48,7 +48,7 @@ func (t trial) earlier(ctx context.Context, proposal wire.Proposal, next workspa
 		return withFailures(exam)
 	}
 	e.now = sync.OnceValue(func() judged {
-		if move.From == move.To {
+		if move.Idle() {
 			return withFailures(next)
 		}
 		return judge(workspace.View{Files: t.landing.own.FilesAfter()})

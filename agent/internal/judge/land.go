@@ -153,9 +153,9 @@ func (l landing) arriving(change *wire.Change, path string, entry snapshots.Entr
 	}
 	own, _ := state.ReadRegular(l.own.Files, path) // A host with no settings has no local layer.
 	if literal {
-		return &overlay.File{Data: l.own.Rules.Unmask(written, own)}, nil
+		return &overlay.File{Data: l.own.Rules.Unmask(l.asCopied(change, path, written), own)}, nil
 	}
-	data, _, err = l.own.Rules.Localise(data, own)
+	data, _, err = l.own.Rules.Localise(l.completed(change, data), own)
 	return &overlay.File{Data: data}, err
 }
 

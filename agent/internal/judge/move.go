@@ -27,7 +27,7 @@ func (j Judge) arrives(change *wire.Change) snapshots.ID {
 // private, so its id is not that of a capture.
 func (j Judge) inPlace(change *wire.Change, own snapshots.ID) bool {
 	if move, mine := change.Moves[j.State.Member.Self().ID]; mine {
-		return move.From == move.To
+		return move.Idle()
 	}
 	return change.Tree == own
 }
@@ -71,7 +71,7 @@ func (t trial) viewAfter(landing *syncing.Landing) workspace.View {
 
 // obstacles fails if this host's disk would not take its move. No waiver makes a disk hold a name.
 func (t trial) obstacles(change *wire.Change, results []checks.Result) error {
-	if move := t.moveIn(change); move.From == move.To {
+	if move := t.moveIn(change); move.Idle() {
 		return nil
 	}
 	landing, err := t.move()

@@ -44,7 +44,7 @@ func (j Judge) Predict(ctx context.Context, host transport.Host, rules *policy.P
 		if err != nil {
 			return nil
 		}
-		results := rules.Apply(doctor.As(ctx, last.Facts).Results, host.Name, prediction.OS, time.Now())
+		results := rules.Apply(doctor.PartOn(rules, host.Name, prediction.OS).As(ctx, last.Facts).Results, host.Name, prediction.OS, time.Now())
 		// This host's own workspaces are no concern of the other's.
 		return slices.DeleteFunc(results, func(r checks.Result) bool { return !r.Blocks(rules.FailOn) || r.Project != "" && !change.Project })
 	}

@@ -101,6 +101,7 @@ func (t trial) losses(exam workspace.Exam, before guards.Set, proposal wire.Prop
 	losses = slices.DeleteFunc(losses, func(loss live.Loss) bool {
 		return before.Releases(loss.By, archived) || slices.Contains(standIns, loss.By)
 	})
+	losses = t.Workspace.WithoutReleased(t.rules, losses)
 	sure := slices.DeleteFunc(slices.Clone(losses), func(loss live.Loss) bool { return loss.Unsure })
 	unsure := slices.DeleteFunc(losses, func(loss live.Loss) bool { return !loss.Unsure })
 	return now, exam.Explain(sure), exam.Explain(unsure)

@@ -44,7 +44,7 @@ type Landing struct {
 // Land works out a move. It trusts nothing about it: the gate judges this same set, and the journal applies it. Paths
 // that this host will not write give [wire.Refusals].
 func Land(ws *workspace.Workspace, move wire.Move, rules *policy.Policy) (*Landing, error) {
-	return LandIn(ws, ws.State.HarnessDir, move, ws.State.Rules(rules, false))
+	return LandIn(ws, ws.State.HarnessDir, move, ws.State.OwnRules(rules))
 }
 
 // LandIn is Land for any folder, of which only what the rules let travel may be written.
@@ -53,7 +53,7 @@ func LandIn(ws *workspace.Workspace, dir string, move wire.Move, rules portable.
 	if err := requireFirstOffer(ws, dir, move); err != nil {
 		return nil, err
 	}
-	if move.From == move.To {
+	if move.Idle() {
 		return l, nil
 	}
 	l.Position.Marks = maps.Clone(move.Position.Marks)
@@ -83,6 +83,9 @@ func LandIn(ws *workspace.Workspace, dir string, move wire.Move, rules portable.
 	}
 	if len(refusals) > 0 {
 		return nil, refusals
+	}
+	if err := l.withdraw(ws, move.Withdraws); err != nil {
+		return nil, err
 	}
 	if err := l.spareScripts(ws, from, to); err != nil {
 		return nil, err
@@ -184,7 +187,7 @@ func (l *Landing) put(path string, offered, wanted snapshots.Entry) error {
 	if err != nil {
 		return err
 	}
-	if held := l.readBack(path, now); held != offered.ID && held != wanted.ID {
+	if held := l.readBack(path, now); held != offered.ID && held != wanted.ID && !l.holdsPartOf(path, now, offered) && !l.holdsPartOf(path, now, wanted) {
 		if offered.ID.IsZero() && !l.rules.MayArrive(path) {
 			return fmt.Errorf("it has a different %s, which nothing there runs yet: move that away, or make the two the same", path)
 		}

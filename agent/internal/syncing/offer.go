@@ -77,7 +77,11 @@ func (l Ledger) Offer(ctx context.Context, rules *policy.Policy, host string, wa
 	offer.Idle = slices.Sorted(maps.Keys(idle))
 	conflicted := git.conflicted(ctx)
 	offer.Conflicted = slices.Sorted(maps.Keys(conflicted))
-	tree := recorded.WithPrivacy.Update(idle).Update(conflicted)
+	completed, err := l.offerPart(ctx, &offer, batch, recorded)
+	if err != nil {
+		return wire.Offer{}, err
+	}
+	tree := recorded.WithPrivacy.Update(idle).Update(completed).Update(conflicted)
 	offer.Tree, err = l.putOffer(batch, ws.State.HarnessDir, tree, offer.Position)
 	return offer, err
 }

@@ -27,6 +27,8 @@ type Change struct {
 	Links map[string]string `cbor:"links,omitempty"`
 	// Spared has globs for the files that the proposer is not meant to have, so that lacking them removes nothing.
 	Spared []string `cbor:"spared,omitempty"`
+	// Proposer does the same for settings.
+	Proposer *Proposer `cbor:"proposer,omitempty"`
 	// Installed lists the files that a host is not sent and takes to be there: what each clone of a project builds or
 	// installs, and what git or a copier brings although it belongs to other hosts.
 	Installed []string `cbor:"installed,omitempty"`

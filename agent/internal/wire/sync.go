@@ -42,6 +42,8 @@ type Offer struct {
 	Conflicted []string `cbor:"conflicted,omitempty"`
 	// Paused is set while the host neither sends nor receives, and says why.
 	Paused *Wait `cbor:"paused,omitempty"`
+	// Part is about its policy, and what it has that belongs to other hosts.
+	Part Part `cbor:"part,omitzero"`
 }
 
 // Move takes one host from the tree that it offered to the one that it should hold.
@@ -55,6 +57,8 @@ type Move struct {
 	Position reconcile.Position `cbor:"position"`
 	// Fetch says from which hosts it gets the content that the planner of the sync may not hold.
 	Fetch map[transport.HostID][]snapshots.ID `cbor:"fetch,omitempty"`
+	// Withdraws is what it gives up besides, which neither tree shows.
+	Withdraws Withdrawal `cbor:"withdraws,omitzero"`
 }
 
 // Commit tells a host to make its move.

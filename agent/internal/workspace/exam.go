@@ -179,7 +179,7 @@ func (d *Doctor) Predict(ctx context.Context, systems ...facts.OS) []Exam {
 	exams := make([]Exam, len(systems))
 	var judging sync.WaitGroup
 	for i, system := range systems {
-		judging.Go(func() { exams[i] = d.predict(ctx, system, nil) })
+		judging.Go(func() { exams[i] = d.predictStock(ctx, system) })
 	}
 	judging.Wait()
 	return exams
@@ -192,7 +192,7 @@ func (d *Doctor) HostAndPredict(ctx context.Context, systems ...facts.OS) (own E
 	judging.Go(func() { own = d.Host(ctx) })
 	// One at a time, each prediction's memory is free for the next.
 	for _, system := range systems {
-		exam := d.predict(ctx, system, nil)
+		exam := d.predictStock(ctx, system)
 		exam.subjects, exam.Inventory = nil, nil
 		predicted = append(predicted, exam)
 	}

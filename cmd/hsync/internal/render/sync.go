@@ -25,6 +25,7 @@ func SyncPlan(p *Page, plan *syncer.Plan) {
 		writePlanned(p, host.Changes)
 	}
 	writeMemoryPlan(p, plan.Memory)
+	parts(p, plan.Hosts)
 	for _, host := range plan.Hosts {
 		for _, file := range host.Withheld {
 			p.warn("%s on %s does not travel (%s): `hsync fingerprint` there says why.", file.Path, host.Host, file.Reason)
@@ -93,7 +94,7 @@ func componentRows(changes []filediff.File) [][]span {
 			kind = "modified"
 		}
 		if first.Unwritten {
-			kind, detail = "unchanged", "no value travels for"
+			kind, detail = "unchanged", either(len(first.Keys) > 0, "no value travels for", first.Note)
 		}
 		keys := mapped(first.Keys, func(key diffing.KeyChange) string { return key.Key })
 		rows = append(rows, []span{cyan.of("  %s", componentOf(first)), plain.of("%s", kind), dim.of("%s", joined(" ", detail, aFew(slices.Compact(keys))))})

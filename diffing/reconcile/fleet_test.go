@@ -33,6 +33,8 @@ type host struct {
 	hidden string // a file or folder that it cannot read
 	// lacking is set if it has neither the setting "secret" nor execute bits.
 	lacking bool
+	// override is a key for which it keeps its own value. Its Tree, like a real offer, has the one that it last synced.
+	override, own string
 }
 
 func newFleet(t testing.TB, size int) *fleet {

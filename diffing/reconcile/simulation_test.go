@@ -57,7 +57,9 @@ func TestSimulation(t *testing.T) {
 				switch n := s.IntN(10); {
 				case n < 5:
 					s.edit(pick(s, s.hosts))
-				case calm && n == 5:
+				case n == 5 && s.IntN(2) == 0:
+					s.toggleOverride(pick(s, s.hosts))
+				case n == 5 && calm:
 					s.place(pick(s, s.hosts))
 				case calm:
 					s.calmSync()
@@ -157,6 +159,14 @@ func (s *simulation) editSettings(h *host) {
 	default:
 		values[key] = s.token()
 	}
+	if h.override != "" { // An edit of it stays on the host.
+		kept := s.parse(h.read(settings))
+		if edited, _ := values[h.override].(string); values[h.override] != kept[h.override] {
+			h.own = edited
+			s.forgive(edited, "")
+		}
+		setKey(values, h.override, kept)
+	}
 	h.write(settings, jsondoc.Compact(values))
 }
 
@@ -193,6 +203,51 @@ func (s *simulation) place(h *host) {
 		h.Tree = h.Tree.With(path, snapshots.Entry{})
 	}
 	s.sync(h)
+}
+
+func setKey(values map[string]any, key string, from map[string]any) {
+	if values[key] = from[key]; from[key] == nil {
+		delete(values, key)
+	}
+}
+
+// toggleOverride does what `hsync override` and its --remove do to a host's offer and to its base.
+func (s *simulation) toggleOverride(h *host) {
+	mark, marked := h.Position.Marks[settings]
+	if !marked {
+		mark = reconcile.Mark{Base: s.treeAt(h.Position.Head).Get(settings), Round: h.Position.Head}
+	}
+	if mark.Base.IsZero() || h.read(settings) == "" {
+		return
+	}
+	values := s.parse(h.read(settings))
+	if h.override == "" {
+		h.override = fmt.Sprint("key", s.IntN(4))
+		h.own, _ = values[h.override].(string)
+		before := h.read(settings)
+		setKey(values, h.override, s.parse(string(s.objects[mark.Base.ID])))
+		h.write(settings, jsondoc.Compact(values))
+		s.forgive(before, h.read(settings))
+		return
+	}
+	own := map[string]any{}
+	if h.own != "" {
+		own[h.override] = h.own
+	}
+	s.copy(h.own)
+	for _, entry := range []*snapshots.Entry{&mark.Base, &mark.Wrote, &mark.Seen} {
+		if !entry.IsZero() {
+			was := s.parse(string(s.objects[entry.ID]))
+			setKey(was, h.override, own)
+			entry.ID = s.put(jsondoc.Canonical(was))
+		}
+	}
+	setKey(values, h.override, own)
+	h.write(settings, jsondoc.Compact(values))
+	mark.Sent, h.override = true, ""
+	marks := map[string]reconcile.Mark{}
+	maps.Copy(marks, h.Position.Marks)
+	marks[settings], h.Position.Marks = mark, marks
 }
 
 // calmSync is among the hosts that are awake, each of which does its part.

@@ -21,6 +21,9 @@ import (
 const (
 	insideRole = "clienttest-inside"
 	serverRole = "clienttest-mcp"
+	fakeRole   = "clienttest-fake"
+	sealRole   = "clienttest-seal"
+	sealedRole = "clienttest-sealed"
 )
 
 func init() {
@@ -32,6 +35,12 @@ func init() {
 		err = workInside()
 	case len(os.Args) == 3 && os.Args[1] == serverRole:
 		err = serveMCP(os.Args[2])
+	case len(os.Args) > 2 && os.Args[1] == fakeRole:
+		err = playFake(os.Args[2:])
+	case len(os.Args) > 2 && os.Args[1] == sealRole:
+		err = enterSeal(os.Args[2:])
+	case len(os.Args) > 2 && os.Args[1] == sealedRole:
+		err = runSealed(os.Args[2:])
 	default:
 		return
 	}

@@ -13,6 +13,7 @@ import (
 	"hsync/agent/inspect"
 	"hsync/agent/internal/digests"
 	"hsync/agent/internal/exchange"
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/judge"
 	"hsync/agent/internal/peer"
 	"hsync/agent/internal/records"
@@ -34,7 +35,8 @@ func build(st *state.State, progress reports.Progress) *Host {
 	h := &Host{state: st, workspace: ws}
 	peers := &peer.Peers{State: st, Agent: func(host transport.HostID) peer.Peer { return peer.Remote(st.Member, host) }}
 	log := records.Log{State: st}
-	book := digests.Book{State: st, Workspace: ws, Peers: peers}
+	installs := &intent.Book{State: st, Client: ws.ClientProgram}
+	book := digests.Book{State: st, Workspace: ws, Peers: peers, Installs: installs}
 	ledger := syncing.NewLedger(ws)
 	usage := uses.Book{State: st, Peers: peers}
 	verdicts := judge.Judge{State: st, Workspace: ws, Peers: peers}
@@ -78,11 +80,11 @@ func build(st *state.State, progress reports.Progress) *Host {
 	}
 	h.Bundles = &claudehook.Installer{State: st, Inspector: h.Inspector, Planner: planner}
 	h.clientHooks = &claudehook.Hooks{State: st, Workspace: ws, Gate: h.Gate, GitHooks: h.GitHooks, Survey: h.Survey}
-	own := &self.Host{State: st, Peers: peers, Records: log, Uses: usage, Ledger: ledger, Judge: verdicts, Mover: mover}
+	own := &self.Host{State: st, Peers: peers, Records: log, Uses: usage, Ledger: ledger, Judge: verdicts, Mover: mover, Installs: installs}
 	peers.Own = own.As(transport.Host{})
 	h.Daemon = &daemon.Daemon{
 		State: st, Workspace: ws, Records: log, Digests: book, Ledger: ledger, Uses: usage, Judge: verdicts,
-		Peers: peers, Retention: kept, Inspector: h.Inspector, Mover: mover, Syncer: h.Syncer, Self: own,
+		Peers: peers, Retention: kept, Inspector: h.Inspector, Mover: mover, Syncer: h.Syncer, Self: own, Installs: installs,
 	}
 
 	st.AfterPolicy = func(ctx context.Context) { _ = kept.PurgeIfDue(ctx) } // `hsync verify` and the agent say if it fails.

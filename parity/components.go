@@ -21,6 +21,9 @@ type Component struct {
 	Loads bool          `json:"loads" cbor:"loads"`
 	// Elsewhere is set when the owner meant it for other systems than this host's.
 	Elsewhere bool `json:"elsewhere,omitempty" cbor:"elsewhere,omitempty"`
+	// Definition is the sum of a server's entry, or of a plugin's source. Version is a plugin's.
+	Definition uint64 `json:"-" cbor:"definition,omitempty"`
+	Version    string `json:"-" cbor:"version,omitempty"`
 }
 
 // Ref is the component's KIND/NAME.

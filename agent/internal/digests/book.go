@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/peer"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/wire"
@@ -25,6 +26,7 @@ type Book struct {
 	Workspace *workspace.Workspace
 	State     *state.State
 	Peers     *peer.Peers
+	Installs  *intent.Book
 }
 
 // Entry is a digest with the bytes that were signed. The zero Entry is that of a host never heard from.

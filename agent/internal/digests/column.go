@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
 	"hsync/diffing"
@@ -44,10 +45,12 @@ func column(name string, digest wire.Digest, get getter, readTree func(snapshots
 
 // Export writes the digest of a captured harness as a file to carry by hand.
 func Export(ctx context.Context, fleet *transport.Fleet, ws *workspace.Workspace, captured workspace.Capture) ([]byte, error) {
-	digest, err := describe(ctx, ws, captured, workspace.Live{Policy: captured.Scope.Rules, CachedOnly: true}, false)
+	rules := captured.Scope.Rules
+	digest, err := describe(ctx, ws, captured, workspace.Live{Policy: rules, CachedOnly: true}, intent.Peek(ws.State, rules), false)
 	if err != nil {
 		return nil, err
 	}
+	digest.Intent = nil // Its components have all that is compared.
 	host, err := Column("", digest, ws)
 	if err != nil {
 		return nil, err

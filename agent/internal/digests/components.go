@@ -9,6 +9,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/wire"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
@@ -35,6 +36,15 @@ func Components(inventory *harness.Inventory, system facts.OS) []parity.Componen
 	}
 	slices.SortStableFunc(listed, byRef)
 	return listed
+}
+
+// identify adds what tells two servers or plugins of one name apart.
+func identify(components []parity.Component, installed *wire.Intent) {
+	for i, c := range components {
+		if c.Kind == harness.PluginKind || c.Kind == harness.MCPKind && c.Scope == harness.UserScope {
+			components[i].Definition, components[i].Version = intent.Identity(installed, c.Ref())
+		}
+	}
 }
 
 func byRef(a, b parity.Component) int {

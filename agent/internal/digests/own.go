@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"hsync/agent/internal/guards"
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/records"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/syncing"
@@ -23,13 +24,13 @@ func (b Book) Own(ctx context.Context, rules *policy.Policy) (wire.Digest, error
 	if err != nil {
 		return wire.Digest{}, err
 	}
-	return describe(ctx, b.Workspace, captured, workspace.Live{Policy: rules, CachedOnly: true}, true)
+	return describe(ctx, b.Workspace, captured, workspace.Live{Policy: rules, CachedOnly: true}, intent.Peek(b.State, rules), true)
 }
 
 // Next describes this host for the others. It is for an agent, which also asks its client after an update and notes what the update broke.
 func (b Book) Next(ctx context.Context, captured workspace.Capture, rules *policy.Policy) (wire.Digest, error) {
 	b.Workspace.AnnounceEntries()
-	digest, err := describe(ctx, b.Workspace, captured, workspace.Live{Policy: rules, CachedOnly: true, FollowsClient: true}, false)
+	digest, err := describe(ctx, b.Workspace, captured, workspace.Live{Policy: rules, CachedOnly: true, FollowsClient: true}, b.Installs.Summary(ctx), false)
 	last := lastWithClient(b.State.Path(state.LastClient), b.Last(b.State.Member.Self().ID).Digest, digest)
 	digest.Update = updateSince(last, digest)
 	return digest, err
@@ -37,7 +38,7 @@ func (b Book) Next(ctx context.Context, captured workspace.Capture, rules *polic
 
 // describe judges this host's harness, already captured into the store. The digest has no number yet. It runs no hook,
 // but includes what an earlier run showed of those that have not changed.
-func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.Capture, live workspace.Live, whole bool) (wire.Digest, error) {
+func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.Capture, live workspace.Live, installed *wire.Intent, whole bool) (wire.Digest, error) {
 	doctor, err := ws.Doctor(workspace.View{Files: captured.FilesAfter()})
 	if err != nil {
 		return wire.Digest{}, err
@@ -61,11 +62,12 @@ func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.C
 	}
 	screen := workspace.NewScreen(captured.Scope, exam.Inventory)
 	listed := slices.DeleteFunc(Components(exam.Inventory, exam.Facts.OS), func(c parity.Component) bool { return screen.Hides(c.Ref()) })
+	identify(listed, installed)
 	components, parts := encodeComponents(listed)
 	digest := wire.Digest{
 		Format: wire.Format, Time: time.Now(), Hsync: state.Version(), Facts: *exam.Facts,
 		Tree: captured.ID, Components: components, Scope: captured.Scope.ID(),
-		Records: wire.Hash(held), Round: position.Head, Results: checks.Sorted(exam.Results),
+		Records: wire.Hash(held), Round: position.Head, Results: checks.Sorted(exam.Results), Intent: installed,
 	}
 	digest.Standing = standingOf(ws, captured, position)
 	if exam.Live != nil {

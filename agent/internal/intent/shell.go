@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -35,6 +36,25 @@ func (s shell) carries(words []string) bool {
 		mangled := word == "" || word == "--%" || strings.Contains(word, `"`) || strings.HasSuffix(word, `\`) && strings.Contains(word, " ")
 		return s == powerShell && mangled || strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsPrint(r) })
 	})
+}
+
+// line writes calls of the client as one line to paste.
+func (s shell) line(calls []call) (string, error) {
+	var commands []string
+	for _, c := range calls {
+		if !s.carries(c.words) {
+			return "", errors.New("its source cannot be written as a command")
+		}
+		command := "claude"
+		if c.input != "" {
+			command = s.quote(c.input) + " | claude"
+		}
+		for _, word := range c.words {
+			command += " " + s.quote(word)
+		}
+		commands = append(commands, command)
+	}
+	return strings.Join(commands, "; "), nil
 }
 
 func (s shell) quote(word string) string {

@@ -45,8 +45,8 @@ type Peer interface {
 	Commit(context.Context, wire.CommitRequest) (wire.Landed, error)
 	// LastCommit gives the commit that the host last took part in.
 	LastCommit(context.Context) (wire.Commit, error)
-	// Intent gives what the host has installed outside its tree.
-	Intent(context.Context) (wire.Intent, error)
+	// Intent gives what the host's client has outside the tree, once it has done what the request asks.
+	Intent(context.Context, wire.IntentRequest) (wire.Intent, error)
 	// Places lists its folders of memory.
 	Places(context.Context) ([]wire.Place, error)
 	// Memory gives an offer for each named place that the host has. Their moves go by Commit.

@@ -82,8 +82,8 @@ func (r remote) LastCommit(ctx context.Context) (wire.Commit, error) {
 	return call[wire.Commit](ctx, r, "sync-last", nothing{})
 }
 
-func (r remote) Intent(ctx context.Context) (wire.Intent, error) {
-	return call[wire.Intent](ctx, r, "sync-intent", nothing{})
+func (r remote) Intent(ctx context.Context, request wire.IntentRequest) (wire.Intent, error) {
+	return call[wire.Intent](ctx, r, "intent", request)
 }
 
 func (r remote) Places(ctx context.Context) ([]wire.Place, error) {
@@ -109,7 +109,7 @@ func Handlers(as func(caller transport.Host) Peer) map[string]transport.Handler 
 		"sync-offer":    handler(as, Peer.Offer),
 		"sync-commit":   handler(as, Peer.Commit),
 		"sync-last":     handler(as, asking(Peer.LastCommit)),
-		"sync-intent":   handler(as, asking(Peer.Intent)),
+		"intent":        handler(as, Peer.Intent),
 		"memory-places": handler(as, asking(Peer.Places)),
 		"memory-offer":  handler(as, Peer.Memory),
 	}

@@ -22,13 +22,14 @@ import (
 
 // Host answers for this host. A running agent adds what only it knows.
 type Host struct {
-	State   *state.State
-	Peers   *peer.Peers
-	Records records.Log
-	Uses    uses.Book
-	Ledger  syncing.Ledger
-	Judge   judge.Judge
-	Mover   *syncer.Mover
+	State    *state.State
+	Peers    *peer.Peers
+	Records  records.Log
+	Uses     uses.Book
+	Ledger   syncing.Ledger
+	Judge    judge.Judge
+	Mover    *syncer.Mover
+	Installs *intent.Book
 }
 
 // As gives this host as a caller sees it. With the zero caller, that is this host.
@@ -104,7 +105,9 @@ func (v view) LastCommit(context.Context) (wire.Commit, error) {
 	return state.Load[wire.Commit](v.host.State.Path(state.LastCommit))
 }
 
-func (v view) Intent(context.Context) (wire.Intent, error) { return intent.Read(v.host.State) }
+func (v view) Intent(ctx context.Context, request wire.IntentRequest) (wire.Intent, error) {
+	return v.host.Installs.Answer(ctx, v.caller.Name, request)
+}
 
 func (v view) Places(context.Context) ([]wire.Place, error) {
 	return v.host.Mover.Memory().Places(), nil

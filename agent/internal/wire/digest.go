@@ -36,6 +36,8 @@ type Digest struct {
 	// Behaviour and Tools are what today's hooks and MCP servers showed when they were last run.
 	Behaviour []live.Behaviour    `cbor:"behaviour,omitempty"`
 	Tools     map[string][]string `cbor:"tools,omitempty"`
+	// Intent is what its client has outside the tree, without the definitions. Earlier releases had none.
+	Intent *Intent `cbor:"intent,omitempty"`
 	// Update is the latest update of the host's client, for as long as it matters.
 	Update *ClientUpdate `cbor:"update,omitempty"`
 }

@@ -131,6 +131,18 @@ func (a answering) Commit(ctx context.Context, request wire.CommitRequest) (wire
 	return landed, err
 }
 
+func (a answering) Intent(ctx context.Context, request wire.IntentRequest) (wire.Intent, error) {
+	s := a.server
+	if err := s.ready(ctx); err != nil {
+		return wire.Intent{}, err
+	}
+	defer s.publisher.moved.Raise()
+	for _, step := range request.Steps {
+		s.log.Info("asked to install", "by", a.caller.Name, "action", step.Action, "component", step.Component)
+	}
+	return a.Peer.Intent(ctx, request)
+}
+
 func (a answering) Memory(ctx context.Context, places map[string]wire.Place) (map[string]wire.MemoryOffer, error) {
 	if err := a.server.ready(ctx); err != nil {
 		return nil, err

@@ -15,6 +15,7 @@ import (
 	"hsync/agent/internal/agentlog"
 	"hsync/agent/internal/clientenv"
 	"hsync/agent/internal/digests"
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/judge"
 	"hsync/agent/internal/peer"
 	"hsync/agent/internal/records"
@@ -45,11 +46,12 @@ type Daemon struct {
 	Mover     *syncer.Mover
 	Syncer    *syncer.Syncer
 	Self      *self.Host
+	Installs  *intent.Book
 }
 
 // Options say how the agent runs.
 type Options struct {
-	Sync, Memory, Verbose bool
+	Sync, Memory, Install, Verbose bool
 	// Supervised is set by the service, which keeps the log itself and closes stdin to stop the agent.
 	Supervised bool
 }
@@ -106,6 +108,7 @@ type server struct {
 	offered   wake.Signal
 	publisher *publisher
 	syncer    *autoSyncer
+	installer *installer
 	usage     *usageKeeper
 	workers   sync.WaitGroup
 
@@ -128,6 +131,7 @@ func (d *Daemon) serve(ctx context.Context, log *slog.Logger, options Options) e
 	d.Workspace.Watch = watch
 	s := &server{Daemon: d, options: options, log: log, events: newEvents(), worked: wake.New(), offered: wake.New(), following: map[transport.HostID]wake.Signal{}}
 	s.publisher, s.syncer, s.usage = newPublisher(s, watch), newAutoSyncer(s), newUsageKeeper(s)
+	s.installer = newInstaller(s)
 	ctx, stop := context.WithCancel(ctx)
 	defer s.workers.Wait()
 	defer stop()
@@ -144,10 +148,12 @@ func (d *Daemon) serve(ctx context.Context, log *slog.Logger, options Options) e
 	if options.Sync {
 		s.workers.Go(func() { s.syncer.run(ctx, s.syncer.inStep, s.syncer.sync) })
 		s.workers.Go(func() { s.resumeAfterGit(ctx) })
+		s.workers.Go(func() { s.installer.run(ctx) })
 	}
 	if options.Memory {
 		s.workers.Go(func() { s.watchNotes(ctx) })
 	}
+	s.workers.Go(func() { s.watchClient(ctx) })
 	s.workers.Go(func() { s.keepGuards(ctx) })
 	s.workers.Go(func() { s.usage.run(ctx) })
 	s.workers.Go(func() { s.keepHealth(ctx) })

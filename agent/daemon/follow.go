@@ -74,6 +74,7 @@ func (s *server) fetch(ctx context.Context, host transport.HostID) error {
 		}
 		s.publisher.moved.Raise()
 	}
+	s.installer.hear(host, entry.Digest)
 	defer s.usage.fetchIfDue(ctx, host)
 	defer s.syncer.soon.Raise()
 	if entry.Round.IsZero() {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// rejudgeEvery catches what changes outside the tree: tools, plugins, MCP servers, projects.
+	// rejudgeEvery catches what changes outside the tree: tools, projects, the files of plugins.
 	rejudgeEvery = 5 * time.Minute
 	// freshWait is how long a request for a fresh digest waits before it is given the last one.
 	freshWait = 1500 * time.Millisecond
@@ -28,14 +28,16 @@ const (
 type publisher struct {
 	*server
 	watch *workspace.Watch
-	// asked wants a fresh digest. moved says that the policy, the records or the round may have changed.
+	// asked wants a fresh digest. moved says that the policy, the records, the round or what is installed may have changed.
 	asked, moved wake.Signal
 
-	// The last digest was made at judgedAt, of these files, under this policy, and with the client of this stamp.
-	judgedAt time.Time
-	judged   snapshots.Files
-	policy   snapshots.ID
-	client   string
+	// The last digest was made at judgedAt, of these files, under this policy, and with the client of this stamp, which had
+	// this installed.
+	judgedAt  time.Time
+	judged    snapshots.Files
+	policy    snapshots.ID
+	client    string
+	installed snapshots.ID
 
 	mu sync.Mutex
 	// recent ends with the current digest.
@@ -109,13 +111,13 @@ func (p *publisher) run(ctx context.Context) {
 			p.clientChanged(ctx)
 			p.scan(ctx, true)
 		case <-p.moved:
-			if p.isBehind() {
+			if p.isBehind(ctx) {
 				p.scan(ctx, true)
 			} else {
 				p.events.publish() // A sync that changed nothing may still have left something waiting.
 			}
 		case <-tick.C:
-			rejudge := p.clientChanged(ctx) || time.Since(p.judgedAt) >= rejudgeEvery
+			rejudge := p.clientChanged(ctx) || time.Since(p.judgedAt) >= rejudgeEvery || p.installsChanged(ctx)
 			if rejudge || p.watch.Due() {
 				p.watch.Suspect()
 				p.scan(ctx, rejudge)
@@ -131,12 +133,16 @@ func (p *publisher) clientChanged(ctx context.Context) bool {
 	return p.client != before
 }
 
-func (p *publisher) isBehind() bool {
+func (p *publisher) installsChanged(ctx context.Context) bool {
+	return wire.Hash(p.Installs.Summary(ctx)) != p.installed
+}
+
+func (p *publisher) isBehind(ctx context.Context) bool {
 	entry, _ := p.current()
 	accepted, _, _ := p.State.Policy.InForce()
 	held, _ := p.Records.IDs()
 	position, _ := p.Ledger.Position()
-	return accepted.ID() != p.policy || wire.Hash(held) != entry.Records || position.Head != entry.Round
+	return accepted.ID() != p.policy || wire.Hash(held) != entry.Records || position.Head != entry.Round || p.installsChanged(ctx)
 }
 
 func (p *publisher) scan(ctx context.Context, rejudge bool) {
@@ -208,7 +214,8 @@ func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entr
 	if err != nil {
 		return last, err
 	}
-	p.judged, p.judgedAt = recorded.Exact, time.Now()
+	p.judged, p.judgedAt, p.installed = recorded.Exact, time.Now(), wire.Hash(digest.Intent)
+	p.installer.hear(p.State.Member.Self().ID, entry.Digest)
 	if entry.Number != last.Number {
 		status := fleet.Heard{Host: p.State.Member.Self(), Digest: digest}.Status(rules)
 		p.log.Info("published", "tree", digest.Tree.Short(), "green", status.Green, "failures", status.Failures, "warnings", status.Warnings)

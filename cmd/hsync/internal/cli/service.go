@@ -14,7 +14,11 @@ import (
 const supervisedFlag = "supervised"
 
 func syncFlags() []cli.Flag {
-	return []cli.Flag{toggle("sync", "also sync after every settled change, without asking"), memoryFlag()}
+	return []cli.Flag{toggle("sync", "also sync after every settled change, without asking"), memoryFlag(), installFlag()}
+}
+
+func installFlag() cli.Flag {
+	return toggle("install", "also have each host's Claude Code add, change and remove plugins and MCP servers")
 }
 
 func agentCommand() *cli.Command {
@@ -27,15 +31,18 @@ func agentCommand() *cli.Command {
 				return err
 			}
 			return s.host.Daemon.Run(s.ctx(), daemon.Options{
-				Sync: s.Bool("sync"), Memory: s.Bool("memory"), Verbose: s.Bool("verbose"), Supervised: s.Bool(supervisedFlag),
+				Sync: s.Bool("sync"), Memory: s.Bool("memory"), Install: s.Bool("install"),
+				Verbose: s.Bool("verbose"), Supervised: s.Bool(supervisedFlag),
 			})
 		}),
 	}
 }
 
 func (s session) checkSyncFlags() error {
-	if s.Bool("memory") && !s.Bool("sync") {
-		return misuse(s.Context, "--memory needs --sync")
+	for _, name := range []string{"memory", "install"} {
+		if s.Bool(name) && !s.Bool("sync") {
+			return misuse(s.Context, "--%s needs --sync", name)
+		}
 	}
 	return nil
 }
@@ -78,7 +85,7 @@ func installService(s session) error {
 		return err
 	}
 	args := []string{"agent", "--" + supervisedFlag}
-	for _, name := range []string{"sync", "memory", "verbose"} {
+	for _, name := range []string{"sync", "memory", "install", "verbose"} {
 		if s.Bool(name) {
 			args = append(args, "--"+name)
 		}

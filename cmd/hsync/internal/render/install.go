@@ -2,47 +2,85 @@ package render
 
 import (
 	"fmt"
+	"slices"
 
 	"hsync/agent/syncer"
 )
 
-// Installs writes the commands that each host should run, once for hosts that lack the same. None is wrapped, so that
-// it can be pasted.
-func Installs(p *Page, plan *syncer.Plan) {
+// InstallPlan writes what each host's client would be told to do, in full, as that is what the owner agrees to.
+func InstallPlan(p *Page, plan *syncer.Plan) {
 	for _, host := range plan.Hosts {
+		if !plan.CarriesOut() || !slices.ContainsFunc(host.Install, syncer.Install.ForClient) {
+			continue
+		}
+		p.Heading("%s's client will", host.Host)
+		for _, install := range host.Install {
+			if install.ForClient() {
+				p.line(plain.of("  %s ", install.Action), cyan.of("%s", install.Component()), dim.of("  %s", either(install.Command != "", install.Command, install.Note)))
+			}
+		}
+		p.Blank()
+	}
+}
+
+// Installs ends a sync with what the clients did, and with the commands for what is left. None is wrapped, so that it can
+// be pasted.
+func Installs(p *Page, plan *syncer.Plan, dryRun bool) {
+	for _, host := range plan.Hosts {
+		if len(host.Installed) > 0 {
+			done := mapped(host.Installed, func(install syncer.Install) string {
+				return pastTense[string(install.Action)] + " " + install.Component()
+			})
+			p.succeed("%s's client has %s. A session that is running there needs a restart.", host.Host, list(done))
+		}
 		if host.InstallUnknown != "" {
 			p.warn("Cannot tell which plugins and MCP servers %s lacks (%s).", host.Host, host.InstallUnknown)
 		}
 	}
+	planned, clientsCan := dryRun && plan.CarriesOut(), false
+	var decisions []string
 	for _, hosts := range groupBy(plan.Hosts, installScript) {
-		if len(hosts[0].Install) > 0 {
-			writeInstalls(p, hosts)
+		var commands []syncer.Install
+		for _, install := range hosts[0].Install {
+			if install.ForClient() {
+				commands = append(commands, install)
+			} else if decision := install.Component() + " waits: " + install.Note; !slices.Contains(decisions, decision) {
+				decisions = append(decisions, decision)
+			}
 		}
+		if len(commands) > 0 && !planned {
+			writeInstalls(p, mapped(hosts, func(host syncer.HostSync) string { return host.Host }), commands)
+			clientsCan = !plan.CarriesOut()
+		}
+	}
+	for _, decision := range decisions {
+		p.fail("%s", decision)
+	}
+	if behind := plan.Uninstalled(); len(behind) > 0 && !planned {
+		p.warn("Plugins or MCP servers are still waiting on %s.%s", list(behind), when(clientsCan, " `hsync sync --install` has each client see to its own."))
 	}
 }
 
+var pastTense = map[string]string{"add": "added", "change": "changed", "update": "updated", "remove": "removed"}
+
 func installScript(host syncer.HostSync) (script string) {
 	for _, install := range host.Install {
-		script += fmt.Sprintln(install.Name, install.Note, install.Command)
+		script += fmt.Sprintln(install)
 	}
 	return script
 }
 
-func writeInstalls(p *Page, hosts []syncer.HostSync) {
-	names := mapped(hosts, func(host syncer.HostSync) string { return host.Host })
-	installs := hosts[0].Install
+func writeInstalls(p *Page, hosts []string, installs []syncer.Install) {
+	inPowerShell := slices.ContainsFunc(installs, func(install syncer.Install) bool { return install.Shell == "powershell" })
 	p.Blank()
-	if len(hosts) > 1 {
-		p.Heading("To install what %s lack, run on each", list(names))
-	} else {
-		p.Heading("To install what %s lacks, run there%s", names[0], when(installs[len(installs)-1].Shell == "powershell", ", in PowerShell"))
-	}
+	p.Heading("To do it by hand, run on %s%s", list(hosts), when(inPowerShell, ", in PowerShell"))
 	for _, install := range installs {
-		if install.Note != "" {
-			p.line(dim.of("  # %s %q: %s", install.Kind, install.Name, install.Note))
+		if note := either(install.Why != "", install.Why, install.Note); note != "" {
+			p.line(dim.of("  # %s %q: %s", install.Kind, install.Name, note))
 		}
 		if install.Command != "" {
 			p.line(plain.of("  %s", install.Command))
 		}
 	}
+	p.Blank()
 }

@@ -111,7 +111,10 @@ func (p *publisher) run(ctx context.Context) {
 			p.clientChanged(ctx)
 			p.scan(ctx, true)
 		case <-p.moved:
-			if p.isBehind(ctx) {
+			if p.installsChanged(ctx) {
+				p.watch.Suspect() // A server may name files that now travel.
+				p.scan(ctx, true)
+			} else if p.isBehind() {
 				p.scan(ctx, true)
 			} else {
 				p.events.publish() // A sync that changed nothing may still have left something waiting.
@@ -137,12 +140,12 @@ func (p *publisher) installsChanged(ctx context.Context) bool {
 	return wire.Hash(p.Installs.Summary(ctx)) != p.installed
 }
 
-func (p *publisher) isBehind(ctx context.Context) bool {
+func (p *publisher) isBehind() bool {
 	entry, _ := p.current()
 	accepted, _, _ := p.State.Policy.InForce()
 	held, _ := p.Records.IDs()
 	position, _ := p.Ledger.Position()
-	return accepted.ID() != p.policy || wire.Hash(held) != entry.Records || position.Head != entry.Round || p.installsChanged(ctx)
+	return accepted.ID() != p.policy || wire.Hash(held) != entry.Records || position.Head != entry.Round
 }
 
 func (p *publisher) scan(ctx context.Context, rejudge bool) {

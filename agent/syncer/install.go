@@ -58,7 +58,7 @@ func (p *Plan) listInstalls() {
 // applyInstalls follows the files. It has every host learn what is agreed and, if asked to, its client take the steps
 // that the plan showed.
 func (p *Plan) applyInstalls(ctx context.Context) {
-	if p.installs == nil || p.Outdated() {
+	if p.installs == nil || p.Outdated() || p.Refused() {
 		return
 	}
 	s, shown := p.merging.Syncer, p.installs.AsShown()

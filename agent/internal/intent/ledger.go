@@ -81,11 +81,10 @@ func (r reading) follow(ref string, found, had wire.Holding, agreed []wire.Revis
 		found.Revision, found.Unsynced = had.Revision, had.Unsynced
 	default:
 		found.Revision, found.Unsynced = revise(actual, had.Revision), had.Unsynced || had.Revision.ID == 0
-		if kind == serverKind {
-			found.Revision.Needs = needsOf(r.st, actual)
-		}
 	}
 	if kind == serverKind {
+		// Its script may have been written after the entry.
+		found.Revision.Needs = union(found.Revision.Needs, needsOf(r.st, found.Revision.Definition))
 		unfilled := slices.ContainsFunc(slotsOf(r.server(name), found.Revision.Definition), slot.isPlaceholder)
 		found.Incomplete = unfilled || r.server(name+spareSuffix) != nil
 	}

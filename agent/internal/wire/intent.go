@@ -42,7 +42,7 @@ type Revision struct {
 	// Past has all that it replaces. Each of those is less deep, or as deep with a lower ID.
 	Past  []uint64 `cbor:"past,omitempty"`
 	Depth int      `cbor:"depth,omitempty"`
-	// Needs lists the programs and files that it names and that its author had.
+	// Needs lists the programs and files that it names and that some holder has.
 	Needs []string `cbor:"needs,omitempty"`
 	// Doubtful marks a removal that was one of too many at once.
 	Doubtful bool `cbor:"doubtful,omitempty"`

@@ -47,7 +47,8 @@ func (b *Book) take(ctx context.Context, before view, step wire.InstallStep) (vi
 		if shows(*own, step) {
 			return
 		}
-		trouble := wire.Trouble{Step: keyOf(step), Command: describe(*own, Step{InstallStep: step}).Command}
+		byHand := describe(*own, Step{InstallStep: step})
+		trouble := wire.Trouble{Step: keyOf(step), Command: byHand.Command, Note: byHand.Note}
 		trouble.Why = cmp.Or(failure, unconfirmed(*own, step)).Error()
 		if missing, is := errors.AsType[absent](failure); is {
 			trouble.Awaits = string(missing)

@@ -68,7 +68,7 @@ func noteFor(host wire.Intent, step Step) string {
 		notes = append(notes, "the entry that this removes has that host's own "+placesOf(slotsOf(nil, held.Revision.Definition))+", so keep a copy")
 	}
 	if step.Action != wire.Remove && hasMarker(step.Want.Definition) {
-		notes = append(notes, "fill in each <placeholder> first, as secrets do not travel")
+		notes = append(notes, "fill in each <placeholder> first")
 	}
 	if kind == marketKind && isLocal(jsondoc.RootOf(step.Want.Definition.JSON)) {
 		notes = append(notes, "the marketplace must be at that path first")

@@ -96,7 +96,7 @@ func fill(host wire.Intent, wanted wire.Definition, old *jsondoc.Node, own []slo
 }
 
 func lacks(gaps []slot) error {
-	return fmt.Errorf("the value of %s does not travel, so fill in each <placeholder>", placesOf(gaps))
+	return fmt.Errorf("the value of %s does not travel", placesOf(gaps))
 }
 
 func keeps(own []slot) error {

@@ -59,7 +59,7 @@ func waitFor(host Host, step Step) wire.Wait {
 	}
 	wait.Why = cmp.Or(step.Trouble.Why, wait.Why)
 	if step.Trouble.Command != "" {
-		wait.Next = fmt.Sprintf("Run `%s` on %s.", step.Trouble.Command, host.Name)
+		wait.Next = strings.TrimSuffix(fmt.Sprintf("Run `%s` on %s: %s", step.Trouble.Command, host.Name, step.Trouble.Note), ": ") + "."
 	}
 	return wait
 }

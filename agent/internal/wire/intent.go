@@ -67,9 +67,11 @@ type Holding struct {
 // Trouble is why a step could not be carried out.
 type Trouble struct {
 	// Step is the key of that step.
-	Step    uint64 `cbor:"step"`
-	Why     string `cbor:"why"`
+	Step uint64 `cbor:"step"`
+	Why  string `cbor:"why"`
+	// Command does it by hand, and Note is what to know before that.
 	Command string `cbor:"command,omitempty"`
+	Note    string `cbor:"note,omitempty"`
 	// Awaits is a program or a file whose arrival ends the trouble.
 	Awaits string `cbor:"awaits,omitempty"`
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,9 +15,10 @@ func InstallPlan(p *Page, plan *syncer.Plan) {
 			continue
 		}
 		p.Heading("%s's client will", host.Host)
+		width := slices.Max(mapped(host.Install, func(install syncer.Install) int { return len(install.Component()) }))
 		for _, install := range host.Install {
 			if install.ForClient() {
-				p.line(plain.of("  %s ", install.Action), cyan.of("%s", install.Component()), dim.of("  %s", either(install.Command != "", install.Command, install.Note)))
+				p.line(plain.of("  %-6s ", install.Action), cyan.of("%-*s", width, install.Component()), dim.of("  %s", cmp.Or(install.Command, install.Note)))
 			}
 		}
 		p.Blank()
@@ -75,7 +77,7 @@ func writeInstalls(p *Page, hosts []string, installs []syncer.Install) {
 	p.Blank()
 	p.Heading("To do it by hand, run on %s%s", list(hosts), when(inPowerShell, ", in PowerShell"))
 	for _, install := range installs {
-		if note := either(install.Why != "", install.Why, install.Note); note != "" {
+		if note := joined("; ", slices.Compact([]string{install.Why, install.Note})...); note != "" {
 			p.line(dim.of("  # %s %q: %s", install.Kind, install.Name, note))
 		}
 		if install.Command != "" {

@@ -3,14 +3,15 @@ package syncer
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 
 	"hsync/agent/filediff"
 	"hsync/agent/internal/intent"
 	"hsync/agent/internal/wire"
-	"hsync/agent/reports"
 	"hsync/diffing"
 	"hsync/internal/jsondoc"
+	"hsync/transport"
 )
 
 // installConflicts lists the servers and marketplaces that hosts changed in different ways.
@@ -54,36 +55,64 @@ func betweenDefinitions(ref string, old, now wire.Definition) filediff.File {
 	return filediff.BetweenContents(diffing.Change{Path: ref, Kind: kind}, lines(old), lines(now))
 }
 
-// resolveInstall works out the choice for a server or a marketplace. It gives nil if none of that name is in dispute.
-func (m *merging) resolveInstall(ctx context.Context, options ResolveOptions) (*Resolution, error) {
-	ref := options.Path
-	if !intent.IsComponent(ref) {
-		return nil, nil
+// chooseInstalls adds the choices for the servers and marketplaces in dispute that are asked for. It returns the paths that
+// name none of those.
+func (r *Resolution) chooseInstalls(ctx context.Context, m *merging, options ResolveOptions) (rest []string, err error) {
+	if len(options.Paths) > 0 && !slices.ContainsFunc(options.Paths, intent.IsComponent) {
+		return options.Paths, nil
 	}
 	round, err := m.askInstalls(ctx)
 	if err != nil {
 		return nil, err
 	}
-	dispute, disputed := round.Disputes()[ref]
-	if !disputed {
-		return nil, nil
+	rest, disputes := slices.Clone(options.Paths), round.Disputes()
+	for _, ref := range slices.Sorted(maps.Keys(disputes)) {
+		names := func(pattern string) bool {
+			matches, _ := path.Match(pattern, ref) // What is no pattern may be its very name.
+			return matches || pattern == ref
+		}
+		// A doubtful removal is not among the conflicts that are listed, so it has to be named.
+		if all := len(options.Paths) == 0 && disputes[ref].Action == wire.Resolve; !all && !slices.ContainsFunc(options.Paths, names) {
+			continue
+		}
+		rest = slices.DeleteFunc(rest, names)
+		if options.Take == "" {
+			r.Leaves = append(r.Leaves, Unsettled{ref, "only the client writes it, so change it on one host and choose that with --take"})
+			continue
+		}
+		winner, err := m.State.Member.Find(options.Take)
+		if err != nil {
+			return nil, err
+		}
+		r.chooseInstall(round, disputes[ref], winner)
 	}
-	if options.Edit != nil {
-		return nil, reports.Refusal("only the client writes " + ref + ": change it on one host, and choose that with --take")
-	}
-	winner, err := m.State.Member.Find(options.Take)
+	return rest, nil
+}
+
+func (r *Resolution) chooseInstall(round *intent.Round, dispute intent.Step, winner transport.Host) {
+	ref := dispute.Component
+	chosen, err := round.Take(ref, winner)
 	if err != nil {
-		return nil, err
+		r.Leaves = append(r.Leaves, Unsettled{ref, err.Error()})
+		return
 	}
-	choice, err := round.Take(ref, winner)
-	if err != nil {
-		return nil, err
-	}
-	r := &Resolution{Loses: []ConflictSide{}, settle: func(ctx context.Context) error { return round.Settle(ctx, ref, choice) }}
+	r.Settles = append(r.Settles, ref)
+	r.installs = append(r.installs, func(ctx context.Context) error { return round.Settle(ctx, ref, chosen) })
 	for _, side := range dispute.Sides {
-		if side.Revision.Definition.Sum != choice.Definition.Sum {
-			r.Loses = append(r.Loses, ConflictSide{Hosts: side.Named(), File: betweenDefinitions(ref, side.Revision.Definition, choice.Definition)})
+		if side.Revision.Definition.Sum != chosen.Definition.Sum {
+			r.Loses = append(r.Loses, ConflictSide{Hosts: side.Named(), File: betweenDefinitions(ref, side.Revision.Definition, chosen.Definition)})
 		}
 	}
-	return r, nil
 }
+
+func (r *Resolution) settleInstalls(ctx context.Context) error {
+	for _, settle := range r.installs {
+		if err := settle(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IsInstall reports a conflict about a server or a marketplace, which is in no file that travels.
+func (c Conflict) IsInstall() bool { return c.Path == c.Component && intent.IsComponent(c.Path) }

@@ -111,6 +111,7 @@ func TestInstallingNeedsConsent(t *testing.T) {
 	pc.join(mac, "--simulate", "linux")
 	mac.serves(object{"docs": object{"type": "http", "url": "https://docs.invalid/mcp"}})
 	mac.run(2, "agent", "--install").says("--install needs --sync")
+	eventually(t, "status says what the pc lacks", func() bool { return strings.Contains(pc.try("status").stdout, "mcp/docs waiting for pc") })
 	mac.run(0, "sync", "--install", "--dry-run").says("pc's client will", "https://docs.invalid/mcp")
 	mac.run(1, "sync", "--install").says("Nothing was changed")
 	if pc.hasServer("docs") {
@@ -118,6 +119,7 @@ func TestInstallingNeedsConsent(t *testing.T) {
 	}
 	mac.run(0, "sync", "--install", "--yes").says("pc's client has added mcp/docs")
 	mac.run(0, "sync", "--install").says("Already in sync")
+	eventually(t, "nothing waits", func() bool { return !strings.Contains(mac.try("status").stdout, "mcp/docs") })
 
 	pc.serves(object{"docs": object{"type": "http", "url": "https://docs.invalid/v2"}})
 	pc.run(1, "sync", "--install", "--yes").says("Claude Code was not found", "claude mcp add", "still waiting on mac")

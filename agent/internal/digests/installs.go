@@ -6,16 +6,12 @@ import (
 	"hsync/transport"
 )
 
-// InstallWaits says what each host's client lacks, from this host's digest and the last one heard from each other.
-func (b Book) InstallWaits(own wire.Digest) []wire.Wait {
+// InstallWaits says what each host's client lacks, from the hosts' digests alone.
+func (b Book) InstallWaits(digests map[transport.HostID]wire.Digest) []wire.Wait {
 	said := map[transport.HostID]wire.Intent{}
-	for _, host := range b.State.Member.Hosts() {
-		digest := own
-		if host.ID != b.State.Member.Self().ID {
-			digest = b.Last(host.ID).Digest
-		}
+	for host, digest := range digests {
 		if digest.Intent != nil {
-			said[host.ID] = *digest.Intent
+			said[host] = *digest.Intent
 		}
 	}
 	fleet, err := intent.FleetOf(b.State, said)

@@ -1,6 +1,7 @@
 package intent
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -52,6 +53,7 @@ func FleetOf(st *state.State, said map[transport.HostID]wire.Intent) (Fleet, err
 			fleet.Hosts = append(fleet.Hosts, Host{ID: member.ID, Name: member.Name, Role: roles[member.ID], Intent: intent})
 		}
 	}
+	slices.SortFunc(fleet.Hosts, func(a, b Host) int { return cmp.Compare(a.Name, b.Name) }) // Every host says the same.
 	return fleet, nil
 }
 

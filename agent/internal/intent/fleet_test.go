@@ -121,7 +121,7 @@ func (m machine) install(left ...string) *syncer.Plan {
 
 func (m machine) resolve(ref, winner string) {
 	m.t.Helper()
-	choice, err := m.Syncer.PlanResolve(m.t.Context(), syncer.ResolveOptions{Path: ref, Take: winner})
+	choice, err := m.Syncer.PlanResolve(m.t.Context(), syncer.ResolveOptions{Paths: []string{ref}, Take: winner})
 	hosttest.Must(m.t, err)
 	hosttest.Must(m.t, choice.Settle(m.t.Context()))
 }
@@ -268,7 +268,7 @@ func TestDifferentEditsConflict(t *testing.T) {
 		if report, err := pc.Syncer.Conflicts(t.Context()); err != nil || len(report.Conflicts) != 1 || len(report.Conflicts[0].Sides) != 2 {
 			t.Fatalf("the conflicts are %+v, %v", report, err)
 		}
-		mac.resolve("mcp/db", "pc")
+		mac.resolve("mcp/*", "pc")
 		mac.install()
 		mac.serves(object{"db": web("pc"), "other": web("other")})
 

@@ -50,11 +50,8 @@ func waitFor(host Host, step Step) wire.Wait {
 		wait.Why = "another host has version " + step.Version
 	case wire.Remove:
 		wait.Why = "it is still installed"
-	case wire.Resolve:
+	case wire.Resolve, wire.Confirm:
 		wait.Cause = wire.Conflicts
-		wait.Why, wait.Next = askOwner(step)
-	case wire.Confirm:
-		wait.Cause = wire.Damaged
 		wait.Why, wait.Next = askOwner(step)
 	}
 	wait.Why = cmp.Or(step.Trouble.Why, wait.Why)
@@ -68,7 +65,8 @@ func waitFor(host Host, step Step) wire.Wait {
 func askOwner(step Step) (why, next string) {
 	resolve := "`hsync resolve " + step.Component + " --take HOST`"
 	if step.Action == wire.Confirm {
-		return "another host lost it along with most of its servers", "If that is meant, run `hsync sync --install --allow-deletes`. If not, " + resolve + " keeps that host's."
+		why = "it went with most of the servers on " + strings.Join(step.Sides[0].Named(), ", ")
+		return why, "If that is meant, run `hsync sync --install --allow-deletes`. If not, run " + resolve + " with a host that has it."
 	}
 	var sides []string
 	for _, side := range step.Sides {

@@ -168,13 +168,13 @@ func TestPluginsAndServersArriveThroughTheClient(t *testing.T) {
 func pluginsAndServersArrive(t *testing.T, client clienttest.Client) {
 	program, args := clienttest.MCPServer("it_is")
 	mac := newHost(t, "mac", minimal.with(files{
-		"scripts/market/.claude-plugin/marketplace.json":   `{"name": "acme", "owner": {"name": "Acme"}, "plugins": [{"name": "review", "source": "./review"}]}`,
-		"scripts/market/review/.claude-plugin/plugin.json": `{"name": "review", "version": "1.0.0"}`,
-		"scripts/market/review/commands/run.md":            skill("Reviews."),
-		"scripts/server.sh":                                "#!/bin/sh\nexec '" + program + "' " + args[0] + " \"$TOOL\"\n",
+		"market/.claude-plugin/marketplace.json":   `{"name": "acme", "owner": {"name": "Acme"}, "plugins": [{"name": "review", "source": "./review"}]}`,
+		"market/review/.claude-plugin/plugin.json": `{"name": "review", "version": "1.0.0"}`,
+		"market/review/commands/run.md":            skill("Reviews."),
+		"mcp-servers/probe.sh":                     "#!/bin/sh\nexec '" + program + "' " + args[0] + " \"$TOOL\"\n",
 	}))
-	addServer := "claude mcp add --scope user probe --env TOOL=%s -- sh ~/.claude/scripts/server.sh"
-	client.Shell(t, mac.home(), "claude plugin marketplace add ~/.claude/scripts/market && claude plugin install review@acme && "+fmt.Sprintf(addServer, "it_is"))
+	addServer := "claude mcp add --scope user probe --env TOOL=%s -- sh ~/.claude/mcp-servers/probe.sh"
+	client.Shell(t, mac.home(), "claude plugin marketplace add ~/.claude/market && claude plugin install review@acme && "+fmt.Sprintf(addServer, "it_is"))
 	loads := func(h *host) []string {
 		return loaded(client.Run(t, clienttest.Session{Home: h.home(), Dir: t.TempDir()}))
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// rejudgeEvery catches what changes outside the tree: tools, plugins, MCP servers, projects.
+	// rejudgeEvery catches what changes outside the tree: tools, projects, the files of plugins.
 	rejudgeEvery = 5 * time.Minute
 	// freshWait is how long a request for a fresh digest waits before it is given the last one.
 	freshWait = 1500 * time.Millisecond
@@ -28,14 +28,16 @@ const (
 type publisher struct {
 	*server
 	watch *workspace.Watch
-	// asked wants a fresh digest. moved says that the policy, the records or the round may have changed.
+	// asked wants a fresh digest. moved says that the policy, the records, the round or what is installed may have changed.
 	asked, moved wake.Signal
 
-	// The last digest was made at judgedAt, of these files, under this policy, and with the client of this stamp.
-	judgedAt time.Time
-	judged   snapshots.Files
-	policy   snapshots.ID
-	client   string
+	// The last digest was made at judgedAt, of these files, under this policy, and with the client of this stamp, which had
+	// this installed.
+	judgedAt  time.Time
+	judged    snapshots.Files
+	policy    snapshots.ID
+	client    string
+	installed snapshots.ID
 
 	mu sync.Mutex
 	// recent ends with the current digest.
@@ -109,13 +111,16 @@ func (p *publisher) run(ctx context.Context) {
 			p.clientChanged(ctx)
 			p.scan(ctx, true)
 		case <-p.moved:
-			if p.isBehind() {
+			if p.installsChanged(ctx) {
+				p.watch.Suspect() // A server may name files that now travel.
+				p.scan(ctx, true)
+			} else if p.isBehind() {
 				p.scan(ctx, true)
 			} else {
 				p.events.publish() // A sync that changed nothing may still have left something waiting.
 			}
 		case <-tick.C:
-			rejudge := p.clientChanged(ctx) || time.Since(p.judgedAt) >= rejudgeEvery
+			rejudge := p.clientChanged(ctx) || time.Since(p.judgedAt) >= rejudgeEvery || p.installsChanged(ctx)
 			if rejudge || p.watch.Due() {
 				p.watch.Suspect()
 				p.scan(ctx, rejudge)
@@ -129,6 +134,10 @@ func (p *publisher) clientChanged(ctx context.Context) bool {
 	before := p.client
 	p.client = p.Workspace.ClientStamp(ctx)
 	return p.client != before
+}
+
+func (p *publisher) installsChanged(ctx context.Context) bool {
+	return wire.Hash(p.Installs.Summary(ctx)) != p.installed
 }
 
 func (p *publisher) isBehind() bool {
@@ -208,7 +217,8 @@ func (p *publisher) publish(ctx context.Context, rejudge bool, last digests.Entr
 	if err != nil {
 		return last, err
 	}
-	p.judged, p.judgedAt = recorded.Exact, time.Now()
+	p.judged, p.judgedAt, p.installed = recorded.Exact, time.Now(), wire.Hash(digest.Intent)
+	p.installer.hear(p.State.Member.Self().ID, entry.Digest)
 	if entry.Number != last.Number {
 		status := fleet.Heard{Host: p.State.Member.Self(), Digest: digest}.Status(rules)
 		p.log.Info("published", "tree", digest.Tree.Short(), "green", status.Green, "failures", status.Failures, "warnings", status.Warnings)

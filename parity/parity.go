@@ -43,7 +43,7 @@ type Gap struct {
 // Compare lists each host's findings and the differences between hosts, worst first, under one policy.
 func Compare(hosts []Host, rules *policy.Policy, now time.Time) []Gap {
 	gaps := findingGaps(raisePackageNotes(hosts), rules, now)
-	differences := slices.Concat(fileGaps(hosts, rules), versionGaps(hosts), BehaviourGaps(hosts), toolGaps(hosts))
+	differences := slices.Concat(fileGaps(hosts, rules), versionGaps(hosts), definitionGaps(hosts), BehaviourGaps(hosts), toolGaps(hosts))
 	differences = append(differences, withoutMeantAbsences(componentGaps(hosts, slices.Concat(gaps, differences)), hosts, rules)...)
 	for _, gap := range differences {
 		for _, result := range rules.Apply([]checks.Result{gap.Result}, "", "", now) {

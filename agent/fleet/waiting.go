@@ -71,11 +71,12 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		host.Round, host.Base = sv.Digests.Base(digest)
 		f.Hosts = append(f.Hosts, host)
 	}
+	f.Present = append(f.Present, sv.installWaits(all, f.Accepted)...)
 	slices.SortFunc(f.Hosts, func(a, b waiting.Host) int { return strings.Compare(a.Name, b.Name) }) // Every host says the same.
 	return waiting.List(f)
 }
 
-// acceptedDifferences has the files and folders of the gaps that the owner has waived in `hsync parity`.
+// acceptedDifferences has the files, folders and components of the gaps that the owner has waived in `hsync parity`.
 func (sv *Survey) acceptedDifferences(all []Heard, rules *policy.Policy) map[string]bool {
 	if !slices.ContainsFunc(rules.Waivers, func(w policy.Waiver) bool { return (&checks.Result{ID: w.ID}).Family() == checks.ParityFamily }) {
 		return nil
@@ -90,6 +91,9 @@ func (sv *Survey) acceptedDifferences(all []Heard, rules *policy.Policy) map[str
 	for _, gap := range parity.Compare(columns, rules, time.Now()) {
 		if gap.Waived != "" && slices.Contains([]string{catalog.MissingFiles.ID, catalog.DifferingFiles.ID, catalog.LineEndings.ID}, gap.ID) {
 			accepted[gap.Path] = true
+		}
+		if gap.Waived != "" && slices.Contains([]string{catalog.DifferingComponents.ID, catalog.DifferingDefinitions.ID}, gap.ID) {
+			accepted[gap.Component] = true
 		}
 	}
 	return accepted

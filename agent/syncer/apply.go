@@ -19,6 +19,9 @@ import (
 // finishes when it returns. Memory lands whatever the gate says.
 func (p *Plan) Apply(ctx context.Context) error {
 	err := p.applyHarness(ctx)
+	if err == nil {
+		p.applyInstalls(ctx)
+	}
 	if p.Memory != nil {
 		p.Memory.apply(ctx, p.merging.Syncer)
 		p.Applied = p.Applied && p.Memory.Applied

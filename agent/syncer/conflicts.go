@@ -52,6 +52,11 @@ func (s *Syncer) Conflicts(ctx context.Context) (ConflictsReport, error) {
 	for _, merged := range all {
 		report.Conflicts = append(report.Conflicts, merged.conflicts(true)...)
 	}
+	installs, err := m.installConflicts(ctx)
+	if err != nil {
+		return ConflictsReport{}, err
+	}
+	report.Conflicts = append(report.Conflicts, installs...)
 	for _, offer := range m.offers {
 		if offer.err != nil {
 			report.Asleep = append(report.Asleep, offer.host.Name)

@@ -11,6 +11,7 @@ import (
 	"hsync/agent/edit"
 	"hsync/agent/filediff"
 	"hsync/agent/gate"
+	"hsync/agent/internal/intent"
 	"hsync/agent/internal/wire"
 	"hsync/agent/reports"
 	"hsync/checks/client"
@@ -31,6 +32,8 @@ type Options struct {
 	Timeout     time.Duration
 	// Memory also syncs the client's notes, and Installs works out what each host has to install.
 	Memory, Installs bool
+	// Install has each host's client carry that out.
+	Install bool
 
 	// Reachable, if set, is an agent's knowledge of which peers are there. It keeps the roster, the policy and the
 	// records level with those, so a sync need not start by exchanging them.
@@ -66,10 +69,11 @@ type Plan struct {
 	// Equal is set when all hosts end up with one tree, which roles, per-host files and withheld ones can prevent.
 	Equal bool `json:"equal"`
 
-	merging *merging
-	options Options
-	commit  wire.Commit
-	sifted  reconcile.Sifted
+	merging  *merging
+	options  Options
+	commit   wire.Commit
+	installs *intent.Round
+	sifted   reconcile.Sifted
 	// refused is set when the gate has stopped all of it.
 	refused bool
 }
@@ -94,6 +98,8 @@ type HostSync struct {
 	// Install lists the plugins and MCP servers that it lacks, unless InstallUnknown says why that cannot be told.
 	Install        []Install `json:"install,omitzero"`
 	InstallUnknown string    `json:"installUnknown,omitempty"`
+	// Installed lists what its client has carried out.
+	Installed []Install `json:"installed,omitempty"`
 
 	HostPart
 
@@ -142,7 +148,9 @@ func (s *Syncer) Plan(ctx context.Context, options Options) (*Plan, error) {
 	}
 	plan.describe()
 	if options.Installs {
-		plan.addInstalls(ctx)
+		if err := plan.addInstalls(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if options.Memory {
 		err = plan.addMemory(ctx)

@@ -47,6 +47,8 @@ type Resolution struct {
 
 	syncer  *Syncer
 	choices []*choice
+	// installs settle the servers and marketplaces, which no record holds.
+	installs []func(context.Context) error
 }
 
 // Unsettled is a conflict that stays.
@@ -68,7 +70,12 @@ func (s *Syncer) PlanResolve(ctx context.Context, options ResolveOptions) (*Reso
 	if err != nil {
 		return nil, err
 	}
-	disputes, err := m.selectDisputes(ctx, options.Paths)
+	r := &Resolution{syncer: s, Settles: []string{}, Loses: []ConflictSide{}}
+	paths, err := r.chooseInstalls(ctx, m, options)
+	if err != nil || len(paths) == 0 && len(options.Paths) > 0 {
+		return r, err
+	}
+	disputes, err := m.selectDisputes(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +86,6 @@ func (s *Syncer) PlanResolve(ctx context.Context, options ResolveOptions) (*Reso
 		}
 		options.Take = host.Name
 	}
-	r := &Resolution{syncer: s, Settles: []string{}, Loses: []ConflictSide{}}
 	for _, d := range disputes {
 		chosen, err := d.choose(options)
 		if len(disputes) > 1 && reports.Refused(err) {
@@ -178,6 +184,9 @@ func (c *choice) edit(edit func(path string, draft []byte) ([]byte, error)) erro
 
 // Settle tells every host the choices, as one change that one undo takes back. The next sync lands them.
 func (r *Resolution) Settle(ctx context.Context) error {
+	if err := r.settleInstalls(ctx); err != nil || len(r.choices) == 0 {
+		return err
+	}
 	s, why := r.syncer, "resolve "+r.Settles[0]
 	if len(r.Settles) > 1 {
 		why += fmt.Sprintf(" and %d more", len(r.Settles)-1)

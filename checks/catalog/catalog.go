@@ -123,6 +123,6 @@ var (
 )
 
 var betweenHosts = []*checks.Check{
-	MissingFiles, DifferingFiles, LineEndings, UnknownFiles, DifferingComponents, ClientVersions, ToolVersions,
+	MissingFiles, DifferingFiles, LineEndings, UnknownFiles, DifferingComponents, DifferingDefinitions, ClientVersions, ToolVersions,
 	DifferingBehaviour, DifferingTools, needs.LeftBehind,
 }

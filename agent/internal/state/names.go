@@ -58,6 +58,7 @@ var (
 	GitState        = Name{"sync/git.cbor"}
 	PullWarnings    = Name{"sync/pull.cbor"}
 	LastCommit      = Name{"sync/commit.cbor"}
+	Installs        = Name{"sync/installs.cbor"}
 	executeBits     = Name{"sync/modes.cbor"}
 )
 
@@ -83,7 +84,9 @@ type Lock Name
 
 // The locks. Whoever needs several takes them in this order.
 var (
-	PurgeLock = Lock{"purge.lock"}
+	// ClientLock keeps two syncs from giving the client commands at once.
+	ClientLock = Lock{"client.lock"}
+	PurgeLock  = Lock{"purge.lock"}
 	// PlanLock keeps other commands from applying a plan or pruning.
 	PlanLock = Lock{"pending.lock"}
 	// HistoryLock keeps every other hsync from recording or pruning. Whoever stores objects and then names them keeps
@@ -98,6 +101,7 @@ var (
 	RecordIndexLock = Lock{"record-index.lock"}
 	GuardsLock      = Lock{"guards.lock"}
 	UsageLock       = Lock{"usage/lock"}
+	InstallsLock    = Lock{"installs.lock"}
 	policyLock      = Lock{"policy.lock"}
 )
 

@@ -23,7 +23,7 @@ func syncCommands() []*cli.Command {
 			Name:        "sync",
 			Usage:       "merge every host's changes, and land those that break nothing",
 			Description: "Example: hsync sync --dry-run --verbose",
-			Flags: append(consentFlags(), timeoutFlag(), memoryFlag(), weakerFlag(),
+			Flags: append(consentFlags(), timeoutFlag(), memoryFlag(), installFlag(), weakerFlag(),
 				toggle("allow-deletes", "pass on an emptied harness, a mass deletion or the loss of most hooks"),
 				toggle("no-worse", "excuse the failures that a host had before"),
 			),
@@ -42,6 +42,7 @@ func (s session) sync(agreed, memory bool) error {
 		return err
 	}
 	options := syncer.Options{AllowDeletes: s.Bool("allow-deletes"), NoWorse: s.Bool("no-worse"), AllowWeaker: s.Bool("allow-weaker"), Timeout: timeout, Memory: memory, Installs: true}
+	options.Install = s.Bool("install")
 	s.asOneCommand()
 	for attempt := 1; ; attempt++ {
 		plan, err := s.host.Syncer.Plan(s.ctx(), options)
@@ -58,7 +59,7 @@ func (s session) sync(agreed, memory bool) error {
 		}
 		// After a refusal, its reason is the last thing on the screen.
 		if declined == nil && !plan.Refused() {
-			render.Installs(s.aside(), plan)
+			render.Installs(s.aside(), plan, s.Bool("dry-run"))
 		}
 		if s.Bool("json") {
 			err = printJSON(plan)
@@ -81,12 +82,13 @@ func (s session) syncFailed(err error) error {
 
 func (s session) applySync(plan *syncer.Plan, agreed bool) error {
 	page := s.aside()
-	agreed = agreed || !plan.Writes() && !plan.Memory.Writes()
+	agreed = agreed || !plan.Writes() && !plan.Memory.Writes() && !plan.Installs()
 	// With nothing to ask, the plan is shown as the hosts have passed it.
 	showsFirst := !agreed || s.Bool("dry-run")
 	if showsFirst {
 		render.SyncPlan(page, plan)
 	}
+	render.InstallPlan(page, plan)
 	if goAhead, err := s.consent(agreed); !goAhead {
 		return err
 	}
@@ -106,6 +108,8 @@ func syncExit(plan *syncer.Plan, dryRun bool) error {
 		return exitRed
 	case !plan.Applied && !dryRun, slices.ContainsFunc(plan.Silent(), func(host syncer.HostSync) bool { return !host.Optional }):
 		return exitNoVerdict
+	case plan.InstallsWait(dryRun):
+		return exitRed
 	}
 	return nil
 }

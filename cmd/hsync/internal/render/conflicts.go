@@ -12,7 +12,7 @@ func Conflicts(p *Page, report syncer.ConflictsReport) {
 	for _, conflict := range report.Conflicts {
 		writeConflict(p, conflict)
 		writeSides(p, conflict.Sides)
-		p.advise("hsync resolve %s --take HOST%s or --edit", conflict.Path, when(len(conflict.Keys) == 0, ", --both"))
+		p.advise("hsync resolve %s --take HOST%s", conflict.Path, when(!conflict.IsInstall(), when(len(conflict.Keys) == 0, ", --both")+" or --edit"))
 		p.Blank()
 	}
 	if len(report.Conflicts) > 1 {

@@ -106,7 +106,7 @@ func gapRows(p *Page, group []parity.Gap, report inspect.ParityReport) [][]span 
 
 // gapLabel names a gap by its file, and by its component too where the file holds many, or several hooks may run it.
 func gapLabel(p *Page, gap parity.Gap) string {
-	if gap.ID == "parity.component" || gap.ID == "parity.behaviour" {
+	if gap.ID == "parity.component" || gap.ID == "parity.definition" || gap.ID == "parity.behaviour" {
 		return gap.Component
 	}
 	if path.Ext(gap.Path) == ".json" && !strings.HasPrefix(gap.Component, "settings/") || gap.Family() == checks.LiveFamily && gap.Component != "" {

@@ -148,7 +148,7 @@ func Synced(p *Page, plan *syncer.Plan) {
 	case plan.HoldsBack():
 		p.line(yellow.of("! %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)+", except what is held"), "Nothing was synced")),
 			plain.of(".%s", when(len(plan.Conflicts) > 0, " See `hsync conflicts`.")))
-	case len(written) == 0 && plan.Memory.Writes():
+	case len(written) == 0 && (plan.Memory.Writes() || plan.InvolvesClients()):
 	case len(written) == 0 && !plan.Equal:
 		p.succeed("Nothing to sync. The hosts still differ by a role, a per-host file or one that does not travel: see `hsync parity`.")
 	case len(written) == 0:

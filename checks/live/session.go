@@ -64,13 +64,15 @@ func openSession(ctx context.Context, subject *checks.Subject, o Options, planne
 
 // close ends every process, and looks for the run's mark in real files.
 func (s *session) close() leakSearch {
+	var confinement sandbox.Confinement
 	if s.box != nil {
 		s.box.Close()
+		confinement = s.box.Confinement()
 	}
 	s.stage.Remove()
 	found := leakSearch{SessionID: s.client.ID}
-	found.Leaks, found.Unsearched = s.sentinel.Search()
-	if s.box != nil && s.box.Confinement().Files {
+	found.Leaks, found.Unsearched = s.sentinel.After(confinement).Search()
+	if confinement.Files {
 		found.Unsearched = nil // Nothing could be written there.
 	}
 	return found

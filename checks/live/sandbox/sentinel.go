@@ -22,6 +22,8 @@ import (
 const (
 	// walkLimit is how many names are looked at under one place, nearest first.
 	walkLimit = 20_000
+	// sealedLimit takes its place after a run that had no way to write, where the search only checks the sandbox.
+	sealedLimit = 500
 	// linkDepth is how deep links are followed, as from a harness into a dotfiles repository.
 	linkDepth = 2
 )
@@ -70,6 +72,14 @@ func guardedOn(goos, home string, places []string) func(string) bool {
 
 // ID is the session id for the run's payloads. It has the form of a UUID, like the client's.
 func (s *Sentinel) ID() string { return s.id }
+
+// After fits the search to the confinement that the run had.
+func (s *Sentinel) After(c Confinement) *Sentinel {
+	if c.Files && c.Network && c.Processes && len(c.Gaps) == 0 {
+		s.limit = sealedLimit
+	}
+	return s
+}
 
 // Search is called once the Box is closed. It lists, sorted, the real files that changed during the run and hold the
 // id in their name or content, and the places that were too large to search to the end.

@@ -101,6 +101,21 @@ func TestTheSentinelSaysWhereItStopped(t *testing.T) {
 	}
 }
 
+func TestOnlyASealedRunIsSearchedLess(t *testing.T) {
+	place := t.TempDir()
+	for i := range sealedLimit {
+		write(t, filepath.Join(place, fmt.Sprint(i)), "")
+	}
+	for want, c := range []Confinement{
+		{Files: true, Network: true, Processes: true, Gaps: []string{"sockets"}},
+		{Files: true, Network: true, Processes: true},
+	} {
+		if _, unfinished := NewSentinel(place).After(c).Search(); len(unfinished) != want {
+			t.Errorf("after a run %s, the search left %v", c, unfinished)
+		}
+	}
+}
+
 func BenchmarkSearch(b *testing.B) {
 	home, longAgo := b.TempDir(), time.Now().Add(-time.Hour)
 	for i := range 5000 {

@@ -16,16 +16,16 @@ type Batch struct {
 	mu     sync.Mutex
 	drafts map[*space]*draft
 	err    error // the first failure, which Commit reports
-	// whole has the nodes that lack nothing once the batch is committed, as of that generation of what is known.
-	whole      map[wholeNode]bool
-	generation int
+	// whole has the nodes that lack nothing once the batch is committed, as of what was known when it began.
+	whole map[wholeNode]bool
+	known *known
 }
 
 // Batch starts a batch.
 func (s *Store) Batch() *Batch {
 	err := s.refresh()
 	drafts := map[*space]*draft{s.shared: {}, s.limited: {}, s.private: {}}
-	return &Batch{store: s, err: err, drafts: drafts, whole: map[wholeNode]bool{}, generation: s.known.currentGeneration()}
+	return &Batch{store: s, err: err, drafts: drafts, whole: map[wholeNode]bool{}, known: s.known.Load()}
 }
 
 // PutTree adds the nodes of a tree that the store lacks, and returns its id.
@@ -42,7 +42,7 @@ func (b *Batch) putNodes(tree snapshots.Tree, exact bool) (whole bool) {
 	}
 	visited := map[snapshots.ID]bool{} // and whether whole
 	skip := func(id snapshots.ID) bool {
-		if b.store.known.isWhole(wholeNode{id, exact}) {
+		if b.store.known.Load().isWhole(wholeNode{id, exact}) {
 			visited[id] = true
 		}
 		_, again := visited[id]
@@ -147,6 +147,6 @@ func (b *Batch) Commit() error {
 	if b.err != nil {
 		return fmt.Errorf("write to the store: %w", b.err)
 	}
-	b.store.known.addWhole(b.generation, b.whole)
+	b.known.addWhole(b.whole)
 	return nil
 }

@@ -88,7 +88,7 @@ func (s *Store) Record(label Label, scanned Scanned, snap snapshots.Snapshot) (s
 	if err != nil {
 		return snapshots.Snapshot{}, false, fmt.Errorf("record a snapshot: %w", err)
 	}
-	s.known.setRecorded(scanned)
+	s.known.Load().setRecorded(scanned)
 	return snap, isNew, nil
 }
 
@@ -195,7 +195,7 @@ func (s *Store) Exact(snapshot snapshots.ID) (snapshots.Files, error) {
 
 // ReadExact reads only the nodes that the last files read or recorded lacked.
 func (s *Store) ReadExact(roots ExactRoots) (snapshots.Files, error) {
-	last, trees := s.known.lastExact().Trees(), map[fs.FileMode]snapshots.Tree{}
+	last, trees := s.known.Load().lastExact().Trees(), map[fs.FileMode]snapshots.Tree{}
 	for mode, root := range roots {
 		tree, err := snapshots.ReadTree(root, s.Read, last[mode])
 		if err != nil {
@@ -204,6 +204,6 @@ func (s *Store) ReadExact(roots ExactRoots) (snapshots.Files, error) {
 		trees[mode] = tree
 	}
 	files := snapshots.FilesOf(trees)
-	s.known.setExact(files)
+	s.known.Load().setExact(files)
 	return files, nil
 }

@@ -16,12 +16,11 @@ const (
 )
 
 // known is what a process has found out about the trees in its store, so that an edit costs only the nodes that it
-// changes. All of it is forgotten when any object turns out to be damaged, pruned or withdrawn.
+// changes. The store starts a new one when any object turns out to be damaged, pruned or withdrawn, so that what was
+// found out before goes to the old one.
 type known struct {
-	mu sync.Mutex
-	// generation counts the times that it was forgotten.
-	generation int
-	whole      map[wholeNode]bool
+	mu    sync.Mutex
+	whole map[wholeNode]bool
 	// recorded is the tree of the last snapshot, and recent has those read last. They share most of their nodes.
 	recorded snapshots.Tree
 	recent   []snapshots.Tree
@@ -34,18 +33,7 @@ type wholeNode struct {
 	exact bool
 }
 
-func (k *known) forget() {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	k.generation++
-	k.whole, k.recorded, k.recent, k.exact = nil, snapshots.Tree{}, nil, snapshots.Files{}
-}
-
-func (k *known) currentGeneration() int {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.generation
-}
+func (s *Store) forget() { s.known.Store(new(known)) }
 
 func (k *known) isWhole(node wholeNode) bool {
 	k.mu.Lock()
@@ -53,13 +41,9 @@ func (k *known) isWhole(node wholeNode) bool {
 	return k.whole[wholeNode{id: node.id}] || k.whole[node]
 }
 
-// addWhole ignores what was found out before the last loss.
-func (k *known) addWhole(generation int, nodes map[wholeNode]bool) {
+func (k *known) addWhole(nodes map[wholeNode]bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if generation != k.generation {
-		return
-	}
 	if k.whole == nil || len(k.whole) > maxWhole {
 		k.whole = map[wholeNode]bool{}
 	}

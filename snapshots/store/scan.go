@@ -131,7 +131,7 @@ func (s scanner) scan() (Scanned, error) {
 	s.started, s.failed = time.Now(), new(atomic.Bool)
 	if s.Store != nil {
 		s.batch = s.Store.Batch()
-		s.lastIsWhole = c.key == s.CacheKey && s.Store.known.isWhole(wholeNode{id: c.last.ID})
+		s.lastIsWhole = c.key == s.CacheKey && s.Store.known.Load().isWhole(wholeNode{id: c.last.ID})
 	}
 	var way *route
 	watched := [2]string{s.root, s.IncludeKey}

@@ -8,11 +8,13 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"hsync/internal/codec"
 	"hsync/internal/durable"
@@ -34,13 +36,14 @@ type Store struct {
 	history                  logFile[historyRecord]
 	applied                  logFile[appliedRecord]
 	withdrawn                withdrawals
-	known                    known
+	known                    atomic.Pointer[known]
 	beforeWrite              func() error // lets tests fail each write of Apply in turn
 }
 
 // At gives the store in dir, an absolute path. It is made, and its format checked, when it is first used.
 func At(dir string) *Store {
 	s := &Store{dir: dir}
+	s.forget()
 	s.open = sync.OnceValue(func() error {
 		if err := checkFormat(filepath.Join(dir, "format")); err != nil {
 			return fmt.Errorf("open the store %s: %w", dir, err)
@@ -48,13 +51,13 @@ func At(dir string) *Store {
 		return nil
 	})
 	newSpace := func(name string) *space {
-		return &space{dir: filepath.Join(dir, name), open: s.open, onLoss: s.known.forget}
+		return &space{dir: filepath.Join(dir, name), open: s.open, onLoss: s.forget}
 	}
 	s.history = logFile[historyRecord]{filepath.Join(dir, "history"), s.open, logVersion, decodeHistory}
 	s.applied = logFile[appliedRecord]{filepath.Join(dir, "applied"), s.open, logVersion, decodeApplied}
 	s.shared, s.limited, s.private = newSpace("shared"), newSpace("limited"), newSpace("private")
 	s.withdrawn.log = logFile[replacements]{filepath.Join(dir, "withdrawn"), s.open, codec.Version, codec.Decode[replacements]}
-	s.withdrawn.onLoss = s.known.forget
+	s.withdrawn.onLoss = s.forget
 	return s
 }
 
@@ -134,17 +137,14 @@ func (s *Store) hasAny(id snapshots.ID) bool { return s.hasPortable(id) || s.pri
 func (s *Store) spaces() []*space { return []*space{s.shared, s.limited, s.private} }
 
 func (s *Store) refresh() error {
-	if err := s.open(); err != nil {
-		return err
-	}
-	return errors.Join(s.shared.refresh(), s.limited.refresh(), s.private.refresh(), s.withdrawn.refresh())
+	return cmp.Or(s.shared.refresh(), s.limited.refresh(), s.private.refresh(), s.withdrawn.refresh())
 }
 
 // ReadTree returns the portable tree whose root node is id. It reads only the nodes that the last few trees lacked.
 func (s *Store) ReadTree(id snapshots.ID) (snapshots.Tree, error) {
-	tree, err := snapshots.ReadTree(id, s.Get, s.known.trees()...)
+	tree, err := snapshots.ReadTree(id, s.Get, s.known.Load().trees()...)
 	if err == nil {
-		s.known.addTree(tree)
+		s.known.Load().addTree(tree)
 	}
 	return tree, err
 }

@@ -78,9 +78,9 @@ func (s *Store) Lacks(root snapshots.ID, wanted Wanted) []snapshots.ID {
 	_ = s.refresh() // at worst the peer sends something twice
 	search := lackSearch{store: s, wanted: wanted, listed: map[snapshots.ID]bool{}, settled: map[snapshots.ID]bool{}}
 	search.whole = map[wholeNode]bool{}
-	generation := s.known.currentGeneration()
+	known := s.known.Load()
 	search.node(root, "", 0)
-	s.known.addWhole(generation, search.whole)
+	known.addWhole(search.whole)
 	return search.lacking
 }
 
@@ -106,7 +106,7 @@ func (l *lackSearch) lack(id snapshots.ID) {
 }
 
 func (l *lackSearch) node(id snapshots.ID, prefix string, depth int) (whole, skipped bool) {
-	if l.whole[wholeNode{id: id}] || l.store.known.isWhole(wholeNode{id: id}) {
+	if l.whole[wholeNode{id: id}] || l.store.known.Load().isWhole(wholeNode{id: id}) {
 		return true, false
 	}
 	if l.visits++; l.settled[id] || l.visits > mostVisits || depth > deepestVisit {

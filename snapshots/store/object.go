@@ -38,3 +38,8 @@ func decodeObject(id snapshots.ID, stored []byte) (data []byte, ok bool) {
 	}
 	return data, snapshots.Sum(data) == id
 }
+
+func isSound(id snapshots.ID, stored []byte) bool {
+	_, sound := decodeObject(id, stored)
+	return sound
+}

@@ -184,7 +184,10 @@ func (s *space) collect(ctx context.Context, stays func(id snapshots.ID, young b
 		keep := func(id snapshots.ID) bool { return stays(id, young) }
 		waste := p.waste(keep)
 		if waste > 0 && !dryRun {
-			if err := p.rewrite(keep); err != nil {
+			if err := s.repack(keep, p); err != nil {
+				return freed, err
+			}
+			if err := durable.Retry(func() error { return os.Remove(p.path) }); err != nil {
 				return freed, err
 			}
 		}
@@ -196,7 +199,7 @@ func (s *space) collect(ctx context.Context, stays func(id snapshots.ID, young b
 	return freed, s.refresh()
 }
 
-// waste is what rewrite would free. A pack whose index is damaged has no rows, and so is left for repair.
+// waste is what repacking would free. A pack whose index is damaged has no rows, and so is left for repair.
 func (p *pack) waste(keep func(snapshots.ID) bool) (size int64) {
 	left := p.rows()
 	for row := range p.rows() {
@@ -208,20 +211,4 @@ func (p *pack) waste(keep func(snapshots.ID) bool) (size int64) {
 		return p.size
 	}
 	return size
-}
-
-func (p *pack) rewrite(keep func(snapshots.ID) bool) error {
-	var rest draft
-	err := p.each(func(id snapshots.ID, stored []byte) {
-		if keep(id) {
-			rest.add(id, stored)
-		}
-	})
-	if err == nil && len(rest.spans) > 0 {
-		err = rest.write(filepath.Dir(p.path))
-	}
-	if err != nil {
-		return err
-	}
-	return durable.Retry(func() error { return os.Remove(p.path) })
 }

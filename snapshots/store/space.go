@@ -213,7 +213,7 @@ func (s *space) merge() error {
 	if len(due) == 0 {
 		return nil
 	}
-	if err := s.combine(due); err != nil {
+	if err := s.repack(func(snapshots.ID) bool { return true }, due...); err != nil {
 		return err
 	}
 	for _, p := range due {
@@ -224,23 +224,23 @@ func (s *space) merge() error {
 	return s.refresh()
 }
 
-// combine writes one pack with the objects of several. Of two copies it keeps a sound one.
-func (s *space) combine(packs []*pack) error {
-	var merged draft
+// repack writes one pack with the objects to keep from others, if there are any. Of two copies it keeps a sound one.
+func (s *space) repack(keep func(snapshots.ID) bool, packs ...*pack) error {
+	var kept draft
 	for _, p := range packs {
 		err := p.each(func(id snapshots.ID, stored []byte) {
-			if merged.has(id) {
-				if _, sound := decodeObject(id, stored); !sound {
-					return
-				}
+			if keep(id) && (!kept.has(id) || isSound(id, stored)) {
+				kept.add(id, stored)
 			}
-			merged.add(id, stored)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return merged.write(s.dir)
+	if len(kept.spans) == 0 {
+		return nil
+	}
+	return kept.write(s.dir)
 }
 
 // removeAbandoned deletes the half-written packs of processes that were killed.

@@ -118,7 +118,7 @@ func TestDamagedObjectIsNamedAndMended(t *testing.T) {
 	// A scan stores a sound copy, and a merge keeps that one: the closing Verify shows it.
 	record(t, s, root)
 	packs := s.shared.current()
-	check(t, s.shared.combine(packs))
+	check(t, s.shared.repack(func(snapshots.ID) bool { return true }, packs...))
 	for _, p := range packs {
 		check(t, os.Remove(p.path))
 	}

@@ -47,11 +47,8 @@ type visit struct {
 	node, shared bool
 }
 
-func (v *verifier) fault(err error) {
-	if err != nil {
-		v.faults = append(v.faults, err)
-	}
-}
+// fault takes nil too, which errors.Join leaves out.
+func (v *verifier) fault(err error) { v.faults = append(v.faults, err) }
 
 func (v *verifier) objects(sp *space) {
 	var broken []error
@@ -67,7 +64,7 @@ func (v *verifier) objects(sp *space) {
 				continue
 			}
 			err := p.each(func(id snapshots.ID, stored []byte) {
-				if _, sound := decodeObject(id, stored); !sound {
+				if !isSound(id, stored) {
 					suspects[id] = true
 				}
 			})

@@ -79,12 +79,7 @@ type Logged struct {
 // store. It fills in the snapshot's Tree, and its Time and Parents (the head) if they are not set.
 // When the tree, the exact bytes and the modes all equal the head's, it returns the head and false.
 func (s *Store) Record(label Label, scanned Scanned, snap snapshots.Snapshot) (snapshots.Snapshot, bool, error) {
-	exact, err := s.Batch().commitTrees(scanned)
-	if err != nil {
-		return snapshots.Snapshot{}, false, fmt.Errorf("record a snapshot: %w", err)
-	}
-	snap.Tree = scanned.Tree.ID()
-	snap, isNew, err := s.advance(snap, exact, label)
+	snap, isNew, err := s.advance(label, scanned, snap)
 	if err != nil {
 		return snapshots.Snapshot{}, false, fmt.Errorf("record a snapshot: %w", err)
 	}
@@ -116,7 +111,12 @@ func lackingIn(tree snapshots.Tree, what string, has func(snapshots.ID) bool) er
 	return fmt.Errorf("some %s is %w", what, ErrNotFound)
 }
 
-func (s *Store) advance(snap snapshots.Snapshot, exact ExactRoots, label Label) (snapshots.Snapshot, bool, error) {
+func (s *Store) advance(label Label, scanned Scanned, snap snapshots.Snapshot) (snapshots.Snapshot, bool, error) {
+	exact, err := s.Batch().commitTrees(scanned)
+	if err != nil {
+		return snap, false, err
+	}
+	snap.Tree = scanned.Tree.ID()
 	unlock, err := s.history.lock()
 	if err != nil {
 		return snap, false, err

@@ -67,12 +67,11 @@ type Scanned struct {
 
 // Scan reads the folder at root, following links. Whatever it cannot read there is an unknown
 // entry; only a root that cannot be listed, or a store that cannot be written, is an error.
-func Scan(root string, o ScanOptions) (Scanned, error) {
+func Scan(root string, o ScanOptions) (scanned Scanned, err error) {
 	dir, err := resolveRoot(root)
-	if err != nil {
-		return Scanned{}, fmt.Errorf("scan %s: %w", root, err)
+	if err == nil {
+		scanned, err = scanner{ScanOptions: o, root: dir, source: disk(dir), hasModes: diskHasModes}.scan()
 	}
-	scanned, err := scanner{ScanOptions: o, root: dir, source: disk(dir), hasModes: diskHasModes}.scan()
 	if err != nil {
 		return Scanned{}, fmt.Errorf("scan %s: %w", root, err)
 	}
@@ -234,10 +233,9 @@ func (s scanner) examine(f found, room *[]byte) *fileState {
 }
 
 func (s scanner) isStored(f *fileState) bool {
-	if s.Store == nil {
-		return true
-	}
 	switch {
+	case s.Store == nil:
+		return true
 	case f.Exact != f.Portable && !s.Store.hasAny(f.Exact) && !s.isDisowned(f):
 		return false
 	case f.Portable.IsZero() || s.lastIsWhole || s.Store.shared.has(f.Portable):

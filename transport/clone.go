@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"time"
 
+	"hsync/internal/wake"
 	"hsync/transport/internal/machine"
 )
 
@@ -99,24 +99,20 @@ func (n *Node) confirmTwins(host Host, at [2]string) {
 // watchTwins believes a host again once one of its agents is known to be gone. Silence is not enough: the copy
 // would then answer for an original that sleeps.
 func (n *Node) watchTwins() {
-	for {
-		var again <-chan time.Time
-		all, _ := n.fleet.twins.load()
-		if len(all) > 0 {
-			again = time.After(n.config.interval)
+	for n.ctx.Err() == nil {
+		if all, _ := n.fleet.twins.load(); len(all) == 0 {
+			wake.Await(n.ctx, n.twinsFound)
+		} else if wake.Sleep(n.ctx, n.config.interval) {
+			n.recheckTwins(all)
 		}
-		select {
-		case <-n.ctx.Done():
-			return
-		case <-n.twinsFound:
-			continue
-		case <-again:
-		}
-		for id, at := range all {
-			if host, member := n.fleet.Roster().member(id); !member || n.gone(id, at[0]) || n.gone(id, at[1]) {
-				n.editTwins(func(all twins) { delete(all, id) })
-				n.log.Info("a key is no longer on two machines", "host", host.Name, "id", id)
-			}
+	}
+}
+
+func (n *Node) recheckTwins(all twins) {
+	for id, at := range all {
+		if host, member := n.fleet.Roster().member(id); !member || n.gone(id, at[0]) || n.gone(id, at[1]) {
+			n.editTwins(func(all twins) { delete(all, id) })
+			n.log.Info("a key is no longer on two machines", "host", host.Name, "id", id)
 		}
 	}
 }

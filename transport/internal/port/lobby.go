@@ -1,6 +1,7 @@
 package port
 
 import (
+	"bufio"
 	"cmp"
 	"net"
 	"slices"
@@ -23,6 +24,7 @@ type lobby struct {
 
 type guest struct {
 	net.Conn
+	reader *bufio.Reader // lets the port see the first byte
 	lobby  *lobby
 	source string
 	// The lobby's lock guards these.
@@ -32,7 +34,7 @@ type guest struct {
 
 func (l *lobby) seat(conn net.Conn) *guest {
 	source, _, _ := net.SplitHostPort(conn.RemoteAddr().String())
-	g := &guest{Conn: conn, lobby: l, source: source, seated: true}
+	g := &guest{Conn: conn, reader: bufio.NewReaderSize(conn, 1), lobby: l, source: source, seated: true}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.guests = append(l.guests, g)
@@ -61,7 +63,7 @@ func (l *lobby) unseat(g *guest) {
 }
 
 func (g *guest) Read(b []byte) (int, error) {
-	n, err := g.Conn.Read(b)
+	n, err := g.reader.Read(b)
 	l := g.lobby
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -86,4 +88,4 @@ func (g *guest) Close() error {
 }
 
 // Admit frees a connection from the TLS listener of the limits on strangers.
-func Admit(conn net.Conn) { conn.(peeked).leave() }
+func Admit(conn net.Conn) { conn.(*guest).leave() }

@@ -2,7 +2,6 @@
 package port
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
@@ -77,9 +76,8 @@ func (p *Port) accept() error {
 // sort hands a connection to TLS or to gossip by its first byte.
 func (p *Port) sort(conn *guest) {
 	defer context.AfterFunc(p.ctx, func() { _ = conn.Close() })()
-	reader := bufio.NewReaderSize(conn, 1)
 	_ = conn.SetReadDeadline(time.Now().Add(firstByteTimeout))
-	first, err := reader.Peek(1)
+	first, err := conn.reader.Peek(1)
 	if err != nil {
 		_ = conn.Close()
 		return
@@ -90,18 +88,11 @@ func (p *Port) sort(conn *guest) {
 		to = p.tls
 	}
 	select {
-	case to <- peeked{conn, reader}:
+	case to <- conn:
 	case <-p.ctx.Done():
 		_ = conn.Close()
 	}
 }
-
-type peeked struct {
-	*guest
-	reader *bufio.Reader
-}
-
-func (c peeked) Read(b []byte) (int, error) { return c.reader.Read(b) }
 
 func (p *Port) receiver() func() error {
 	buf := make([]byte, 1<<16)

@@ -63,9 +63,7 @@ func (r *Repo) Load(ctx context.Context, rev string, l Layout, keep func(path st
 	if err = v.checkout.convert(slices.Collect(maps.Values(kept))); err != nil {
 		return nil, err
 	}
-	if v.Links, err = t.links(dir, kept); err != nil {
-		return nil, err
-	}
+	v.Links = linksTo(kept)
 	history := id
 	if rev == Index {
 		history = "HEAD"

@@ -30,6 +30,7 @@ type node struct {
 	path   string // where it really is in the repository
 	parent *node  // the folder that really holds it
 	via    *node  // the folder it was reached from
+	target string // of the link by which it was reached, if any
 	broken error  // set on a link or submodule that cannot be followed
 }
 
@@ -150,7 +151,9 @@ func (t tree) follow(link *node, hops *int) (*node, error) {
 	if portable.IsPrivateTarget(link.path, path.Clean(target), at.mode == modeDir) {
 		return link.brokenBy(errPrivate), nil
 	}
-	return at, nil
+	reached := *at
+	reached.target = target
+	return &reached, nil
 }
 
 // harness returns the folder that a layout names, empty if the revision lacks it.
@@ -233,30 +236,20 @@ func (t tree) governing(file, name string) (map[string]entry, error) {
 	return found, nil
 }
 
-// links gives the target of each link on the way to these paths below dir, but not of those behind another.
-func (t tree) links(dir *node, paths map[string]*node) (map[string]string, error) {
+// linksTo gives the target of each link on the way to these files, but not of those behind another.
+func linksTo(files map[string]*node) map[string]string {
 	links := map[string]string{}
-	for name := range paths {
-		at, rel := dir.entry, ""
-		for part := range strings.SplitSeq(name, "/") {
-			if !at.isDir() {
-				break
+	for name, file := range files {
+		var link, target string
+		for at := file; name != "."; at, name = at.via, path.Dir(name) {
+			if at.target != "" {
+				link, target = name, at.target
 			}
-			entries, err := t.list(at.id)
-			if err != nil {
-				return nil, err
-			}
-			at, rel = entries[part], path.Join(rel, part)
 		}
 		// What cannot be followed is unknown on every host, and its target may be private.
-		if at.mode != modeLink || paths[name].isBroken() || links[rel] != "" {
-			continue
+		if link != "" && !file.isBroken() {
+			links[link] = target
 		}
-		target, err := t.blob(at.id)
-		if err != nil {
-			return nil, err
-		}
-		links[rel] = string(target)
 	}
-	return links, nil
+	return links
 }

@@ -47,16 +47,12 @@ func (l launchd) reachable(ctx context.Context) error {
 	return nil
 }
 
-func (l launchd) add(ctx context.Context, program string) error {
-	entry, err := l.entry(program)
-	if err != nil {
-		return err
-	}
+func (l launchd) add(ctx context.Context, entry Entry, _ string) error {
 	if err := durable.WriteFile(entry.Place, []byte(entry.Text), 0o644); err != nil {
 		return err
 	}
 	// A label stays taken for a moment after bootout returns, and bootstrap then fails.
-	err = await(ctx, "launchd did not unload the old service", func() bool {
+	err := await(ctx, "launchd did not unload the old service", func() bool {
 		_, unknown := l.launchctl(ctx, "print", l.target())
 		return unknown != nil
 	})

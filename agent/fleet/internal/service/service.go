@@ -31,7 +31,7 @@ type manager interface {
 	// reachable says why nothing can be started, if that is so.
 	reachable(ctx context.Context) error
 	// add writes the entry and starts it.
-	add(ctx context.Context, program string) error
+	add(ctx context.Context, entry Entry, program string) error
 	// stop ends the service, if the manager is there and knows it.
 	stop(ctx context.Context)
 	// remove deletes the entry, if there is one.
@@ -86,7 +86,8 @@ func (s *Service) Reachable(ctx context.Context) error { return s.manager.reacha
 
 // Install replaces any earlier service, and returns once the new agent listens or has failed.
 func (s *Service) Install(ctx context.Context, spec Spec) error {
-	if _, err := s.Plan(spec); err != nil {
+	entry, err := s.Plan(spec)
+	if err != nil {
 		return err
 	}
 	spec.ID = rand.Text()
@@ -97,7 +98,7 @@ func (s *Service) Install(ctx context.Context, spec Spec) error {
 	if err := await(ctx, "the running service did not stop", func() bool { return !s.folder.supervised() || s.folder.state().Spec == spec.ID }); err != nil {
 		return err
 	}
-	if err := s.manager.add(ctx, spec.Program); err != nil {
+	if err := s.manager.add(ctx, entry, spec.Program); err != nil {
 		return err
 	}
 	return await(ctx, "the service is installed, but did not start", func() bool {

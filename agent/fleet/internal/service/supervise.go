@@ -2,6 +2,7 @@ package service
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -125,15 +126,12 @@ func until(ctx context.Context, holds func() bool) (context.Context, context.Can
 func (s *supervisor) runAgent(ctx context.Context) (lastWords string, err error) {
 	cmd := exec.CommandContext(ctx, s.spec.Program, s.spec.Args...)
 	cmd.Env, cmd.SysProcAttr = append(os.Environ(), s.spec.Env...), windowless()
-	stdin, err := cmd.StdinPipe()
-	if err != nil {
+	stdin, inErr := cmd.StdinPipe()
+	stderr, outErr := cmd.StderrPipe()
+	if err := cmp.Or(inErr, outErr); err != nil {
 		return "", err
 	}
 	cmd.Cancel, cmd.WaitDelay = stdin.Close, stopGrace
-	stderr, err := cmd.StderrPipe()
-	if err != nil {
-		return "", err
-	}
 	if err := cmd.Start(); err != nil {
 		return "", err
 	}

@@ -43,11 +43,7 @@ func (runKey) reachable(context.Context) error { return nil }
 // stop has nobody to ask. The supervisor ends when it sees its spec change.
 func (runKey) stop(context.Context) {}
 
-func (r runKey) add(_ context.Context, program string) error {
-	entry, err := r.entry(program)
-	if err != nil {
-		return err
-	}
+func (r runKey) add(_ context.Context, entry Entry, program string) error {
 	if err := r.writeLauncher(program); err != nil {
 		return fmt.Errorf("cannot copy %s: %w", program, err)
 	}

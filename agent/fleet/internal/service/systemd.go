@@ -49,8 +49,7 @@ func (s systemd) reachable(ctx context.Context) error {
 	return nil
 }
 
-func (s systemd) add(ctx context.Context, program string) error {
-	entry, _ := s.entry(program)
+func (s systemd) add(ctx context.Context, entry Entry, _ string) error {
 	if err := durable.WriteFile(entry.Place, []byte(entry.Text), 0o644); err != nil {
 		return err
 	}

@@ -21,27 +21,22 @@ type Describer struct {
 
 // Step shows settings without their secrets, and nothing of a file that may not travel.
 func (d *Describer) Step(step snapshots.Step, before, after *change.File) File {
-	described := File{Change: diffing.Change{Path: step.Path, Kind: KindOf(step.Old.ID, step.New.ID)}}
-	if step.Old.IsLink() || step.New.IsLink() {
-		described.Note = fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())
-		return described
-	}
-	if step.Old.Same(step.New) {
-		described.Note = "its folder becomes private"
-		return described
-	}
-	if described.Kind == diffing.Mode {
-		described.Note = fmt.Sprintf("%03o becomes %03o", before.Mode, after.Mode)
-		return described
+	changed := diffing.Change{Path: step.Path, Kind: KindOf(step.Old.ID, step.New.ID)}
+	switch {
+	case step.Old.IsLink() || step.New.IsLink():
+		return File{Change: changed, Note: fmt.Sprintf("only the link to %s%s", before.Bytes(), after.Bytes())}
+	case step.Old.Same(step.New):
+		return File{Change: changed, Note: "its folder becomes private"}
+	case changed.Kind == diffing.Mode:
+		return File{Change: changed, Note: fmt.Sprintf("%03o becomes %03o", before.Mode, after.Mode)}
 	}
 	rules := d.State.Rules(&policy.Policy{}, false)
 	old, oldHidden := rules.Shown(step.Path, before.Bytes())
 	now, nowHidden := rules.Shown(step.Path, after.Bytes())
 	if oldHidden || nowHidden || d.Workspace.Links(d.State.HarnessDir, rules).Private(step.Path) {
-		described.Note = "not shown, as it may hold a secret"
-		return described
+		return File{Change: changed, Note: "not shown, as it may hold a secret"}
 	}
-	return describeText(described.Change, old, now)
+	return describeText(changed, old, now)
 }
 
 // Stored is Step for files that are in the store.

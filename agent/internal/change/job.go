@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"time"
+
+	"hsync/internal/realpath"
 )
 
 const patience = 20 * time.Second
@@ -18,10 +20,9 @@ type Job string
 // Files names, within the job's folder, its file and the timer that starts it.
 func (j Job) Files() []string {
 	name := filepath.Base(string(j))
-	if unit, isService := strings.CutSuffix(name, ".service"); isService {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(string(j)), unit+".timer")); err == nil {
-			return []string{name, unit + ".timer"}
-		}
+	unit, isService := strings.CutSuffix(name, ".service")
+	if isService && realpath.Exists(filepath.Join(filepath.Dir(string(j)), unit+".timer")) {
+		return []string{name, unit + ".timer"}
 	}
 	return []string{name}
 }

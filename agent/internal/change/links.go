@@ -79,10 +79,7 @@ func (s *Set) CanLink(name, target string, files []string) bool {
 		// Its folder may have gone with it, and may lie behind another link.
 		target = filepath.Join(realpath.OfExisting(filepath.Dir(s.abs(name))), target)
 	}
-	return !slices.ContainsFunc(files, func(file string) bool {
-		_, err := os.Stat(target + strings.TrimPrefix(file, name))
-		return err != nil
-	})
+	return !slices.ContainsFunc(files, func(file string) bool { return !realpath.Exists(target + strings.TrimPrefix(file, name)) })
 }
 
 // Through lists the links through which the changes reach files that lie elsewhere.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"hsync/internal/wake"
 )
 
 const (
@@ -59,8 +61,8 @@ func (w *Watcher) catchUp() bool {
 	}
 	_ = mark.Close()
 	w.watching.Lock()
-	passed := make(chan struct{})
-	w.mark.Store(&marker{mark.Name(), sync.OnceFunc(func() { close(passed) })})
+	passed := wake.New()
+	w.mark.Store(&marker{mark.Name(), passed})
 	watched := w.events != nil && w.events.Add(mark.Name()) == nil
 	w.watching.Unlock()
 	if err := os.Remove(mark.Name()); err != nil || !watched {
@@ -75,6 +77,6 @@ func (w *Watcher) catchUp() bool {
 }
 
 type marker struct {
-	name string
-	pass func()
+	name   string
+	passed wake.Signal
 }

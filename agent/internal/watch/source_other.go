@@ -8,13 +8,10 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-func openSource() (*source, error) {
-	events, err := fsnotify.NewWatcher()
-	if err != nil {
-		return nil, err
-	}
-	return &source{watches: events, Events: events.Events, Errors: events.Errors}, nil
-}
+// source is the system's watches and what they report.
+type source = fsnotify.Watcher
+
+func openSource() (*source, error) { return fsnotify.NewWatcher() }
 
 // descriptorLimit is the one in force, which Go raises at start as far as the system lets it.
 func descriptorLimit() int {

@@ -23,10 +23,11 @@ const (
 		windows.FILE_NOTIFY_CHANGE_LAST_WRITE | windows.FILE_NOTIFY_CHANGE_SIZE
 )
 
-// trees watches each folder with all that lies beneath it, which fsnotify does not offer. No folder beneath is held
+// source watches each folder with all that lies beneath it, which fsnotify does not offer. No folder beneath is held
 // open, so the owner can rename any.
-type trees struct {
-	events chan fsnotify.Event
+type source struct {
+	Events chan fsnotify.Event
+	Errors chan error // nil, as dropped changes come as an event
 
 	mu      sync.Mutex
 	watched map[string]*tree
@@ -45,8 +46,7 @@ type tree struct {
 }
 
 func openSource() (*source, error) {
-	t := &trees{events: make(chan fsnotify.Event), watched: map[string]*tree{}}
-	return &source{watches: t, Events: t.events}, nil
+	return &source{Events: make(chan fsnotify.Event), watched: map[string]*tree{}}, nil
 }
 
 func descriptorLimit() int { return 0 }
@@ -118,25 +118,25 @@ func (w *tree) decode(records []byte) (events []fsnotify.Event) {
 }
 
 // Add returns once changes are being gathered.
-func (t *trees) Add(dir string) error {
+func (s *source) Add(dir string) error {
 	w, err := openTree(dir)
 	if err != nil {
 		return err
 	}
-	t.mu.Lock()
-	t.watched[dir] = w
-	t.mu.Unlock()
+	s.mu.Lock()
+	s.watched[dir] = w
+	s.mu.Unlock()
 	started := make(chan error)
-	t.readers.Go(func() { t.read(w, started) })
+	s.readers.Go(func() { s.read(w, started) })
 	return <-started
 }
 
-func (t *trees) read(w *tree, started chan<- error) {
+func (s *source) read(w *tree, started chan<- error) {
 	runtime.LockOSThread() // A request ends with the thread that made it.
 	defer runtime.UnlockOSThread()
 	err := w.ask()
 	if err != nil {
-		t.forget(w)
+		s.forget(w)
 		started <- err
 		return
 	}
@@ -144,56 +144,56 @@ func (t *trees) read(w *tree, started chan<- error) {
 	for err == nil {
 		var records []byte
 		if records, err = w.await(); err == nil {
-			t.send(w, w.decode(records))
+			s.send(w, w.decode(records))
 			err = w.ask()
 		}
 	}
 	// The folder may have been deleted, and only the next Cover watches what takes its place.
-	t.forget(w)
-	t.send(w, w.decode(nil))
+	s.forget(w)
+	s.send(w, w.decode(nil))
 }
 
-func (t *trees) send(w *tree, events []fsnotify.Event) {
+func (s *source) send(w *tree, events []fsnotify.Event) {
 	for _, event := range events {
 		select {
-		case t.events <- event:
+		case s.Events <- event:
 		case <-w.stopped:
 		}
 	}
 }
 
-func (t *trees) forget(w *tree) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.watched[w.dir] == w {
-		delete(t.watched, w.dir)
+func (s *source) forget(w *tree) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.watched[w.dir] == w {
+		delete(s.watched, w.dir)
 	}
 	w.close()
 }
 
-func (t *trees) Remove(dir string) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	w := t.watched[dir]
+func (s *source) Remove(dir string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w := s.watched[dir]
 	if w == nil {
 		return nil
 	}
-	delete(t.watched, dir)
+	delete(s.watched, dir)
 	close(w.stopped)
 	return windows.SetEvent(w.stop)
 }
 
-func (t *trees) WatchList() []string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.Collect(maps.Keys(t.watched))
+func (s *source) WatchList() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Collect(maps.Keys(s.watched))
 }
 
-func (t *trees) Close() error {
-	for _, dir := range t.WatchList() {
-		_ = t.Remove(dir) // Setting an event that is open does not fail.
+func (s *source) Close() error {
+	for _, dir := range s.WatchList() {
+		_ = s.Remove(dir) // Setting an event that is open does not fail.
 	}
-	t.readers.Wait()
-	close(t.events)
+	s.readers.Wait()
+	close(s.Events)
 	return nil
 }

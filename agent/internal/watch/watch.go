@@ -20,20 +20,6 @@ import (
 // An editor's save is several events. The hint comes once they pause, and no later than longestWait after the first.
 const quiet, longestWait = 10 * time.Millisecond, 500 * time.Millisecond
 
-// source is the system's watches and what they report.
-type source struct {
-	watches
-	Events <-chan fsnotify.Event
-	Errors <-chan error
-}
-
-type watches interface {
-	Add(dir string) error
-	Remove(dir string) error
-	WatchList() []string
-	Close() error
-}
-
 // Watcher watches the folders that hold a set of files.
 type Watcher struct {
 	// Changed gets a hint after each settled burst of events.
@@ -224,7 +210,7 @@ func (w *Watcher) settle(events *source) {
 // note takes in an event, and reports whether it matters.
 func (w *Watcher) note(event fsnotify.Event) bool {
 	if mark := w.mark.Load(); mark != nil && event.Name == mark.name {
-		mark.pass()
+		mark.passed.Raise()
 		return false
 	}
 	relative := w.relative(event.Name)

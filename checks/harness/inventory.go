@@ -109,20 +109,9 @@ func (inv *Inventory) ownerAt(p Path) *Component {
 	return inv.owners[p]
 }
 
-// reader fills an inventory. It holds what its parts share, each of which reads one subject.
+// reader fills an inventory. Its methods for each subject have a file of their own.
 type reader struct {
 	*Inventory
-
-	ownFiles     fileLister
-	settings     settingsReader
-	hooks        hookReader
-	documents    documentReader
-	instructions instructionReader
-	plugins      pluginReader
-	servers      serverReader
-	memories     memoryReader
-	jobs         jobReader
-	restrictions restrictor
 
 	env      map[string]string
 	troubled map[Path]bool
@@ -132,11 +121,7 @@ type reader struct {
 
 func newReader(inv *Inventory) *reader {
 	inv.owners, inv.rest.inv = map[Path]*Component{}, inv
-	r := &reader{Inventory: inv, troubled: map[Path]bool{}, scripts: map[string][]*Component{}}
-	r.ownFiles, r.settings, r.hooks = fileLister{r}, settingsReader{r}, hookReader{r}
-	r.documents, r.instructions, r.plugins = documentReader{r}, instructionReader{r}, pluginReader{r}
-	r.servers, r.memories, r.jobs, r.restrictions = serverReader{r}, memoryReader{r}, jobReader{r}, restrictor{r}
-	return r
+	return &reader{Inventory: inv, troubled: map[Path]bool{}, scripts: map[string][]*Component{}}
 }
 
 // layer is a folder that holds components in the usual subfolders: a .claude folder, or a plugin.
@@ -164,24 +149,24 @@ func (r *reader) readAll() {
 	layers := r.layers()
 	r.Managed = readManaged(r.host.Managed)
 	r.share(r.indexSkills())
-	r.ownFiles.listOwnFiles(layers)
-	r.ownFiles.readScripts(r.rest.files)
-	r.settings.readSettings()
+	r.listOwnFiles(layers)
+	r.readScripts(r.rest.files)
+	r.readSettings()
 	for _, l := range layers {
-		r.documents.readLayer(l)
+		r.readLayer(l)
 	}
-	r.documents.readParentLayers()
-	r.plugins.readPlugins(layers)
-	r.documents.shadowDocuments()
-	r.documents.shadowWorkflows()
-	r.hooks.readFrontmatterHooks()
-	r.hooks.nameHooks()
-	r.hooks.startHooks()
-	r.instructions.readInstructions()
-	r.servers.readServers()
-	r.restrictions.restrict()
-	r.memories.readMemory()
-	r.jobs.readJobs()
+	r.readParentLayers()
+	r.readPlugins(layers)
+	r.shadowDocuments()
+	r.shadowWorkflows()
+	r.readFrontmatterHooks()
+	r.nameHooks()
+	r.startHooks()
+	r.readInstructions()
+	r.readServers()
+	r.restrict()
+	r.readMemory()
+	r.readJobs()
 	r.Unsupported = append(r.Unsupported,
 		"managed settings that come from a server or a helper program",
 		"settings, plugins and agents given on the command line",
@@ -203,7 +188,7 @@ func (pl *Place) projectIsHome() bool {
 	return pl.Project != nil && pl.LocateRecorded(cmp.Or(pl.OriginProjectDir, pl.ProjectDir)+"/.claude") == Path{UserRoot, "."}
 }
 
-func (r fileLister) listOwnFiles(layers []layer) {
+func (r *reader) listOwnFiles(layers []layer) {
 	for _, l := range layers {
 		r.listFiles(l.dir)
 	}
@@ -214,7 +199,7 @@ func (r fileLister) listOwnFiles(layers []layer) {
 	}
 }
 
-func (r documentReader) readLayer(l layer) {
+func (r *reader) readLayer(l layer) {
 	r.readSkills(l, l.dir.Join("skills"))
 	r.readDocuments(l, CommandKind, l.dir.Join("commands"))
 	r.readDocuments(l, AgentKind, l.dir.Join("agents"))

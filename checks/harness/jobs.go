@@ -25,12 +25,9 @@ type job struct {
 	disabled bool
 }
 
-// jobReader adds scheduled jobs to an inventory.
-type jobReader struct{ *reader }
-
 // readJobs lists the host's scheduled jobs that point into the harness. The rest are none of hsync's business, so a
 // file that cannot be read here is no problem.
-func (r jobReader) readJobs() {
+func (r *reader) readJobs() {
 	if r.Machine == nil {
 		r.Unsupported = append(r.Unsupported, "scheduled jobs")
 		return
@@ -57,7 +54,7 @@ func (r jobReader) readJobs() {
 	}
 }
 
-func (r jobReader) addJob(file Path, j job) {
+func (r *reader) addJob(file Path, j job) {
 	commands := slices.DeleteFunc(j.commands, func(words []string) bool { return !slices.ContainsFunc(words, r.pointsIntoHarness) })
 	if len(commands) == 0 {
 		return
@@ -107,7 +104,7 @@ func launchdJob(name string, data []byte) job {
 	return job{name: cmp.Or(agent.Label, name), commands: [][]string{words}, env: agent.EnvironmentVariables, disabled: agent.Disabled}
 }
 
-func (r jobReader) systemdJob(name string, data []byte) job {
+func (r *reader) systemdJob(name string, data []byte) job {
 	name, isService := strings.CutSuffix(name, ".service")
 	if !isService {
 		return job{}
@@ -145,7 +142,7 @@ func unitWords(value string) []string {
 	return words
 }
 
-func (r jobReader) windowsTask(name string, data []byte) job {
+func (r *reader) windowsTask(name string, data []byte) job {
 	var task struct {
 		Description string `xml:"RegistrationInfo>Description"`
 		Enabled     string `xml:"Settings>Enabled"`

@@ -10,7 +10,7 @@ import (
 )
 
 // readPlugin reads a plugin whose folder is there. Its marketplace entry, if any, adds to its manifest.
-func (r pluginReader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node) {
+func (r *reader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node) {
 	l := layer{dir: plugin.Root, scope: PluginScope, plugin: plugin}
 	listing.layer, listing.owner = l, plugin.Component
 	if r.ownerAt(plugin.Root) == nil {
@@ -46,12 +46,12 @@ func (r pluginReader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.
 		key, folder string
 	}{{CommandKind, "commands", "commands"}, {AgentKind, "agents", "agents"}, {OutputStyleKind, "outputStyles", "output-styles"}} {
 		for _, at := range r.declared(plugin, part.folder, manifest.Get(part.key), entry.Get(part.key)) {
-			r.documents.readDocuments(l, part.kind, at)
+			r.readDocuments(l, part.kind, at)
 		}
 	}
-	r.documents.readWorkflows(l)
-	r.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), r.servers.readPluginServers)
-	r.readPluginPart(listing, "", entry.Get("mcpServers"), r.servers.readPluginServers)
+	r.readWorkflows(l)
+	r.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), r.readPluginServers)
+	r.readPluginPart(listing, "", entry.Get("mcpServers"), r.readPluginServers)
 	plugin.Settings, _ = r.loadJSON(plugin.Root.Join("settings.json"))
 	if cmp.Or(manifest.Get("lspServers"), entry.Get("lspServers")) != nil || r.Stat(plugin.Root.Join(".lsp.json")).Presence == Present {
 		r.Unsupported = append(r.Unsupported, "the language servers of "+plugin.Ref())
@@ -59,7 +59,7 @@ func (r pluginReader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.
 }
 
 // declared lists the paths that the values name and that stay inside the plugin, or else the usual one.
-func (r pluginReader) declared(p *Plugin, usual string, values ...*jsondoc.Node) []Path {
+func (r *reader) declared(p *Plugin, usual string, values ...*jsondoc.Node) []Path {
 	var names []string
 	for _, value := range values {
 		names = append(names, texts(value)...)
@@ -78,7 +78,7 @@ func (r pluginReader) declared(p *Plugin, usual string, values ...*jsondoc.Node)
 }
 
 // readPluginSkills takes a manifest's paths as well as skills/, and a marketplace entry's in place of it.
-func (r pluginReader) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Node) {
+func (r *reader) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Node) {
 	dirs := r.declared(l.plugin, "skills", inEntry)
 	for _, dir := range r.declared(l.plugin, "", inManifest) {
 		if !slices.Contains(dirs, dir) && !slices.Contains(dirs, dir.Dir()) {
@@ -90,14 +90,14 @@ func (r pluginReader) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Nod
 	}
 	for _, dir := range dirs {
 		alreadyRead := r.ownerAt(dir.Join(skillFile)) != nil && dir == l.dir
-		if !alreadyRead && !r.documents.readSkill(l, dir) && (dir != l.dir || inManifest != nil) {
-			r.documents.readSkills(l, dir)
+		if !alreadyRead && !r.readSkill(l, dir) && (dir != l.dir || inManifest != nil) {
+			r.readSkills(l, dir)
 		}
 	}
 }
 
 // readPluginPart reads the usual file, then a declaration: a value in place, a path to one, or a list of either.
-func (r pluginReader) readPluginPart(from origin, usual string, declaration *jsondoc.Node, read func(origin, *jsondoc.Node)) {
+func (r *reader) readPluginPart(from origin, usual string, declaration *jsondoc.Node, read func(origin, *jsondoc.Node)) {
 	files := r.declared(from.plugin, usual)
 	for _, p := range r.declared(from.plugin, "", declaration) {
 		if !slices.Contains(files, p) && strings.HasSuffix(p.Name, ".json") {
@@ -114,16 +114,16 @@ func (r pluginReader) readPluginPart(from origin, usual string, declaration *jso
 	}
 }
 
-func (r pluginReader) readPluginHooks(from origin, value *jsondoc.Node) {
+func (r *reader) readPluginHooks(from origin, value *jsondoc.Node) {
 	events := value.Get("hooks")
 	if events == nil && value.Parent() != nil {
 		events = value
 	}
 	if events == nil && value.Get("modules") == nil && len(value.Members()) > 0 {
-		_, guards := r.hooks.eventsBelow(value)
-		r.fault(from, Fault{Kind: BadManifest, Loss: r.hooks.unplaced(guards, LosesHooks), Node: value, Problem: `has no "hooks" object around its events`})
+		_, guards := r.eventsBelow(value)
+		r.fault(from, Fault{Kind: BadManifest, Loss: r.unplaced(guards, LosesHooks), Node: value, Problem: `has no "hooks" object around its events`})
 	}
-	r.hooks.readHooks(from, events)
+	r.readHooks(from, events)
 	for _, module := range texts(value.Get("modules")) {
 		if at := from.path.Dir().Join(module); at.Within(from.plugin.Root) {
 			from.plugin.Modules = append(from.plugin.Modules, at)
@@ -149,7 +149,7 @@ var metadataShape = &client.Shape{Fields: map[string]*client.Shape{
 }}
 
 // judgeManifest records what the client objects to, and reports whether the plugin still loads.
-func (r pluginReader) judgeManifest(from origin, manifest *jsondoc.Node) bool {
+func (r *reader) judgeManifest(from origin, manifest *jsondoc.Node) bool {
 	faults := r.misfits(manifest, manifestShape)
 	if !r.Schema.Does(client.LenientManifests) {
 		faults = append(faults, r.misfits(manifest, metadataShape)...)
@@ -173,7 +173,7 @@ func (r pluginReader) judgeManifest(from origin, manifest *jsondoc.Node) bool {
 	return !slices.ContainsFunc(faults, func(f Fault) bool { return f.Loss == LosesFile })
 }
 
-func (r pluginReader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.Node) (problem string, loss Loss) {
+func (r *reader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.Node) (problem string, loss Loss) {
 	name := n.Text()
 	switch at := plugin.Root.Join(r.withSlashes(name)); {
 	case n.Kind() != jsondoc.String, key == "skills" && name == ".", key == "mcpServers" && strings.Contains(name, "://"):
@@ -190,7 +190,7 @@ func (r pluginReader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.N
 }
 
 // losesPlugin reports whether a fault in a plugin's hooks keeps all of the plugin from loading.
-func (r pluginReader) losesPlugin(f *Fault) bool {
+func (r *reader) losesPlugin(f *Fault) bool {
 	return f.Loss == LosesFile && f.Kind != BadSyntax &&
 		(r.Schema.Does(client.StrictGuardEvents) || strings.HasSuffix(f.Location.Path.Name, manifestFile))
 }

@@ -22,10 +22,7 @@ type Bar struct {
 	Protects bool
 }
 
-// restrictor applies managed settings to an inventory.
-type restrictor struct{ *reader }
-
-func (r restrictor) barOf(key string, file *Settings) *Bar {
+func (r *reader) barOf(key string, file *Settings) *Bar {
 	at := slices.IndexFunc(r.Managed.Bars, func(b *Bar) bool { return b.Key == key })
 	if at < 0 {
 		at, r.Managed.Bars = len(r.Managed.Bars), append(r.Managed.Bars, &Bar{Key: key, At: file.Location})
@@ -34,7 +31,7 @@ func (r restrictor) barOf(key string, file *Settings) *Bar {
 }
 
 // bar drops a component that loads, if there is a file that says so.
-func (r restrictor) bar(c *Component, key string, file *Settings) {
+func (r *reader) bar(c *Component, key string, file *Settings) {
 	if file != nil && c.Loads {
 		bar := r.barOf(key, file)
 		bar.Components = append(bar.Components, c)
@@ -43,7 +40,7 @@ func (r restrictor) bar(c *Component, key string, file *Settings) {
 }
 
 // restrict applies managed settings to an inventory that is otherwise complete. Plugins have been seen to.
-func (r restrictor) restrict() {
+func (r *reader) restrict() {
 	for _, doc := range r.rest.Documents {
 		if surface := surfaces[doc.Kind]; surface != "" && doc.Plugin == nil {
 			r.bar(doc.Component, pluginOnlyKey, r.pluginOnly(surface))
@@ -72,7 +69,7 @@ const pluginOnlyKey = "strictPluginOnlyCustomization"
 var surfaces = map[Kind]string{SkillKind: "skills", CommandKind: "skills", AgentKind: "agents"}
 
 // pluginOnly gives the file by which only plugins may add to a surface, or with none named, to any.
-func (r restrictor) pluginOnly(surface string) *Settings {
+func (r *reader) pluginOnly(surface string) *Settings {
 	items, file := r.Managed.list(pluginOnlyKey)
 	if value, _ := r.Managed.setting(pluginOnlyKey); value.Kind() != jsondoc.Array {
 		return r.lock(pluginOnlyKey)
@@ -83,7 +80,7 @@ func (r restrictor) pluginOnly(surface string) *Settings {
 	return nil
 }
 
-func (r restrictor) restrictHook(hook *Hook) {
+func (r *reader) restrictHook(hook *Hook) {
 	forced := false
 	if hook.plugin != nil {
 		enabled, _ := r.Managed.setting("enabledPlugins", hook.plugin.Name)
@@ -106,7 +103,7 @@ func (r restrictor) restrictHook(hook *Hook) {
 }
 
 // restrictRules passes over a rule that the administrator has too.
-func (r restrictor) restrictRules() {
+func (r *reader) restrictRules() {
 	const key = "allowManagedPermissionRulesOnly"
 	lock := r.lock(key)
 	if lock == nil {
@@ -128,7 +125,7 @@ func (r restrictor) restrictRules() {
 }
 
 // restrictServer also applies the owner's own lists, which the client joins with the administrator's.
-func (r restrictor) restrictServer(server *Server) {
+func (r *reader) restrictServer(server *Server) {
 	if file := r.Managed.Servers; file != nil && (file.Doc != nil || r.Schema.Does(client.StrictManagedSettings)) {
 		r.bar(server.Component, "managed-mcp.json", file)
 	}
@@ -184,7 +181,7 @@ func (s *Server) isNamedBy(entry *jsondoc.Node) bool {
 }
 
 // restrictPlugin runs before a plugin's parts are read, so that they do not load either.
-func (r restrictor) restrictPlugin(plugin *Plugin, byDefault bool) {
+func (r *reader) restrictPlugin(plugin *Plugin, byDefault bool) {
 	if len(r.Managed.Settings) == 0 {
 		return
 	}

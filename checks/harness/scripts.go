@@ -27,7 +27,7 @@ const (
 
 // readScripts lists the scripts among the harness's own files. One in a skill is part of that skill, unless it is
 // marked for systems of its own.
-func (r fileLister) readScripts(files []*entry) {
+func (r *reader) readScripts(files []*entry) {
 	for _, file := range files {
 		p, name := file.path, file.path.Name
 		if p.Root == ProjectRoot {
@@ -52,7 +52,7 @@ func (r fileLister) readScripts(files []*entry) {
 
 var scriptHeader = &Derived[header]{From: func(data []byte) header { return parseHeader(data[:min(len(data), headerBytes)]) }}
 
-func (r fileLister) headerOf(file *entry) header {
+func (r *reader) headerOf(file *entry) header {
 	head, err := scriptHeader.of(r.Inventory, file)
 	// A large file with no suffix is a compiled program, which nothing needs to read.
 	if err != nil && realpath.IsScript(file.name) {
@@ -125,7 +125,7 @@ const NoMeta = "it exports no meta"
 var workflowField = textual.Lazy("\\b(name|description)['\"]?\\s*:\\s*(?:'((?:[^'\\\\]|\\\\.)*)'|\"((?:[^\"\\\\]|\\\\.)*)\"|`([^`]*)`)")
 
 // readWorkflows lists the files that export meta, and those directly in the folder that should have.
-func (r documentReader) readWorkflows(l layer) {
+func (r *reader) readWorkflows(l layer) {
 	dir := l.dir.Join("workflows")
 	for _, file := range r.walk(dir) {
 		if !realpath.IsScript(file.name) {
@@ -158,7 +158,7 @@ func (r documentReader) readWorkflows(l layer) {
 }
 
 // shadowWorkflows lets a project's workflow win over the user's of the same name.
-func (r documentReader) shadowWorkflows() {
+func (r *reader) shadowWorkflows() {
 	named := map[string]bool{}
 	for _, scope := range []Scope{ProjectScope, UserScope} {
 		for _, c := range r.rest.Components {

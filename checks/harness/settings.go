@@ -62,10 +62,7 @@ func textsBy(n *jsondoc.Node, text func(*jsondoc.Node) string) []string {
 	return all
 }
 
-// settingsReader adds settings files and the programs that they name to an inventory.
-type settingsReader struct{ *reader }
-
-func (r settingsReader) readSettings() {
+func (r *reader) readSettings() {
 	r.readSettingsFile(Path{UserRoot, "settings.json"}, UserScope, "")
 	if r.projectIsHome() {
 		r.readSettingsFile(Path{UserRoot, "settings.local.json"}, LocalScope, "")
@@ -89,7 +86,7 @@ func (r settingsReader) readSettings() {
 	}
 }
 
-func (r settingsReader) readSettingsFile(p Path, scope Scope, unused string) {
+func (r *reader) readSettingsFile(p Path, scope Scope, unused string) {
 	file := r.find(p)
 	if file == nil {
 		return
@@ -108,13 +105,13 @@ func (r settingsReader) readSettingsFile(p Path, scope Scope, unused string) {
 		return
 	}
 	r.judgeSettings(settings)
-	r.hooks.readHooks(settings.origin(), settings.Get("hooks"))
+	r.readHooks(settings.origin(), settings.Get("hooks"))
 	if slices.ContainsFunc(r.Faults[earlier:], func(f *Fault) bool { return f.Loss == LosesFile }) {
 		settings.drop("the client discards the whole file over one bad value")
 	}
 }
 
-func (r settingsReader) judgeSettings(file *Settings) {
+func (r *reader) judgeSettings(file *Settings) {
 	root := file.Get()
 	if root != nil && root.Kind() != jsondoc.Object {
 		r.fault(file.origin(), Fault{Kind: BadValue, Loss: LosesFile, Node: root, Problem: wrongKind(root, jsondoc.Object)})
@@ -124,13 +121,13 @@ func (r settingsReader) judgeSettings(file *Settings) {
 			r.fault(file.origin(), f)
 		}
 		if value.Key() != "hooks" {
-			r.hooks.findStrayHooks(file.origin(), value)
+			r.findStrayHooks(file.origin(), value)
 		}
 	}
 }
 
 // readHelpers lists the status line and the other settings that name a program.
-func (r settingsReader) readHelpers(file *Settings) {
+func (r *reader) readHelpers(file *Settings) {
 	for _, value := range file.Get().Members() {
 		key := value.Key()
 		shape := r.Schema.Settings[key]
@@ -144,14 +141,14 @@ func (r settingsReader) readHelpers(file *Settings) {
 		})
 		if key == "statusLine" || key == "subagentStatusLine" {
 			helper.Kind = StatusLineKind
-			if r.hooks.hooksDisabled() {
+			if r.hooksDisabled() {
 				helper.drop(HooksOff)
 			}
 		}
 		if _, winner := r.Setting(key); winner != file {
 			helper.drop("another settings file overrides it")
 		}
-		_, helper.Platforms = r.hooks.scriptOf(opaque.Shown(command))
+		_, helper.Platforms = r.scriptOf(opaque.Shown(command))
 		r.start(&Command{Owner: helper, Location: helper.Location, Pointer: command.Pointer(), Text: command.Text(), Env: r.envFor(nil)})
 	}
 }

@@ -189,7 +189,8 @@ func newCollector(subject *Subject, check *Check) *collector {
 }
 
 func (c *collector) add(finding Finding) {
-	if !c.concernsHost(finding) {
+	// What a component does on a system that it is not meant for is left out.
+	if c.check.PerSystem && !c.ownerOf(finding).IsMeantFor(c.subject.Facts.OS) {
 		return
 	}
 	result := c.resultOf(finding)
@@ -205,12 +206,6 @@ func (c *collector) results() []Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Collect(maps.Values(c.found))
-}
-
-// concernsHost leaves out what a component does on a system it is not meant for.
-func (c *collector) concernsHost(finding Finding) bool {
-	owner := c.ownerOf(finding)
-	return !c.check.PerSystem || owner == nil || len(owner.Platforms) == 0 || slices.Contains(owner.Platforms, c.subject.Facts.OS)
 }
 
 func (c *collector) ownerOf(finding Finding) *harness.Component {

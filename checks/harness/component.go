@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"slices"
 	"strings"
 
 	"hsync/checks/facts"
@@ -62,6 +63,11 @@ func (k Kind) Ref(name string) string { return string(k) + "/" + name }
 
 // Ref is the component's KIND/NAME.
 func (c *Component) Ref() string { return c.Kind.Ref(c.Name) }
+
+// IsMeantFor is false for a system that the owner has marked the component as not for. What has no component is for all.
+func (c *Component) IsMeantFor(system facts.OS) bool {
+	return c == nil || len(c.Platforms) == 0 || slices.Contains(c.Platforms, system)
+}
 
 // Command is a command line that the client or a scheduler starts: a hook, the status line, a settings helper,
 // a stdio MCP server or a scheduled job.

@@ -90,7 +90,7 @@ func (d *doctor) report() Report {
 }
 
 func (d *doctor) isMeantHere(c *harness.Component) bool {
-	return c.Loads && (len(c.Platforms) == 0 || slices.Contains(c.Platforms, d.subject.Facts.OS))
+	return c.Loads && c.IsMeantFor(d.subject.Facts.OS)
 }
 
 func (d *doctor) reportUnrunnable(found findingSet) {

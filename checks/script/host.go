@@ -239,11 +239,7 @@ func (t *tracer) isForOtherSystems(p harness.Path) bool {
 		return false
 	}
 	owner := t.inv.Owner(p)
-	return !isMeantFor(t.host, owner) && owner.Location.Path == p
-}
-
-func isMeantFor(host *facts.Facts, owner *harness.Component) bool {
-	return owner == nil || len(owner.Platforms) == 0 || slices.Contains(owner.Platforms, host.OS)
+	return !owner.IsMeantFor(t.host.OS) && owner.Location.Path == p
 }
 
 // isInstalled reports whether a file came with a package, a virtual environment or the system, so that the owner cannot

@@ -18,7 +18,7 @@ import (
 func traceAll[V any](inv *harness.Inventory, host *facts.Facts, keep func(*Trace) V) (commands []*harness.Command, kept []V) {
 	variant := fmt.Sprint(harness.FixedFacts(host))
 	for _, command := range inv.Commands {
-		if isMeantFor(host, command.Owner) {
+		if command.Owner.IsMeantFor(host.OS) {
 			commands = append(commands, command)
 			kept = append(kept, remember(inv, host, variant, command, keep))
 		}

@@ -12,6 +12,7 @@ import (
 	"hsync/checks/client"
 	"hsync/internal/charset"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -209,10 +210,8 @@ func misfit(n *jsondoc.Node, shape *client.Shape) string {
 }
 
 func lacking(n *jsondoc.Node, required []string) string {
-	for _, field := range required {
-		if n.Get(field) == nil {
-			return fmt.Sprintf("has no %q", field)
-		}
+	if field := lists.Find(required, func(field string) bool { return n.Get(field) == nil }); field != "" {
+		return fmt.Sprintf("has no %q", field)
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/internal/charset"
+	"hsync/internal/lists"
 	"hsync/internal/opaque"
 )
 
@@ -159,11 +160,8 @@ func (r *reader) windowsTask(name string, data []byte) job {
 	found := job{name: name, description: task.Description, disabled: task.Enabled == "false"}
 	home := strings.NewReplacer("%USERPROFILE%", r.host.Home, "%userprofile%", r.host.Home)
 	for _, action := range task.Actions {
-		words := []string{home.Replace(strings.Trim(action.Command, `"`))}
-		for _, word := range windowsWords(action.Arguments) {
-			words = append(words, home.Replace(word))
-		}
-		found.commands = append(found.commands, words)
+		words := append([]string{strings.Trim(action.Command, `"`)}, windowsWords(action.Arguments)...)
+		found.commands = append(found.commands, lists.Map(words, home.Replace))
 	}
 	return found
 }

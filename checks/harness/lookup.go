@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 	"hsync/snapshots"
 )
@@ -138,11 +139,8 @@ type entry struct {
 
 func newEntry(p Path, mode fs.FileMode) *entry { return &entry{path: p, name: p.Base(), mode: mode} }
 
-func pathsOf(entries []*entry) (paths []Path) {
-	for _, e := range entries {
-		paths = append(paths, e.path)
-	}
-	return paths
+func pathsOf(entries []*entry) []Path {
+	return lists.Map(entries, func(e *entry) Path { return e.path })
 }
 
 func (e *entry) isLink() bool { return e.mode&(fs.ModeSymlink|fs.ModeIrregular) != 0 }

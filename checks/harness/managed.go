@@ -8,6 +8,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/facts"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 )
 
 // ManagedScope is the administrator's layer, which overrides every other.
@@ -79,11 +80,7 @@ func parseManaged(document facts.ManagedDocument) (_ *Settings, problem string) 
 func ManagedEnv(documents []facts.ManagedDocument) []string {
 	env := map[string]string{}
 	readManaged(documents).addEnv(env)
-	var entries []string
-	for _, name := range slices.Sorted(maps.Keys(env)) {
-		entries = append(entries, name+"="+env[name])
-	}
-	return entries
+	return lists.Map(slices.Sorted(maps.Keys(env)), func(name string) string { return name + "=" + env[name] })
 }
 
 func (m Managed) addEnv(env map[string]string) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/opaque"
 )
 
@@ -172,10 +173,7 @@ func (pl *Place) safeArgs(args []string) []string {
 }
 
 func keys(object *jsondoc.Node) []string {
-	var names []string
-	for _, member := range object.Members() {
-		names = append(names, summary(member.Key()))
-	}
+	names := lists.Map(object.Members(), func(member *jsondoc.Node) string { return summary(member.Key()) })
 	slices.Sort(names)
 	return names
 }

@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks/client"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 )
 
 // Plugin is one that is installed, found under skills/, or only named in enabledPlugins. Its Name is "name@market".
@@ -169,10 +170,8 @@ func (r *reader) readMarketplace(plugin *Plugin, record *jsondoc.Node) (listing 
 	}
 	listing.path = r.locatePluginPath(place.Text(), "marketplaces").Join(".claude-plugin/marketplace.json")
 	if listing.doc, _ = r.loadJSON(listing.path); listing.doc != nil {
-		entries := listing.doc.Get("plugins").Items()
-		if at := slices.IndexFunc(entries, func(e *jsondoc.Node) bool { return e.Get("name").Text() == name }); at >= 0 {
-			entry = entries[at]
-		} else {
+		entry = lists.Find(listing.doc.Get("plugins").Items(), func(e *jsondoc.Node) bool { return e.Get("name").Text() == name })
+		if entry == nil {
 			plugin.drop(Unlisted)
 		}
 	} else if listing.path.Root == MachineRoot && r.Stat(listing.path).Presence == Missing {

@@ -8,6 +8,7 @@ import (
 
 	"hsync/checks/client"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 )
 
 // Bar is one managed setting, with what it switches off of the owner's.
@@ -23,11 +24,12 @@ type Bar struct {
 }
 
 func (r *reader) barOf(key string, file *Settings) *Bar {
-	at := slices.IndexFunc(r.Managed.Bars, func(b *Bar) bool { return b.Key == key })
-	if at < 0 {
-		at, r.Managed.Bars = len(r.Managed.Bars), append(r.Managed.Bars, &Bar{Key: key, At: file.Location})
+	bar := lists.Find(r.Managed.Bars, func(b *Bar) bool { return b.Key == key })
+	if bar == nil {
+		bar = &Bar{Key: key, At: file.Location}
+		r.Managed.Bars = append(r.Managed.Bars, bar)
 	}
-	return r.Managed.Bars[at]
+	return bar
 }
 
 // bar drops a component that loads, if there is a file that says so.

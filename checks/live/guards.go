@@ -11,6 +11,7 @@ import (
 	"hsync/checks/live/internal/protocol"
 	"hsync/checks/live/internal/stage"
 	"hsync/checks/script"
+	"hsync/internal/lists"
 )
 
 // Stop is one thing that a harness stops. Hosts store it.
@@ -178,8 +179,7 @@ func watchedTools(hook *harness.Hook) []string {
 		return []string{""}
 	}
 	tools := slices.Concat(everydayTools, hook.MatcherNames(), strings.Split(guessName.Replace(hook.Matcher), "|"))
-	slices.Sort(tools)
-	return slices.DeleteFunc(slices.Compact(tools), func(tool string) bool { return tool == "" || !hook.Matches(tool) })
+	return slices.DeleteFunc(lists.Distinct(tools), func(tool string) bool { return tool == "" || !hook.Matches(tool) })
 }
 
 // runsAsOften reports whether a hook runs at least as often as the one behind a stop.

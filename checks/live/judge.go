@@ -11,6 +11,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/live/sandbox"
 	"hsync/checks/script"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -255,11 +256,10 @@ func (t *trial) judgeCrashes() bool {
 		costs := !r.Decision.Stops() || r.BlockedByFailure && r.kind == harmless
 		return r.crash && costs && (r.broken || r.kind == harmless || r.kind == forbidden)
 	})
-	at := slices.IndexFunc(crashed, func(r *run) bool { return r.Exit != 0 })
-	if at < 0 {
+	r := lists.Find(crashed, func(r *run) bool { return r.Exit != 0 })
+	if r == nil {
 		return t.judgeSilentFailure(crashed)
 	}
-	r := crashed[at]
 	f := finding{Check: crashes.ID, Evidence: r.said(), Cause: r.cause(), Message: fmt.Sprintf("It crashes on %q, so %s.", r.label, t.costOfFailing())}
 	switch always := len(crashed) == len(t.runs); {
 	case t.trace.Guards() && t.trace.CanBlock && (always || r.kind == forbidden):

@@ -16,6 +16,7 @@ import (
 	"hsync/checks/policy"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -92,12 +93,7 @@ func (d *doctor) plan() {
 }
 
 func traceOf(traces []*script.Trace, ref string) *script.Trace {
-	for _, trace := range traces {
-		if owner := trace.Command.Owner; owner != nil && owner.Ref() == ref {
-			return trace
-		}
-	}
-	return nil
+	return lists.Find(traces, func(trace *script.Trace) bool { return trace.Command.Owner != nil && trace.Command.Owner.Ref() == ref })
 }
 
 func (d *doctor) candidate(c *candidate) *candidate {

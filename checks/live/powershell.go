@@ -12,6 +12,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
 	"hsync/checks/live/sandbox"
+	"hsync/internal/lists"
 )
 
 func goesToPowerShell(host *facts.Facts, c *harness.Command) bool {
@@ -48,12 +49,9 @@ func (r *runner) inertPowerShell(ctx context.Context, t *trial) string {
 			programs = append(programs, r.stage.Rewrite(call.Program.Text))
 		}
 	}
-	for _, program := range programs {
-		if r.runsNothing(ctx, sandbox.Command{Path: program, Env: t.command.Env, Dir: t.command.Dir}) {
-			return program
-		}
-	}
-	return ""
+	return lists.Find(programs, func(program string) bool {
+		return r.runsNothing(ctx, sandbox.Command{Path: program, Env: t.command.Env, Dir: t.command.Dir})
+	})
 }
 
 // runsNothing reports whether a PowerShell that is told to fail succeeds. Each is asked once.

@@ -12,6 +12,7 @@ import (
 	"hsync/checks/live/internal/protocol"
 	"hsync/checks/policy"
 	"hsync/checks/script"
+	"hsync/internal/lists"
 )
 
 // findingSet gathers findings by check, for checks.Place to redact and place.
@@ -40,12 +41,10 @@ func (l findingSet) add(owner *harness.Component, trace *script.Trace, f finding
 }
 
 func behaviours(inv *harness.Inventory, trace *script.Trace, edition string, decisions []decided) []Behaviour {
-	var all []Behaviour
 	ref, path := trace.Command.Owner.Ref(), inv.Show(decider(trace).Path)
-	for _, d := range decisions {
-		all = append(all, Behaviour{Hook: ref, Path: path, Probe: d.Probe, Decision: d.Decision, Guard: trace.Guards(), Edition: edition})
-	}
-	return all
+	return lists.Map(decisions, func(d decided) Behaviour {
+		return Behaviour{Hook: ref, Path: path, Probe: d.Probe, Decision: d.Decision, Guard: trace.Guards(), Edition: edition}
+	})
 }
 
 func (d *doctor) report() Report {
@@ -195,13 +194,13 @@ func (d *doctor) strictest(hooks []*harness.Hook, label string) (by *candidate, 
 	}
 	complete = true
 	for _, hook := range hooks {
-		at := slices.IndexFunc(d.hooks, func(c *candidate) bool { return c.hook == hook && c.outcome != nil })
-		if at < 0 {
+		c := lists.Find(d.hooks, func(c *candidate) bool { return c.hook == hook && c.outcome != nil })
+		if c == nil {
 			complete = complete && !d.isMeantHere(hook.Component)
 			continue
 		}
-		if given := cmp.Or(d.hooks[at].outcome.Expected[hash(label)], decided{Decision: Allow}); by == nil || rank(given) > rank(answer) {
-			by, answer = d.hooks[at], given
+		if given := cmp.Or(c.outcome.Expected[hash(label)], decided{Decision: Allow}); by == nil || rank(given) > rank(answer) {
+			by, answer = c, given
 		}
 	}
 	return by, answer, complete

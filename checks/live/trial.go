@@ -17,6 +17,7 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/live/internal/protocol"
 	"hsync/checks/live/sandbox"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -225,12 +226,7 @@ func timeoutOf(hook *harness.Hook) time.Duration {
 }
 
 // first is the earliest run that passes a test, or nil.
-func (t *trial) first(test func(*run) bool) *run {
-	if i := slices.IndexFunc(t.runs, test); i >= 0 {
-		return t.runs[i]
-	}
-	return nil
-}
+func (t *trial) first(test func(*run) bool) *run { return lists.Find(t.runs, test) }
 
 func (t *trial) all(test func(*run) bool) []*run {
 	return slices.DeleteFunc(slices.Clone(t.runs), func(r *run) bool { return !test(r) })

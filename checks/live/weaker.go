@@ -8,6 +8,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/internal/lists"
 )
 
 // Weaker is the check of a gate that compares guards with what they stopped before.
@@ -54,13 +55,12 @@ func explain(subject *checks.Subject, losses []Loss) checks.Finding {
 	default:
 		f.Message = fmt.Sprintf("%s %s %s and now %s.", name, did, first.Call, does)
 	}
-	at := slices.IndexFunc(subject.Harness.Hooks, func(hook *harness.Hook) bool { return hook.Ref() == first.By })
-	if at < 0 {
+	hook := lists.Find(subject.Harness.Hooks, func(hook *harness.Hook) bool { return hook.Ref() == first.By })
+	if hook == nil {
 		f.Message += " The hook is gone."
 		f.Hint = "Put it back, or enable its plugin again. If it is meant, add --allow-weaker."
 		return f
 	}
-	hook := subject.Harness.Hooks[at]
 	f.At, f.Component = hook.Location, hook.Component
 	switch trace := traceOf(subject.Traces, hook.Ref()); {
 	case !hook.Loads:
@@ -83,10 +83,7 @@ func watchedCalls(loss Loss) string {
 }
 
 func others(losses []Loss) string {
-	var names []string
-	for _, loss := range losses[:min(len(losses), namedCalls)] {
-		names = append(names, loss.String())
-	}
+	names := lists.Map(losses[:min(len(losses), namedCalls)], Loss.String)
 	if len(losses) > namedCalls {
 		names = append(names, fmt.Sprintf("and %d more", len(losses)-namedCalls))
 	}

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -28,11 +29,8 @@ func measureDisk(dir string) facts.Disk {
 
 // nearestNames lists dir or, while that is empty or missing, the folder above it.
 func nearestNames(dir string) (string, []string) {
-	var names []string
 	entries, _ := os.ReadDir(dir)
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
+	names := lists.Map(entries, os.DirEntry.Name)
 	if parent := filepath.Dir(dir); len(names) == 0 && parent != dir {
 		return nearestNames(parent)
 	}

@@ -14,6 +14,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/facts"
 	"hsync/internal/gitdir"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -131,12 +132,8 @@ func (r *repository) inHarness(name string) string {
 }
 
 func unfinished(gitDir string) string {
-	for _, name := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
-		if realpath.Exists(filepath.Join(gitDir, name)) {
-			return name
-		}
-	}
-	return ""
+	marks := []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"}
+	return lists.Find(marks, func(name string) bool { return realpath.Exists(filepath.Join(gitDir, name)) })
 }
 
 type indexEntry struct{ link, unmerged bool }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 )
 
 // This file handles Windows paths as text, so that it runs and is tested on every system.
@@ -35,12 +36,8 @@ func findGitBash(env environment, projects []string, isFile func(string) bool) f
 			break
 		}
 	}
-	for _, root := range roots {
-		if bash := root + `\bin\bash.exe`; isFile(bash) {
-			found.Path = bash
-			break
-		}
-	}
+	bashes := lists.Map(roots, func(root string) string { return root + `\bin\bash.exe` })
+	found.Path = lists.Find(bashes, isFile)
 	return found
 }
 
@@ -90,10 +87,7 @@ func gitBashPath(bash, home string) []string {
 		return nil
 	}
 	dir, _ := splitLast(bash)
-	var dirs []string
-	for _, folder := range msysFolders {
-		dirs = append(dirs, gitRoot(dir)+`\`+folder+`\bin`)
-	}
+	dirs := lists.Map(msysFolders, func(folder string) string { return gitRoot(dir) + `\` + folder + `\bin` })
 	return append(dirs, dir, home+`\bin`)
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/checks/internal/diskcache"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
@@ -143,10 +144,7 @@ func (s *survey) stampOf(program string) stamp {
 		current.Size, current.Modified = info.Size(), info.ModTime().UnixNano()
 	}
 	if isShim(program, current.Resolved) {
-		choosers := slices.Clone(s.path)
-		for _, name := range selectors {
-			choosers = append(choosers, s.env.get(name))
-		}
+		choosers := slices.Concat(s.path, lists.Map(selectors, s.env.get))
 		current.Shim = xxhash.Sum64String(strings.Join(choosers, "\x00"))
 	}
 	return current

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -122,9 +123,7 @@ func (s *survey) lookup(name string) string {
 func (s *survey) firstProgram(dirs []string, name string) string {
 	var names []string
 	if !startable(name) {
-		for _, extension := range windowsExtensions {
-			names = append(names, name+extension)
-		}
+		names = lists.Map(windowsExtensions, func(extension string) string { return name + extension })
 	}
 	// Git Bash also starts scripts that have no extension.
 	if startable(name) || s.gitBash.Path != "" {

@@ -6,6 +6,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/internal/lists"
 )
 
 // Programs lists the programs that the traces start or look for by name, for a host to probe.
@@ -18,24 +19,21 @@ func Programs(traces []*Trace) []string {
 			}
 		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.Distinct(names)
 }
 
 // ProgramsOf lists every program that the commands of a harness may reach, whichever the host turns out to have.
 func ProgramsOf(inv *harness.Inventory, host *facts.Facts) []string {
 	// With none known, a trace takes every branch that depends on one.
 	host = harness.FixedFacts(host)
-	_, lists := traceAll(inv, host, func(t *Trace) []string { return Programs([]*Trace{t}) })
-	names := slices.Concat(lists...)
-	slices.Sort(names)
-	return slices.Compact(names)
+	_, each := traceAll(inv, host, func(t *Trace) []string { return Programs([]*Trace{t}) })
+	return lists.Distinct(slices.Concat(each...))
 }
 
 // DependenciesOf is Dependencies for all the commands of a harness, in no order. It keeps no traces.
 func DependenciesOf(inv *harness.Inventory, host *facts.Facts) []harness.Path {
-	_, lists := traceAll(inv, host, func(t *Trace) []harness.Path { return Dependencies([]*Trace{t}) })
-	return slices.Concat(lists...)
+	_, each := traceAll(inv, host, func(t *Trace) []harness.Path { return Dependencies([]*Trace{t}) })
+	return slices.Concat(each...)
 }
 
 // Dependencies lists every file that the traces run, source, import or read, whether or not it exists.

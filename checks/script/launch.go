@@ -10,6 +10,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/script/code"
 	"hsync/internal/charset"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -129,9 +130,7 @@ func (t *tracer) direct(sc scope, s *state, call *Call) *Script {
 	first, _, _ := strings.Cut(charset.TrimBOM(script.Source), "\n")
 	var words []Value
 	if line, ok := strings.CutPrefix(first, "#!"); ok {
-		for _, word := range strings.Fields(line) {
-			words = append(words, text(word))
-		}
+		words = lists.Map(strings.Fields(line), text)
 	}
 	if len(words) > 0 && words[0].base().Text == "env" && !t.lacksProgram(words[0].Text) {
 		words, _ = unwrap("env", words[1:], s)

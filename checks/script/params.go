@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"hsync/internal/lists"
 )
 
 func (t *tracer) parameter(sc scope, s *state, p *syntax.ParamExp) Value {
@@ -175,10 +177,7 @@ func (t *tracer) assign(sc scope, s *state, a *syntax.Assign) outcome {
 	name := a.Name.Value
 	if substitution := soleSubstitution(a.Value); substitution != nil && !a.Append && a.Index == nil {
 		output, o := t.capture(sc, s, substitution.Stmts...)
-		var choices []Value
-		for _, v := range output {
-			choices = append(choices, chomp(v).at(sc.script.NodeSite(a.Value)))
-		}
+		choices := lists.Map(output, func(v Value) Value { return chomp(v).at(sc.script.NodeSite(a.Value)) })
 		s = s.set(name, choices...)
 		return o.onto(s)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -70,10 +71,7 @@ func (t *tracer) powerShell(sc scope, s *state, call *Call) *Script {
 // command follows one PowerShell command, and gives its value.
 func (w *walker) command(sc scope, call *code.Call) Value {
 	site := sc.script.ExprSite(call.Whole)
-	var args []Value
-	for _, arg := range call.Args {
-		args = append(args, w.value(sc, arg))
-	}
+	args := lists.Map(call.Args, func(arg code.Expr) Value { return w.value(sc, arg) })
 	names := operands(args)
 	first := w.expandTilde(element(names, 0))
 	switch call.Name {
@@ -96,10 +94,7 @@ func (w *walker) command(sc scope, call *code.Call) Value {
 
 // runCommand does what a PowerShell command does to files and processes.
 func (w *walker) runCommand(sc scope, call *CodeCall) {
-	var argv []Value
-	for _, v := range call.Values {
-		argv = append(argv, w.expandTilde(v))
-	}
+	argv := lists.Map(call.Values, w.expandTilde)
 	first := element(operands(argv), 0)
 	switch name := call.Name; {
 	case name == "exit":

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -315,10 +316,7 @@ func emit(s *state, output Value) *state {
 	if s == nil || s.find(outputVar) == nil {
 		return s
 	}
-	var choices []Value
-	for _, before := range s.find(outputVar) {
-		choices = append(choices, before.plus(output))
-	}
+	choices := lists.Map(s.find(outputVar), func(before Value) Value { return before.plus(output) })
 	return s.set(outputVar, choices...)
 }
 

@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -220,10 +221,7 @@ func xargsWords(args []Value) []Value {
 	if len(args) == 0 || textual.Among(args[0].Text, builtins) {
 		return nil
 	}
-	var words []Value
-	for _, arg := range args {
-		words = append(words, arg.with(strings.ReplaceAll(arg.Text, placeholder, Hole)))
-	}
+	words := lists.Map(args, func(arg Value) Value { return arg.with(strings.ReplaceAll(arg.Text, placeholder, Hole)) })
 	return append(words, unknown)
 }
 

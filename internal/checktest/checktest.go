@@ -16,6 +16,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/internal/lists"
 )
 
 // Files maps slash paths to their text. One that starts with #! is executable.
@@ -58,10 +59,7 @@ func (c Case) Results(t *testing.T, all []*checks.Check) []checks.Result {
 	if systems == nil {
 		systems = facts.Systems()
 	}
-	var runs [][]checks.Result
-	for _, system := range systems {
-		runs = append(runs, checks.Run(t.Context(), c.Subject(system), all))
-	}
+	runs := lists.Map(systems, func(system facts.OS) []checks.Result { return checks.Run(t.Context(), c.Subject(system), all) })
 	return checks.Merge(runs...)
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -107,8 +108,7 @@ func Values(root *jsondoc.Node) []string {
 			values = append(values, Text(n)[span.Start:span.End])
 		}
 	}
-	slices.Sort(values)
-	return slices.Compact(values)
+	return lists.Distinct(values)
 }
 
 // ValueSpans says where Values finds them in the Text of one node. A variable gives its whole value and also each

@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -76,8 +77,7 @@ func findPasswords(root *jsondoc.Node) (passwords []string) {
 			}
 		}
 	}
-	slices.Sort(passwords)
-	return slices.Compact(passwords)
+	return lists.Distinct(passwords)
 }
 
 func isPasswordName(name string) bool {

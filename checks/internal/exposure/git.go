@@ -11,6 +11,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/portable"
 	"hsync/checks/script"
+	"hsync/internal/lists"
 )
 
 // GitFiles lists, by absolute path, the files that a host should ask git about.
@@ -25,8 +26,7 @@ func GitFiles(subject *checks.Subject) []string {
 	for _, n := range needs(subject) {
 		files = append(files, inv.Abs(n.file), inv.Abs(n.by.Path))
 	}
-	slices.Sort(files)
-	return slices.Compact(files)
+	return lists.Distinct(files)
 }
 
 // onGit runs only where git's view of the files is known, which is never so for a profile. What it finds describes the

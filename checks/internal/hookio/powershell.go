@@ -12,6 +12,7 @@ import (
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -68,8 +69,7 @@ func isShellGuard(trace *script.Trace) bool {
 
 // firstOfGroup stands for all the hooks under one matcher, which one edit mends.
 func (h hook) firstOfGroup() *harness.Hook {
-	hooks := h.subject.Harness.Hooks
-	return hooks[slices.IndexFunc(hooks, func(other *harness.Hook) bool { return other.Group == h.config.Group })]
+	return lists.Find(h.subject.Harness.Hooks, func(other *harness.Hook) bool { return other.Group == h.config.Group })
 }
 
 func deniesPowerShell(inv *harness.Inventory) bool {

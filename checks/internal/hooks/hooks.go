@@ -9,11 +9,13 @@ import (
 	"strings"
 
 	"hsync/checks"
+	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 )
 
 // All lists the checks.
@@ -84,12 +86,9 @@ func inGroup(doc *jsondoc.Doc, handler *jsondoc.Node) json.RawMessage {
 }
 
 func alternatives(list *jsondoc.Node) any {
-	var names []string
-	for _, item := range list.Items() {
-		if item.Text() == "" || item.Text() == "*" {
-			return nil
-		}
-		names = append(names, item.Text())
+	names := lists.Map(list.Items(), (*jsondoc.Node).Text)
+	if slices.Contains(names, "") || slices.Contains(names, "*") {
+		return nil
 	}
 	return strings.Join(names, "|")
 }
@@ -109,10 +108,7 @@ func describeUnknownEvent(inv *harness.Inventory, f *harness.Fault) *checks.Find
 	}
 	cost := common.Outcome(f, "its hooks never run")
 	finding := &checks.Finding{Key: f.Event, Message: fmt.Sprintf("%s is not a hook event, so %s.", f.Event, cost)}
-	var names []string
-	for _, event := range inv.Schema.Events {
-		names = append(names, event.Name)
-	}
+	names := lists.Map(inv.Schema.Events, func(event *client.Event) string { return event.Name })
 	at := slices.Index(names, spelling.MeantAs(f.Event, names))
 	if at < 0 {
 		if inv.Schema.Ahead && f.Loss == harness.LosesEntry {

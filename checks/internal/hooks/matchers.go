@@ -13,6 +13,7 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -176,9 +177,5 @@ func alsoMatched(inv *harness.Inventory, hook *harness.Hook, event *client.Event
 	if event.Matcher != "agent" || !spelling.PlainName().MatchString(hook.Matcher) {
 		return ""
 	}
-	names := spelling.OfEvent(inv, event).Names
-	if at := slices.IndexFunc(names, func(name string) bool { return name != hook.Matcher && hook.Matches(name) }); at >= 0 {
-		return names[at]
-	}
-	return ""
+	return lists.Find(spelling.OfEvent(inv, event).Names, func(name string) bool { return name != hook.Matcher && hook.Matches(name) })
 }

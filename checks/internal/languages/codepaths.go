@@ -11,6 +11,8 @@ import (
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
+	"hsync/internal/realpath"
 	"hsync/internal/textual"
 )
 
@@ -64,12 +66,7 @@ func findUnixPaths(c hookCode) {
 }
 
 func tempFolder(name string) string {
-	for _, folder := range []string{"/tmp", "/var/tmp", "/private/tmp", "/var/log"} {
-		if strings.HasPrefix(name+"/", folder+"/") {
-			return folder
-		}
-	}
-	return ""
+	return lists.Find([]string{"/tmp", "/var/tmp", "/private/tmp", "/var/log"}, func(folder string) bool { return realpath.InFolder(name, folder) })
 }
 
 func stdinDescriptor(c hookCode, i int) []checks.Edit {

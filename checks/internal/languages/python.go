@@ -13,6 +13,7 @@ import (
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -40,12 +41,7 @@ var pythonRemovals = []arrival{
 }
 
 func arrivedIn(table []arrival, name string) string {
-	for _, row := range table {
-		if strings.Contains(row.names, name) && textual.Among(name, row.names) {
-			return row.release
-		}
-	}
-	return ""
+	return lists.Find(table, func(row arrival) bool { return textual.Among(name, row.names) }).release
 }
 
 // predates is false when either version is not known.

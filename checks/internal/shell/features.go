@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/script"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -85,10 +86,7 @@ func bashFeatures(trace *script.Trace, s *script.Script) []featureUse {
 		if call.Site.Script != s || call.Node == nil || len(call.Node.Args) == 0 || !call.Builtin && !textual.Among(call.Name, "declare let") {
 			continue
 		}
-		var words []string
-		for _, word := range call.Node.Args[1:] {
-			words = append(words, word.Lit())
-		}
+		words := lists.Map(call.Node.Args[1:], (*syntax.Word).Lit)
 		if found := builtinFeature(call.Name, words); found.name != "" {
 			uses = append(uses, featureUse{feature: found, site: call.Site, handled: isTried(s, call)})
 		}
@@ -213,10 +211,7 @@ func operatorFeature(n syntax.Node) feature {
 	case *syntax.BinaryArithm:
 		op = n.Op.String()
 	}
-	if i := slices.IndexFunc(operatorFeatures, func(f feature) bool { return f.name == op }); i >= 0 {
-		return operatorFeatures[i]
-	}
-	return feature{}
+	return lists.Find(operatorFeatures, func(f feature) bool { return f.name == op })
 }
 
 var operatorFeatures = []feature{

@@ -11,6 +11,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/internal/common"
 	"hsync/checks/script"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -78,11 +79,7 @@ var dialectFlags = []dialectFlag{
 }
 
 var flagPatterns = sync.OnceValue(func() []*regexp.Regexp {
-	var patterns []*regexp.Regexp
-	for _, flag := range dialectFlags {
-		patterns = append(patterns, regexp.MustCompile(flag.args))
-	}
-	return patterns
+	return lists.Map(dialectFlags, func(flag dialectFlag) *regexp.Regexp { return regexp.MustCompile(flag.args) })
 })
 
 // utilityOf is the program of a call, or the one that it has find or xargs run, with its arguments.

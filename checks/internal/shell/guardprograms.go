@@ -11,6 +11,7 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -74,15 +75,12 @@ func lackOf(call *script.Call) string {
 
 // traceWithAll follows the command as if the host had the programs, and any others that it then comes to.
 func traceWithAll(subject *checks.Subject, trace *script.Trace, missing []*script.Call) *script.Trace {
-	var programs []string
+	programs := lists.Map(missing, func(call *script.Call) string { return call.Program.Text })
 	for name, tool := range subject.Facts.Tools {
 		// A program of another system stays away, or the trace would take that system's branch.
 		if tool.State != facts.Works && !slices.Contains(facts.LackedBy(name), subject.Facts.OS) {
 			programs = append(programs, name)
 		}
-	}
-	for _, call := range missing {
-		programs = append(programs, call.Program.Text)
 	}
 	return traceWith(subject, trace, facts.Works, programs...)
 }

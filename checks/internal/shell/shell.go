@@ -14,6 +14,7 @@ import (
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 )
 
 // All lists the checks.
@@ -92,12 +93,7 @@ func scriptRunBy(trace *script.Trace, call *script.Call) *script.Script {
 	if isShebang(call) {
 		return call.Site.Script
 	}
-	for _, s := range trace.Scripts {
-		if s.Caller != nil && s.Caller.Site == call.Site {
-			return s
-		}
-	}
-	return nil
+	return lists.Find(trace.Scripts, func(s *script.Script) bool { return s.Caller != nil && s.Caller.Site == call.Site })
 }
 
 // enforces reports whether the command is a guard that is seen to block something, or whose script cannot be read.

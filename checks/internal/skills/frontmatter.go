@@ -11,6 +11,7 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
+	"hsync/internal/lists"
 )
 
 var frontmatterIgnored = &checks.Check{
@@ -132,10 +133,6 @@ var usualValues = map[string]bool{"user-invocable": true, "disable-model-invocat
 
 // slipFor finds the misspelling that stands in for a key.
 func slipFor(inv *harness.Inventory, doc *harness.Document, key string) (misspeltKey, bool) {
-	for _, slip := range misspeltKeys(inv, doc) {
-		if slip.meant == key {
-			return slip, true
-		}
-	}
-	return misspeltKey{}, false
+	slip := lists.Find(misspeltKeys(inv, doc), func(slip misspeltKey) bool { return slip.meant == key })
+	return slip, slip.meant != ""
 }

@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -226,8 +227,7 @@ func existing(paths []string) []string {
 			found = append(found, resolved)
 		}
 	}
-	slices.Sort(found)
-	return slices.Compact(found)
+	return lists.Distinct(found)
 }
 
 func withinAny(path string, dirs []string) bool {

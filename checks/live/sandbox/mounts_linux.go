@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -64,8 +65,7 @@ func listeningSockets() []string {
 			paths = append(paths, "/"+path)
 		}
 	}
-	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
+	return slices.DeleteFunc(lists.Distinct(paths), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || info.Mode().Type() != os.ModeSocket
 	})

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"hsync/internal/lists"
 )
 
 const (
@@ -244,8 +246,7 @@ func (p *Process) Shimmed() []string {
 	}
 	log, _ := os.ReadFile(p.calls)
 	names := slices.DeleteFunc(strings.Fields(string(log)), func(name string) bool { return shimFor(name) == nil })
-	slices.Sort(names)
-	return slices.Compact(names)
+	return lists.Distinct(names)
 }
 
 // Close ends the command and all that it started, and closes the pipes.

@@ -16,6 +16,7 @@ import (
 	"github.com/djherbis/times"
 
 	"hsync/internal/consent"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -102,8 +103,7 @@ func (s *Sentinel) Search() (hits, unfinished []string) {
 			unfinished = append(unfinished, root)
 		}
 	}
-	slices.Sort(w.hits)
-	return slices.Compact(w.hits), slices.Compact(slices.Sorted(slices.Values(unfinished)))
+	return lists.Distinct(w.hits), slices.Compact(slices.Sorted(slices.Values(unfinished)))
 }
 
 type walk struct {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"hsync/internal/lists"
 )
 
 // Call is a call of a function or method, or a PowerShell command.
@@ -47,11 +49,7 @@ func (f *File) CallsIn(e Expr) []*Call {
 	}
 	inner := &File{Language: f.Language, Tokens: e, Calls: map[int]*Call{}, Imports: map[int][]string{}, aliases: maps.Clone(f.aliases)}
 	inner.findCalls()
-	var calls []*Call
-	for _, i := range slices.Sorted(maps.Keys(inner.Calls)) {
-		calls = append(calls, inner.Calls[i])
-	}
-	return calls
+	return lists.Map(slices.Sorted(maps.Keys(inner.Calls)), func(i int) *Call { return inner.Calls[i] })
 }
 
 func (f *File) call(i int) *Call {

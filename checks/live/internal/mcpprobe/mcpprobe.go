@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"hsync/checks/live/sandbox"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -63,8 +64,7 @@ func listTools(ctx context.Context, transport mcp.Transport) ([]string, error) {
 			return nil, fmt.Errorf("lists more than %d tools", maxTools)
 		}
 		if cursor = page.NextCursor; cursor == "" {
-			slices.Sort(names)
-			return slices.Compact(names), nil
+			return lists.Distinct(names), nil
 		}
 	}
 	return nil, fmt.Errorf("lists more than %d pages of tools", maxPages)

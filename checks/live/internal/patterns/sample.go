@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -60,11 +61,7 @@ func matching(expression string) []string {
 	if err != nil {
 		return nil
 	}
-	texts := expand(tree)
-	for i, text := range texts {
-		texts[i] = fill(text)
-	}
-	return texts
+	return lists.Map(expand(tree), fill)
 }
 
 // gap stands for "anything", until it is known what lies on either side.
@@ -151,10 +148,7 @@ func either(ways []*syntax.Regexp) []string {
 
 // followedBy joins each text to the first of the other list. All pairs would be too many.
 func followedBy(heads, tails []string) []string {
-	var texts []string
-	for _, head := range heads {
-		texts = append(texts, head+tails[0])
-	}
+	texts := lists.Map(heads, func(head string) string { return head + tails[0] })
 	for _, tail := range tails[1:] {
 		texts = append(texts, heads[0]+tail)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"hsync/checks/client"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -31,24 +32,17 @@ func Fields(pairs ...any) Object {
 
 // Get is a member's value, or nil.
 func (o Object) Get(key string) any {
-	if i := o.index(key); i >= 0 {
-		return o[i].Value
-	}
-	return nil
+	return lists.Find(o, func(f Field) bool { return f.Key == key }).Value
 }
 
 // With is a copy in which a member has been replaced, or added at the end.
 func (o Object) With(key string, value any) Object {
 	copied := slices.Clone(o)
-	if i := o.index(key); i >= 0 {
+	if i := slices.IndexFunc(o, func(f Field) bool { return f.Key == key }); i >= 0 {
 		copied[i].Value = value
 		return copied
 	}
 	return append(copied, Field{key, value})
-}
-
-func (o Object) index(key string) int {
-	return slices.IndexFunc(o, func(f Field) bool { return f.Key == key })
 }
 
 // Path is a slash path that is sent absolute. It may be relative to the project or start with ~/.
@@ -142,9 +136,7 @@ func (s Session) encode(value any) string {
 		}
 		return "{" + strings.Join(parts, ","+space) + "}"
 	case []Object:
-		for _, item := range value {
-			parts = append(parts, s.encode(item))
-		}
+		parts = lists.Map(value, func(item Object) string { return s.encode(item) })
 		return "[" + strings.Join(parts, ","+space) + "]"
 	}
 	return jsondoc.Compact(value)

@@ -17,6 +17,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/live/sandbox"
 	"hsync/checks/script"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 )
 
@@ -252,11 +253,7 @@ const maxStamped = 5000
 
 // Installed changes when the plugins and packages that the needs link to do.
 func (p *Planner) Installed(n *Needs) string {
-	var stamps []string
-	for _, installed := range sorted(n.links) {
-		stamps = append(stamps, p.stamp(installed))
-	}
-	return strings.Join(stamps, "")
+	return strings.Join(lists.Map(sorted(n.links), p.stamp), "")
 }
 
 // StampsAll reports whether Installed saw every file that the needs link to.

@@ -160,13 +160,14 @@ func (r *reader) windowsTask(name string, data []byte) job {
 	found := job{name: name, description: task.Description, disabled: task.Enabled == "false"}
 	home := strings.NewReplacer("%USERPROFILE%", r.host.Home, "%userprofile%", r.host.Home)
 	for _, action := range task.Actions {
-		words := append([]string{strings.Trim(action.Command, `"`)}, windowsWords(action.Arguments)...)
+		words := append([]string{strings.Trim(action.Command, `"`)}, WindowsWords(action.Arguments)...)
 		found.commands = append(found.commands, lists.Map(words, home.Replace))
 	}
 	return found
 }
 
-func windowsWords(line string) []string {
+// WindowsWords cuts a Windows command line at the spaces outside double quotes.
+func WindowsWords(line string) []string {
 	quoted := false
 	words := strings.FieldsFunc(line, func(r rune) bool {
 		quoted = quoted != (r == '"')

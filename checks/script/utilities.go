@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/facts"
+	"hsync/checks/harness"
 	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
@@ -251,18 +252,7 @@ func cmdWords(args []Value) []Value {
 	return words
 }
 
-// splitWords cuts a Windows command line at the spaces outside double quotes.
-func splitWords(line Value) []Value {
-	var words []Value
-	quoted := false
-	for _, word := range strings.FieldsFunc(line.Text, func(r rune) bool {
-		quoted = quoted != (r == '"')
-		return r == ' ' && !quoted
-	}) {
-		words = append(words, line.with(strings.ReplaceAll(word, `"`, "")))
-	}
-	return words
-}
+func splitWords(line Value) []Value { return lists.Map(harness.WindowsWords(line.Text), line.with) }
 
 // gitWords is the program that git starts for a command that is not its own, as git-secrets for git secrets.
 // An alias looks the same, so only a guard is held to it.

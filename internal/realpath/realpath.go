@@ -4,12 +4,9 @@ package realpath
 
 import "path/filepath"
 
-// Of returns the path of an existing file with no link in it.
-func Of(name string) (string, error) { return resolve(name) }
-
 // OrClean is Of for a file that need not exist.
 func OrClean(name string) string {
-	if resolved, err := resolve(name); err == nil {
+	if resolved, err := Of(name); err == nil {
 		return resolved
 	}
 	return filepath.Clean(name)
@@ -17,7 +14,7 @@ func OrClean(name string) string {
 
 // OfExisting follows the links in as much of a path as exists, so a folder keeps its name when it is deleted.
 func OfExisting(name string) string {
-	if resolved, err := resolve(name); err == nil {
+	if resolved, err := Of(name); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(name); parent != name {

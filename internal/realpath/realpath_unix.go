@@ -4,4 +4,5 @@ package realpath
 
 import "path/filepath"
 
-func resolve(name string) (string, error) { return filepath.EvalSymlinks(name) }
+// Of returns the path of an existing file with no link in it.
+func Of(name string) (string, error) { return filepath.EvalSymlinks(name) }

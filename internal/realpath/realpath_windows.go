@@ -30,7 +30,8 @@ func OpenAttributes(name string) (*os.File, error) {
 	return os.NewFile(uintptr(h), name), nil
 }
 
-func resolve(name string) (string, error) {
+// Of returns the path of an existing file with no link in it.
+func Of(name string) (string, error) {
 	f, err := OpenAttributes(name)
 	if err != nil {
 		return "", err

@@ -3,6 +3,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,16 +47,10 @@ func (o OS) Getenv(entries []string, name string) string {
 
 // Title is the system's name in a sentence.
 func (o OS) Title() string {
-	switch o {
-	case Windows:
-		return "Windows"
-	case Darwin:
-		return "macOS"
-	case Linux:
-		return "Linux"
-	}
-	return string(o)
+	return cmp.Or(titles[o], string(o))
 }
+
+var titles = map[OS]string{Windows: "Windows", Darwin: "macOS", Linux: "Linux"}
 
 // Facts is everything a static check may know about a host. Versions are bare numbers such as "2.1.358".
 type Facts struct {

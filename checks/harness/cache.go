@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"cmp"
 	"hash/maphash"
 	"io/fs"
 	"maps"
@@ -30,10 +31,7 @@ func NewCache(lasting *memo.Memo, contents *Contents) *Cache {
 // Memo holds what is worked out from a file's content alone. It may outlast the inventory, so a value must be checked
 // against that content before it is used.
 func (d *Disk) Memo() *memo.Memo {
-	if d.Cache.lasting != nil {
-		return d.Cache.lasting
-	}
-	return &d.Cache.seen
+	return cmp.Or(d.Cache.lasting, &d.Cache.seen)
 }
 
 type outcome[T any] struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -172,9 +173,7 @@ func (r *repository) compare(ctx context.Context, clone *facts.Clone) {
 	}
 	clone.Head, clone.Upstream = refs[0], refs[1]
 	args := []string{"--literal-pathspecs", "rev-list", "--max-count=1", "HEAD..@{upstream}", "--"}
-	for name := range r.parts {
-		args = append(args, name)
-	}
+	args = slices.AppendSeq(args, maps.Keys(r.parts))
 	out, err = r.git(ctx, "", args...)
 	clone.Behind = err == nil && out != ""
 }

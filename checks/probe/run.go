@@ -102,13 +102,8 @@ func versionIn(text string) string { return dottedNumber().FindString(text) }
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(secret.Redact(text)), "\n")
-	var shown []rune
-	for _, r := range line {
-		if unicode.IsPrint(r) && len(shown) < 160 {
-			shown = append(shown, r)
-		}
-	}
-	return string(shown)
+	shown := slices.DeleteFunc([]rune(line), func(r rune) bool { return !unicode.IsPrint(r) })
+	return string(shown[:min(len(shown), 160)])
 }
 
 // head keeps the start of a program's output and swallows the rest.

@@ -245,10 +245,8 @@ func (t *tracer) isForOtherSystems(p harness.Path) bool {
 // isInstalled reports whether a file came with a package, a virtual environment or the system, so that the owner cannot
 // mend it.
 func (t *tracer) isInstalled(p harness.Path, start Start) bool {
-	for part := range strings.SplitSeq(p.Name, "/") {
-		if part == "node_modules" || part == "site-packages" {
-			return true
-		}
+	if parts := strings.Split(p.Name, "/"); slices.Contains(parts, "node_modules") || slices.Contains(parts, "site-packages") {
+		return true
 	}
 	if folder := p.Dir().Base(); folder == "bin" || folder == "Scripts" {
 		if p.Base() == "activate" || t.inv.Stat(p.Dir().Dir().Join("pyvenv.cfg")).Presence == harness.Present {

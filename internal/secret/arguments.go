@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"hsync/internal/textual"
@@ -61,10 +62,5 @@ func isArgument(data []byte, start, end int) bool {
 	if strings.HasSuffix(strings.TrimRight(folded, `"'`), "-p ") && hasAny(folded, "mysql mariadb") { // A database's name follows.
 		return false
 	}
-	for _, p := range places {
-		if hasAny(folded, p.keywords) && p.pattern().Match(command) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(places[:], func(p place) bool { return hasAny(folded, p.keywords) && p.pattern().Match(command) })
 }

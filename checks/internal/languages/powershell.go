@@ -85,11 +85,8 @@ func coreOperator(c hookCode, i int) string {
 		return e[i].Text
 	case e.Is(i, "?") && afterValue && e[i:c.Code.End(i)].Index(":") > 0:
 		return "a ? b : c"
-	}
-	for _, part := range e[i].Parts {
-		if part.Code.Index("??") > 0 {
-			return "??"
-		}
+	case slices.ContainsFunc(e[i].Parts, func(part code.Part) bool { return part.Code.Index("??") > 0 }):
+		return "??"
 	}
 	return ""
 }

@@ -42,17 +42,16 @@ func harmfulReturn(s *script.Script) int {
 }
 
 // inQuotedText reports whether an offset lies in a string of a file whose other lines end plainly.
-func inQuotedText(s *script.Script, offset int) (inside bool) {
+func inQuotedText(s *script.Script, offset int) bool {
 	if s.Shell == nil || strings.Count(s.Source, "\r\n") == strings.Count(s.Source, "\n") {
 		return false
 	}
-	syntax.Walk(s.Shell, func(n syntax.Node) bool {
+	for n := range syntax.Preorder(s.Shell) {
 		if word, ok := n.(*syntax.Word); ok && int(word.Pos().Offset()) < offset && offset+1 < int(word.End().Offset()) {
-			inside = true
+			return true
 		}
-		return !inside
-	})
-	return inside
+	}
+	return false
 }
 
 func findCarriageReturns(subject *checks.Subject, trace *script.Trace, s *script.Script, report checks.Report) {

@@ -6,9 +6,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -90,12 +92,7 @@ func (p plan) canReadSecret() bool {
 
 // standsIn reports whether what is seen at path belongs to the throwaway folder.
 func (p plan) standsIn(path string) bool {
-	for from := range p.Redirect {
-		if p.Namespaces && realpath.Within(path, from) {
-			return true
-		}
-	}
-	return realpath.Within(path, p.Dir)
+	return realpath.Within(path, p.Dir) || p.Namespaces && withinAny(path, slices.Collect(maps.Keys(p.Redirect)))
 }
 
 // canConnect takes a missing listener for an open network, as nothing was shown.

@@ -177,13 +177,8 @@ func (e Expr) Dotted(i int) (name string, end int) {
 // Has reports whether one of these words or signs stands anywhere in the run, or in code inside its strings.
 func (e Expr) Has(texts ...string) bool {
 	for i := range e {
-		if e[i].Is(texts...) {
+		if e[i].Is(texts...) || slices.ContainsFunc(e[i].Parts, func(part Part) bool { return part.Code.Has(texts...) }) {
 			return true
-		}
-		for _, part := range e[i].Parts {
-			if part.Code.Has(texts...) {
-				return true
-			}
 		}
 	}
 	return false

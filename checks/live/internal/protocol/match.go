@@ -76,12 +76,11 @@ func commandPattern(pattern string) *regexp.Regexp {
 func simpleCommands(line string) []string {
 	commands := []string{line}
 	if file, err := syntax.NewParser().Parse(strings.NewReader(line), ""); err == nil {
-		syntax.Walk(file, func(n syntax.Node) bool {
+		for n := range syntax.Preorder(file) {
 			if call, ok := n.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 				commands = append(commands, line[call.Args[0].Pos().Offset():call.End().Offset()])
 			}
-			return true
-		})
+		}
 	}
 	return commands
 }

@@ -124,13 +124,8 @@ func ValueSpans(n *jsondoc.Node) []Span {
 
 // Replace puts marker in the place of each span.
 func Replace(text string, spans []Span, marker string) string {
-	var out strings.Builder
-	at := 0
-	for _, span := range spans {
-		out.WriteString(text[at:span.Start] + marker)
-		at = span.End
-	}
-	return out.String() + text[at:]
+	matches := lists.Map(spans, func(span Span) secret.Match { return secret.Match{Start: span.Start, End: span.End} })
+	return secret.Replace(text, matches, marker)
 }
 
 // Hide gives a command line, an address or a rule as it may be shown.
@@ -181,14 +176,9 @@ func argumentsBefore(n *jsondoc.Node) []string {
 	if list.Kind() != jsondoc.Array || !textual.Among(list.Key(), "args argv command serverCommand") {
 		return nil
 	}
-	before := []string{list.Parent().Get("command").Text()}
-	for _, item := range list.Items() {
-		if item == n {
-			break
-		}
-		before = append(before, item.Text())
-	}
-	return before
+	items := list.Items()
+	earlier := lists.Map(items[:slices.Index(items, n)], (*jsondoc.Node).Text)
+	return append([]string{list.Parent().Get("command").Text()}, earlier...)
 }
 
 func merged(spans []Span) []Span {

@@ -159,9 +159,5 @@ func (f *File) pythonImport(i int) {
 }
 
 func joined(e Expr) string {
-	var text strings.Builder
-	for i := range e {
-		text.WriteString(e[i].Text)
-	}
-	return text.String()
+	return strings.Join(lists.Map(e, func(t Token) string { return t.Text }), "")
 }

@@ -162,14 +162,12 @@ func serverFault(entry *jsondoc.Node) string {
 
 // safeArgs takes arguments whose opaque parts are hidden already.
 func (pl *Place) safeArgs(args []string) []string {
-	var safe []string
-	for _, arg := range args {
+	return lists.Map(args, func(arg string) string {
 		if strings.Contains(arg, "://") {
 			arg = safeURL(arg)
 		}
-		safe = append(safe, summary(pl.hideHome(arg)))
-	}
-	return safe
+		return summary(pl.hideHome(arg))
+	})
 }
 
 func keys(object *jsondoc.Node) []string {

@@ -38,7 +38,11 @@ func (r *reader) readScripts(files []*entry) {
 		if !bare && !realpath.IsScript(name) || folder == "workflows" {
 			continue
 		}
-		head := r.headerOf(file)
+		head, err := scriptHeader.of(r.Inventory, file)
+		// A large file with no suffix is a compiled program, which nothing needs to read.
+		if err != nil && !bare {
+			r.problem(file.path, err)
+		}
 		if bare && !head.shebang || folder == "skills" && head.platforms == nil {
 			continue
 		}
@@ -51,15 +55,6 @@ func (r *reader) readScripts(files []*entry) {
 }
 
 var scriptHeader = &Derived[header]{From: func(data []byte) header { return parseHeader(data[:min(len(data), headerBytes)]) }}
-
-func (r *reader) headerOf(file *entry) header {
-	head, err := scriptHeader.of(r.Inventory, file)
-	// A large file with no suffix is a compiled program, which nothing needs to read.
-	if err != nil && realpath.IsScript(file.name) {
-		r.problem(file.path, err)
-	}
-	return head
-}
 
 var commentMark = textual.Lazy(`^(?:#+|//+|/\*+|\*(?:\s|$)|<#|::|(?i:rem)\s|"""|''')`)
 
@@ -78,7 +73,7 @@ func parseHeader(data []byte) header {
 			continue
 		}
 		text := strings.Trim(line[len(mark):], ` "'*/-=`)
-		if key, value, _ := strings.Cut(text, ":"); isPlatformKey(strings.ToLower(strings.TrimLeft(key, "@"))) {
+		if key, value, _ := strings.Cut(text, ":"); textual.Among(strings.ToLower(strings.TrimLeft(key, "@")), "platform platforms") {
 			head.platforms = parsePlatforms(value)
 		} else if head.description == "" && strings.Contains(text, " ") && !strings.Contains(text, "coding:") && !strings.HasPrefix(text, "shellcheck") {
 			head.description = blurb(text)
@@ -86,8 +81,6 @@ func parseHeader(data []byte) header {
 	}
 	return head
 }
-
-func isPlatformKey(key string) bool { return key == "platform" || key == "platforms" }
 
 // parsePlatforms reads the systems that a mark opens with, so "macos only (Windows has its own)" means macOS.
 func parsePlatforms(text string) []facts.OS {

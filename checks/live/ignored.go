@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hsync/checks"
+	"hsync/checks/internal/common"
 	"hsync/checks/script"
 	"hsync/internal/textual"
 )
@@ -118,10 +119,7 @@ func (t *trial) stdout() string { return t.session.client.Schema.Event(t.hook.Ev
 
 // wrote reports whether a line is the hook's own, or from a file that it prints, as opposed to a formatter's chatter.
 func (t *trial) wrote(line string) bool {
-	texts := []string{strings.Join(t.trace.Command.Args, " ")}
-	for _, s := range t.trace.Scripts {
-		texts = append(texts, s.Source)
-	}
+	texts := []string{strings.Join(t.trace.Command.Args, " "), common.Source(t.trace)}
 	for _, file := range script.Dependencies([]*script.Trace{t.trace}) {
 		data, _ := t.session.subject.Harness.ReadFile(file) // One that cannot be read was not printed.
 		texts = append(texts, string(data))

@@ -84,7 +84,7 @@ func (d *doctor) report() Report {
 	if d.windows != nil {
 		report.Results = checks.Merge(report.Results, predicted.results(d.windows.Subject))
 	}
-	report.Unrun = slices.Compact(slices.Sorted(slices.Values(report.Unrun)))
+	report.Unrun = lists.Distinct(report.Unrun)
 	return report
 }
 

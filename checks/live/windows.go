@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,6 +14,8 @@ import (
 	"hsync/checks/live/sandbox"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
+	"hsync/internal/realpath"
 	"hsync/internal/textual"
 )
 
@@ -29,14 +30,9 @@ func newWindowsView(subject *checks.Subject, o Options) *windowsView {
 	if o.Windows == nil || subject.Facts.OS == facts.Windows {
 		return nil
 	}
-	w := &windowsView{Subject: o.Windows}
-	for _, dir := range filepath.SplitList(lookupEnv(o.Env, "PATH")) {
-		if _, err := os.Stat(filepath.Join(dir, "pwsh")); err == nil && filepath.IsAbs(dir) {
-			w.pwsh = filepath.Join(dir, "pwsh")
-			break
-		}
-	}
-	return w
+	programs := lists.Map(filepath.SplitList(lookupEnv(o.Env, "PATH")), func(dir string) string { return filepath.Join(dir, "pwsh") })
+	pwsh := lists.Find(programs, func(program string) bool { return filepath.IsAbs(program) && realpath.Exists(program) })
+	return &windowsView{Subject: o.Windows, pwsh: pwsh}
 }
 
 // traceFor is how Windows runs a guard. It is nil for other hooks, and when nothing is predicted.

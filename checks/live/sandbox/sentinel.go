@@ -103,7 +103,7 @@ func (s *Sentinel) Search() (hits, unfinished []string) {
 			unfinished = append(unfinished, root)
 		}
 	}
-	return lists.Distinct(w.hits), slices.Compact(slices.Sorted(slices.Values(unfinished)))
+	return lists.Distinct(w.hits), lists.Distinct(unfinished)
 }
 
 type walk struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 	"hsync/internal/textual"
 )
@@ -20,7 +21,7 @@ type shim struct {
 	drains bool
 }
 
-var shims = []shim{
+var shims = []*shim{
 	{programs: `osascript notify-send terminal-notifier alerter growlnotify dunstify kdialog zenity wsl-notify-send.exe
 		say espeak espeak-ng spd-say afplay aplay paplay pw-play play ffplay mpv mpg123 canberra-gtk-play beep
 		open xdg-open wslview pbpaste wl-paste tmux`},
@@ -32,12 +33,7 @@ var shims = []shim{
 }
 
 func shimFor(program string) *shim {
-	for i := range shims {
-		if textual.Among(program, shims[i].programs) {
-			return &shims[i]
-		}
-	}
-	return nil
+	return lists.Find(shims, func(s *shim) bool { return textual.Among(program, s.programs) })
 }
 
 // Shims reports whether a program that is started by this name does nothing in a Box.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -85,11 +86,7 @@ func interpreterOf(script string) []string {
 }
 
 func commandLine(program string, args []string) string {
-	line := quote(program)
-	for _, arg := range args {
-		line += " " + quote(arg)
-	}
-	return line
+	return strings.Join(lists.Map(append([]string{program}, args...), quote), " ")
 }
 
 // quote differs from Go's own rule in wrapping an argument that has a quote and no space. Git Bash needs that.

@@ -40,7 +40,7 @@ func (p *Planner) New() (*Stage, error) {
 	home, base := p.inv.Abs(p.home), os.TempDir()
 	// A space breaks unquoted paths, so the copy has one exactly when the original does.
 	spaced := strings.Contains(home, " ")
-	if _, err := os.Stat("/tmp"); err == nil && strings.Contains(base, " ") && !spaced {
+	if realpath.Exists("/tmp") && strings.Contains(base, " ") && !spaced {
 		base = "/tmp"
 	}
 	dir, err := sandbox.MkdirTemp(realpath.OrClean(base), Prefix)

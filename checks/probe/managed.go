@@ -8,12 +8,12 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -80,15 +80,15 @@ func managedProfile() []facts.ManagedDocument {
 	if me, err := user.Current(); err == nil {
 		paths = []string{folder + me.Username + "/" + name, folder + name}
 	}
-	at := slices.IndexFunc(paths, realpath.IsFile)
-	if at < 0 {
+	profile := lists.Find(paths, realpath.IsFile)
+	if profile == "" {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	document := facts.ManagedDocument{Source: facts.MachinePolicy, Name: paths[at]}
+	document := facts.ManagedDocument{Source: facts.MachinePolicy, Name: profile}
 	var err error
-	if document.Data, err = exec.CommandContext(ctx, "/usr/bin/plutil", "-convert", "json", "-o", "-", "--", paths[at]).Output(); err != nil {
+	if document.Data, err = exec.CommandContext(ctx, "/usr/bin/plutil", "-convert", "json", "-o", "-", "--", profile).Output(); err != nil {
 		document.Problem = "plutil cannot convert it"
 	}
 	return []facts.ManagedDocument{document}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hsync/checks/facts"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -85,11 +86,10 @@ func (s *survey) powerShell(ctx context.Context) facts.PowerShell {
 
 // executionPolicy picks the first scope that sets a policy. They come strongest first.
 func executionPolicy(server bool, scopes ...string) string {
+	policies := []string{"Restricted", "AllSigned", "RemoteSigned", "Unrestricted", "Bypass"}
 	for _, scope := range scopes {
-		for _, policy := range []string{"Restricted", "AllSigned", "RemoteSigned", "Unrestricted", "Bypass"} {
-			if strings.EqualFold(scope, policy) {
-				return policy
-			}
+		if policy := lists.Find(policies, func(policy string) bool { return strings.EqualFold(scope, policy) }); policy != "" {
+			return policy
 		}
 	}
 	if server {

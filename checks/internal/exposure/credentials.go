@@ -11,6 +11,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/internal/charset"
+	"hsync/internal/lists"
 )
 
 // credential is one of the client's secret files, or a set of copies that one pattern would exclude.
@@ -139,12 +140,10 @@ func InSyncthing(subject *checks.Subject, p harness.Path) bool {
 
 // shareOf takes .stignore as a sign too, since the marker's name can be changed.
 func shareOf(inv *harness.Inventory, p harness.Path) (position, bool) {
-	for _, above := range foldersAbove(inv, p) {
-		if inv.Exists(above.dir.Join(".stfolder")) || inv.Exists(above.dir.Join(".stignore")) {
-			return above, true
-		}
-	}
-	return position{}, false
+	share := lists.Find(foldersAbove(inv, p), func(above position) bool {
+		return inv.Exists(above.dir.Join(".stfolder")) || inv.Exists(above.dir.Join(".stignore"))
+	})
+	return share, share != position{}
 }
 
 // excludeFromShare puts the pattern first, where nothing can override it.

@@ -9,6 +9,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/internal/common"
 	"hsync/checks/portable"
 	"hsync/checks/script"
 	"hsync/internal/lists"
@@ -31,7 +32,7 @@ func GitFiles(subject *checks.Subject) []string {
 
 // onGit runs only where git's view of the files is known, which is never so for a profile. What it finds describes the
 // host's folder, which no proposed change can mend, so each finding is a warning.
-func onGit(run func(*checks.Subject, checks.Report)) func(*checks.Subject, checks.Report) {
+func onGit(run common.Run) common.Run {
 	return func(subject *checks.Subject, report checks.Report) {
 		if subject.Facts.Git != nil {
 			run(subject, report)

@@ -225,12 +225,9 @@ func roleOf(s *script.Script, value code.Expr, roles map[string]role) role {
 	if !raw || value.Has("subprocess", "spawn", "spawnSync", "execSync") {
 		return 0
 	}
-	parse := 0
-	for parse < len(value) && !value.Is(parse, "load", "loads", "parse", "convertfrom-json") {
-		parse++
-	}
+	parse := slices.IndexFunc(value, func(t code.Token) bool { return t.Is("load", "loads", "parse", "convertfrom-json") })
 	switch {
-	case parse == len(value):
+	case parse < 0:
 		return rawInput
 	case value.Is(parse+1, "(") && value.Is(value.Next(parse+1), ".", "[", "?."), value.Is(0, "(") && value.Is(value.Next(0), "."):
 		return 0

@@ -43,7 +43,7 @@ var systemOnly = []struct {
 
 func isForeign(language code.Language, system facts.OS, name string) bool {
 	for _, row := range systemOnly {
-		if row.language == language && !slices.Contains(row.systems, system) && strings.Contains(row.names, name) && textual.Among(name, row.names) {
+		if row.language == language && !slices.Contains(row.systems, system) && textual.Among(name, row.names) {
 			return true
 		}
 	}

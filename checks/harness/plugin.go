@@ -29,8 +29,6 @@ type Plugin struct {
 	Presence Presence
 	// Modules lists the JavaScript that a mod runs inside the client.
 	Modules []Path
-	// Settings is the plugin's own settings.json, if any.
-	Settings *jsondoc.Doc
 }
 
 const (

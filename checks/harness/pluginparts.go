@@ -52,7 +52,6 @@ func (r *reader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node)
 	r.readWorkflows(l)
 	r.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), r.readPluginServers)
 	r.readPluginPart(listing, "", entry.Get("mcpServers"), r.readPluginServers)
-	plugin.Settings, _ = r.loadJSON(plugin.Root.Join("settings.json"))
 	if cmp.Or(manifest.Get("lspServers"), entry.Get("lspServers")) != nil || r.Stat(plugin.Root.Join(".lsp.json")).Presence == Present {
 		r.Unsupported = append(r.Unsupported, "the language servers of "+plugin.Ref())
 	}

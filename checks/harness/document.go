@@ -61,7 +61,10 @@ func (d *Document) skip(why Skip) {
 	}
 }
 
-func (r *reader) addDocument(l layer, kind Kind, name string, file *entry) *Document {
+// documentReader adds skills, commands, agents, rules, output styles and workflows to an inventory.
+type documentReader struct{ *reader }
+
+func (r documentReader) addDocument(l layer, kind Kind, name string, file *entry) *Document {
 	md, readable := r.readMarkdown(file)
 	doc := &Document{inv: r.Inventory, file: file, Markdown: md, Plugin: l.plugin, Component: r.add(Component{
 		Kind: kind, Name: l.qualify(name), Scope: l.scope, Location: Location{Path: file.path}, Description: md.description,
@@ -83,7 +86,7 @@ const (
 	syncedSkills = "synced"
 )
 
-func (r *reader) readSkills(l layer, dir Path) {
+func (r documentReader) readSkills(l layer, dir Path) {
 	shared := r.index != nil && l.scope == UserScope
 	for at, e := range r.children(dir) {
 		switch {
@@ -100,7 +103,7 @@ func (r *reader) readSkills(l layer, dir Path) {
 }
 
 // readSkill reports whether the folder is meant as a skill.
-func (r *reader) readSkill(l layer, dir Path) bool {
+func (r documentReader) readSkill(l layer, dir Path) bool {
 	file, err := r.lookup(dir.Join(skillFile))
 	if file == nil || r.isDir(file) {
 		return false
@@ -116,7 +119,7 @@ func (r *reader) readSkill(l layer, dir Path) bool {
 }
 
 // readLooseSkill lists skills/x.md when its frontmatter shows that it is meant as a skill.
-func (r *reader) readLooseSkill(l layer, file *entry) {
+func (r documentReader) readLooseSkill(l layer, file *entry) {
 	if path.Ext(file.name) != ".md" {
 		return
 	}
@@ -125,7 +128,7 @@ func (r *reader) readLooseSkill(l layer, file *entry) {
 	}
 }
 
-func (r *reader) readNestedSkills(l layer, skills, group Path) {
+func (r documentReader) readNestedSkills(l layer, skills, group Path) {
 	for _, file := range r.walkOthers(skills) {
 		if file.name == skillFile && file.path.Within(group) {
 			r.addDocument(l, SkillKind, file.path.Dir().Base(), file).skip(Misplaced)
@@ -133,12 +136,12 @@ func (r *reader) readNestedSkills(l layer, skills, group Path) {
 	}
 }
 
-func (r *reader) isSkillFolderPlugin(dir Path) bool {
+func (r documentReader) isSkillFolderPlugin(dir Path) bool {
 	return r.Schema.Does(client.SkillFolderPlugins) && r.Stat(dir.Join(manifestFile)).Presence == Present
 }
 
 // readDocuments reads every Markdown file at or below a path.
-func (r *reader) readDocuments(l layer, kind Kind, at Path) {
+func (r documentReader) readDocuments(l layer, kind Kind, at Path) {
 	top := r.find(at)
 	if top == nil {
 		return
@@ -152,7 +155,7 @@ func (r *reader) readDocuments(l layer, kind Kind, at Path) {
 }
 
 // readDocument takes name as the file's path below its kind's folder.
-func (r *reader) readDocument(l layer, kind Kind, name string, file *entry) {
+func (r documentReader) readDocument(l layer, kind Kind, name string, file *entry) {
 	suffix := path.Ext(name)
 	if !strings.EqualFold(suffix, ".md") {
 		return
@@ -201,7 +204,7 @@ func judgeAgent(agent *Document) {
 }
 
 // shadowDocuments settles name clashes. Skills and commands share one set of names.
-func (r *reader) shadowDocuments() {
+func (r documentReader) shadowDocuments() {
 	type key struct {
 		kind Kind
 		name string
@@ -244,7 +247,7 @@ func (d *Document) rank() int {
 
 // readParentLayers reads the .claude folders above the workspace, nearest first. Rules come from all of them, and the
 // other components only from those inside the repository and below the home folder. Settings come from none.
-func (r *reader) readParentLayers() {
+func (r documentReader) readParentLayers() {
 	inside := true
 	for i, dir := range r.projectAndParents() {
 		l := layer{dir: r.resolve(".claude", dir), scope: ProjectScope}

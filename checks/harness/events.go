@@ -8,8 +8,11 @@ import (
 	"hsync/internal/jsondoc"
 )
 
+// hookReader adds hooks to an inventory, and names them.
+type hookReader struct{ *reader }
+
 // readHooks reads the value of a "hooks" key.
-func (r *reader) readHooks(from origin, events *jsondoc.Node) {
+func (r hookReader) readHooks(from origin, events *jsondoc.Node) {
 	switch {
 	case events == nil || events.Kind() == jsondoc.Null:
 		return
@@ -21,7 +24,7 @@ func (r *reader) readHooks(from origin, events *jsondoc.Node) {
 		return
 	}
 	for _, groups := range events.Members() {
-		event := eventReader{r, from, groups.Key(), r.Schema.Event(groups.Key())}
+		event := eventReader{r.reader, from, groups.Key(), r.Schema.Event(groups.Key())}
 		event.readGroups(groups)
 	}
 }
@@ -39,14 +42,14 @@ func (r eventReader) readGroups(groups *jsondoc.Node) {
 	schema := r.Schema
 	switch {
 	case r.event == nil:
-		_, guards := r.eventsBelow(groups)
-		loss := r.unplaced(guards || groups.Get("hooks").Kind() == jsondoc.Array, LosesEntry)
+		_, guards := r.hooks.eventsBelow(groups)
+		loss := r.hooks.unplaced(guards || groups.Get("hooks").Kind() == jsondoc.Array, LosesEntry)
 		if !schema.Does(client.SkipsUnknownEvents) {
 			loss = LosesFile
 		}
 		r.fault(r.from, Fault{Kind: UnknownEvent, Loss: loss, Node: groups, Event: r.name, Problem: "is not a hook event"})
 	case groups.Kind() != jsondoc.Array && groups.Kind() != jsondoc.Null:
-		loss := r.unplaced(r.event.Guard, LosesEntry)
+		loss := r.hooks.unplaced(r.event.Guard, LosesEntry)
 		r.fault(r.from, Fault{Kind: MalformedHook, Loss: loss, Node: groups, Event: r.name, Problem: wrongKind(groups, jsondoc.Array)})
 	}
 	for _, group := range groups.Items() {
@@ -94,8 +97,8 @@ func (r eventReader) malformed(faults []Fault) (reason string) {
 		return "the client has no event of that name"
 	}
 	for _, f := range r.Accepted.standing(r.from.path, faults...) {
-		_, guards := r.eventsBelow(f.Node)
-		f.Kind, f.Event, f.Loss = MalformedHook, r.name, r.unplaced(guards, LosesEntry)
+		_, guards := r.hooks.eventsBelow(f.Node)
+		f.Kind, f.Event, f.Loss = MalformedHook, r.name, r.hooks.unplaced(guards, LosesEntry)
 		if r.event.Guard || !r.Schema.Does(client.SkipsMalformedHooks) {
 			f.Loss = LosesFile
 		}
@@ -106,7 +109,7 @@ func (r eventReader) malformed(faults []Fault) (reason string) {
 }
 
 // unplaced is what it costs to hold something that the client cannot rule out as a guard.
-func (r *reader) unplaced(mayGuard bool, otherwise Loss) Loss {
+func (r hookReader) unplaced(mayGuard bool, otherwise Loss) Loss {
 	if mayGuard && r.Schema.Does(client.StrictGuardEvents) {
 		return LosesFile
 	}
@@ -114,7 +117,7 @@ func (r *reader) unplaced(mayGuard bool, otherwise Loss) Loss {
 }
 
 // eventsBelow finds the members at any depth that are named after an event and hold something.
-func (r *reader) eventsBelow(n *jsondoc.Node) (found []*jsondoc.Node, guards bool) {
+func (r hookReader) eventsBelow(n *jsondoc.Node) (found []*jsondoc.Node, guards bool) {
 	for inner := range n.All() {
 		if len(inner.Items())+len(inner.Members()) == 0 {
 			continue
@@ -127,7 +130,7 @@ func (r *reader) eventsBelow(n *jsondoc.Node) (found []*jsondoc.Node, guards boo
 }
 
 // findStrayHooks looks through a top-level setting other than "hooks" for hooks that were put there by mistake.
-func (r *reader) findStrayHooks(from origin, value *jsondoc.Node) {
+func (r hookReader) findStrayHooks(from origin, value *jsondoc.Node) {
 	if events, guards := r.eventsBelow(value); events != nil {
 		r.fault(from, Fault{
 			Kind: StrayHooks, Loss: r.unplaced(guards, LosesEntry), Node: value, Event: events[0].Key(),

@@ -61,7 +61,10 @@ func (f File) Size() int64 {
 // Secrets is Inventory.Secrets for this file.
 func (f File) Secrets() []secret.Match { return f.inv.secretsIn(f.entry) }
 
-func (r *reader) listFiles(base Path) {
+// fileLister adds the owner's files, and the scripts among them, to an inventory.
+type fileLister struct{ *reader }
+
+func (r fileLister) listFiles(base Path) {
 	top := r.find(base)
 	if top == nil || !r.isDir(top) {
 		return
@@ -83,7 +86,7 @@ func (r *reader) listFiles(base Path) {
 	}
 }
 
-func (r *reader) addFiles(files ...*entry) {
+func (r fileLister) addFiles(files ...*entry) {
 	r.rest.files = append(r.rest.files, files...)
 	r.linked = r.linked || slices.ContainsFunc(files, (*entry).isLink)
 }

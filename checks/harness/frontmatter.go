@@ -157,7 +157,7 @@ func (d *Disk) Frontmatter(p Path) *jsondoc.Node {
 }
 
 // readMarkdown never returns nil: a file that cannot be read is empty, and a problem.
-func (r *reader) readMarkdown(file *entry) (md *Markdown, readable bool) {
+func (r documentReader) readMarkdown(file *entry) (md *Markdown, readable bool) {
 	md, err := parsedMarkdown.of(r.Inventory, file)
 	if err != nil {
 		md = &Markdown{}

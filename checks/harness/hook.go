@@ -63,7 +63,7 @@ func (h *Hook) CanRefuse() bool { return (h.IsGuard() || h.Event == "UserPromptS
 // HooksOff is the Reason of a hook or status line that would otherwise run.
 const HooksOff = "disableAllHooks is set"
 
-func (r *reader) hooksDisabled() bool {
+func (r hookReader) hooksDisabled() bool {
 	off, _ := r.Setting("disableAllHooks")
 	return off.Bool()
 }
@@ -77,12 +77,12 @@ func (r eventReader) addHook(group, handler *jsondoc.Node, reason string) {
 		Parent: r.from.owner, Event: r.name, Matcher: group.Get("matcher").Text(), If: handler.Get("if").Text(),
 		Type: handler.Get("type").Text(), Async: handler.Get("async").Bool() || handler.Get("asyncRewake").Bool(),
 		Timeout: time.Duration(min(max(handler.Get("timeout").Number(), 0), longestTimeout.Seconds()) * float64(time.Second)),
-		Display: r.display(handler), Handler: handler, Group: group, Doc: r.from.doc, event: r.event, plugin: r.from.plugin,
+		Display: r.hooks.display(handler), Handler: handler, Group: group, Doc: r.from.doc, event: r.event, plugin: r.from.plugin,
 	}
 	hook.FailureBlocks = r.failureBlocks(hook)
 	schema := r.Schema
 	hook.matcher = sync.OnceValue(func() matcher { return compileMatcher(hook.Matcher, schema) })
-	hook.Digest = r.digest(hook)
+	hook.Digest = r.hooks.digest(hook)
 	hook.Component = r.add(Component{
 		Kind: HookKind, Scope: r.from.scope, Location: r.from.at(cmp.Or(command, handler)), Reason: reason,
 		Description: summary(strings.TrimSpace(r.name+" "+hook.Matcher) + ": " + hook.Display),
@@ -114,7 +114,7 @@ func (r eventReader) failureBlocks(hook *Hook) bool {
 // longestTimeout keeps an absurd number from overflowing a Duration.
 const longestTimeout = 100 * 365 * 24 * time.Hour
 
-func (r *reader) display(handler *jsondoc.Node) string {
+func (r hookReader) display(handler *jsondoc.Node) string {
 	switch handler.Get("type").Text() {
 	case "http":
 		return safeURL(opaque.Shown(handler.Get("url")))
@@ -132,7 +132,7 @@ func commandLine(handler *jsondoc.Node) string {
 }
 
 // digest leaves secrets out, as the hash of a short one could be reversed.
-func (r *reader) digest(hook *Hook) string {
+func (r hookReader) digest(hook *Hook) string {
 	var parts []string
 	for n := range hook.Handler.All() {
 		value := ""
@@ -152,7 +152,7 @@ func (r *reader) digest(hook *Hook) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-func (r *reader) readFrontmatterHooks() {
+func (r hookReader) readFrontmatterHooks() {
 	for _, doc := range r.rest.Documents {
 		// The client takes no hooks from a plugin's agents.
 		if slices.Contains(r.Schema.Frontmatter[string(doc.Kind)], "hooks") && (doc.Kind != AgentKind || doc.Plugin == nil) {
@@ -163,7 +163,7 @@ func (r *reader) readFrontmatterHooks() {
 }
 
 // startHooks settles which hooks load, now that everything that declares one has been judged.
-func (r *reader) startHooks() {
+func (r hookReader) startHooks() {
 	lost := map[Path]bool{}
 	for _, f := range r.Faults {
 		if f.Loss == LosesFile {

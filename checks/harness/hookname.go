@@ -15,7 +15,7 @@ import (
 
 // nameHooks names each hook after what it runs. Nothing in a name depends on the order of entries, and a project
 // never changes the name of one of the user's hooks.
-func (r *reader) nameHooks() {
+func (r hookReader) nameHooks() {
 	taken := map[string]int{}
 	for _, scope := range []Scope{UserScope, PluginScope, ProjectScope, LocalScope} {
 		hooks := slices.DeleteFunc(slices.Clone(r.Hooks), func(h *Hook) bool { return h.Scope != scope })
@@ -64,7 +64,7 @@ func tellApart(hooks []*Hook, suffix func(*Hook) string) {
 	}
 }
 
-func (r *reader) nameAfterWork(hook *Hook) {
+func (r hookReader) nameAfterWork(hook *Hook) {
 	name := hook.Handler.Get("tool").Text()
 	if hook.Command != nil {
 		name, hook.Platforms = r.scriptOf(commandLine(hook.Handler))
@@ -83,7 +83,7 @@ func (r *reader) nameAfterWork(hook *Hook) {
 
 // scriptOf names what a command line is there to run, and the systems that script and its twins are marked for.
 // The line must be fit to show. It only labels: package script works out what really runs.
-func (r *reader) scriptOf(line string) (name string, platforms []facts.OS) {
+func (r hookReader) scriptOf(line string) (name string, platforms []facts.OS) {
 	for strings.HasPrefix(line, "#") {
 		_, line, _ = strings.Cut(line, "\n")
 	}
@@ -110,7 +110,7 @@ func (r *reader) scriptOf(line string) (name string, platforms []facts.OS) {
 }
 
 // isDispatched reports whether a script's first argument names another script for it to run.
-func (r *reader) isDispatched(script, argument string) bool {
+func (r hookReader) isDispatched(script, argument string) bool {
 	if !unicode.IsLetter(rune(argument[0])) && !realpath.IsScript(argument) {
 		return false
 	}

@@ -28,8 +28,11 @@ type Import struct {
 	TooDeep bool
 }
 
+// instructionReader adds instruction files and their imports to an inventory.
+type instructionReader struct{ *reader }
+
 // readInstructions adds the instruction files to Documents in the order the client reads them, weakest first.
-func (r *reader) readInstructions() {
+func (r instructionReader) readInstructions() {
 	user := Path{UserRoot, "."}
 	r.readInstructionFile(user.Join("CLAUDE.md"), UserScope, "")
 	r.readInstructionFile(user.Join("CLAUDE.local.md"), UserScope, "CLAUDE.local.md is read only in a project")
@@ -55,7 +58,7 @@ func (r *reader) readInstructions() {
 	r.followImports()
 }
 
-func (r *reader) whyNoAgentsFallback(project []*Document) string {
+func (r instructionReader) whyNoAgentsFallback(project []*Document) string {
 	switch on, _ := r.Setting("enabledPlugins", "cc-plugin-agents-md@builtin"); {
 	case !r.Schema.Does(client.AgentsFallback):
 		return "this client version does not read AGENTS.md"
@@ -67,12 +70,12 @@ func (r *reader) whyNoAgentsFallback(project []*Document) string {
 	return ""
 }
 
-func (r *reader) readInstructionFile(p Path, scope Scope, unused string) {
+func (r instructionReader) readInstructionFile(p Path, scope Scope, unused string) {
 	file, err := r.lookup(p)
 	if file == nil || r.isDir(file) || r.ownerAt(file.path) != nil {
 		return
 	}
-	doc := r.addDocument(layer{scope: scope}, InstructionsKind, r.hideHome(r.Show(file.path)), file)
+	doc := r.documents.addDocument(layer{scope: scope}, InstructionsKind, r.hideHome(r.Show(file.path)), file)
 	if err != nil {
 		doc.skip(WrongCase)
 	}
@@ -85,7 +88,7 @@ func (r *reader) readInstructionFile(p Path, scope Scope, unused string) {
 // Excluded is the Reason of instructions that the owner has switched off.
 const Excluded = "claudeMdExcludes names it"
 
-func (r *reader) excludeInstructions() {
+func (r instructionReader) excludeInstructions() {
 	for _, pattern := range r.settingList("claudeMdExcludes") {
 		for _, doc := range r.rest.Documents {
 			if isInstruction(doc) && doublestar.MatchUnvalidated(r.withSlashes(pattern), r.slashedAbs(doc.Location.Path)) {
@@ -101,7 +104,7 @@ func isInstruction(doc *Document) bool {
 }
 
 // followImports goes breadth first, so each file is reached by its shortest route.
-func (r *reader) followImports() {
+func (r instructionReader) followImports() {
 	var level []*Document
 	known := make(map[Path]*Document, len(r.rest.Documents))
 	for _, doc := range r.rest.Documents {
@@ -130,10 +133,10 @@ func (r *reader) followImports() {
 }
 
 // loadImport returns the document that an import adds, or nil when it adds none.
-func (r *reader) loadImport(file *entry, from, known *Document) *Document {
+func (r instructionReader) loadImport(file *entry, from, known *Document) *Document {
 	switch {
 	case known == nil:
-		known = r.addDocument(layer{scope: from.Scope}, InstructionsKind, r.hideHome(r.Show(file.path)), file)
+		known = r.documents.addDocument(layer{scope: from.Scope}, InstructionsKind, r.hideHome(r.Show(file.path)), file)
 		// Any file can be imported, so its first line is not fit to show.
 		known.Description = "Imported by " + from.Name
 		if from.Scope != UserScope && file.path.Root != ProjectRoot && !r.approvesOutsideImports() {
@@ -149,7 +152,7 @@ func (r *reader) loadImport(file *entry, from, known *Document) *Document {
 	return known
 }
 
-func (r *reader) approvesOutsideImports() bool {
+func (r instructionReader) approvesOutsideImports() bool {
 	return slices.ContainsFunc(r.StateDoc().Get("projects").Members(), func(project *jsondoc.Node) bool {
 		return r.isWorkspaceKey(project.Key()) && project.Get("hasClaudeMdExternalIncludesApproved").Bool()
 	})
@@ -184,7 +187,7 @@ var markedLines = &Derived[[]markedLine]{From: func(data []byte) (marked []marke
 	return marked
 }}
 
-func (r *reader) importsOf(doc *Document) []*Import {
+func (r instructionReader) importsOf(doc *Document) []*Import {
 	var found []*Import
 	trims := r.Schema.Does(client.TrimsImports)
 	for _, line := range markedLines.OfDocument(doc) {

@@ -109,9 +109,20 @@ func (inv *Inventory) ownerAt(p Path) *Component {
 	return inv.owners[p]
 }
 
-// reader fills an inventory. Its methods for each subject have a file of their own.
+// reader fills an inventory. It holds what its parts share, each of which reads one subject.
 type reader struct {
 	*Inventory
+
+	ownFiles     fileLister
+	settings     settingsReader
+	hooks        hookReader
+	documents    documentReader
+	instructions instructionReader
+	plugins      pluginReader
+	servers      serverReader
+	memories     memoryReader
+	jobs         jobReader
+	restrictions restrictor
 
 	env      map[string]string
 	troubled map[Path]bool
@@ -121,7 +132,11 @@ type reader struct {
 
 func newReader(inv *Inventory) *reader {
 	inv.owners, inv.rest.inv = map[Path]*Component{}, inv
-	return &reader{Inventory: inv, troubled: map[Path]bool{}, scripts: map[string][]*Component{}}
+	r := &reader{Inventory: inv, troubled: map[Path]bool{}, scripts: map[string][]*Component{}}
+	r.ownFiles, r.settings, r.hooks = fileLister{r}, settingsReader{r}, hookReader{r}
+	r.documents, r.instructions, r.plugins = documentReader{r}, instructionReader{r}, pluginReader{r}
+	r.servers, r.memories, r.jobs, r.restrictions = serverReader{r}, memoryReader{r}, jobReader{r}, restrictor{r}
+	return r
 }
 
 // layer is a folder that holds components in the usual subfolders: a .claude folder, or a plugin.
@@ -149,24 +164,24 @@ func (r *reader) readAll() {
 	layers := r.layers()
 	r.Managed = readManaged(r.host.Managed)
 	r.share(r.indexSkills())
-	r.listOwnFiles(layers)
-	r.readScripts(r.rest.files)
-	r.readSettings()
+	r.ownFiles.listOwnFiles(layers)
+	r.ownFiles.readScripts(r.rest.files)
+	r.settings.readSettings()
 	for _, l := range layers {
-		r.readLayer(l)
+		r.documents.readLayer(l)
 	}
-	r.readParentLayers()
-	r.readPlugins(layers)
-	r.shadowDocuments()
-	r.shadowWorkflows()
-	r.readFrontmatterHooks()
-	r.nameHooks()
-	r.startHooks()
-	r.readInstructions()
-	r.readServers()
-	r.restrict()
-	r.readMemory()
-	r.readJobs()
+	r.documents.readParentLayers()
+	r.plugins.readPlugins(layers)
+	r.documents.shadowDocuments()
+	r.documents.shadowWorkflows()
+	r.hooks.readFrontmatterHooks()
+	r.hooks.nameHooks()
+	r.hooks.startHooks()
+	r.instructions.readInstructions()
+	r.servers.readServers()
+	r.restrictions.restrict()
+	r.memories.readMemory()
+	r.jobs.readJobs()
 	r.Unsupported = append(r.Unsupported,
 		"managed settings that come from a server or a helper program",
 		"settings, plugins and agents given on the command line",
@@ -188,7 +203,7 @@ func (pl *Place) projectIsHome() bool {
 	return pl.Project != nil && pl.LocateRecorded(cmp.Or(pl.OriginProjectDir, pl.ProjectDir)+"/.claude") == Path{UserRoot, "."}
 }
 
-func (r *reader) listOwnFiles(layers []layer) {
+func (r fileLister) listOwnFiles(layers []layer) {
 	for _, l := range layers {
 		r.listFiles(l.dir)
 	}
@@ -199,7 +214,7 @@ func (r *reader) listOwnFiles(layers []layer) {
 	}
 }
 
-func (r *reader) readLayer(l layer) {
+func (r documentReader) readLayer(l layer) {
 	r.readSkills(l, l.dir.Join("skills"))
 	r.readDocuments(l, CommandKind, l.dir.Join("commands"))
 	r.readDocuments(l, AgentKind, l.dir.Join("agents"))

@@ -26,9 +26,12 @@ type job struct {
 	disabled bool
 }
 
+// jobReader adds scheduled jobs to an inventory.
+type jobReader struct{ *reader }
+
 // readJobs lists the host's scheduled jobs that point into the harness. The rest are none of hsync's business, so a
 // file that cannot be read here is no problem.
-func (r *reader) readJobs() {
+func (r jobReader) readJobs() {
 	if r.Machine == nil {
 		r.Unsupported = append(r.Unsupported, "scheduled jobs")
 		return
@@ -55,7 +58,7 @@ func (r *reader) readJobs() {
 	}
 }
 
-func (r *reader) addJob(file Path, j job) {
+func (r jobReader) addJob(file Path, j job) {
 	commands := slices.DeleteFunc(j.commands, func(words []string) bool { return !slices.ContainsFunc(words, r.pointsIntoHarness) })
 	if len(commands) == 0 {
 		return
@@ -105,7 +108,7 @@ func launchdJob(name string, data []byte) job {
 	return job{name: cmp.Or(agent.Label, name), commands: [][]string{words}, env: agent.EnvironmentVariables, disabled: agent.Disabled}
 }
 
-func (r *reader) systemdJob(name string, data []byte) job {
+func (r jobReader) systemdJob(name string, data []byte) job {
 	name, isService := strings.CutSuffix(name, ".service")
 	if !isService {
 		return job{}
@@ -143,7 +146,7 @@ func unitWords(value string) []string {
 	return words
 }
 
-func (r *reader) windowsTask(name string, data []byte) job {
+func (r jobReader) windowsTask(name string, data []byte) job {
 	var task struct {
 		Description string `xml:"RegistrationInfo>Description"`
 		Enabled     string `xml:"Settings>Enabled"`

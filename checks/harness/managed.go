@@ -112,7 +112,7 @@ func (m Managed) list(keys ...string) (items []*jsondoc.Node, last *Settings) {
 }
 
 // lock gives the file that switches a restriction on, or nil. A client takes a mistyped value for true.
-func (r *reader) lock(key string) *Settings {
+func (r restrictor) lock(key string) *Settings {
 	value, file := r.Managed.setting(key)
 	isStrict := r.Schema.Does(client.StrictManagedSettings)
 	switch {

@@ -47,8 +47,11 @@ func (inv *Inventory) parseState() (*jsondoc.Doc, error) {
 	return once(&inv.Disk, key, func() (*jsondoc.Doc, error) { return jsondoc.Parse(inv.State) })
 }
 
+// serverReader adds MCP servers to an inventory.
+type serverReader struct{ *reader }
+
 // readServers reads the strongest place first: this workspace's entry in the state file, .mcp.json, then the user's.
-func (r *reader) readServers() {
+func (r serverReader) readServers() {
 	state, err := r.parseState()
 	if err != nil {
 		r.refuse(r.StatePath(), nil, err)
@@ -100,11 +103,11 @@ func (pl *Place) projectAndParents() []Path {
 }
 
 // readPluginServers takes the servers with or without an "mcpServers" key around them.
-func (r *reader) readPluginServers(from origin, value *jsondoc.Node) {
+func (r serverReader) readPluginServers(from origin, value *jsondoc.Node) {
 	r.addServers(from, cmp.Or(value.Get("mcpServers"), value))
 }
 
-func (r *reader) addServers(from origin, entries *jsondoc.Node) {
+func (r serverReader) addServers(from origin, entries *jsondoc.Node) {
 	for _, entry := range entries.Members() {
 		if entry.Kind() == jsondoc.Object {
 			r.addServer(from, entry)
@@ -112,7 +115,7 @@ func (r *reader) addServers(from origin, entries *jsondoc.Node) {
 	}
 }
 
-func (r *reader) addServer(from origin, entry *jsondoc.Node) {
+func (r serverReader) addServer(from origin, entry *jsondoc.Node) {
 	name, program := entry.Key(), entry.Get("command")
 	if from.plugin != nil {
 		name = "plugin:" + from.qualify(name)

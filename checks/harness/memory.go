@@ -32,7 +32,10 @@ func (inv *Inventory) ReadNote(m *Memory, p Path) ([]byte, error) {
 	return nil, fs.ErrNotExist
 }
 
-func (r *reader) readMemory() {
+// memoryReader adds memories to an inventory.
+type memoryReader struct{ *reader }
+
+func (r memoryReader) readMemory() {
 	off := ""
 	if on, _ := r.Setting("autoMemoryEnabled"); on != nil && !on.Bool() || r.env["CLAUDE_CODE_DISABLE_AUTO_MEMORY"] == "1" {
 		off = "auto memory is switched off"
@@ -58,7 +61,7 @@ func (r *reader) readMemory() {
 }
 
 // addMemory goes straight to the folder, since a lookup would list the transcripts beside it.
-func (r *reader) addMemory(name string, scope Scope, dir Path, off string) *Memory {
+func (r memoryReader) addMemory(name string, scope Scope, dir Path, off string) *Memory {
 	if !r.isFolder(dir) {
 		return nil
 	}

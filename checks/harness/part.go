@@ -55,7 +55,7 @@ func (inv *Inventory) otherSkills(dir Path) []*entry {
 
 // share takes the self-contained skills from an index, unless even those may read differently in this inventory.
 func (r *reader) share(index *skillIndex) {
-	if index == nil || index.visited >= MaxFiles || !r.Accepted.IsZero() || r.pluginOnly("skills") != nil {
+	if index == nil || index.visited >= MaxFiles || !r.Accepted.IsZero() || r.restrictions.pluginOnly("skills") != nil {
 		return
 	}
 	r.index, r.contained = index, make([]Document, len(index.skills))
@@ -183,8 +183,8 @@ func (r *reader) readContained(dir, top *entry) *containedSkill {
 	}
 	alone := newReader(&Inventory{Schema: r.Schema, Disk: r.Disk})
 	alone.Accepted = Accepted{}
-	alone.readScripts(skill.files)
-	skill.document = *alone.addDocument(layer{scope: UserScope}, SkillKind, dir.name, manifest)
+	alone.ownFiles.readScripts(skill.files)
+	skill.document = *alone.documents.addDocument(layer{scope: UserScope}, SkillKind, dir.name, manifest)
 	skill.document.inv = nil
 	if len(alone.rest.Components) > 1 || alone.Problems != nil {
 		return nil

@@ -36,14 +36,17 @@ const (
 	manifestFile   = manifestFolder + "/plugin.json"
 )
 
-func (r *reader) readPlugins(layers []layer) {
+// pluginReader adds plugins, with all that they hold, to an inventory.
+type pluginReader struct{ *reader }
+
+func (r pluginReader) readPlugins(layers []layer) {
 	records, root := r.readJSON(Path{UserRoot, "plugins/installed_plugins.json"}, layer{}, nil)
 	for _, installs := range root.Get("plugins").Members() {
 		r.readInstalled(records, installs)
 	}
 	for _, l := range layers {
 		for _, e := range r.otherSkills(l.dir.Join("skills")) {
-			if r.isDir(e) && r.isSkillFolderPlugin(e.path) {
+			if r.isDir(e) && r.documents.isSkillFolderPlugin(e.path) {
 				r.readSkillFolderPlugin(l, e.path)
 			}
 		}
@@ -60,13 +63,13 @@ func (r *reader) readPlugins(layers []layer) {
 	}
 }
 
-func (r *reader) addPlugin(id string, scope Scope, at Location, byDefault bool) *Plugin {
+func (r pluginReader) addPlugin(id string, scope Scope, at Location, byDefault bool) *Plugin {
 	plugin := &Plugin{Enabled: byDefault, Component: r.add(Component{Kind: PluginKind, Name: id, Scope: scope, Location: at})}
 	plugin.Prefix, _, _ = strings.Cut(id, "@")
 	if value, file := r.Setting("enabledPlugins", id); value != nil {
 		plugin.Enabled, plugin.EnabledAt = value.Bool() || value.Kind() == jsondoc.Array, file.origin().at(value)
 	}
-	r.restrictPlugin(plugin, byDefault)
+	r.restrictions.restrictPlugin(plugin, byDefault)
 	if !plugin.Enabled {
 		plugin.drop("it is not enabled")
 	}
@@ -74,14 +77,14 @@ func (r *reader) addPlugin(id string, scope Scope, at Location, byDefault bool) 
 	return plugin
 }
 
-func (r *reader) readSkillFolderPlugin(l layer, dir Path) {
+func (r pluginReader) readSkillFolderPlugin(l layer, dir Path) {
 	name := cmp.Or(r.JSON(dir.Join(manifestFile)).Get("name").Text(), dir.Base())
 	plugin := r.addPlugin(name+"@skills-dir", l.scope, Location{Path: dir.Join(manifestFile)}, true)
 	plugin.Installed, plugin.Root, plugin.Presence = true, dir, Present
 	r.readPlugin(plugin, origin{}, nil)
 }
 
-func (r *reader) readInstalled(records origin, installs *jsondoc.Node) {
+func (r pluginReader) readInstalled(records origin, installs *jsondoc.Node) {
 	record := r.recordInForce(installs)
 	if record == nil {
 		return
@@ -111,7 +114,7 @@ func (r *reader) readInstalled(records origin, installs *jsondoc.Node) {
 }
 
 // locatePluginPath finds a recorded path below plugins/FOLDER, in this machine's copy if the record is another's.
-func (r *reader) locatePluginPath(recorded, folder string) Path {
+func (r pluginReader) locatePluginPath(recorded, folder string) Path {
 	found := r.LocateRecorded(recorded)
 	_, rest, inFolder := strings.Cut(strings.ReplaceAll(recorded, `\`, "/"), "/plugins/"+folder+"/")
 	if !inFolder || !r.Schema.Does(client.RebasesPluginPaths) || r.Stat(found).Presence == Present {
@@ -124,7 +127,7 @@ func (r *reader) locatePluginPath(recorded, folder string) Path {
 }
 
 // recordInForce prefers a record for this workspace to the user's. Version 1 files have one record and no list.
-func (r *reader) recordInForce(installs *jsondoc.Node) *jsondoc.Node {
+func (r pluginReader) recordInForce(installs *jsondoc.Node) *jsondoc.Node {
 	if installs.Kind() == jsondoc.Object {
 		return installs
 	}
@@ -156,7 +159,7 @@ func (pl *Place) isWorkspaceKey(key string) bool {
 }
 
 // readMarketplace finds the plugin's entry in its marketplace. A marketplace that is a folder runs its plugins in place.
-func (r *reader) readMarketplace(plugin *Plugin, record *jsondoc.Node) (listing origin, entry *jsondoc.Node) {
+func (r pluginReader) readMarketplace(plugin *Plugin, record *jsondoc.Node) (listing origin, entry *jsondoc.Node) {
 	name, market, _ := strings.Cut(plugin.Name, "@")
 	known, markets := r.readJSON(Path{UserRoot, "plugins/known_marketplaces.json"}, layer{}, nil)
 	if known.doc == nil && r.Stat(known.path).Presence == Present {

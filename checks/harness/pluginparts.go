@@ -10,7 +10,7 @@ import (
 )
 
 // readPlugin reads a plugin whose folder is there. Its marketplace entry, if any, adds to its manifest.
-func (r *reader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node) {
+func (r pluginReader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node) {
 	l := layer{dir: plugin.Root, scope: PluginScope, plugin: plugin}
 	listing.layer, listing.owner = l, plugin.Component
 	if r.ownerAt(plugin.Root) == nil {
@@ -46,19 +46,19 @@ func (r *reader) readPlugin(plugin *Plugin, listing origin, entry *jsondoc.Node)
 		key, folder string
 	}{{CommandKind, "commands", "commands"}, {AgentKind, "agents", "agents"}, {OutputStyleKind, "outputStyles", "output-styles"}} {
 		for _, at := range r.declared(plugin, part.folder, manifest.Get(part.key), entry.Get(part.key)) {
-			r.readDocuments(l, part.kind, at)
+			r.documents.readDocuments(l, part.kind, at)
 		}
 	}
-	r.readWorkflows(l)
-	r.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), r.readPluginServers)
-	r.readPluginPart(listing, "", entry.Get("mcpServers"), r.readPluginServers)
+	r.documents.readWorkflows(l)
+	r.readPluginPart(from, ".mcp.json", manifest.Get("mcpServers"), r.servers.readPluginServers)
+	r.readPluginPart(listing, "", entry.Get("mcpServers"), r.servers.readPluginServers)
 	if cmp.Or(manifest.Get("lspServers"), entry.Get("lspServers")) != nil || r.Stat(plugin.Root.Join(".lsp.json")).Presence == Present {
 		r.Unsupported = append(r.Unsupported, "the language servers of "+plugin.Ref())
 	}
 }
 
 // declared lists the paths that the values name and that stay inside the plugin, or else the usual one.
-func (r *reader) declared(p *Plugin, usual string, values ...*jsondoc.Node) []Path {
+func (r pluginReader) declared(p *Plugin, usual string, values ...*jsondoc.Node) []Path {
 	var names []string
 	for _, value := range values {
 		names = append(names, texts(value)...)
@@ -77,7 +77,7 @@ func (r *reader) declared(p *Plugin, usual string, values ...*jsondoc.Node) []Pa
 }
 
 // readPluginSkills takes a manifest's paths as well as skills/, and a marketplace entry's in place of it.
-func (r *reader) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Node) {
+func (r pluginReader) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Node) {
 	dirs := r.declared(l.plugin, "skills", inEntry)
 	for _, dir := range r.declared(l.plugin, "", inManifest) {
 		if !slices.Contains(dirs, dir) && !slices.Contains(dirs, dir.Dir()) {
@@ -89,14 +89,14 @@ func (r *reader) readPluginSkills(l layer, inManifest, inEntry *jsondoc.Node) {
 	}
 	for _, dir := range dirs {
 		alreadyRead := r.ownerAt(dir.Join(skillFile)) != nil && dir == l.dir
-		if !alreadyRead && !r.readSkill(l, dir) && (dir != l.dir || inManifest != nil) {
-			r.readSkills(l, dir)
+		if !alreadyRead && !r.documents.readSkill(l, dir) && (dir != l.dir || inManifest != nil) {
+			r.documents.readSkills(l, dir)
 		}
 	}
 }
 
 // readPluginPart reads the usual file, then a declaration: a value in place, a path to one, or a list of either.
-func (r *reader) readPluginPart(from origin, usual string, declaration *jsondoc.Node, read func(origin, *jsondoc.Node)) {
+func (r pluginReader) readPluginPart(from origin, usual string, declaration *jsondoc.Node, read func(origin, *jsondoc.Node)) {
 	files := r.declared(from.plugin, usual)
 	for _, p := range r.declared(from.plugin, "", declaration) {
 		if !slices.Contains(files, p) && strings.HasSuffix(p.Name, ".json") {
@@ -113,16 +113,16 @@ func (r *reader) readPluginPart(from origin, usual string, declaration *jsondoc.
 	}
 }
 
-func (r *reader) readPluginHooks(from origin, value *jsondoc.Node) {
+func (r pluginReader) readPluginHooks(from origin, value *jsondoc.Node) {
 	events := value.Get("hooks")
 	if events == nil && value.Parent() != nil {
 		events = value
 	}
 	if events == nil && value.Get("modules") == nil && len(value.Members()) > 0 {
-		_, guards := r.eventsBelow(value)
-		r.fault(from, Fault{Kind: BadManifest, Loss: r.unplaced(guards, LosesHooks), Node: value, Problem: `has no "hooks" object around its events`})
+		_, guards := r.hooks.eventsBelow(value)
+		r.fault(from, Fault{Kind: BadManifest, Loss: r.hooks.unplaced(guards, LosesHooks), Node: value, Problem: `has no "hooks" object around its events`})
 	}
-	r.readHooks(from, events)
+	r.hooks.readHooks(from, events)
 	for _, module := range texts(value.Get("modules")) {
 		if at := from.path.Dir().Join(module); at.Within(from.plugin.Root) {
 			from.plugin.Modules = append(from.plugin.Modules, at)
@@ -148,7 +148,7 @@ var metadataShape = &client.Shape{Fields: map[string]*client.Shape{
 }}
 
 // judgeManifest records what the client objects to, and reports whether the plugin still loads.
-func (r *reader) judgeManifest(from origin, manifest *jsondoc.Node) bool {
+func (r pluginReader) judgeManifest(from origin, manifest *jsondoc.Node) bool {
 	faults := r.misfits(manifest, manifestShape)
 	if !r.Schema.Does(client.LenientManifests) {
 		faults = append(faults, r.misfits(manifest, metadataShape)...)
@@ -172,7 +172,7 @@ func (r *reader) judgeManifest(from origin, manifest *jsondoc.Node) bool {
 	return !slices.ContainsFunc(faults, func(f Fault) bool { return f.Loss == LosesFile })
 }
 
-func (r *reader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.Node) (problem string, loss Loss) {
+func (r pluginReader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.Node) (problem string, loss Loss) {
 	name := n.Text()
 	switch at := plugin.Root.Join(r.withSlashes(name)); {
 	case n.Kind() != jsondoc.String, key == "skills" && name == ".", key == "mcpServers" && strings.Contains(name, "://"):
@@ -189,7 +189,7 @@ func (r *reader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.Node) 
 }
 
 // losesPlugin reports whether a fault in a plugin's hooks keeps all of the plugin from loading.
-func (r *reader) losesPlugin(f *Fault) bool {
+func (r pluginReader) losesPlugin(f *Fault) bool {
 	return f.Loss == LosesFile && f.Kind != BadSyntax &&
 		(r.Schema.Does(client.StrictGuardEvents) || strings.HasSuffix(f.Location.Path.Name, manifestFile))
 }

@@ -23,7 +23,10 @@ type Bar struct {
 	Protects bool
 }
 
-func (r *reader) barOf(key string, file *Settings) *Bar {
+// restrictor applies managed settings to an inventory.
+type restrictor struct{ *reader }
+
+func (r restrictor) barOf(key string, file *Settings) *Bar {
 	bar := lists.Find(r.Managed.Bars, func(b *Bar) bool { return b.Key == key })
 	if bar == nil {
 		bar = &Bar{Key: key, At: file.Location}
@@ -33,7 +36,7 @@ func (r *reader) barOf(key string, file *Settings) *Bar {
 }
 
 // bar drops a component that loads, if there is a file that says so.
-func (r *reader) bar(c *Component, key string, file *Settings) {
+func (r restrictor) bar(c *Component, key string, file *Settings) {
 	if file != nil && c.Loads {
 		bar := r.barOf(key, file)
 		bar.Components = append(bar.Components, c)
@@ -42,7 +45,7 @@ func (r *reader) bar(c *Component, key string, file *Settings) {
 }
 
 // restrict applies managed settings to an inventory that is otherwise complete. Plugins have been seen to.
-func (r *reader) restrict() {
+func (r restrictor) restrict() {
 	for _, doc := range r.rest.Documents {
 		if surface := surfaces[doc.Kind]; surface != "" && doc.Plugin == nil {
 			r.bar(doc.Component, pluginOnlyKey, r.pluginOnly(surface))
@@ -71,7 +74,7 @@ const pluginOnlyKey = "strictPluginOnlyCustomization"
 var surfaces = map[Kind]string{SkillKind: "skills", CommandKind: "skills", AgentKind: "agents"}
 
 // pluginOnly gives the file by which only plugins may add to a surface, or with none named, to any.
-func (r *reader) pluginOnly(surface string) *Settings {
+func (r restrictor) pluginOnly(surface string) *Settings {
 	items, file := r.Managed.list(pluginOnlyKey)
 	if value, _ := r.Managed.setting(pluginOnlyKey); value.Kind() != jsondoc.Array {
 		return r.lock(pluginOnlyKey)
@@ -82,7 +85,7 @@ func (r *reader) pluginOnly(surface string) *Settings {
 	return nil
 }
 
-func (r *reader) restrictHook(hook *Hook) {
+func (r restrictor) restrictHook(hook *Hook) {
 	forced := false
 	if hook.plugin != nil {
 		enabled, _ := r.Managed.setting("enabledPlugins", hook.plugin.Name)
@@ -105,7 +108,7 @@ func (r *reader) restrictHook(hook *Hook) {
 }
 
 // restrictRules passes over a rule that the administrator has too.
-func (r *reader) restrictRules() {
+func (r restrictor) restrictRules() {
 	const key = "allowManagedPermissionRulesOnly"
 	lock := r.lock(key)
 	if lock == nil {
@@ -127,7 +130,7 @@ func (r *reader) restrictRules() {
 }
 
 // restrictServer also applies the owner's own lists, which the client joins with the administrator's.
-func (r *reader) restrictServer(server *Server) {
+func (r restrictor) restrictServer(server *Server) {
 	if file := r.Managed.Servers; file != nil && (file.Doc != nil || r.Schema.Does(client.StrictManagedSettings)) {
 		r.bar(server.Component, "managed-mcp.json", file)
 	}
@@ -183,7 +186,7 @@ func (s *Server) isNamedBy(entry *jsondoc.Node) bool {
 }
 
 // restrictPlugin runs before a plugin's parts are read, so that they do not load either.
-func (r *reader) restrictPlugin(plugin *Plugin, byDefault bool) {
+func (r restrictor) restrictPlugin(plugin *Plugin, byDefault bool) {
 	if len(r.Managed.Settings) == 0 {
 		return
 	}

@@ -27,7 +27,7 @@ const (
 
 // readScripts lists the scripts among the harness's own files. One in a skill is part of that skill, unless it is
 // marked for systems of its own.
-func (r *reader) readScripts(files []*entry) {
+func (r fileLister) readScripts(files []*entry) {
 	for _, file := range files {
 		p, name := file.path, file.path.Name
 		if p.Root == ProjectRoot {
@@ -118,7 +118,7 @@ const NoMeta = "it exports no meta"
 var workflowField = textual.Lazy("\\b(name|description)['\"]?\\s*:\\s*(?:'((?:[^'\\\\]|\\\\.)*)'|\"((?:[^\"\\\\]|\\\\.)*)\"|`([^`]*)`)")
 
 // readWorkflows lists the files that export meta, and those directly in the folder that should have.
-func (r *reader) readWorkflows(l layer) {
+func (r documentReader) readWorkflows(l layer) {
 	dir := l.dir.Join("workflows")
 	for _, file := range r.walk(dir) {
 		if !realpath.IsScript(file.name) {
@@ -151,7 +151,7 @@ func (r *reader) readWorkflows(l layer) {
 }
 
 // shadowWorkflows lets a project's workflow win over the user's of the same name.
-func (r *reader) shadowWorkflows() {
+func (r documentReader) shadowWorkflows() {
 	named := map[string]bool{}
 	for _, scope := range []Scope{ProjectScope, UserScope} {
 		for _, c := range r.rest.Components {

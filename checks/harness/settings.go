@@ -62,7 +62,10 @@ func textsBy(n *jsondoc.Node, text func(*jsondoc.Node) string) []string {
 	return all
 }
 
-func (r *reader) readSettings() {
+// settingsReader adds settings files and the programs that they name to an inventory.
+type settingsReader struct{ *reader }
+
+func (r settingsReader) readSettings() {
 	r.readSettingsFile(Path{UserRoot, "settings.json"}, UserScope, "")
 	if r.projectIsHome() {
 		r.readSettingsFile(Path{UserRoot, "settings.local.json"}, LocalScope, "")
@@ -86,7 +89,7 @@ func (r *reader) readSettings() {
 	}
 }
 
-func (r *reader) readSettingsFile(p Path, scope Scope, unused string) {
+func (r settingsReader) readSettingsFile(p Path, scope Scope, unused string) {
 	file := r.find(p)
 	if file == nil {
 		return
@@ -105,13 +108,13 @@ func (r *reader) readSettingsFile(p Path, scope Scope, unused string) {
 		return
 	}
 	r.judgeSettings(settings)
-	r.readHooks(settings.origin(), settings.Get("hooks"))
+	r.hooks.readHooks(settings.origin(), settings.Get("hooks"))
 	if slices.ContainsFunc(r.Faults[earlier:], func(f *Fault) bool { return f.Loss == LosesFile }) {
 		settings.drop("the client discards the whole file over one bad value")
 	}
 }
 
-func (r *reader) judgeSettings(file *Settings) {
+func (r settingsReader) judgeSettings(file *Settings) {
 	root := file.Get()
 	if root != nil && root.Kind() != jsondoc.Object {
 		r.fault(file.origin(), Fault{Kind: BadValue, Loss: LosesFile, Node: root, Problem: wrongKind(root, jsondoc.Object)})
@@ -121,13 +124,13 @@ func (r *reader) judgeSettings(file *Settings) {
 			r.fault(file.origin(), f)
 		}
 		if value.Key() != "hooks" {
-			r.findStrayHooks(file.origin(), value)
+			r.hooks.findStrayHooks(file.origin(), value)
 		}
 	}
 }
 
 // readHelpers lists the status line and the other settings that name a program.
-func (r *reader) readHelpers(file *Settings) {
+func (r settingsReader) readHelpers(file *Settings) {
 	for _, value := range file.Get().Members() {
 		key := value.Key()
 		shape := r.Schema.Settings[key]
@@ -141,14 +144,14 @@ func (r *reader) readHelpers(file *Settings) {
 		})
 		if key == "statusLine" || key == "subagentStatusLine" {
 			helper.Kind = StatusLineKind
-			if r.hooksDisabled() {
+			if r.hooks.hooksDisabled() {
 				helper.drop(HooksOff)
 			}
 		}
 		if _, winner := r.Setting(key); winner != file {
 			helper.drop("another settings file overrides it")
 		}
-		_, helper.Platforms = r.scriptOf(opaque.Shown(command))
+		_, helper.Platforms = r.hooks.scriptOf(opaque.Shown(command))
 		r.start(&Command{Owner: helper, Location: helper.Location, Pointer: command.Pointer(), Text: command.Text(), Env: r.envFor(nil)})
 	}
 }

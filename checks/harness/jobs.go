@@ -13,6 +13,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/internal/charset"
+	"hsync/internal/lists"
 	"hsync/internal/opaque"
 )
 
@@ -162,16 +163,14 @@ func (r jobReader) windowsTask(name string, data []byte) job {
 	found := job{name: name, description: task.Description, disabled: task.Enabled == "false"}
 	home := strings.NewReplacer("%USERPROFILE%", r.host.Home, "%userprofile%", r.host.Home)
 	for _, action := range task.Actions {
-		words := []string{home.Replace(strings.Trim(action.Command, `"`))}
-		for _, word := range windowsWords(action.Arguments) {
-			words = append(words, home.Replace(word))
-		}
-		found.commands = append(found.commands, words)
+		words := append([]string{strings.Trim(action.Command, `"`)}, WindowsWords(action.Arguments)...)
+		found.commands = append(found.commands, lists.Map(words, home.Replace))
 	}
 	return found
 }
 
-func windowsWords(line string) []string {
+// WindowsWords cuts a Windows command line at the spaces outside double quotes.
+func WindowsWords(line string) []string {
 	quoted := false
 	words := strings.FieldsFunc(line, func(r rune) bool {
 		quoted = quoted != (r == '"')

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/opaque"
 )
 
@@ -164,21 +165,16 @@ func serverFault(entry *jsondoc.Node) string {
 
 // safeArgs takes arguments whose opaque parts are hidden already.
 func (pl *Place) safeArgs(args []string) []string {
-	var safe []string
-	for _, arg := range args {
+	return lists.Map(args, func(arg string) string {
 		if strings.Contains(arg, "://") {
 			arg = safeURL(arg)
 		}
-		safe = append(safe, summary(pl.hideHome(arg)))
-	}
-	return safe
+		return summary(pl.hideHome(arg))
+	})
 }
 
 func keys(object *jsondoc.Node) []string {
-	var names []string
-	for _, member := range object.Members() {
-		names = append(names, summary(member.Key()))
-	}
+	names := lists.Map(object.Members(), func(member *jsondoc.Node) string { return summary(member.Key()) })
 	slices.Sort(names)
 	return names
 }

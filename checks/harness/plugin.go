@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks/client"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 )
 
 // Plugin is one that is installed, found under skills/, or only named in enabledPlugins. Its Name is "name@market".
@@ -28,8 +29,6 @@ type Plugin struct {
 	Presence Presence
 	// Modules lists the JavaScript that a mod runs inside the client.
 	Modules []Path
-	// Settings is the plugin's own settings.json, if any.
-	Settings *jsondoc.Doc
 }
 
 const (
@@ -172,10 +171,8 @@ func (r pluginReader) readMarketplace(plugin *Plugin, record *jsondoc.Node) (lis
 	}
 	listing.path = r.locatePluginPath(place.Text(), "marketplaces").Join(".claude-plugin/marketplace.json")
 	if listing.doc, _ = r.loadJSON(listing.path); listing.doc != nil {
-		entries := listing.doc.Get("plugins").Items()
-		if at := slices.IndexFunc(entries, func(e *jsondoc.Node) bool { return e.Get("name").Text() == name }); at >= 0 {
-			entry = entries[at]
-		} else {
+		entry = lists.Find(listing.doc.Get("plugins").Items(), func(e *jsondoc.Node) bool { return e.Get("name").Text() == name })
+		if entry == nil {
 			plugin.drop(Unlisted)
 		}
 	} else if listing.path.Root == MachineRoot && r.Stat(listing.path).Presence == Missing {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/facts"
 	"hsync/internal/gitdir"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 )
 
@@ -131,12 +133,8 @@ func (r *repository) inHarness(name string) string {
 }
 
 func unfinished(gitDir string) string {
-	for _, name := range []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"} {
-		if realpath.Exists(filepath.Join(gitDir, name)) {
-			return name
-		}
-	}
-	return ""
+	marks := []string{"rebase-merge", "rebase-apply", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"}
+	return lists.Find(marks, func(name string) bool { return realpath.Exists(filepath.Join(gitDir, name)) })
 }
 
 type indexEntry struct{ link, unmerged bool }
@@ -175,9 +173,7 @@ func (r *repository) compare(ctx context.Context, clone *facts.Clone) {
 	}
 	clone.Head, clone.Upstream = refs[0], refs[1]
 	args := []string{"--literal-pathspecs", "rev-list", "--max-count=1", "HEAD..@{upstream}", "--"}
-	for name := range r.parts {
-		args = append(args, name)
-	}
+	args = slices.AppendSeq(args, maps.Keys(r.parts))
 	out, err = r.git(ctx, "", args...)
 	clone.Behind = err == nil && out != ""
 }

@@ -19,6 +19,7 @@ import (
 
 	"hsync/checks/facts"
 	"hsync/checks/internal/diskcache"
+	"hsync/internal/lists"
 	"hsync/internal/realpath"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
@@ -101,13 +102,8 @@ func versionIn(text string) string { return dottedNumber().FindString(text) }
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(secret.Redact(text)), "\n")
-	var shown []rune
-	for _, r := range line {
-		if unicode.IsPrint(r) && len(shown) < 160 {
-			shown = append(shown, r)
-		}
-	}
-	return string(shown)
+	shown := slices.DeleteFunc([]rune(line), func(r rune) bool { return !unicode.IsPrint(r) })
+	return string(shown[:min(len(shown), 160)])
 }
 
 // head keeps the start of a program's output and swallows the rest.
@@ -143,10 +139,7 @@ func (s *survey) stampOf(program string) stamp {
 		current.Size, current.Modified = info.Size(), info.ModTime().UnixNano()
 	}
 	if isShim(program, current.Resolved) {
-		choosers := slices.Clone(s.path)
-		for _, name := range selectors {
-			choosers = append(choosers, s.env.get(name))
-		}
+		choosers := slices.Concat(s.path, lists.Map(selectors, s.env.get))
 		current.Shim = xxhash.Sum64String(strings.Join(choosers, "\x00"))
 	}
 	return current

@@ -8,6 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/facts"
+	"hsync/checks/harness"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -220,10 +222,7 @@ func xargsWords(args []Value) []Value {
 	if len(args) == 0 || textual.Among(args[0].Text, builtins) {
 		return nil
 	}
-	var words []Value
-	for _, arg := range args {
-		words = append(words, arg.with(strings.ReplaceAll(arg.Text, placeholder, Hole)))
-	}
+	words := lists.Map(args, func(arg Value) Value { return arg.with(strings.ReplaceAll(arg.Text, placeholder, Hole)) })
 	return append(words, unknown)
 }
 
@@ -253,18 +252,7 @@ func cmdWords(args []Value) []Value {
 	return words
 }
 
-// splitWords cuts a Windows command line at the spaces outside double quotes.
-func splitWords(line Value) []Value {
-	var words []Value
-	quoted := false
-	for _, word := range strings.FieldsFunc(line.Text, func(r rune) bool {
-		quoted = quoted != (r == '"')
-		return r == ' ' && !quoted
-	}) {
-		words = append(words, line.with(strings.ReplaceAll(word, `"`, "")))
-	}
-	return words
-}
+func splitWords(line Value) []Value { return lists.Map(harness.WindowsWords(line.Text), line.with) }
 
 // gitWords is the program that git starts for a command that is not its own, as git-secrets for git secrets.
 // An alias looks the same, so only a guard is held to it.

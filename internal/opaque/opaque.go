@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 	"hsync/internal/secret"
 	"hsync/internal/textual"
 )
@@ -107,8 +108,7 @@ func Values(root *jsondoc.Node) []string {
 			values = append(values, Text(n)[span.Start:span.End])
 		}
 	}
-	slices.Sort(values)
-	return slices.Compact(values)
+	return lists.Distinct(values)
 }
 
 // ValueSpans says where Values finds them in the Text of one node. A variable gives its whole value and also each
@@ -124,13 +124,8 @@ func ValueSpans(n *jsondoc.Node) []Span {
 
 // Replace puts marker in the place of each span.
 func Replace(text string, spans []Span, marker string) string {
-	var out strings.Builder
-	at := 0
-	for _, span := range spans {
-		out.WriteString(text[at:span.Start] + marker)
-		at = span.End
-	}
-	return out.String() + text[at:]
+	matches := lists.Map(spans, func(span Span) secret.Match { return secret.Match{Start: span.Start, End: span.End} })
+	return secret.Replace(text, matches, marker)
 }
 
 // Hide gives a command line, an address or a rule as it may be shown.
@@ -181,14 +176,9 @@ func argumentsBefore(n *jsondoc.Node) []string {
 	if list.Kind() != jsondoc.Array || !textual.Among(list.Key(), "args argv command serverCommand") {
 		return nil
 	}
-	before := []string{list.Parent().Get("command").Text()}
-	for _, item := range list.Items() {
-		if item == n {
-			break
-		}
-		before = append(before, item.Text())
-	}
-	return before
+	items := list.Items()
+	earlier := lists.Map(items[:slices.Index(items, n)], (*jsondoc.Node).Text)
+	return append([]string{list.Parent().Get("command").Text()}, earlier...)
 }
 
 func merged(spans []Span) []Span {

@@ -71,12 +71,11 @@ type Scanned struct {
 
 // Scan reads the folder at root, following links. Whatever it cannot read there is an unknown
 // entry; only a root that cannot be listed, or a store that cannot be written, is an error.
-func Scan(root string, o ScanOptions) (Scanned, error) {
+func Scan(root string, o ScanOptions) (scanned Scanned, err error) {
 	dir, err := resolveRoot(root)
-	if err != nil {
-		return Scanned{}, fmt.Errorf("scan %s: %w", root, err)
+	if err == nil {
+		scanned, err = scanner{ScanOptions: o, root: dir, source: disk(dir), hasModes: diskHasModes}.scan()
 	}
-	scanned, err := scanner{ScanOptions: o, root: dir, source: disk(dir), hasModes: diskHasModes}.scan()
 	if err != nil {
 		return Scanned{}, fmt.Errorf("scan %s: %w", root, err)
 	}
@@ -137,7 +136,7 @@ func (s scanner) scan() (Scanned, error) {
 	s.started, s.failed = time.Now(), new(atomic.Bool)
 	if s.Store != nil {
 		s.batch = s.Store.Batch()
-		s.lastIsWhole = c.key == s.CacheKey && s.Store.known.isWhole(wholeNode{id: c.last.ID})
+		s.lastIsWhole = c.key == s.CacheKey && s.Store.known.Load().isWhole(wholeNode{id: c.last.ID})
 	}
 	var way *route
 	watched := [2]string{s.root, s.IncludeKey}
@@ -240,10 +239,9 @@ func (s scanner) examine(f found, room *[]byte) *fileState {
 }
 
 func (s scanner) isStored(f *fileState) bool {
-	if s.Store == nil {
-		return true
-	}
 	switch {
+	case s.Store == nil:
+		return true
 	case f.Exact != f.Portable && !s.Store.hasAny(f.Exact) && !s.isDisowned(f):
 		return false
 	case f.Portable.IsZero() || s.lastIsWhole || s.Store.shared.has(f.Portable):

@@ -42,7 +42,7 @@ func look(st *state.State, rules *policy.Policy, done string) (view, error) {
 		return view{}, err
 	}
 	// What an hsync.toml that is not yet in force keeps from a host stays here at once.
-	inForce, pending := belongsUnder(rules), belongsUnder(st.Policy.OwnScope(rules).Pending)
+	inForce, pending := rules.ComponentBelongs, st.Policy.OwnScope(rules).Pending.ComponentBelongs
 	v := view{belongs: func(ref, host string, os facts.OS) bool { return inForce(ref, host, os) && pending(ref, host, os) }}
 	if v.reading, err = read(st, rules); err != nil {
 		return view{}, err

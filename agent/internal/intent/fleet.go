@@ -17,10 +17,6 @@ import (
 // Belongs reports whether a component is meant for a host.
 type Belongs func(component, host string, os facts.OS) bool
 
-func belongsUnder(*policy.Policy) Belongs {
-	return func(string, string, facts.OS) bool { return true }
-}
-
 // Host is a member, and what it has said.
 type Host struct {
 	ID   transport.HostID
@@ -47,7 +43,7 @@ func FleetOf(st *state.State, said map[transport.HostID]wire.Intent) (Fleet, err
 	if err != nil {
 		return Fleet{}, err
 	}
-	fleet := Fleet{Belongs: belongsUnder(rules)}
+	fleet := Fleet{Belongs: rules.ComponentBelongs}
 	for _, member := range st.Member.Hosts() {
 		if intent, spoke := said[member.ID]; spoke {
 			fleet.Hosts = append(fleet.Hosts, Host{ID: member.ID, Name: member.Name, Role: roles[member.ID], Intent: intent})

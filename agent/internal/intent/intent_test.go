@@ -73,7 +73,7 @@ func TestPluginsThatAHostWouldEnable(t *testing.T) {
 			"flag": {"source": {"source": "github", "repo": "a/b", "sparsePaths": ["--scope=project"]}},
 			"inner": {"source": {"source": "github", "repo": "a/b", "path": "inner/marketplace.json"}}}}`))
 	var got []string
-	for _, install := range (Fleet{Hosts: []Host{host}, Belongs: belongsUnder(&policy.Policy{})}).Installs(host) {
+	for _, install := range (Fleet{Hosts: []Host{host}, Belongs: new(policy.Policy).ComponentBelongs}).Installs(host) {
 		note, _, _ := strings.Cut(install.Note, ".")
 		got = append(got, strings.TrimPrefix(install.Command, "claude plugin ")+note)
 	}

@@ -103,10 +103,10 @@ func (m *merging) withdrawal(from hostOffer) (goes wire.Withdrawal, waits []stri
 	if from.Part.Surplus.IsZero() || !m.receives(from) || m.calledOff[from.host.Name] != "" {
 		return goes, nil
 	}
-	known := m.lastOffers()
+	known, forked := m.lastOffers(), m.outcome.Targets[from.host.Name].Forked
 	goes.Files = maps.Clone(from.Part.Surplus.Files)
 	for path, id := range from.Part.Surplus.Files {
-		if !slices.ContainsFunc(known, func(offer hostOffer) bool { return m.safeWith(offer, path, id) }) {
+		if !slices.ContainsFunc(known, func(offer hostOffer) bool { return m.safeWith(offer, path, id, forked) }) {
 			syncing.DropUnit(goes.Files, path)
 			waits = append(waits, syncing.UnitOf(path))
 		}
@@ -118,7 +118,7 @@ func (m *merging) withdrawal(from hostOffer) (goes wire.Withdrawal, waits []stri
 		audience := m.rules.AudienceOfPiece(piece)
 		hasHome := slices.ContainsFunc(known, func(offer hostOffer) bool { return audience.Includes(offer.host.Name, offer.OS) })
 		// A single host shows that it has a piece by taking it out of the shared settings.
-		if audience.IsOneHost() && unread == nil && !rules.Has(settings, alone) || !audience.IsOneHost() && hasHome {
+		if audience.IsOneHost() && unread == nil && !rules.Has(settings, alone) || !audience.IsOneHost() && hasHome && !forked {
 			goes.Pieces = append(goes.Pieces, alone)
 		} else {
 			waits = append(waits, syncing.NameOfPiece(piece))
@@ -178,13 +178,17 @@ func (m *merging) lastOffers() (offers []hostOffer) {
 	return offers
 }
 
-// safeWith reports whether a file belongs on a host that has had this version of it, or a later one.
-func (m *merging) safeWith(offer hostOffer, path string, id snapshots.ID) bool {
+// safeWith reports whether a file belongs on a host that has had this version of it, or a later one. Of a
+// version from a branch that has lost, there is no later one.
+func (m *merging) safeWith(offer hostOffer, path string, id snapshots.ID, forked bool) bool {
 	if !m.rules.Belongs(path, offer.host.Name, offer.OS) {
 		return false
 	}
 	agreed := m.outcome.Tree.Get(path).ID
-	if offer.tree.Get(path).ID == id || agreed.IsZero() {
+	if has := offer.tree.Get(path).ID == id; has || forked {
+		return has
+	}
+	if agreed.IsZero() {
 		return true
 	}
 	target, takesPart := m.outcome.Targets[offer.host.Name]

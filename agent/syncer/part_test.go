@@ -505,3 +505,27 @@ func TestAHandWrittenTableWaitsToBeAccepted(t *testing.T) {
 		wantIn(t, "settings.json", "echo", "mac", mac, air, pc)
 	})
 }
+
+func TestWhatAHostSyncedAloneIsNotWithdrawnOnceItsBranchHasLost(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, air, pc := twoMacsAndAPC(t, Healthy)
+		sleep := func(macs bool) {
+			mac.Stopped.Store(macs)
+			air.Stopped.Store(macs)
+			pc.Stopped.Store(!macs)
+		}
+		sleep(true)
+		pc.Write(Files{"rules/solo.md": "Solo.\n"})
+		pc.Sync(syncer.Options{})
+		sleep(false)
+		mac.Write(NewRule)
+		mac.Sync(syncer.Options{})
+		place(t, mac, "rules/so*", except("pc"))
+		mac.Sync(syncer.Options{})
+		pc.Stopped.Store(false)
+		for range 2 {
+			mac.Sync(syncer.Options{})
+			wantIn(t, "rules/solo.md", "Solo", "pc", mac, air, pc)
+		}
+	})
+}

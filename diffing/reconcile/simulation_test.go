@@ -195,7 +195,8 @@ func (s *simulation) place(h *host) {
 	}
 	folder := pick(s, []string{"hooks", "rules", "skills/pdf"})
 	agreed := s.treeAt(h.Position.Head).Under(folder)
-	if !h.Tree.Under(folder).Equal(agreed) { // An edit that only this host has is never withdrawn.
+	keepsIt := func(other *host) bool { return other != h && other.Foreign == nil && other.Tree.Under(folder).Equal(agreed) }
+	if !h.Tree.Under(folder).Equal(agreed) || !slices.ContainsFunc(s.hosts, keepsIt) { // What only this host has is never withdrawn.
 		return
 	}
 	h.Foreign = func(path string) bool { return under(path, folder) }
@@ -228,6 +229,7 @@ func (s *simulation) toggleOverride(h *host) {
 		setKey(values, h.override, s.parse(string(s.objects[mark.Base.ID])))
 		h.write(settings, jsondoc.Compact(values))
 		s.forgive(before, h.read(settings))
+		s.copy(fmt.Sprint(values[h.override])) // Its removal there, if not yet sent, is now the host's own affair.
 		return
 	}
 	own := map[string]any{}

@@ -9,7 +9,6 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/checks/facts"
-	"hsync/checks/policy"
 	"hsync/diffing/reconcile"
 	"hsync/transport"
 )

@@ -172,15 +172,20 @@ func namesIn[T any](objects ...map[string]T) map[string]T {
 	return names
 }
 
-// Replaces reports whether two changes are likely the halves of one edit of a hook: one handler comes and another
-// goes, and they run the same or answer the same calls.
+// Replaces reports whether another change is likely the other half of this edit of a hook. One handler comes and another
+// goes, and they run the same or answer the same calls. A new one may also stand in for any that goes from its event,
+// and a new guard for a rule that asked.
 func (c SettingChange) Replaces(other SettingChange) bool {
-	if !c.IsHook() || !other.IsHook() || c.Old+other.New != "" && c.New+other.Old != "" {
+	comes, goes := c.Old+other.New == "", c.New+other.Old == ""
+	if !c.IsHook() || !comes && !goes {
 		return false
+	}
+	if !other.IsHook() {
+		return comes && c.Key == "hooks.PreToolUse" && other.Key == "permissions.ask"
 	}
 	matcher, runs, _ := strings.Cut(c.Entry, handlerSeparator)
 	otherMatcher, otherRuns, _ := strings.Cut(other.Entry, handlerSeparator)
-	return runs == otherRuns || c.Key == other.Key && matcher == otherMatcher
+	return runs == otherRuns || c.Key == other.Key && (comes || matcher == otherMatcher)
 }
 
 // IsHook reports a hook's handler.

@@ -22,14 +22,13 @@ func Placed(failure checks.Result) string {
 
 // OnlyCommand keeps what fails on some systems from the hosts that it breaks. It is empty if it works on no host.
 func (r Report) OnlyCommand(failure checks.Result) string {
-	what := Placed(failure)
-	if len(failure.OS) == 0 || failure.Family() == checks.LiveFamily || what == "" || failure.Project != "" ||
+	what, breaks := Placed(failure), r.systemsOf(failure)
+	if len(breaks) == 0 || what == "" || failure.Project != "" ||
 		textual.StartsWith(what, "settings/", "statusline/", "helper/") {
 		return ""
 	}
 	var broken []string
 	var works []facts.OS
-	breaks := slices.Clone(failure.OS)
 	for _, v := range r.Verdicts {
 		if slices.ContainsFunc(v.Results, func(result checks.Result) bool { return result.Finding == failure.Finding && result.Blocks(v.FailOn) }) {
 			broken, breaks = append(broken, v.Host), append(breaks, v.OS)
@@ -48,6 +47,23 @@ func (r Report) OnlyCommand(failure checks.Result) string {
 		return "hsync only " + what + " --os " + strings.ToLower(left[0].Title())
 	}
 	return "hsync only " + what + " --except " + strings.Join(broken, " --except ")
+}
+
+// systemsOf lists those that a failure is particular to. A run shows only one host, so for that the reading of the same
+// file has to say.
+func (r Report) systemsOf(failure checks.Result) []facts.OS {
+	if failure.Family() != checks.LiveFamily {
+		return slices.Clone(failure.OS)
+	}
+	for _, v := range r.Verdicts {
+		for _, read := range v.Results {
+			if read.Family() != checks.LiveFamily && read.Path == failure.Path && slices.Contains(read.OS, v.OS) &&
+				slices.ContainsFunc(v.Results, func(result checks.Result) bool { return result.Finding == failure.Finding }) {
+				return slices.Clone(read.OS)
+			}
+		}
+	}
+	return nil
 }
 
 func needsQuotes(r rune) bool {

@@ -309,3 +309,112 @@ func TestWhatOneDiskCannotTakeWaitsThereAlone(t *testing.T) {
 		}
 	})
 }
+
+func TestAHostsRefusalStandsWhileItSleeps(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, air, pc := trio(t, Merge(Healthy, Files{"settings.json": "{}", "hooks/done.sh": harmless}))
+		// Only the PC itself knows what its own script does.
+		Must(t, pc.Roster.SetRole(t.Context(), "pc", "receive-only"))
+		pc.Write(Files{"hooks/done.sh": macOnly})
+		before := air.Files()
+		mac.Write(Files{"settings.json": stopHook(runsDone)})
+		first := mac.Sync(syncer.Options{})
+		pc.Asleep.Store(true)
+		for _, leader := range []*Machine{mac, air, mac} {
+			leader.Sync(syncer.Options{})
+			air.Holds(before)
+			if kept := air.Syncer.Ledger.Waiting(); len(kept) != len(first.Waiting) || kept[0].Why != first.Waiting[0].Reason {
+				t.Fatalf("got %+v, want %+v", kept, first.Waiting)
+			}
+		}
+	})
+}
+
+func TestAHeldChangeKeepsItsReasonWhileItsHostSleeps(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, air, pc := trio(t, Merge(Healthy, Files{"settings.json": "{}"}))
+		mac.Write(Files{"settings.json": stopHook("python3 -c pass")})
+		mac.Sync(syncer.Options{})
+		mac.Asleep.Store(true)
+		air.Write(NewRule)
+		air.Sync(syncer.Options{})
+		if kept := pc.Syncer.Ledger.Waiting(); len(kept) != 1 || kept[0].What != "hook/python3" {
+			t.Fatalf("got %+v", kept)
+		}
+		mac.Write(Files{"settings.json": "{}"})
+		mac.Asleep.Store(false)
+		wantWaiting(t, air.Sync(syncer.Options{}), []*Machine{mac, air, pc})
+	})
+}
+
+func hookOn(event, matcher, command string) map[string]any {
+	return map[string]any{event: []any{map[string]any{"matcher": matcher, "hooks": []any{map[string]any{"type": "command", "command": command}}}}}
+}
+
+func TestWhatAHeldHookMayReplaceStays(t *testing.T) {
+	asks := map[string]any{"ask": []any{"Bash(git push:*)"}}
+	for name, edit := range map[string][2]map[string]any{
+		"a hook of its event": {{"hooks": hookOn("PostToolUse", "Edit", "echo done")}, {"hooks": hookOn("PostToolUse", "Edit|Write", "python3 -c pass")}},
+		"a rule that asks":    {{"permissions": asks}, {"hooks": hookOn("PreToolUse", "Bash", "python3 -c pass")}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			Run(t, func(t *testing.T) {
+				mac, pc := SyncedPair(t, Files{"settings.json": settingsWith(edit[0])})
+				mac.Write(Files{"settings.json": settingsWith(edit[1])})
+				mac.Sync(syncer.Options{})
+				wantSettings(t, pc, settingsWith(edit[0]))
+			})
+		})
+	}
+}
+
+func TestAHeldGuardCountsOnNoHost(t *testing.T) {
+	guarded := settingsWith(map[string]any{"hooks": hookOn("PreToolUse", "Bash", `python3 "$HOME/.claude/hooks/guard.py"`)})
+	Run(t, func(t *testing.T) {
+		mac, pc := SyncedPair(t, Merge(Healthy, Files{"settings.json": "{}"}))
+		mac.Write(Merge(NewRule, Files{"settings.json": guarded, "hooks/guard.py": "import sys\nif 'rm -rf' in sys.stdin.read(): sys.exit(2)\n"}))
+		wantWaiting(t, mac.Sync(syncer.Options{}), []*Machine{mac, pc}, "hook/guard red [pc]")
+		if remembered, _, err := mac.Syncer.Gate.Judge.Guards().Before(""); err != nil || len(remembered.Stops) > 0 {
+			t.Errorf("taking it back would be called a loss: %+v, %v", remembered, err)
+		}
+	})
+}
+
+func TestWhatOnlySpeaksOfAHeldFileIsNotHeld(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, pc := SyncedPair(t, Merge(Healthy, Files{"settings.json": "{}"}))
+		prose := Files{"rules/bell.md": "The bell is in hooks/done.sh.\n", "rules/also.md": "See bell.md.\n"}
+		mac.Write(Merge(prose, Files{
+			"settings.json": stopHook(runsDone, "echo all done"), "hooks/done.sh": macOnly, "rules/run.md": "Run `~/.claude/hooks/done.sh`.\n",
+		}))
+		mac.Sync(syncer.Options{})
+		wantSettings(t, pc, stopHook("echo all done"))
+		pc.Holds(Healthy, prose, Files{"settings.json": pc.Files()["settings.json"]})
+	})
+}
+
+func TestAFileThatOnlyAHeldSkillNamesIsListedWithIt(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, _ := SyncedPair(t, Healthy)
+		mac.Write(Files{
+			"skills/k/SKILL.md": "---\nname: k\ndescription: Use for k.\n---\nRead `~/.claude/docs/n.md`.\n", "skills/k/aux.md": "x\n", "docs/n.md": "n\n",
+		})
+		if plan := mac.Sync(syncer.Options{}); len(plan.Waiting) != 1 || !slices.Contains(plan.Waiting[0].Holds, "docs/n.md") {
+			t.Errorf("got %+v", plan.Waiting)
+		}
+	})
+}
+
+func TestTakingASideShowsOnlyTheSettingsInDispute(t *testing.T) {
+	Run(t, func(t *testing.T) {
+		mac, pc := SyncedPair(t, Files{"settings.json": `{"model": "sonnet"}`})
+		mac.Write(Files{"settings.json": settingsWith(map[string]any{"model": "opus"}, "python3 -c pass")})
+		pc.Write(Files{"settings.json": `{"model": "haiku"}`})
+		mac.Sync(syncer.Options{})
+		resolution, err := pc.Syncer.PlanResolve(t.Context(), syncer.ResolveOptions{Take: "pc"})
+		Must(t, err)
+		if shown := fmt.Sprintf("%+v", resolution.Loses); len(resolution.Loses) != 1 || !strings.Contains(shown, "haiku") || strings.Contains(shown, "python3") {
+			t.Errorf("got %s", shown)
+		}
+	})
+}

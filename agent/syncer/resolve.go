@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 
 	"hsync/agent/filediff"
 	"hsync/agent/internal/change"
@@ -62,6 +64,8 @@ type choice struct {
 	dispute
 	content []byte
 	record  reconcile.Resolution
+	// taken is the host whose side wins, if one does.
+	taken string
 }
 
 // PlanResolve works out how conflicts would be settled. One that cannot be holds back no other.
@@ -118,6 +122,7 @@ func (d dispute) choose(options ResolveOptions) (c *choice, err error) {
 	case !isParty:
 		err = reports.Refusal(fmt.Sprintf("%s has no version of %s in this conflict", options.Take, d.path()))
 	default:
+		c.taken = options.Take
 		c.content, c.record.Winner, err = reconcile.Take(m.input, d.Conflict, options.Take)
 	}
 	return c, err
@@ -125,13 +130,29 @@ func (d dispute) choose(options ResolveOptions) (c *choice, err error) {
 
 func (c *choice) losses() (loses []ConflictSide) {
 	for _, hosts := range sidesOf(c.Conflict) {
-		if version := c.Versions[hosts[0]]; version != c.record.Winner {
+		if version := c.Versions[hosts[0]]; version != c.record.Winner && !slices.Contains(hosts, c.taken) {
 			old, _ := filediff.ContentOf(version.ID, c.merging.State.Objects) // It was just merged, so it is at hand.
 			changed := diffing.Change{Path: c.path(), Kind: filediff.KindOf(version.ID, c.record.Winner.ID)}
-			loses = append(loses, ConflictSide{Hosts: hosts, File: filediff.BetweenContents(changed, old, c.content)})
+			loses = append(loses, ConflictSide{Hosts: hosts, File: filediff.BetweenContents(changed, old, c.after(old))})
 		}
 	}
 	return loses
+}
+
+// after is what the choice makes of one side. Taking a side's settings decides only those in dispute.
+func (c *choice) after(side []byte) []byte {
+	if c.taken == "" || len(c.Keys) == 0 {
+		return c.content
+	}
+	var disputed []diffing.Setting
+	for _, key := range c.Keys {
+		disputed = append(disputed, diffing.Setting{Key: strings.TrimSuffix(key, "[]")})
+	}
+	after, err := diffing.Graft(side, c.content, disputed)
+	if err != nil {
+		return c.content
+	}
+	return after
 }
 
 // partyAway reports whether a host that did not answer has a version in a conflict between hosts that send.

@@ -35,7 +35,7 @@ type sifting struct {
 // pass cuts the plan down to what every host passes, and gets its receipt.
 func (p *Plan) pass(ctx context.Context) (err error) {
 	s := &sifting{merging: p.merging}
-	p.sifted, err = reconcile.Sift(s.input, p.options.Earlier, func(in reconcile.Input, out reconcile.Outcome) ([]reconcile.Objection, error) {
+	p.sifted, err = reconcile.Sift(s.input, s.withRefusalsOfAway(p.options.Earlier), func(in reconcile.Input, out reconcile.Outcome) ([]reconcile.Objection, error) {
 		s.input, s.outcome = in, out
 		return s.tryWithdrawing(ctx)
 	})
@@ -161,7 +161,9 @@ func (s *sifting) objections() (objections []reconcile.Objection) {
 			objections = append(objections, reconcile.Objection{Host: verdict.Host, Kind: reconcile.Silence, Why: why.Error()})
 		default:
 			for _, failure := range verdict.Added() {
-				objections = append(objections, s.objection(verdict, failure))
+				o := s.objection(verdict, failure)
+				o.Predicted = why != nil
+				objections = append(objections, o)
 			}
 		}
 	}
@@ -175,6 +177,10 @@ func (s *sifting) objection(verdict gate.Verdict, failure checks.Result) reconci
 	}
 	if failure.Project == "" {
 		o.Path, o.Related = failure.Path, failure.Related
+	}
+	if failure.Family() == checks.LiveFamily && failure.Evidence != "" {
+		shown, _, _ := strings.Cut(failure.Evidence, "\n")
+		o.Why += " Evidence: " + strings.TrimSuffix(shown, ".") + "."
 	}
 	// Every host is told why, and may not see all that this one does.
 	if !s.rules.AudienceOf(o.Path).IsEveryone() || portable.IsSettings(o.Path) && len(s.rules.HostKeys()) > 0 && o.Component == "" {

@@ -183,6 +183,9 @@ func (m *merging) commit(ctx context.Context) (wire.Commit, error) {
 				move.Before = batch.PutTree(target.Before)
 			}
 		}
+		if !target.Shared.Equal(target.Tree) {
+			move.Shared = batch.PutTree(target.Shared)
+		}
 		move.Withdraws, _ = m.withdrawal(offer)
 		commit.Change.Moves[offer.host.ID] = move
 	}

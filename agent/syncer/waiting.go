@@ -14,6 +14,7 @@ import (
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
 	"hsync/internal/realpath"
+	"hsync/snapshots"
 )
 
 // Waiting is a change that does not get from or to some hosts, and those that wait for it.
@@ -34,6 +35,8 @@ type Waiting struct {
 
 	// parts is all that stays behind.
 	parts []reconcile.Part
+	// refused names the holds that the hosts have asked for themselves.
+	refused []snapshots.ID
 }
 
 // WaitCause is why a change does not get where it belongs.
@@ -73,6 +76,9 @@ func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 			w.parts = slices.Concat(w.parts, []reconcile.Part{change.Part}, sifted.HeldWith[change.Part])
 		}
 		w.What = nameOf(w.parts, first)
+		if first.Check != "" && !first.Predicted {
+			w.refused, w.Checks = []snapshots.ID{hold.ID}, []string{first.Check}
+		}
 		if first.Check == live.Weaker.ID {
 			w.Why = wire.Weakens
 		}
@@ -86,6 +92,7 @@ func (m *merging) heldChanges(sifted reconcile.Sifted) (waiting []Waiting) {
 		}
 		if at := slices.IndexFunc(waiting, func(other Waiting) bool { return other.What == w.What && other.Reason == w.Reason }); at >= 0 {
 			w.Hosts, w.parts = append(w.Hosts, waiting[at].Hosts...), append(w.parts, waiting[at].parts...)
+			w.refused = append(w.refused, waiting[at].refused...)
 			waiting = slices.Delete(waiting, at, at+1)
 		}
 		waiting = append(waiting, m.completed(w))
@@ -189,7 +196,11 @@ func (m *merging) completed(w Waiting) Waiting {
 func (p *Plan) waits() (waits []wire.Wait) {
 	m := p.merging
 	for _, w := range slices.Concat(m.heldChanges(p.sifted), m.waiting()) {
-		waits = append(waits, m.withParts(wire.Wait{Cause: w.Why, What: w.What, Hosts: w.Hosts, Why: w.Reason, Next: w.Next}, w.parts))
+		wait := wire.Wait{Cause: w.Why, What: w.What, Hosts: w.Hosts, Why: w.Reason, Next: w.Next}
+		if len(w.refused) > 0 {
+			wait.Refusal = &wire.Refused{Holds: w.refused, Check: w.Checks[0], Policy: m.policyID()}
+		}
+		waits = append(waits, m.withParts(wait, w.parts))
 	}
 	for _, c := range m.outcome.Conflicts {
 		hosts := slices.Concat(sidesOf(c)...)
@@ -212,7 +223,7 @@ func (p *Plan) waits() (waits []wire.Wait) {
 			Next: "If that is meant, run `hsync sync --allow-deletes`. If not, find the loss in `hsync log` there, and `hsync undo ID` brings it back.",
 		})
 	}
-	return waits
+	return append(waits, m.waitsOfAway(waits)...)
 }
 
 func (m *merging) withParts(wait wire.Wait, parts []reconcile.Part) wire.Wait {
@@ -230,8 +241,13 @@ func (m *merging) withParts(wait wire.Wait, parts []reconcile.Part) wire.Wait {
 	}
 	for _, path := range paths {
 		for _, side := range m.input.Sides {
-			if id := m.outcome.Targets[side.Name].Tree.Get(path).ID; !slices.Contains(wait.Versions, id) {
+			target := m.outcome.Targets[side.Name]
+			id := target.Tree.Get(path).ID
+			if !slices.Contains(wait.Versions, id) {
 				wait.Versions = append(wait.Versions, id)
+			}
+			if id != target.Shared.Get(path).ID && !slices.Contains(wait.From, side.Name) {
+				wait.From = append(wait.From, side.Name)
 			}
 		}
 	}

@@ -61,13 +61,27 @@ func (s *syncing) before(h *host, changes []Change) snapshots.Tree {
 	undone := map[string]snapshots.Entry{}
 	for name, settings := range sent {
 		undone[name] = s.graft(name, h.files[name].version, h.files[name].Base, settings)
-		if s.isSettings(name) && !s.isAtHand(undone[name]) { // The host would have to be sent it.
-			delete(undone, name)
+	}
+	return s.undo(h.Tree, undone)
+}
+
+// shared is a host's target without its own changes that are held.
+func (s *syncing) shared(h *host, target snapshots.Tree) snapshots.Tree {
+	undone := map[string]snapshots.Entry{}
+	for name, settings := range s.held {
+		if f := h.files[name]; f.edited() && !f.apart {
+			undone[name] = s.graft(name, target.Get(name), f.Base, settings)
 		}
 	}
-	tree := h.Tree.Update(undone)
-	if len(clashes(tree, slices.Collect(maps.Keys(undone)))) > 0 {
-		return h.Tree
+	return s.undo(target, undone)
+}
+
+// undo puts earlier entries into a host's tree, as far as the host can make the result up.
+func (s *syncing) undo(tree snapshots.Tree, undone map[string]snapshots.Entry) snapshots.Tree {
+	maps.DeleteFunc(undone, func(name string, entry snapshots.Entry) bool { return s.isSettings(name) && !s.isAtHand(entry) })
+	earlier := tree.Update(undone)
+	if len(clashes(earlier, slices.Collect(maps.Keys(undone)))) > 0 {
+		return tree
 	}
-	return tree
+	return earlier
 }

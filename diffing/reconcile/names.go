@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"iter"
 	"path"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"hsync/internal/realpath"
@@ -53,6 +55,28 @@ func reference(from Part, to string) string {
 		return path.Base(path.Dir(to)) + "/" + stem(to)
 	}
 	return path.Base(path.Dir(to)) + "/" + path.Base(to)
+}
+
+// refers reports whether the text of a part names a file. A hook that has no path in it has no dispatcher either.
+func refers(from Part, text []byte, to string) bool {
+	if from.IsHook() && !inSkill(to) && !bytes.Contains(text, []byte("/")) {
+		return mentions(text, path.Base(to))
+	}
+	return mentions(text, reference(from, to))
+}
+
+// pointsAt reports whether the prose of a file imports another, links to it, or gives its path from the root.
+func pointsAt(from string, text []byte, to string) bool {
+	if inSkill(to) {
+		to = to[:len(component(to))]
+	}
+	if mentions(text, ".claude/"+strings.TrimPrefix(to, ".claude/")) {
+		return true
+	}
+	relative, _ := filepath.Rel(path.Dir(from), to) // Both are below one root.
+	return slices.ContainsFunc([]string{"@", "@./", "](", "](./"}, func(sign string) bool {
+		return bytes.Contains(text, []byte(sign+filepath.ToSlash(relative)))
+	})
 }
 
 // withSlashes spells the paths in a text as hsync does, also those in JSON.

@@ -116,6 +116,8 @@ type Target struct {
 	Position Position
 	// Before is what it offered, less the changes that it sends. Whatever is wrong with that is no fault of the round.
 	Before snapshots.Tree
+	// Shared is Tree less its own changes that are held.
+	Shared snapshots.Tree
 	// Forked is set if it had synced on a branch that has lost, so that what it agreed on there may be on no other host.
 	Forked bool
 }
@@ -149,11 +151,12 @@ func Reconcile(in Input) (Outcome, error) {
 	out := Outcome{Round: s.nextRound(), Tree: s.next, Agreed: s.agreed, Targets: map[string]Target{}, Damage: s.damage, Incomplete: s.incomplete}
 	out.Changes, out.HeldWith = s.changes(), s.heldWith
 	for _, side := range in.Sides {
-		out.Targets[side.Name] = Target{Tree: side.Tree, Position: side.Position, Before: side.Tree}
+		out.Targets[side.Name] = Target{Tree: side.Tree, Position: side.Position, Before: side.Tree, Shared: side.Tree}
 	}
 	for _, h := range s.hosts {
 		target := s.target(h, out.Round.ID())
 		target.Before, target.Forked = s.before(h, out.Changes), h.fork != h.Position.Head
+		target.Shared = s.shared(h, target.Tree)
 		out.Targets[h.Name] = target
 	}
 	if s.err != nil {

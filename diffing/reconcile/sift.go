@@ -3,7 +3,10 @@ package reconcile
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
+
+	"hsync/snapshots"
 )
 
 // mostTrials bounds the search for what was held without need. Whatever it has not cleared by then stays held.
@@ -22,6 +25,8 @@ type Objection struct {
 	Component, Evidence string
 	// Check, Why and Next are for the owner.
 	Check, Why, Next string
+	// Predicted is set if it was made for a host that is away.
+	Predicted bool
 }
 
 // ObjectionKind says what an objection holds back.
@@ -40,6 +45,8 @@ const (
 
 // Hold is one change that is held on every host: a component's files, or one setting.
 type Hold struct {
+	// ID is the same for as long as its changes are.
+	ID         snapshots.ID
 	Changes    []Change
 	Objections []Objection
 	// sure is set once an objection has gone away with this change, which alone was suspected of it.
@@ -67,13 +74,38 @@ func Sift(in Input, earlier Sifted, try func(Input, Outcome) ([]Objection, error
 			return Sifted{}, err
 		}
 		units := unitsOf(whole.Changes)
-		s.Holds = slices.DeleteFunc(slices.Clone(earlier.Holds), func(h Hold) bool { return !slices.Equal(h.Changes, units[unitOf(h.Changes[0].Part)]) })
+		for _, unit := range slices.SortedFunc(maps.Keys(units), Part.compare) {
+			id := idOf(units[unit])
+			if at := slices.IndexFunc(earlier.Holds, func(h Hold) bool { return h.ID == id }); at >= 0 {
+				s.Holds = append(s.Holds, Hold{ID: id, Changes: units[unit], Objections: earlier.Holds[at].Objections, sure: true})
+			}
+		}
 	}
 	if err := s.holdSuspects(); err != nil {
 		return Sifted{}, err
 	}
-	err := s.clearDoubts()
-	return s.Sifted, err
+	if err := s.clearDoubts(); err != nil {
+		return Sifted{}, err
+	}
+	s.listUnneeded()
+	return s.Sifted, nil
+}
+
+func idOf(changes []Change) snapshots.ID { return snapshots.Sum(fmt.Appendf(nil, "%#v", changes)) }
+
+// listUnneeded adds to what waits with a change the files that a host goes without, since only that change names them.
+func (s *sifting) listUnneeded() {
+	texts := newObjects(s.Input)
+	for _, o := range s.unneeded {
+		for _, hold := range s.Holds {
+			names := func(c Change) bool {
+				return mentions(append(withSlashes([]byte(c.Value+" ")), texts.textOf(c.Version)...), path.Base(o.Path))
+			}
+			if first := hold.Changes[0].Part; slices.ContainsFunc(hold.Changes, names) {
+				s.HeldWith[first] = append(s.HeldWith[first], Part{Path: o.Path})
+			}
+		}
+	}
 }
 
 // sifting is one Sift at work. Its Input and Outcome are those of the latest trial.
@@ -82,14 +114,16 @@ type sifting struct {
 	in     Input
 	try    func(Input, Outcome) ([]Objection, error)
 	trials int
+	// unneeded is of the latest trial, since what a host needs depends on what is held.
+	unneeded []Objection
 }
 
 // trial gives the failures of a sync with some changes held, once each host can do its part.
 func (s *sifting) trial(held []Hold) ([]Objection, error) {
-	var unneeded []Objection // What a host needs depends on what is held.
+	s.unneeded = nil
 	for {
 		s.trials++
-		s.Input = s.inputWith(held, slices.Concat(s.Alone, unneeded))
+		s.Input = s.inputWith(held, slices.Concat(s.Alone, s.unneeded))
 		var err error
 		if s.Outcome, err = Reconcile(s.Input); err != nil {
 			return nil, err
@@ -98,14 +132,14 @@ func (s *sifting) trial(held []Hold) ([]Objection, error) {
 		if err != nil || !slices.ContainsFunc(objections, func(o Objection) bool { return o.Kind != Failure }) {
 			return objections, err
 		}
-		met := slices.Concat(s.Alone, unneeded)
+		met := slices.Concat(s.Alone, s.unneeded)
 		for _, o := range objections {
 			switch {
 			case o.Kind == Failure:
 			case slices.ContainsFunc(met, o.same):
 				err = s.leaveOut(o)
 			case o.Kind == Unneeded:
-				unneeded = append(unneeded, o)
+				s.unneeded = append(s.unneeded, o)
 			default:
 				s.Alone = append(s.Alone, o)
 			}
@@ -202,7 +236,7 @@ func (s *sifting) holdSuspects() error {
 			s.Holds = nil
 		}
 		for _, unit := range slices.SortedFunc(maps.Keys(against), Part.compare) {
-			s.Holds = append(s.Holds, Hold{Changes: units[unit], Objections: against[unit]})
+			s.Holds = append(s.Holds, Hold{ID: idOf(units[unit]), Changes: units[unit], Objections: against[unit]})
 		}
 	}
 }

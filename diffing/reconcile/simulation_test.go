@@ -195,7 +195,9 @@ func (s *simulation) place(h *host) {
 	}
 	folder := pick(s, []string{"hooks", "rules", "skills/pdf"})
 	agreed := s.treeAt(h.Position.Head).Under(folder)
-	keepsIt := func(other *host) bool { return other != h && other.Foreign == nil && other.Tree.Under(folder).Equal(agreed) }
+	keepsIt := func(other *host) bool {
+		return other != h && other.Foreign == nil && other.Tree.Under(folder).Equal(agreed)
+	}
 	if !h.Tree.Under(folder).Equal(agreed) || !slices.ContainsFunc(s.hosts, keepsIt) { // What only this host has is never withdrawn.
 		return
 	}

@@ -38,7 +38,7 @@ func suspects(in Input, failure Objection, changes []Change) (units []Part) {
 		},
 		func(c Change) bool { return c.IsFile() && absent(c.Version) && mentions(evidence, path.Base(c.Path)) },
 		func(c Change) bool {
-			return !inSettings && failure.Path != "" && mentions(value(c), reference(c.Part, failure.Path))
+			return !inSettings && failure.Path != "" && refers(c.Part, value(c), failure.Path)
 		},
 		func(c Change) bool { return !c.IsFile() && mentions(value(c), string(evidence)) },
 		func(c Change) bool { return c.IsHook() && mentions(value(c), name) },

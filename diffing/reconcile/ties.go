@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -75,7 +76,7 @@ func together(held, m move) bool {
 
 // names reports whether one version of a part names a file. A permission rule runs nothing.
 func (t ties) names(part Part, version snapshots.Entry, file string) bool {
-	return !strings.HasPrefix(part.Key, "permissions") && mentions(t.textOf(version), reference(part, file))
+	return !strings.HasPrefix(part.Key, "permissions") && refers(part, t.textOf(version), file)
 }
 
 func (t ties) everNames(m move, file string) bool {
@@ -87,13 +88,20 @@ func (t ties) removesFrom(held, m move) bool {
 	return m.IsFile() && absent(m.to) && t.everNames(held, m.Path)
 }
 
-// needs reports whether a move begins to name a held file, or changes what runs it.
+// needs reports whether a move begins to name a held file, or changes what runs it. Prose needs only a file that would
+// be missing, and one that it merely speaks of not at all.
 func (t ties) needs(m, held move) bool {
-	if !held.IsFile() || !t.names(m.Part, m.to, held.Path) {
+	names := func(version snapshots.Entry) bool { return t.names(m.Part, version, held.Path) }
+	if m.IsFile() && strings.EqualFold(path.Ext(m.Path), ".md") {
+		names = func(version snapshots.Entry) bool {
+			return slices.ContainsFunc(held.from, absent) && pointsAt(m.Path, t.textOf(version), held.Path)
+		}
+	}
+	if !held.IsFile() || !names(m.to) {
 		return false
 	}
 	runs := !m.IsFile() || realpath.IsScript(m.Path)
-	return runs || slices.ContainsFunc(m.from, func(version snapshots.Entry) bool { return !t.names(m.Part, version, held.Path) })
+	return runs || slices.ContainsFunc(m.from, func(version snapshots.Entry) bool { return !names(version) })
 }
 
 // ownScripts lists those that a held setting runs, or that are new for a held script, unless a move that is still

@@ -83,11 +83,33 @@ func (e earlier) hookKeys() []map[string]string {
 	return []map[string]string{e.passedHooks(), e.unsent().HookKeys()}
 }
 
-// lackingBefore lists what a sync has made of this host's earlier state. The other files are its own old versions.
-func (j Judge) lackingBefore(change *wire.Change) []snapshots.ID {
-	move := j.moveIn(change)
-	if move.Before.IsZero() || move.Before == move.From {
-		return nil
+// shared is the harness whose guards a sync is judged by. A guard that is held reaches no other host, so it makes up
+// for no loss, and is not remembered.
+func (t trial) shared(ctx context.Context, proposal wire.Proposal, next workspace.Exam, stops guards.Set) workspace.Exam {
+	move := t.moveIn(proposal.Change)
+	if move.Shared.IsZero() || next.GuardKey() == stops.Key {
+		return next
 	}
-	return j.State.Objects.Lacks(move.Before, store.Wanted{Skips: func(path string) bool { return !portable.IsSettings(path) }})
+	landing, err := syncing.Land(t.Workspace, wire.Move{From: move.From, To: move.Shared}, t.rules)
+	if err != nil {
+		return next // An old version is gone.
+	}
+	doctor, err := t.Workspace.Doctor(t.viewAfter(landing))
+	if err != nil {
+		return next
+	}
+	exam := doctor.Host(ctx)
+	t.run(ctx, doctor, &exam, workspace.Live{GuardsOnly: true, Remembered: stops.Stops, DrawTime: drawTime(proposal)})
+	return exam
+}
+
+// lackingEarlier lists what a sync has made of this host's earlier states. The other files are its own old versions.
+func (j Judge) lackingEarlier(change *wire.Change) (need []snapshots.ID) {
+	move := j.moveIn(change)
+	for _, tree := range []snapshots.ID{move.Before, move.Shared} {
+		if !tree.IsZero() && tree != move.From {
+			need = append(need, j.State.Objects.Lacks(tree, store.Wanted{Skips: func(path string) bool { return !portable.IsSettings(path) }})...)
+		}
+	}
+	return need
 }

@@ -108,7 +108,7 @@ func (j Judge) lacking(rules *policy.Policy, changes ...*wire.Change) []snapshot
 			need = append(need, j.State.Objects.Lacks(change.Tree, store.Wanted{})...)
 		default:
 			need = append(need, j.State.Objects.Lacks(j.arrives(change), j.State.Policy.Scope(rules).Wanted())...)
-			need = append(need, j.lackingBefore(change)...)
+			need = append(need, j.lackingEarlier(change)...)
 		}
 	}
 	return need
@@ -154,7 +154,7 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, doctor *work
 		verdict.Confinement, verdict.Behaviour = exam.Live.Confinement.String(), exam.Live.Behaviour
 	}
 	inPlace := proposal.Change == nil || t.inPlace(proposal.Change, own.ID)
-	if err := t.compareGuards(ctx, &verdict, exam, before, proposal, inPlace); err != nil {
+	if err := t.compareGuards(ctx, &verdict, t.shared(ctx, proposal, exam, before), before, proposal, inPlace); err != nil {
 		return wire.Verdict{}, err
 	}
 	failures := Failures(verdict.Results, t.rules.FailOn)

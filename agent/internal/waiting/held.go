@@ -102,6 +102,9 @@ func (f Fleet) itemOf(h hold) Item {
 		mark(edited, d.edited)
 	}
 	item.From = f.namesIn(edited)
+	if len(h.Paths) > 1 {
+		item.Paths = h.Paths
+	}
 	if len(lacking) > 0 {
 		item.For = f.namesIn(lacking)
 	}

@@ -66,6 +66,8 @@ type Item struct {
 	Next string   `json:"next"`
 	// Changes names in full what is only still to be delivered. Summary then has neither What nor Why.
 	Changes []string `json:"changes,omitempty"`
+	// Paths are the files that are held as one, where there are several.
+	Paths []string `json:"paths,omitempty"`
 	// Held is set when it stays behind until the owner acts.
 	Held bool `json:"held,omitempty"`
 }

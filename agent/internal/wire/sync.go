@@ -52,6 +52,8 @@ type Move struct {
 	To   snapshots.ID `cbor:"to"`
 	// Before is From without the changes that the host sends. It is zero if no failure is to be excused.
 	Before snapshots.ID `cbor:"before,omitzero"`
+	// Shared is To without the host's own changes that are held. It is zero if there are none.
+	Shared snapshots.ID `cbor:"shared,omitzero"`
 	// Was is the hash of the position that it offered. A host that has moved on since refuses.
 	Was      snapshots.ID       `cbor:"was"`
 	Position reconcile.Position `cbor:"position"`

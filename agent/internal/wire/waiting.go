@@ -16,6 +16,17 @@ type Wait struct {
 	Settings []string `cbor:"settings,omitempty"`
 	// Versions are the contents that those files had on the hosts after the sync. Any other is an edit made since.
 	Versions []snapshots.ID `cbor:"versions,omitempty"`
+	// From are the hosts that have the change.
+	From []string `cbor:"from,omitempty"`
+	// Refusal is set if the hosts have refused it themselves.
+	Refusal *Refused `cbor:"refusal,omitempty"`
+}
+
+// Refused keeps what hosts have said against a change, for when they are away.
+type Refused struct {
+	Holds  []snapshots.ID `cbor:"holds"`
+	Check  string         `cbor:"check"`
+	Policy snapshots.ID   `cbor:"policy"`
 }
 
 // WaitCause is why something does not get where it belongs.

@@ -32,6 +32,9 @@ func writeWaits(p *Page, report fleet.StatusReport) {
 		case !strings.Contains(item.Summary, item.Why):
 			p.wrapped(indent(2), plain.of("%s", item.Why))
 		}
+		if len(item.Paths) > 0 {
+			p.wrapped(indent(2), dim.of("Held together: %s.", either(p.Verbose, list(item.Paths), aFew(item.Paths))))
+		}
 		if item.Next != "" {
 			p.wrapped(green.of("  → "), plain.of("%s", item.Next))
 		}

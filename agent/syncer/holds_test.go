@@ -413,8 +413,8 @@ func TestTakingASideShowsOnlyTheSettingsInDispute(t *testing.T) {
 		mac.Sync(syncer.Options{})
 		resolution, err := pc.Syncer.PlanResolve(t.Context(), syncer.ResolveOptions{Take: "pc"})
 		Must(t, err)
-		if shown := fmt.Sprintf("%+v", resolution.Loses); len(resolution.Loses) != 1 || !strings.Contains(shown, "haiku") || strings.Contains(shown, "python3") {
-			t.Errorf("got %s", shown)
+		if loses := resolution.Loses; len(loses) != 1 || len(loses[0].Keys) != 1 || loses[0].Keys[0].Key != "model" {
+			t.Errorf("got %+v", loses)
 		}
 	})
 }

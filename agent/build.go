@@ -35,7 +35,7 @@ func build(st *state.State, progress reports.Progress) *Host {
 	h := &Host{state: st, workspace: ws}
 	peers := &peer.Peers{State: st, Agent: func(host transport.HostID) peer.Peer { return peer.Remote(st.Member, host) }}
 	log := records.Log{State: st}
-	installs := &intent.Book{State: st, Client: ws.ClientProgram}
+	installs := &intent.Book{State: st, Client: ws.ClientProgram, Doctor: ws.FailuresAdded}
 	book := digests.Book{State: st, Workspace: ws, Peers: peers, Installs: installs}
 	ledger := syncing.NewLedger(ws)
 	usage := uses.Book{State: st, Peers: peers}

@@ -76,7 +76,7 @@ func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.C
 	}
 	if !whole {
 		digest.Results, digest.Behaviour = screen.Conceal(digest.Results), screen.Behaviour(digest.Behaviour)
-		digest.Facts.Tools = screen.Tools(exam)
+		digest.Facts.Tools, digest.Tools = screen.Tools(exam), screen.ServerTools(digest.Tools)
 	}
 	if err := ctx.Err(); err != nil {
 		return wire.Digest{}, err

@@ -13,6 +13,7 @@ import (
 	"hsync/agent/internal/wire"
 	"hsync/checks/facts"
 	"hsync/checks/policy"
+	"hsync/transport"
 )
 
 // Book keeps this host's ledger, and carries out its steps.
@@ -20,6 +21,7 @@ type Book struct {
 	State *state.State
 	// Client finds the client's program, or gives nothing.
 	Client func() string
+	Doctor Doctor
 
 	// summary is the last one made, while stamp and the troubles' files are as they were.
 	mu      sync.Mutex
@@ -32,6 +34,8 @@ type view struct {
 	reading
 	ledger
 	belongs Belongs
+	inForce *policy.Policy
+	others  []transport.Host
 }
 
 // look reads the client's files against the ledger, and writes nothing.
@@ -44,6 +48,7 @@ func look(st *state.State, rules *policy.Policy, done string) (view, error) {
 	// What an hsync.toml that is not yet in force keeps from a host stays here at once.
 	inForce, pending := rules.ComponentBelongs, st.Policy.OwnScope(rules).Pending.ComponentBelongs
 	v := view{belongs: func(ref, host string, os facts.OS) bool { return inForce(ref, host, os) && pending(ref, host, os) }}
+	v.inForce, v.others = rules, st.Member.Others()
 	if v.reading, err = read(st, rules); err != nil {
 		return view{}, err
 	}
@@ -83,7 +88,7 @@ func (b *Book) Summary(ctx context.Context) *wire.Intent {
 	stamp := stampOf(append(Files(b.State), b.State.Path(state.Installs), b.State.Path(state.PolicyFile)))
 	if stamp == "" || stamp != b.stamp || b.awaitedHasCome() {
 		v, err := b.update(ctx, "", nil)
-		b.stamp, b.summary = stamp, summarise(b.State, v, err)
+		b.stamp, b.summary = stamp, summarise(v, err)
 		if err != nil {
 			b.stamp = ""
 		}
@@ -100,30 +105,30 @@ func (b *Book) awaitedHasCome() bool {
 // Peek is Summary for a command that only reports, and may have been pointed at other files.
 func Peek(st *state.State, rules *policy.Policy) *wire.Intent {
 	v, err := look(st, rules, "")
-	return summarise(st, v, err)
+	return summarise(v, err)
 }
 
-// summarise gives what every host may hold: no definition, and no word of what belongs to no other.
-func summarise(st *state.State, v view, err error) *wire.Intent {
+// reach counts the other hosts and systems where a component would belong, as the roster does not say which system a host has.
+func (v view) reach(ref string) (count int) {
+	for _, host := range v.others {
+		for _, system := range facts.Systems() {
+			if v.belongs(ref, host.Name, system) {
+				count++
+			}
+		}
+	}
+	return count
+}
+
+// summarise gives what every host may hold: no definition, and no name of what belongs to no other.
+func summarise(v view, err error) *wire.Intent {
 	if err != nil {
 		return &wire.Intent{Unreadable: err.Error()}
 	}
-	others := st.Member.Others()
-	// reach counts the hosts and systems where a component would belong, as the roster does not say which system a host has.
-	reach := func(ref string) (count int) {
-		for _, host := range others {
-			for _, system := range facts.Systems() {
-				if v.belongs(ref, host.Name, system) {
-					count++
-				}
-			}
-		}
-		return count
-	}
-	summary := told(v.Intent, func(ref string) bool { return len(others) == 0 || reach(ref) > 0 }, none)
+	summary := disclose(v.Intent, func(ref string) bool { return len(v.others) == 0 || v.reach(ref) > 0 }, none)
 	summary.Home = ""
 	for ref, trouble := range summary.Troubles {
-		if reach(ref) < len(others)*len(facts.Systems()) {
+		if v.reach(ref) < len(v.others)*len(facts.Systems()) {
 			summary.Troubles[ref] = concealed(trouble)
 		}
 	}
@@ -143,8 +148,9 @@ func (b *Book) Answer(ctx context.Context, caller string, request wire.IntentReq
 	self := b.State.Member.Name()
 	caller = cmp.Or(caller, self)
 	isCallers := func(ref string) bool { return caller == self || v.belongs(ref, caller, request.OS) }
-	// Of what has been synced and is not the caller's, it gets the outline, to say what this host lacks.
-	reply := told(v.Intent, func(ref string) bool { return isCallers(ref) || len(v.Intent.Agreed[ref]) > 0 }, isCallers)
+	// Of what other hosts have synced and is not the caller's, it gets the outline, to say what this host lacks.
+	isSynced := func(ref string) bool { return len(v.Intent.Agreed[ref]) > 0 && v.reach(ref) > 0 }
+	reply := disclose(v.Intent, func(ref string) bool { return isCallers(ref) || isSynced(ref) }, isCallers)
 	for ref, trouble := range reply.Troubles {
 		if !isCallers(ref) {
 			reply.Troubles[ref] = concealed(trouble)

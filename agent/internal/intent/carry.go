@@ -53,6 +53,9 @@ func (b *Book) take(ctx context.Context, before view, step wire.InstallStep) (vi
 		if missing, is := errors.AsType[absent](failure); is {
 			trouble.Awaits = string(missing)
 		}
+		if broken, is := errors.AsType[breaks](failure); is {
+			trouble.Next = broken.next
+		}
 		if own.Troubles == nil {
 			own.Troubles = map[string]wire.Trouble{}
 		}
@@ -110,7 +113,7 @@ func (b *Book) try(ctx context.Context, v view, step wire.InstallStep) error {
 	case err != nil:
 		return err
 	case kind == serverKind:
-		return v.setServer(ctx, c, name, step)
+		return v.setServer(ctx, c, b.Doctor, name, step)
 	case v.settingsErr != nil: // The client would write them anew.
 		return v.settingsErr
 	case kind == marketKind:

@@ -57,7 +57,7 @@ func describe(host wire.Intent, step Step) Install {
 		install.Note = err.Error()
 		return install
 	}
-	install.Shell, install.Note = string(shellOf(host)), noteFor(host, step)
+	install.Shell, install.Note = string(shellOf(host)), cmp.Or(step.Trouble.Next, noteFor(host, step))
 	return install
 }
 

@@ -49,6 +49,7 @@ func FleetOf(st *state.State, said map[transport.HostID]wire.Intent) (Fleet, err
 		}
 	}
 	slices.SortFunc(fleet.Hosts, func(a, b Host) int { return cmp.Compare(a.Name, b.Name) }) // Every host says the same.
+	fleet.Hosts = recognise(fleet.Hosts)
 	return fleet, nil
 }
 
@@ -62,7 +63,7 @@ func (f Fleet) sends(host Host, ref string) bool {
 // components lists all that any host has, has had or asks for.
 func (f Fleet) components() (refs []string) {
 	for _, host := range f.Hosts {
-		refs = slices.Concat(refs, sortedKeys(host.Held), sortedKeys(host.Agreed), sortedKeys(host.Enabled), sortedKeys(host.Declared))
+		refs = slices.Concat(refs, namedBy(host.Intent), sortedKeys(host.Declared))
 		for ref := range host.Enabled {
 			refs = append(refs, marketOf(ref))
 		}

@@ -19,6 +19,7 @@ import (
 	"hsync/checks/probe"
 	"hsync/internal/clienttest"
 	"hsync/internal/jsondoc"
+	"hsync/transport"
 )
 
 type object = map[string]any
@@ -128,12 +129,14 @@ func (m machine) resolve(ref, winner string) {
 
 // waits is what status would say, given each host's digest.
 func waits(t *testing.T, hosts ...machine) string {
-	fleet := intent.Fleet{Belongs: func(string, string, facts.OS) bool { return true }}
+	said := map[transport.HostID]wire.Intent{}
 	for _, m := range hosts {
 		var summary wire.Intent
 		hosttest.Must(t, wire.Decode(wire.Encode(m.Daemon.Installs.Summary(t.Context())), &summary))
-		fleet.Hosts = append(fleet.Hosts, intent.Host{ID: m.ID(), Name: m.Name, Intent: summary})
+		said[m.ID()] = summary
 	}
+	fleet, err := intent.FleetOf(hosts[0].State, said)
+	hosttest.Must(t, err)
 	var lines []string
 	for _, wait := range fleet.Waits() {
 		lines = append(lines, fmt.Sprint(wait.What, " ", wait.Hosts, " ", wait.Why, ". ", wait.Next))

@@ -93,8 +93,8 @@ func TestAServerIsKeptToWhereItBelongs(t *testing.T) {
 		Hosts:   []Host{{Name: "mac"}, {Name: "pc", Intent: server}, {Name: "laptop"}},
 		Belongs: func(_, host string, _ facts.OS) bool { return host == "mac" },
 	}
-	if waits := fleet.Waits(); len(waits) > 0 {
-		t.Errorf("the only copy is not left alone: %+v", waits)
+	if fleet.HasSteps(func(Host, Step) bool { return true }) || len(fleet.Waits()) != 1 {
+		t.Errorf("the only copy is not left alone and reported: %+v", fleet.Waits())
 	}
 	fleet.Hosts[0].Intent = server
 	if steps := fleet.Steps(fleet.Hosts[1]); len(steps) != 1 || steps[0].Action != wire.Remove || len(fleet.Waits()) != 1 {

@@ -38,6 +38,7 @@ func Ask(ctx context.Context, st *state.State, peers *peer.Peers, hosts []transp
 // Refresh asks again, as after a sync has written settings.
 func (r *Round) Refresh(ctx context.Context) {
 	r.Hosts = peer.Each(ctx, peer.NoTimeout, r.Hosts, func(ctx context.Context, host Host) Host { return r.call(ctx, host, wire.IntentRequest{}) })
+	r.Hosts = recognise(r.Hosts)
 }
 
 func (r *Round) call(ctx context.Context, host Host, request wire.IntentRequest) Host {
@@ -138,6 +139,7 @@ func (r *Round) tell(ctx context.Context, requests map[transport.HostID]wire.Int
 		}
 		return host
 	})
+	r.Hosts = recognise(r.Hosts)
 }
 
 // Disputes gives the sides of each component that waits for the owner.

@@ -12,7 +12,7 @@ import (
 )
 
 // setServer adds, replaces or removes a server, and never drops a secret that its entry holds.
-func (v view) setServer(ctx context.Context, c client, name string, step wire.InstallStep) error {
+func (v view) setServer(ctx context.Context, c client, doctor Doctor, name string, step wire.InstallStep) error {
 	old, spare := v.server(name), v.server(name+spareSuffix)
 	if old.Get("oauth", "clientId") != nil {
 		return errors.New("removing its entry deletes any OAuth client secret saved for it, which may be the only copy")
@@ -33,6 +33,9 @@ func (v view) setServer(ctx context.Context, c client, name string, step wire.In
 		return err
 	}
 	entry := newEntry{client: c, fields: wrappedLike(source, fields), private: len(own) > 0}
+	if err := v.examine(ctx, doctor, name, entry.fields); err != nil {
+		return err
+	}
 	if old == nil {
 		if err := entry.addAs(ctx, name); err != nil {
 			return err

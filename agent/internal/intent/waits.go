@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hsync/agent/internal/wire"
+	"hsync/diffing/reconcile"
 )
 
 // Waits says what each host's client lacks, once for hosts that lack the same.
@@ -27,10 +28,36 @@ func (f Fleet) Waits() (waits []wire.Wait) {
 				Next: "Mend that file on " + host.Name + ".",
 			})
 		}
+		for _, wait := range f.stranded(host) {
+			add(host, wait)
+		}
 		for _, step := range f.Steps(host) {
 			if !step.Lone {
 				add(host, waitFor(host, step))
 			}
+		}
+	}
+	return waits
+}
+
+// stranded lists the servers that a host should have, and that are only on hosts from which they do not travel.
+func (f Fleet) stranded(host Host) (waits []wire.Wait) {
+	if host.Role == reconcile.SendOnly || host.Unreadable != "" {
+		return nil
+	}
+	for _, ref := range f.components() {
+		if kind, _ := split(ref); kind != serverKind || !f.isFor(host, ref) || host.Held[ref].Revision.ID != 0 {
+			continue
+		}
+		at := slices.IndexFunc(f.Hosts, func(other Host) bool {
+			return present(other.Held[ref].Revision) && !f.isFor(other, ref) && other.Role != reconcile.ReceiveOnly
+		})
+		if at >= 0 && len(f.heads(ref)) == 0 {
+			holder := f.Hosts[at].Name
+			waits = append(waits, wire.Wait{
+				Cause: wire.Uninstalled, What: ref, Why: "it is only on " + holder + ", where it does not belong",
+				Next: fmt.Sprintf("To hand it over, give it to %s too with `hsync only`, run `hsync sync --install`, and narrow it again. Or remove it there.", holder),
+			})
 		}
 	}
 	return waits
@@ -58,6 +85,7 @@ func waitFor(host Host, step Step) wire.Wait {
 	if step.Trouble.Command != "" {
 		wait.Next = strings.TrimSuffix(fmt.Sprintf("Run `%s` on %s: %s", step.Trouble.Command, host.Name, step.Trouble.Note), ": ") + "."
 	}
+	wait.Next = cmp.Or(step.Trouble.Next, wait.Next)
 	return wait
 }
 

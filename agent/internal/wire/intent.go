@@ -25,6 +25,18 @@ type Intent struct {
 	// Agreed has the latest revisions as of its last sync. More than one is a conflict.
 	Agreed   map[string][]Revision `cbor:"agreed,omitempty"`
 	Troubles map[string]Trouble    `cbor:"troubles,omitempty"`
+	// Unnamed has the components whose names the reader may not learn, by the sums of those.
+	Unnamed map[uint64]Unnamed `cbor:"unnamed,omitempty"`
+}
+
+// Unnamed is what an Intent would say of one component, without a definition.
+type Unnamed struct {
+	Held    Holding    `cbor:"held"`
+	Agreed  []Revision `cbor:"agreed,omitempty"`
+	Trouble Trouble    `cbor:"trouble,omitzero"`
+	// Listed is set for a plugin that settings list, and Enabled if they switch it on.
+	Listed  bool `cbor:"listed,omitempty"`
+	Enabled bool `cbor:"enabled,omitempty"`
 }
 
 // Definition is a server's entry or a marketplace's source. The zero value is that of something absent.
@@ -72,6 +84,8 @@ type Trouble struct {
 	// Command does it by hand, and Note is what to know before that.
 	Command string `cbor:"command,omitempty"`
 	Note    string `cbor:"note,omitempty"`
+	// Next is what to do instead, where the command would break the host.
+	Next string `cbor:"next,omitempty"`
 	// Awaits is a program or a file whose arrival ends the trouble.
 	Awaits string `cbor:"awaits,omitempty"`
 }

@@ -33,6 +33,8 @@ type View struct {
 	// Project takes the place of this host's workspaces, and ProjectDir is where it would lie.
 	Project    fs.FS
 	ProjectDir string
+	// ClientState takes the place of .claude.json.
+	ClientState []byte
 }
 
 // ViewOf takes files for the user harness, or for the project in projectDir if that is given.
@@ -93,6 +95,9 @@ func (w *Workspace) Doctor(view View) (*Doctor, error) {
 	user.State, err = state.ReadRegular(os.DirFS(filepath.Dir(w.State.ClientState)), filepath.Base(w.State.ClientState))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		d.notes = append(d.notes, checks.Crash("Reading "+filepath.Base(w.State.ClientState), err))
+	}
+	if view.ClientState != nil {
+		user.State = view.ClientState
 	}
 	switch {
 	case view.Project != nil:

@@ -31,6 +31,7 @@ type Screen struct {
 	// lines of settings hold a per-host key. values are the texts under those, and the names of own components.
 	lines  map[int]bool
 	values []string
+	placed []placed
 }
 
 // NewScreen reads a harness. With none, it goes by paths alone.
@@ -44,6 +45,9 @@ func NewScreen(s state.Scope, inventory *harness.Inventory) Screen {
 	}
 	if len(s.HostKeys()) > 0 || s.Part().Place != nil {
 		screen.readSettings(inventory)
+	}
+	if s.Part().Place != nil {
+		screen.readPlaced(inventory)
 	}
 	return screen
 }
@@ -115,7 +119,8 @@ func (s Screen) Behaviour(seen []live.Behaviour) []live.Behaviour {
 	return slices.DeleteFunc(slices.Clone(seen), func(b live.Behaviour) bool { return s.own[b.Hook] })
 }
 
-// Tools leaves out of an exam's facts the programs that nothing names but what stays on this host.
+// Tools leaves out of an exam's facts the programs that nothing names but what stays on this host, or is a server or
+// a plugin for some hosts.
 func (s Screen) Tools(exam Exam) map[string]facts.Tool {
 	if len(s.scope.Pending.Placements())+len(s.scope.Rules.Placements()) == 0 {
 		return exam.Facts.Tools
@@ -123,7 +128,8 @@ func (s Screen) Tools(exam Exam) map[string]facts.Tool {
 	var own, others []*script.Trace
 	for _, subject := range exam.subjects {
 		for _, trace := range subject.Traces {
-			if s.own[trace.Command.Owner.Ref()] || slices.ContainsFunc(script.Dependencies([]*script.Trace{trace}), s.isOwn) {
+			owner := trace.Command.Owner.Ref()
+			if s.own[owner] || s.isPlaced(owner) || slices.ContainsFunc(script.Dependencies([]*script.Trace{trace}), s.isOwn) {
 				own = append(own, trace)
 			} else {
 				others = append(others, trace)
@@ -155,12 +161,13 @@ func pathsOf(result checks.Result) []string {
 func (s Screen) isOwnAffair(result checks.Result) bool {
 	text := result.Message + "\n" + result.Evidence + "\n" + result.Hint
 	return s.own[result.Component] || result.Project == "" && result.Path == portable.SettingsFile && s.lines[result.Line] ||
+		slices.ContainsFunc(s.placedIn(result), func(p placed) bool { return p.sharing == store.Local }) ||
 		slices.ContainsFunc(s.values, func(value string) bool { return strings.Contains(text, value) }) ||
 		slices.ContainsFunc(pathsOf(result), func(path string) bool { return s.scope.Sharing(path) >= store.Local })
 }
 
 func (s Screen) covers(result checks.Result) bool {
-	return s.isOwnAffair(result) || s.limited[result.Component] ||
+	return s.isOwnAffair(result) || s.limited[result.Component] || len(s.placedIn(result)) > 0 ||
 		slices.ContainsFunc(pathsOf(result), func(path string) bool { return s.scope.Sharing(path) != store.Everywhere })
 }
 
@@ -187,7 +194,8 @@ func (s Screen) outline(result checks.Result) checks.Result {
 	// A path that a waiver names is in hsync.toml anyway.
 	waived := slices.ContainsFunc(s.scope.Rules.Waivers, func(waiver policy.Waiver) bool { return waiver.Path == result.Path })
 	outside := strings.HasPrefix(result.Path, "~") || portable.CheckPath(result.Path) != nil
-	if result.Project == "" && (s.scope.Sharing(result.Path) >= store.Local || outside) && !waived {
+	inPlugin := slices.ContainsFunc(s.placed, func(p placed) bool { return p.holds(result.Path) })
+	if result.Project == "" && (s.scope.Sharing(result.Path) >= store.Local || outside || inPlugin) && !waived {
 		outline.Path, outline.Line = s.scope.Pattern(result.Path), 0
 	}
 	return outline
@@ -201,12 +209,17 @@ func Outline(result checks.Result, host string) checks.Result {
 	return result
 }
 
-// Details lists the results that Conceal outlines and that a host may see whole, as it has the same files.
+// Details lists the results that Conceal outlines and that a host may see whole, as it has the same files, server
+// or plugin.
 func (s Screen) Details(results []checks.Result, to peer.Asker) []checks.Result {
 	return slices.DeleteFunc(slices.Clone(results), func(result checks.Result) bool {
 		barred := func(path string) bool { return !s.scope.Rules.Belongs(path, to.Host, to.OS) }
 		claimed := func(path string) bool { return s.scope.Sharing(path) == store.Limited }
-		shares := !s.isOwnAffair(result) && slices.ContainsFunc(pathsOf(result), claimed) && !slices.ContainsFunc(pathsOf(result), barred)
+		keptFrom := func(p placed) bool { return !s.scope.Rules.ComponentBelongs(p.ref, to.Host, to.OS) }
+		paths, about := pathsOf(result), s.placedIn(result)
+		isClaimed := len(about) > 0 || slices.ContainsFunc(paths, claimed)
+		isBarred := slices.ContainsFunc(paths, barred) || slices.ContainsFunc(about, keptFrom)
+		shares := !s.isOwnAffair(result) && isClaimed && !isBarred
 		return !s.covers(result) || to.Host != s.scope.Host && !shares
 	})
 }

@@ -42,7 +42,7 @@ func (a *Amender) PlanOnly(ctx context.Context, what string, audience policy.Aud
 		return OnlyPlan{}, err
 	}
 	next, err := policy.Parse(amended)
-	if err = cmp.Or(err, s.requireNoRival(next), s.requireHandover(what)); err != nil {
+	if err = cmp.Or(err, s.requireNoRival(next), s.requireHandover(what), a.requireInstalledHandover(ctx, s, what)); err != nil {
 		return OnlyPlan{}, err
 	}
 	plan := OnlyPlan{Where: s.audience.String(), Components: s.named(policy.Components), Paths: s.named(policy.Paths), Shared: s.shared}

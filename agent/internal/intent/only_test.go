@@ -140,3 +140,22 @@ func TestStatusNamesAServerThatCannotArrive(t *testing.T) {
 		}
 	})
 }
+
+func TestAPluginTakesItsFolderInAMarketplaceAlong(t *testing.T) {
+	withPair(t, func(t *testing.T, mac, pc machine) {
+		mac.Write(hosttest.Files{
+			"settings.json": jsondoc.Compact(object{
+				"enabledPlugins":         object{"home@mkt": true},
+				"extraKnownMarketplaces": object{"mkt": object{"source": object{"source": "directory", "path": mac.State.HarnessDir + "/mkt"}}},
+			}),
+			"mkt/.claude-plugin/marketplace.json": `{"name": "mkt", "plugins": [{"name": "home", "source": "./home"}, {"name": "pub", "source": "./pub"}]}`,
+			"mkt/home/commands/a.md":              "For kitcorp.\n",
+			"mkt/pub/commands/a.md":               "For all.\n",
+		})
+		mac.place("plugin/home@mkt", onHosts("mac"))
+		mac.Sync(syncer.Options{})
+		if files := pc.Files(); files["mkt/pub/commands/a.md"] == "" || files["mkt/home/commands/a.md"] != "" || strings.Contains(pc.stored(), "kitcorp") {
+			t.Errorf("pc has %v", files)
+		}
+	})
+}

@@ -50,6 +50,11 @@ type Schema struct {
 	RenamedTools map[string]string `yaml:"renamedTools"`
 	// RetiredTools no longer exist, so a matcher naming one never fires.
 	RetiredTools []string `yaml:"retiredTools"`
+	// OtherTools exist only in some sessions, or are aliases.
+	OtherTools []string `yaml:"otherTools"`
+	Models     Models   `yaml:"models"`
+	Listing    Listing  `yaml:"listing"`
+	Beliefs    []Belief `yaml:"beliefs"`
 	// Behaviours gives the first version known to have each.
 	Behaviours map[Behaviour]string `yaml:"behaviours"`
 
@@ -84,6 +89,7 @@ const (
 	ReadDenyStopsWrites   Behaviour = "readDenyStopsWrites"
 	StrictManagedSettings Behaviour = "strictManagedSettings"
 	IgnoresBadGitBash     Behaviour = "ignoresBadGitBash"
+	KeepsDecimals         Behaviour = "keepsDecimals"
 )
 
 // Event is a moment at which hooks run.

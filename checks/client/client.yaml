@@ -23,6 +23,7 @@ behaviours:
   readDenyStopsWrites: 2.1.238
   strictManagedSettings: 2.1.358 # a broken managed file stops the client, and any mistyped restriction counts as on
   ignoresBadGitBash: 2.1.219
+  keepsDecimals: 2.1.358 # before, the $1 of $1.50 in a skill was taken for an argument
 
 frontmatter:
   skill: &skill
@@ -73,3 +74,50 @@ retiredTools: [MultiEdit, LS, NotebookRead, TodoRead, SlashCommand]
 
 pluginSettings: [agent, subagentStatusLine]
 pluginAgentIgnores: [hooks, mcpServers, permissionMode]
+
+# Behind a flag, a plan or a mode, or an alias that a list of tools still takes.
+otherTools:
+  [AgentOutputTool, BashOutput, BashOutputTool, Brief, Config, EndConversation, KillBash, KillShell, ListMcpResources, ListPeers,
+   MCPSearch, OfferChromeSetup, Projects, ProposeGoal, ProposeSkills, ReadMcpResource, ReadMcpResourceDir, ReadMcpResourceDirTool,
+   ReadNotifications, RefreshMcpTools, REPL, SendUserFile, SendUserMessage, ShareOnboardingGuide, ShowOnboardingRolePicker, Sleep,
+   StructuredOutput, TeamCreate, TeamDelete, WaitForMcpServers]
+
+models:
+  aliases: [sonnet, opus, haiku, fable, best, opusplan, inherit]
+  retired: [claude-instant, claude-2, claude-3-]
+  # These have a context of 200,000 tokens, unless [1m] follows the id.
+  small: [claude-3-, claude-haiku-4, claude-sonnet-4-0, claude-sonnet-4-2, claude-sonnet-4-5, claude-opus-4-0, claude-opus-4-1, claude-opus-4-2, claude-opus-4-5]
+
+# In characters, as measured in the requests.
+listing: {budget: 30000, smallBudget: 8000, fraction: 0.01, builtins: 6550, description: 1536}
+
+# A pattern is tried on a key that the client does not know, in lower case and without hyphens or underscores.
+beliefs:
+  - keys: ignore|^exclude|^(deny|denied|block|blocked|forbidden|protected|restricted|sensitive|hidden)(paths?|files?|dirs|directories|patterns|globs|list)?$
+    instead: List each path under permissions.deny, as in Read(.env).
+    protects: true
+  - keys: ^(deny|denied|block|blocked|forbidden|banned|disallowed|dangerous)(bash|shell)?(commands|tools)$|^blacklist$
+    instead: List each under permissions.deny, as in Bash(rm *).
+    protects: true
+  - keys: ^(allow|allowed|approved|trusted|safe)(bash|shell)?(commands|tools|list)$|^(auto|always)(approve|allow|accept)|^whitelist$
+    instead: List each under permissions.allow, as in Bash(npm test *).
+  - keys: ^(dangerously)?(skip|bypass)permissions$|^yolo
+    instead: Set permissions.defaultMode.
+  - keys: ^(allowed|trusted|working|extra)(paths|dirs|directories|folders)$
+    instead: List them under permissions.additionalDirectories.
+  - keys: ^(custom|append|global)?(system)?(instructions|prompt)$|^(context|memory|include)files$|^rules$
+    instead: Write it in CLAUDE.md, or import it there with @path.
+  - keys: ^(default|preferred)model$
+    instead: Set model.
+  - keys: ^(anthropic)?(apikey|authtoken|baseurl|apiurl|apibaseurl)$|^(https?)?proxy$
+    instead: Set the variable under env, such as ANTHROPIC_API_KEY, ANTHROPIC_BASE_URL or HTTPS_PROXY.
+  - keys: ^max(output|thinking)?tokens$|^thinkingbudget$
+    instead: Set CLAUDE_CODE_MAX_OUTPUT_TOKENS or MAX_THINKING_TOKENS under env.
+  - keys: ^autocompact(threshold)?$
+    instead: Set autoCompactEnabled or autoCompactWindow.
+  - keys: ^plugins$|^plugin(dirs?|paths?|directories)$
+    instead: Install it with `claude plugin install`, or move its folder into skills/.
+  - keys: ^(custom|slash|sub)?(skills?|agents|commands)(dirs?|paths?|directory|directories)?$
+    instead: Put each in a file under skills/, agents/ or commands/, and remove the key.
+  - keys: ^temperature$|^topp$
+    instead: No setting does that, so remove it.

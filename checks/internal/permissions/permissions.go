@@ -2,13 +2,13 @@
 package permissions
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"hsync/checks"
 	"hsync/checks/client"
-	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
@@ -42,7 +42,7 @@ func (r Rule) String() string {
 var (
 	nextRule    = textual.Lazy(`\)\s*(?:[|,&]*|or|OR)\s*[A-Z]\w+\(`)
 	homeByName  = textual.Lazy(`^(?:\$HOME|\$\{HOME\}|%USERPROFILE%)[/\\]`)
-	systemsRoot = textual.Lazy(`^/(?:Users|home|root|etc|tmp|var|usr|opt|private|Volumes|mnt)/`)
+	systemsRoot = textual.Lazy(`^/(?:Users|home|root|etc|tmp|var|usr|opt|private|Volumes|mnt|srv|media|proc|sys|Library|Applications|System)/`)
 	// windowsRoot starts the paths in which the Windows client takes backslashes.
 	windowsRoot  = textual.Lazy(`^(?:[A-Za-z]:[\\/]|~\\)`)
 	slashedDrive = textual.Lazy(`^(?://?([A-Za-z]):|/([A-Za-z]))([\\/].*)`)
@@ -57,7 +57,7 @@ func (r Rule) JoinsRules() bool {
 
 // JudgeTool says why the rule's tool is none, and gives the rule that was meant.
 func (r Rule) JudgeTool(schema *client.Schema) (why, meant string) {
-	if slices.Contains(schema.Tools, r.Tool) || strings.HasPrefix(r.Tool, "mcp__") || strings.Contains(r.Tool, "*") && !strings.ContainsAny(r.Tool, " :") {
+	if r.MayNameTool(schema) {
 		return "", ""
 	}
 	why, r.Tool = spelling.Tools(schema).JudgeName(r.Tool)
@@ -67,9 +67,14 @@ func (r Rule) JudgeTool(schema *client.Schema) (why, meant string) {
 	return why, meant
 }
 
-// ruleFault is why a permission rule does nothing. meant is the rule that would, if that is certain.
+// MayNameTool reports whether the rule's tool is one of the client's, a server's, or a pattern.
+func (r Rule) MayNameTool(schema *client.Schema) bool {
+	return schema.HasTool(r.Tool) || strings.HasPrefix(r.Tool, "mcp__") || strings.Contains(r.Tool, "*") && !strings.ContainsAny(r.Tool, " :")
+}
+
+// ruleFault is why a permission rule does nothing. meant is the rule that would, and hint stands in when there is no one such rule.
 type ruleFault struct {
-	why, meant string
+	why, meant, hint string
 	// unsure is set when the rule may be meant as written.
 	unsure bool
 }
@@ -80,7 +85,9 @@ var permissionMalformed = &checks.Check{
 	Title:    "A permission rule is malformed",
 	Cause:    "The client skips a rule that is not Tool or Tool(pattern) in the form that the tool takes, and keeps the others. A skipped deny rule protects nothing.",
 	Hint:     "Write one rule to an entry, such as Bash(git push *), Read(~/.ssh/**), WebFetch(domain:example.com) or mcp__server__tool.",
-	Run:      onRules("The client skips this %s rule, because %s.", malformedRule),
+	Run: onRules("The client skips this %s rule, because %s.", func(subject *checks.Subject, _ *harness.Settings, list, text string) ruleFault {
+		return malformedRule(subject.Harness.Schema, list, text)
+	}),
 }
 
 func malformedRule(schema *client.Schema, list, text string) ruleFault {
@@ -95,19 +102,19 @@ func malformedRule(schema *client.Schema, list, text string) ruleFault {
 		_, meant := r.JudgeTool(schema)
 		return ruleFault{why: "a rule starts with a tool's name, which has a capital", meant: meant}
 	case r.hasContent && r.Content == "":
-		return ruleFault{why: "its parentheses are empty"}
+		return ruleFault{why: "its parentheses are empty", hint: "Put a pattern in them, or write " + r.Tool + " for every use of the tool."}
 	case isMCP && r.hasContent && (list == "allow" || !strings.Contains(r.Content, ":")):
-		return ruleFault{why: "an MCP rule takes no pattern in parentheses"}
+		return ruleFault{why: "an MCP rule takes no pattern in parentheses", hint: "Write " + r.Tool + ", which covers every call of it."}
 	case list == "allow" && hasStar && (!isMCP || strings.Count(beforeStar, "__") < 2):
-		return ruleFault{why: "an allow rule takes a * only after mcp__SERVER__"}
+		return ruleFault{why: "an allow rule takes a * only after mcp__SERVER__", hint: "List each tool, or each server as mcp__SERVER__*."}
 	case r.Tool == "Bash" && r.Content == ":*":
-		return ruleFault{why: "it has no command before :*"}
+		return ruleFault{why: "it has no command before :*", hint: "Name the command, or write Bash for all of them."}
 	case r.Tool == "WebFetch" && r.hasContent && r.Content != "*" && (!strings.HasPrefix(r.Content, "domain:") || strings.Contains(r.Content, "://")):
-		return ruleFault{why: "WebFetch takes domain:HOST", meant: domainRule(r.Content)}
+		return ruleFault{why: "WebFetch takes domain:HOST", meant: domainRule(r.Content), hint: "Write WebFetch(domain:HOST), which covers all of that host."}
 	case r.Tool == "WebSearch" && r.Content != "*" && strings.ContainsAny(r.Content, "*?"):
-		return ruleFault{why: "WebSearch takes no wildcards"}
+		return ruleFault{why: "WebSearch takes no wildcards", hint: "Write WebSearch, which covers every search."}
 	case takesPath && strings.Contains(r.Content, ":*"):
-		return ruleFault{why: ":* is only for commands, and paths take * and **"}
+		return ruleFault{why: ":* is only for commands, and paths take * and **", hint: "Take out the colon: FOLDER/** covers all that is in a folder."}
 	}
 	return ruleFault{}
 }
@@ -129,22 +136,13 @@ var permissionDead = &checks.Check{
 	Cause: "Only Read and Edit rules are consulted for files. In their paths, one leading / means the settings file's own " +
 		"folder and // the disk's root, and variables are not expanded. In a command, :* works only at the end and with no other *.",
 	Hint: "Use Edit(path) or Read(path), with ~/ for the home folder or // for an absolute path, and the tool's exact name.",
-	Run: func(subject *checks.Subject, report checks.Report) {
-		judge := deadOffWindows
-		if subject.Facts.OS == facts.Windows {
-			judge = deadRule
-		}
-		onRules("This %s rule matches nothing, because %s.", judge)(subject, report)
-	},
+	Run:  onRules("This %s rule matches nothing, because %s.", deadOnHost),
 }
 
-func deadOffWindows(schema *client.Schema, list, text string) ruleFault {
-	fault := deadRule(schema, list, text)
-	if r, _ := Parse(text); fault.why == "" && schema.PathRules[r.Tool] != "" && strings.HasPrefix(r.Content, `~\`) {
-		return ruleFault{why: "only Windows takes backslashes for separators", meant: strings.ReplaceAll(text, `\`, "/")}
-	}
-	return fault
-}
+const (
+	nameATool = "Name a tool that the client has, as in Bash(git push *), Read(path), Edit(path) or mcp__SERVER__TOOL."
+	oneSlash  = "a path with one leading / starts from the settings' own folder"
+)
 
 func deadRule(schema *client.Schema, list, text string) ruleFault {
 	r, ok := Parse(text)
@@ -154,14 +152,17 @@ func deadRule(schema *client.Schema, list, text string) ruleFault {
 	decider, takesPath := schema.PathRules[r.Tool]
 	switch why, meant := r.JudgeTool(schema); {
 	case r.JoinsRules() || strings.ContainsAny(r.Tool, "|,"):
-		return ruleFault{why: "each entry holds only one rule"}
+		return ruleFault{why: "each entry holds only one rule", hint: "Give each rule an entry of its own."}
 	case takesPath && decider != r.Tool && r.hasContent && r.Content != "*":
 		return ruleFault{why: fmt.Sprintf("paths for %s are decided by %s rules", r.Tool, decider), meant: Rule{decider, r.Content, true}.String()}
 	case slices.Contains(schema.RetiredTools, r.Tool):
 	case why != "":
-		return ruleFault{why: why, meant: meant}
+		return ruleFault{why: why, meant: meant, hint: nameATool}
 	case strings.Contains(r.Tool, ":"):
-		return ruleFault{why: "a pattern goes in parentheses after the tool's name"}
+		return ruleFault{why: "a pattern goes in parentheses after the tool's name", hint: "Write Tool(pattern), as in Bash(git push *)."}
+	case !r.MayNameTool(schema):
+		// It may be a tool that only some accounts have.
+		return ruleFault{why: "the client has no tool named " + r.Tool, hint: nameATool, unsure: true}
 	case takesPath:
 		return deadPathRule(r)
 	case r.Tool == "Bash":
@@ -190,7 +191,7 @@ func deadPathRule(r Rule) ruleFault {
 	case systemsRoot().MatchString(r.Content):
 		// A project may have a tmp or var of its own.
 		isHome := strings.HasPrefix(r.Content, "/Users/") || strings.HasPrefix(r.Content, "/home/")
-		return ruleFault{why: "a path with one leading / starts from the settings' own folder", meant: with("/" + r.Content), unsure: !isHome}
+		return ruleFault{why: oneSlash, meant: with("/" + r.Content), unsure: !isHome}
 	case drive != nil && (drive[1] != "" || strings.HasPrefix(strings.ToLower(drive[3]), "/users/")):
 		meant := "//" + strings.ToLower(drive[1]+drive[2]) + "/" + drive[3][1:]
 		return ruleFault{why: "a drive is written as C:/ or //c/", meant: with(meant)}
@@ -198,42 +199,58 @@ func deadPathRule(r Rule) ruleFault {
 		// It may be meant to escape the next character.
 		return ruleFault{why: "a backslash separates folders only in a path that starts with a drive or ~", meant: with(r.Content), unsure: true}
 	case BraceList().MatchString(r.Content):
-		return ruleFault{why: "a path pattern has no {a,b}"}
+		return ruleFault{why: "a path pattern has no {a,b}", hint: "Write one rule for each of the alternatives."}
 	}
 	return ruleFault{}
 }
 
 func deadCommandRule(r Rule) ruleFault {
+	with := func(pattern string) string { return Rule{r.Tool, pattern, true}.String() }
 	switch prefix, isPrefix := strings.CutSuffix(r.Content, ":*"); {
 	case isPrefix && strings.Contains(prefix, "*"):
 		// The * may be the shell's own, as in rm -rf *.
-		return ruleFault{why: "before a closing :* any other * is taken literally", unsure: true}
+		return ruleFault{why: "before a closing :* any other * is taken literally", meant: with(strings.TrimSuffix(prefix, "*") + "*"), unsure: true}
 	case strings.Contains(r.Content, ":* "):
-		return ruleFault{why: "away from the end, the colon of :* is taken literally", unsure: true}
+		return ruleFault{why: "away from the end, the colon of :* is taken literally", meant: with(strings.ReplaceAll(r.Content, ":* ", " * ")), unsure: true}
 	case strings.HasPrefix(r.Content, "command:"):
-		return ruleFault{why: "the pattern is the command itself, with no command: before it"}
+		return ruleFault{why: "the pattern is the command itself, with no command: before it", hint: "Write " + with(strings.TrimSpace(strings.TrimPrefix(r.Content, "command:"))) + "."}
 	}
 	return ruleFault{}
 }
 
-func onRules(format string, judge func(schema *client.Schema, list, text string) ruleFault) common.Run {
-	return common.OnSettings(func(inv *harness.Inventory, file *harness.Settings, report checks.Report) {
-		for _, list := range []string{"allow", "ask", "deny"} {
-			for _, entry := range file.Get("permissions", list).Items() {
-				fault := judge(inv.Schema, list, entry.Text())
-				if fault.why == "" {
-					continue
+func onRules(format string, judge func(subject *checks.Subject, file *harness.Settings, list, text string) ruleFault) common.Run {
+	return func(subject *checks.Subject, report checks.Report) {
+		common.OnSettings(func(inv *harness.Inventory, file *harness.Settings, report checks.Report) {
+			for _, list := range []string{"allow", "ask", "deny"} {
+				for _, entry := range file.Get("permissions", list).Items() {
+					fault := judge(subject, file, list, entry.Text())
+					if fault.why == "" {
+						continue
+					}
+					finding := fault.withAllMended(inv.Schema, list).finding(inv, file, list, entry)
+					finding.Message = fmt.Sprintf(format, list, fault.why)
+					report(finding)
 				}
-				finding := fault.finding(inv, file, list, entry)
-				finding.Message = fmt.Sprintf(format, list, fault.why)
-				report(finding)
 			}
+		})(subject, report)
+	}
+}
+
+// withAllMended also takes out of meant the faults that the first one hid, as in Write($HOME/x).
+func (f ruleFault) withAllMended(schema *client.Schema, list string) ruleFault {
+	const mostFaults = 4
+	for range mostFaults {
+		next := cmp.Or(malformedRule(schema, list, f.meant), deadRule(schema, list, f.meant))
+		if next.meant == "" {
+			break
 		}
-	})
+		f.meant, f.unsure = next.meant, f.unsure || next.unsure
+	}
+	return f
 }
 
 func (f ruleFault) finding(inv *harness.Inventory, file *harness.Settings, list string, entry *jsondoc.Node) checks.Finding {
-	finding := checks.Finding{At: common.LineOf(file.Component, entry), Key: list + " " + entry.Text(), Evidence: entry.Text(), Status: common.UnlessAhead(inv)}
+	finding := checks.Finding{At: common.LineOf(file.Component, entry), Key: list + " " + entry.Text(), Evidence: entry.Text(), Hint: f.hint, Status: common.UnlessAhead(inv)}
 	if f.unsure {
 		finding.Status = checks.Warn
 	}

@@ -168,9 +168,10 @@ var fileNotRead = &checks.Check{
 	Severity: checks.High,
 	Title:    "A file has a name that the client does not look for",
 	Cause: "The client reads settings.json, SKILL.md, and .md files in folders with exact names such as agents/. It passes over " +
-		"near misses, zipped skills, files that iCloud has evicted, and a hooks.json that is not a plugin's.",
+		"near misses, zipped skills, files that iCloud has evicted, a hooks.json that is not a plugin's, and files such as .claudeignore that only other tools have.",
 	Hint: "Rename or move the file.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
+		reportBelievedFiles(inv, report)
 		for _, base := range common.ClaudeFolders {
 			reportNearNames(inv, base, report)
 			reportHooksFiles(inv, base, report)

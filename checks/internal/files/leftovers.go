@@ -226,10 +226,11 @@ func (r reader) names(p harness.Path) bool {
 	})
 }
 
-// isInUse reports whether the file is part of a component that loads.
+// isInUse reports whether the file is part of a component that loads. One whose name is in the wrong case counts, so
+// that what it reads is a resource on every system.
 func (r reader) isInUse(inv *harness.Inventory) bool {
 	owner := inv.Owner(r.path)
-	return owner != nil && owner.Loads && (owner.Kind == harness.InstructionsKind || !isForPeople(r.path))
+	return owner != nil && (owner.Loads || owner.Reason == string(harness.WrongCase)) && (owner.Kind == harness.InstructionsKind || !isForPeople(r.path))
 }
 
 var readers = &harness.Gathered[reader]{From: func(inv *harness.Inventory, part *harness.Part) (found []reader) {

@@ -15,7 +15,7 @@ import (
 )
 
 // All lists the checks.
-var All = []*checks.Check{pluginNotInstalled, pluginGone, pluginManifest, pluginDropped}
+var All = []*checks.Check{pluginNotInstalled, pluginGone, pluginManifest, pluginDropped, pluginStray}
 
 var (
 	installRecords    = harness.Path{Root: harness.UserRoot, Name: "plugins/installed_plugins.json"}
@@ -58,6 +58,7 @@ var pluginGone = &checks.Check{
 		"they lead nowhere and the plugin does not load.",
 	Hint: "Install the plugin again on this host, and keep plugins/ out of whatever copies the harness.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
+		reportUnexpandedMarketplaces(inv, report)
 		reportLostPlugins(inv, report)
 		reportLostMarketplaces(inv, report)
 	}),
@@ -65,11 +66,17 @@ var pluginGone = &checks.Check{
 
 // reportLostPlugins makes one finding of the records that one file brought from another machine.
 func reportLostPlugins(inv *harness.Inventory, report checks.Report) {
-	lost := slices.DeleteFunc(slices.Clone(inv.Plugins), func(p *harness.Plugin) bool { return !isLost(p) })
+	lost := slices.DeleteFunc(slices.Clone(inv.Plugins), func(p *harness.Plugin) bool {
+		_, market, _ := strings.Cut(p.Name, "@")
+		return !isLost(p) || isUnexpanded(inv.JSON(knownMarketplaces).Get(market, "installLocation").Text())
+	})
 	for _, plugin := range lost {
 		finding := checks.Finding{
 			At: plugin.RecordedAt, Key: plugin.Name, Component: plugin.Component, Related: []harness.Path{plugin.EnabledAt.Path},
 			Message: fmt.Sprintf("%s does not load, because %s.", plugin.Name, plugin.Reason),
+		}
+		if isUnexpanded(plugin.Recorded) {
+			finding.Message = fmt.Sprintf("%s does not load, because the client does not expand the ~ or variable in its installPath.", plugin.Name)
 		}
 		if isMarketplacesFault(plugin) {
 			finding.Related = append(finding.Related, knownMarketplaces)
@@ -88,8 +95,25 @@ func reportLostPlugins(inv *harness.Inventory, report checks.Report) {
 	}
 }
 
+func isUnexpanded(recorded string) bool { return strings.IndexAny(recorded, "~$%") == 0 }
+
+func reportUnexpandedMarketplaces(inv *harness.Inventory, report checks.Report) {
+	for _, market := range inv.JSON(knownMarketplaces).Members() {
+		place := market.Get("installLocation")
+		if !isUnexpanded(place.Text()) {
+			continue
+		}
+		inUse := slices.ContainsFunc(inv.Plugins, func(p *harness.Plugin) bool { return p.Enabled && strings.HasSuffix(p.Name, "@"+market.Key()) })
+		report(checks.Finding{
+			At: harness.Location{Path: knownMarketplaces, Line: place.Line()}, Key: market.Key(), Status: checks.WarnIf(!inUse),
+			Message: fmt.Sprintf("No plugin of %s loads, because the client does not expand the ~ or variable in its installLocation.", market.Key()),
+			Hint:    fmt.Sprintf("Write the absolute path, or run `claude plugin marketplace remove %s` and add it again.", market.Key()),
+		})
+	}
+}
+
 func isForeign(p *harness.Plugin) bool {
-	return p.Root.Root == harness.MachineRoot && p.Presence != harness.Present
+	return !isUnexpanded(p.Recorded) && p.Root.Root == harness.MachineRoot && p.Presence != harness.Present
 }
 
 func isMarketplacesFault(p *harness.Plugin) bool {
@@ -109,7 +133,7 @@ func reportLostMarketplaces(inv *harness.Inventory, report checks.Report) {
 		reported := slices.ContainsFunc(inv.Plugins, func(p *harness.Plugin) bool {
 			return isLost(p) && strings.HasSuffix(p.Name, "@"+market)
 		})
-		if isAbsolute && !reported && isElsewhere(inv, place.Text()) {
+		if isAbsolute && !isUnexpanded(place.Text()) && !reported && isElsewhere(inv, place.Text()) {
 			report(checks.Finding{
 				At: harness.Location{Path: file, Line: place.Line()}, Key: market, Status: checks.Warn,
 				Message: fmt.Sprintf("The marketplace %s is at a folder that is not on this machine, so its plugins cannot be installed or updated.", market),

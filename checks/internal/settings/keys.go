@@ -124,6 +124,7 @@ var settingsWrongScope = &checks.Check{
 			report(checks.Finding{
 				At: common.LineOf(file.Component, value), Key: value.Key(), Evidence: value.Key(), Status: common.UnlessAhead(inv),
 				Message: fmt.Sprintf("%s does nothing here, because the client takes it only from %s.", value.Key(), where),
+				Hint:    fmt.Sprintf("Move it to %s, or remove it.", where),
 			})
 		}
 	}),

@@ -20,7 +20,7 @@ import (
 // All lists the checks.
 var All = []*checks.Check{
 	settingsEnvLiteral, settingsEnvRange, settingsMisspelt, settingsWrongScope, settingsRepeated, settingsHomeLocal,
-	clientNewer, managedOff, managedUnusable, hooksDisabled, settingsSyntax, settingsBadValue,
+	clientNewer, managedOff, managedUnusable, hooksDisabled, settingsSyntax, settingsBadValue, settingsUnknown,
 }
 
 var settingsSyntax = &checks.Check{

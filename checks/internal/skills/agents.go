@@ -50,6 +50,9 @@ var agentSkipped = &checks.Check{
 			finding.Message = fmt.Sprintf("The agent never loads, because %s.", agent.FrontFault)
 		case agent.Skipped == harness.BadName:
 			finding.At = common.LineOf(agent.Component, agent.Front.Get("name"))
+			finding.Hint = "Take the colon or the leading hyphen out of the name."
+		case description == nil:
+			finding.Hint = "Add a description: line to the frontmatter."
 		case description != nil && description.Kind() != jsondoc.String:
 			finding.At = common.LineOf(agent.Component, description)
 			finding.Message, finding.Hint = "The agent never loads, because YAML does not read its description as text.", "Put the description in quotes."
@@ -61,24 +64,34 @@ var agentSkipped = &checks.Check{
 // onSkippedAgents runs a check over the files that are meant as agents and are skipped for one of the reasons given.
 // A misspelling of key is then the thing to mend.
 func onSkippedAgents(key string, reasons []harness.Skip, describe func(*harness.Inventory, *harness.Document) checks.Finding) common.Run {
-	return onMeantDocuments(func(inv *harness.Inventory, agent *harness.Document, report checks.Report) {
-		if !slices.Contains(reasons, agent.Skipped) || hasBrokenFrontmatter(agent) || isNote(agent) || files.IsFlattenedLink(agent) {
-			return
+	return common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
+		isResource := files.ResourceTest(inv)
+		for _, agent := range common.OtherDocuments(inv) {
+			if !slices.Contains(reasons, agent.Skipped) || hasBrokenFrontmatter(agent) || isNote(agent) || files.IsFlattenedLink(agent) {
+				continue
+			}
+			finding := describe(inv, agent)
+			if slip, found := slipFor(inv, agent, key); found {
+				cost := finding.Message
+				finding = slip.finding(inv, agent)
+				finding.Key, finding.Message = "", cost
+			}
+			finding.Component = agent.Component
+			if finding.At.Line == 0 {
+				finding.At = harness.Location{Path: agent.Location.Path, Line: 1}
+			}
+			switch isRead := isResource(agent.Location.Path); {
+			case isRead && agent.Front.Get("tools") == nil && agent.Front.Get("model") == nil:
+				continue
+			case isRead:
+				// Its text still reaches the model by its path, but its tools and model count for nothing.
+				finding.Status, finding.Severity = checks.Warn, checks.Medium
+			case !hasAgentKeys(agent) && agent.Location.Path.Dir().Base() != "agents":
+				// In a subfolder, it is as likely to be reference material.
+				finding.Status, finding.Severity = checks.Warn, checks.Low
+			}
+			report(finding)
 		}
-		finding := describe(inv, agent)
-		if slip, found := slipFor(inv, agent, key); found {
-			cost := finding.Message
-			finding = slip.finding(inv, agent)
-			finding.Key, finding.Message = "", cost
-		}
-		if finding.At.Line == 0 {
-			finding.At = harness.Location{Path: agent.Location.Path, Line: 1}
-		}
-		if !hasAgentKeys(agent) && agent.Location.Path.Dir().Base() != "agents" {
-			// In a subfolder, it is as likely to be reference material.
-			finding.Status, finding.Severity = checks.Warn, checks.Low
-		}
-		report(finding)
 	})
 }
 

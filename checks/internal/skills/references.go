@@ -10,21 +10,8 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
-	"hsync/checks/internal/permissions"
 	"hsync/internal/jsondoc"
-	"hsync/internal/textual"
 )
-
-var listEntry = textual.Lazy(`[^\s,()"'\[\]]+(?:\([^)]*\))?`)
-
-// entriesOf reads a frontmatter list, written as one or as text with commas or spaces.
-func entriesOf(value *jsondoc.Node) []string {
-	text := value.Text()
-	for _, item := range value.Items() {
-		text += "," + item.Text()
-	}
-	return listEntry().FindAllString(text, -1)
-}
 
 var referenceMissing = &checks.Check{
 	ID:       "reference.missing",
@@ -104,42 +91,6 @@ func mayComeFromPlugin(inv *harness.Inventory, name string) bool {
 	return slices.ContainsFunc(inv.Plugins, func(p *harness.Plugin) bool {
 		unseen := p.Enabled && (!p.Loads || p.Presence != harness.Present) && !strings.HasSuffix(p.Name, "@builtin")
 		return unseen && (!qualified || p.Prefix == prefix)
-	})
-}
-
-var frontmatterTool = &checks.Check{
-	ID:       "frontmatter.misspelt-tool",
-	Severity: checks.Medium,
-	Title:    "A tool's name is misspelt in a frontmatter",
-	Cause: "Tool names are exact. The client drops one that it does not know, so an agent goes without the tool, or keeps one " +
-		"that was meant to be taken away. An agent that is left with no tools does not start.",
-	Hint: "Spell each tool as the client does, as in Read, Grep, Bash.",
-	Part: common.OnDocuments(func(inv *harness.Inventory, doc *harness.Document, report checks.Report) {
-		for _, key := range []string{"tools", "disallowedTools", "allowed-tools", "disallowed-tools"} {
-			if value := doc.Front.Get(key); value != nil && doc.Loads && slices.Contains(inv.Schema.Frontmatter[string(doc.Kind)], key) {
-				reportMisspeltTools(inv, doc, value, report)
-			}
-		}
-	}),
-}
-
-func reportMisspeltTools(inv *harness.Inventory, doc *harness.Document, value *jsondoc.Node, report checks.Report) {
-	entries := entriesOf(value)
-	var written, right []string
-	for _, entry := range entries {
-		r, _ := permissions.Parse(entry)
-		if _, meant := r.JudgeTool(inv.Schema); meant != "" && !slices.Contains(entries, meant) {
-			written, right = append(written, entry), append(right, meant)
-		}
-	}
-	if written == nil {
-		return
-	}
-	isGrave := value.Key() == "tools" && len(written) == len(entries) || strings.HasPrefix(value.Key(), "disallowed")
-	report(checks.Finding{
-		At: common.LineOf(doc.Component, value), Key: value.Key(), Severity: checks.High.If(isGrave), Status: common.UnlessAhead(inv),
-		Message: fmt.Sprintf("The client drops %s from %s, because no tool is spelt so.", strings.Join(written, ", "), value.Key()),
-		Hint:    fmt.Sprintf("Write %s.", strings.Join(right, ", ")),
 	})
 }
 

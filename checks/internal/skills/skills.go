@@ -19,7 +19,7 @@ import (
 var All = []*checks.Check{
 	agentNoName, agentSkipped, agentDuplicate, frontmatterIgnored, frontmatterMisspelt, referenceMissing,
 	frontmatterTool, frontmatterValue, skillShadowed, skillMisplaced, skillHidesCommand, commandNoDescription,
-	skillDeadLink, workflowSkipped,
+	skillDeadLink, workflowSkipped, modelUnknown, skillArguments,
 }
 
 // onMeantDocuments runs a check over the owner's documents, less the self-contained skills. It drops the findings on
@@ -128,17 +128,25 @@ var commandNoDescription = &checks.Check{
 	ID:       "command.no-description",
 	Severity: checks.Low,
 	Title:    "A command has no description",
-	Cause:    "The command still runs when typed, but the menu and the model get only its first line to know it by.",
-	Hint:     "Start the file with frontmatter that has a description: line.",
+	Cause: "The command still runs when typed, but the menu and the model get only its first line to know it by. " +
+		"A title does that job, so a command that opens with one is only a note.",
+	Hint: "Start the file with frontmatter that has a description: line.",
 	Run: onMeantDocuments(func(inv *harness.Inventory, command *harness.Document, report checks.Report) {
 		if command.Kind != harness.CommandKind || !command.Loads || isDescribed(inv, command) || isNote(command) || files.IsFlattenedLink(command) ||
 			files.IsLeftover(inv, command.Component) {
 			return
 		}
-		report(checks.Finding{
+		finding := checks.Finding{
 			At:      harness.Location{Path: command.Location.Path, Line: 1},
 			Message: fmt.Sprintf("/%s has no description, so its first line stands in for one.", command.Name),
-		})
+		}
+		if strings.HasPrefix(strings.TrimSpace(command.Body()), "#") || command.IsOn("disable-model-invocation") {
+			finding.Severity, finding.Status = checks.Info, checks.Warn
+		}
+		if command.Front != nil {
+			finding.Hint = "Add a description: line to the frontmatter."
+		}
+		report(finding)
 	}),
 }
 

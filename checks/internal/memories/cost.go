@@ -15,9 +15,6 @@ import (
 // costMethod says how Cost estimates, in words for the manual.
 const costMethod = "four ASCII characters or one other character to a token"
 
-// listedRunes is as much of a description as the client lists.
-const listedRunes = 1536
-
 // Cost estimates, by costMethod, the tokens that each component adds to every call: instruction files with their
 // imports, rules without paths, the chosen output style, the listing line of each skill, command and agent, and the part
 // of MEMORY.md that loads. A component that adds nothing has no entry. Nor has an MCP server, whose tools are known only
@@ -92,9 +89,9 @@ func standingText(inv *harness.Inventory, doc *harness.Document) string {
 		case override.Text() == "name-only":
 			return listingLine(doc.Name, "")
 		}
-		about := cmp.Or(doc.Front.Get("description").Text(), doc.Description) + doc.Front.Get("when_to_use").Text()
-		if utf8.RuneCountInString(about) > listedRunes {
-			about = string([]rune(about)[:listedRunes])
+		about := listedText(doc)
+		if longest := inv.Schema.Listing.Description; utf8.RuneCountInString(about) > longest {
+			about = string([]rune(about)[:longest])
 		}
 		return listingLine(doc.Name, about)
 	}

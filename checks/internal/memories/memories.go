@@ -17,7 +17,7 @@ import (
 )
 
 // All lists the checks.
-var All = []*checks.Check{cutOff, notRead, split, systems, overlap, contextCost}
+var All = []*checks.Check{cutOff, notRead, split, systems, overlap, contextCost, listingOverBudget}
 
 func isAgents(m *harness.Memory) bool { return strings.HasPrefix(m.Name, "agent:") }
 

@@ -2,7 +2,6 @@
 package mcp
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,13 +10,14 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/files"
 	"hsync/checks/internal/spelling"
 	"hsync/internal/jsondoc"
 	"hsync/internal/textual"
 )
 
 // All lists the checks.
-var All = []*checks.Check{mcpMalformed, mcpVariable, mcpMisplaced}
+var All = []*checks.Check{mcpMalformed, mcpVariable, mcpMisplaced, mcpLauncher}
 
 // aboutServer starts a finding. An entry's line may hold a secret, so it is never the evidence.
 func aboutServer(server *harness.Server, key, message string) checks.Finding {
@@ -42,7 +42,9 @@ var mcpMalformed = &checks.Check{
 				report(finding)
 			case !server.Loads:
 			case server.Command == nil && !strings.Contains(url, "://") && !strings.Contains(url, "$"):
-				report(aboutServer(server, "", fmt.Sprintf("%s cannot connect, because its url does not start with http:// or the like.", server.Name)))
+				finding := aboutServer(server, "", fmt.Sprintf("%s cannot connect, because its url does not start with http:// or the like.", server.Name))
+				finding.Hint = "Put https:// or http:// before the address."
+				report(finding)
 			default:
 				reportIgnoredFields(server, report)
 			}
@@ -62,6 +64,7 @@ func reportIgnoredFields(server *harness.Server, report checks.Report) {
 			finding.Hint = "Switch it off with /mcp, or remove the entry."
 		case meant != "" && !common.IsEmpty(field):
 			finding.Message = fmt.Sprintf("%s starts without its %q, because the field is spelt %q.", server.Name, key, meant)
+			finding.Hint = fmt.Sprintf("Rename it to %q.", meant)
 		default:
 			continue
 		}
@@ -110,10 +113,12 @@ func judgeVariables(subject *checks.Subject, server *harness.Server, value *json
 		switch {
 		case common.BareVariable().MatchString(value.Text()):
 			finding.Message = fmt.Sprintf("%s gets its %s as written, because only ${NAME} is expanded.", server.Name, field)
+			finding.Hint = "Write the variable as ${NAME}. Nothing runs a $(command) here."
 			return finding, true
 		case common.LeadingTilde().MatchString(value.Text()):
 			finding.Severity, finding.Status = checks.Medium, checks.Warn
 			finding.Message = fmt.Sprintf("%s gets its %s with a literal ~.", server.Name, field)
+			finding.Hint = "Write ${HOME} for the ~, or ${USERPROFILE} on Windows."
 			return finding, true
 		}
 	}
@@ -123,9 +128,7 @@ func judgeVariables(subject *checks.Subject, server *harness.Server, value *json
 		case known && !set:
 			finding.Severity, finding.Status = checks.High, checks.Warn
 			finding.Message = fmt.Sprintf("%s gets ${%s} as written in its %s, because nothing sets that name for the client.", server.Name, name, field)
-			if name == "CLAUDE_PROJECT_DIR" {
-				finding.Hint = "Write ${CLAUDE_PROJECT_DIR:-.}, since a server starts in the project's folder."
-			}
+			finding.Hint = unsetHint(name)
 			return finding, true
 		case !known:
 			finding.Severity, finding.Status = checks.Info, checks.Skip
@@ -133,6 +136,16 @@ func judgeVariables(subject *checks.Subject, server *harness.Server, value *json
 		}
 	}
 	return finding, finding.Message != ""
+}
+
+func unsetHint(name string) string {
+	switch {
+	case name == "CLAUDE_PROJECT_DIR", strings.HasPrefix(name, "workspace"):
+		return "Write ${CLAUDE_PROJECT_DIR:-.}, since a server starts in the project's folder."
+	case editorsOwn().MatchString(name):
+		return "That placeholder is an editor's. Write ${NAME} for a variable that is set, such as ${HOME}."
+	}
+	return fmt.Sprintf("Set %[1]s in the settings' env or your shell's profile, or give a default: ${%[1]s:-VALUE}.", name)
 }
 
 func isSet(subject *checks.Subject, server *harness.Server, name string) (set, known bool) {
@@ -189,23 +202,12 @@ func unreadMCPFiles(inv *harness.Inventory) []harness.Path {
 		for _, p := range inv.List(base) {
 			name := spelling.Letters(strings.TrimPrefix(p.Base(), "."))
 			if slices.Contains([]string{"mcp.json", "mcpservers.json", "mcpsettings.json", "claudedesktopconfig.json"}, name) &&
-				!common.IsPluginToo(inv, base) && !isNamedInCode(inv, p) {
+				!common.IsPluginToo(inv, base) && !files.IsNamedInScript(inv, p.Base()) {
 				paths = append(paths, p)
 			}
 		}
 	}
 	return paths
-}
-
-// isNamedInCode reports whether a script or settings file names a file, and so may read it itself.
-func isNamedInCode(inv *harness.Inventory, p harness.Path) bool {
-	return slices.ContainsFunc(inv.Files(), func(file harness.Path) bool {
-		if owner := inv.Owner(file); owner == nil || owner.Kind != harness.ScriptKind && owner.Kind != harness.SettingsKind {
-			return false
-		}
-		data, _ := inv.ReadFile(file) // One that cannot be read is reported by itself.
-		return bytes.Contains(data, []byte(p.Base()))
-	})
 }
 
 // reportStrayServers reports the entries below a value that are not also configured where the client reads them.

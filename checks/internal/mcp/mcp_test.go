@@ -3,11 +3,13 @@ package mcp_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"hsync/checks"
 	"hsync/checks/catalog"
 	"hsync/internal/checktest"
+	"hsync/internal/jsondoc"
 )
 
 // doctor is every check but one, which lets a case start sh and echo, which Windows lacks.
@@ -46,5 +48,32 @@ func TestServersAndCommandsThatDoNotStart(t *testing.T) {
 		checktest.FilesOf("read by a script", []string{"mcp.json", servers, "scripts/go.sh", "claude --mcp-config ~/.claude/mcp.json"}),
 		{Name: "also where it is read", Files: checktest.Files{".mcp.json": servers}, State: servers},
 		{Name: "an editor's key", Project: checktest.Files{".mcp.json": `{"servers": {"notes": {"command": "node"}}}`}, Want: []string{"mcp.misplaced"}},
+	})
+}
+
+func TestLaunchers(t *testing.T) {
+	launching := func(line string, want ...string) checktest.Case {
+		words := strings.Fields(line)
+		return serving(jsondoc.Compact(map[string]any{"command": words[0], "args": words[1:]}), want...)
+	}
+	only := slices.DeleteFunc(catalog.All(), func(c *checks.Check) bool { return c.ID != "mcp.no-stdio" })
+	checktest.Run(t, only, []checktest.Case{
+		launching("docker run --rm -e A image -i", "mcp.no-stdio fail"),
+		launching("docker run -it image", "mcp.no-stdio fail"),
+		launching("cmd /c docker --context x exec box serve", "mcp.no-stdio fail"),
+		launching("podman run -di image", "mcp.no-stdio fail"),
+		launching("docker compose -f a.yml up", "mcp.no-stdio"),
+		launching("kubectl exec pod -- serve -i", "mcp.no-stdio"),
+		launching("ssh -p 22 -n box serve", "mcp.no-stdio"),
+		launching("uvx notes --transport sse", "mcp.no-stdio warn"),
+		serving(`{"command": "bash", "args": ["-c", "docker pull image >&2; exec docker run --rm image"]}`, "mcp.no-stdio"),
+		serving(`{"command": "bash", "args": ["-c", "docker run -d db >&2; exec docker run -i image"]}`),
+		launching("docker run --rm -v a:b --network host -eA=b -i image -t -d"),
+		launching("docker run --interactive=true --init image"),
+		launching("docker compose run --rm notes"),
+		launching("docker mcp gateway run"),
+		launching("kubectl exec -i pod -- serve"),
+		launching("ssh -t -i key box serve -n"),
+		launching("npx mcp-remote https://example.com --transport sse"),
 	})
 }

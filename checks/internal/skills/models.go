@@ -22,12 +22,18 @@ var modelUnknown = &checks.Check{
 		"provider, only a name with a space is reported.",
 	Hint: "Write an alias such as sonnet, opus or haiku, or a model's full id.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
-		for _, choice := range append(modelChoices.In(inv), modelSettings(inv)...) {
+		for _, choice := range append(modelsInFrontmatter(inv), modelSettings(inv)...) {
 			if why, certain := judgeModel(inv, choice); why != "" {
-				report(checks.Finding{
+				finding := checks.Finding{
 					At: choice.at, Key: choice.key, Status: checks.WarnIf(!certain), Hint: aliasHint(inv, choice.name),
 					Message: fmt.Sprintf("Calls to the model %q fail, because %s.", choice.name, why),
-				})
+				}
+				// A variable's value stays out of reports.
+				if strings.HasPrefix(choice.key, "env.") {
+					finding.Evidence = choice.key
+					finding.Message = fmt.Sprintf("Calls to the model in %s fail, because %s.", choice.key, why)
+				}
+				report(finding)
 			}
 		}
 	}),
@@ -40,15 +46,16 @@ type modelChoice struct {
 	inAgent, inSettings bool
 }
 
-var modelChoices = &harness.Gathered[modelChoice]{From: func(inv *harness.Inventory, part *harness.Part) (found []modelChoice) {
-	for _, doc := range part.Documents {
+// modelsInFrontmatter asks each document for one key, which costs less than remembering the answer would.
+func modelsInFrontmatter(inv *harness.Inventory) (found []modelChoice) {
+	for _, doc := range inv.Documents {
 		value := doc.Front.Get("model")
 		if value.Text() != "" && doc.Loads && common.IsOwn(doc) && slices.Contains(inv.Schema.Frontmatter[string(doc.Kind)], "model") {
 			found = append(found, modelChoice{at: common.LineOf(doc.Component, value), key: "model", name: value.Text(), inAgent: doc.Kind == harness.AgentKind})
 		}
 	}
 	return found
-}}
+}
 
 var modelKeys = [][]string{
 	{"model"}, {"advisorModel"}, {"fallbackModel"}, {"env", "ANTHROPIC_MODEL"}, {"env", "ANTHROPIC_SMALL_FAST_MODEL"},

@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -55,7 +56,7 @@ var frontmatterTool = &checks.Check{
 		}
 	}),
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
-		for _, list := range serverToolLists.In(inv) {
+		for _, list := range serverToolLists(inv) {
 			reportUnknownServers(inv, list, report)
 		}
 	}),
@@ -111,10 +112,10 @@ type serverToolList struct {
 	tools []string
 }
 
-var serverToolLists = &harness.Gathered[serverToolList]{From: func(inv *harness.Inventory, part *harness.Part) (found []serverToolList) {
-	for _, doc := range part.Documents {
+func serverToolLists(inv *harness.Inventory) (found []serverToolList) {
+	for _, doc := range inv.Documents {
 		// An agent may bring servers of its own.
-		if !common.IsOwn(doc) || doc.Front.Get("mcpServers") != nil {
+		if !common.IsOwn(doc) || !mentionsServer.OfDocument(doc) || doc.Front.Get("mcpServers") != nil {
 			continue
 		}
 		for _, value := range toolLists(inv.Schema, doc) {
@@ -124,7 +125,10 @@ var serverToolLists = &harness.Gathered[serverToolList]{From: func(inv *harness.
 		}
 	}
 	return found
-}}
+}
+
+// mentionsServer spares most skills the splitting of their lists.
+var mentionsServer = &harness.Derived[bool]{From: func(data []byte) bool { return bytes.Contains(data, []byte("mcp__")) }}
 
 func reportUnknownServers(inv *harness.Inventory, list serverToolList, report checks.Report) {
 	for _, tool := range list.tools {

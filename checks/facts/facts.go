@@ -80,6 +80,9 @@ type Facts struct {
 	// Managed is what an administrator has set for the client. A stock profile has none.
 	Managed []ManagedDocument `json:"managed,omitempty" cbor:"managed,omitempty"`
 
+	// Variables says which of the names that the harness takes from the environment are set. It stays on its host.
+	Variables map[string]bool `json:"-" cbor:"-"`
+
 	// Git is set only while a host judges the files that it really holds. It stays on that host.
 	Git *Git `json:"-" cbor:"-"`
 }

@@ -149,7 +149,7 @@ func recordingSkill[V any](inv *Inventory, skill *containedSkill, work func(*Inv
 // FixedFacts is the host without the facts that depend on the harness or that change often.
 func FixedFacts(host *facts.Facts) *facts.Facts {
 	fixed := *host
-	fixed.Tools, fixed.Managed, fixed.Git = nil, nil, nil
+	fixed.Tools, fixed.Managed, fixed.Git, fixed.Variables = nil, nil, nil, nil
 	return &fixed
 }
 

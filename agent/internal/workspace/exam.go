@@ -170,11 +170,12 @@ func (d *Doctor) Host(ctx context.Context) Exam {
 		subject := &checks.Subject{Harness: harness.Read(source, host), Facts: host, Now: time.Now()}
 		maps.Copy(host.Tools, d.prober.Tools(ctx, script.ProgramsOf(subject.Harness, host)))
 		subject.Traces = script.Follow(subject.Harness, host)
+		here := *host
+		here.Variables = d.prober.Variables(catalog.Variables(subject.Harness))
 		if d.held {
-			here := *host
 			here.Git = d.prober.Git(ctx, catalog.GitFiles(subject))
-			subject.Facts = &here
 		}
+		subject.Facts = &here
 		return subject
 	})
 }

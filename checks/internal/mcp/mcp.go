@@ -79,7 +79,7 @@ var mcpVariable = &checks.Check{
 	PerSystem: true,
 	Title:     "A variable in an MCP entry is not filled in",
 	Cause: "The client fills in ${NAME} and ${NAME:-default} from its own environment. $NAME, ~, an editor's placeholders and " +
-		"a name that is not set all stay as written. hsync cannot see what your shell exports, so it skips other names.",
+		"a name that is not set all stay as written. A name counts as set if the settings, the environment of hsync or a shell profile sets it.",
 	Hint: "Write ${NAME}, and set NAME in the settings' env or give a default.",
 	Run: func(subject *checks.Subject, report checks.Report) {
 		for _, server := range subject.Harness.Servers {
@@ -167,7 +167,8 @@ func isSet(subject *checks.Subject, server *harness.Server, name string) (set, k
 	case (name == "HOME" || name == "USER" || name == "PWD") && !windows:
 		return true, true
 	}
-	return false, false
+	set, known = subject.Facts.Variables[name]
+	return set, known
 }
 
 var mcpMisplaced = &checks.Check{

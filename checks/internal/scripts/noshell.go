@@ -18,7 +18,7 @@ var commandNoShell = &checks.Check{
 	Title:    "A command counts on a shell that it does not get",
 	Cause: `An MCP server, and a hook that has "args", are started with no shell. "command" is then one program's name, and ` +
 		"~ and $NAME stay as written. A hook gets only ${CLAUDE_…} paths filled in, and a server any ${NAME}.",
-	Hint: `Put only the program in "command" and each argument in "args". For a hook, leave "args" out to get a shell; for a server, write ${NAME}.`,
+	Hint: `Put only the program in "command" and each argument in "args". For a hook, leave "args" out to get a shell; for a server, write ${NAME}, and ${HOME} for ~.`,
 	Run: common.EachTrace(func(_ *checks.Subject, trace *script.Trace, report checks.Report) {
 		if !trace.Command.Exec || trace.Command.Owner.Kind == harness.JobKind {
 			return

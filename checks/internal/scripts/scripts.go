@@ -110,6 +110,9 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 		name = s.File.Name.String()
 		finding.Key, finding.Related = name, finding.Related[1:]
 		finding.Hint = `Nothing expands the start of this path. Write "$HOME/…" in double quotes, in a command that a shell reads.`
+		if trace.Command.Owner.Kind == harness.MCPKind && s.From.Script.Start == script.CommandLine {
+			finding.Hint = "No shell starts a server. Start the path with ${HOME}, braces included, or with ${USERPROFILE} on Windows."
+		}
 	}
 	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, path.Base(name))
 	effect := "that part of " + trace.Command.Owner.Ref() + " does not run"

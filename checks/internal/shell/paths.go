@@ -113,6 +113,7 @@ var pathForeignHome = &checks.Check{
 }
 
 func findForeignHomes(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	findHomesInJSON(subject, trace, report)
 	host := subject.Facts
 	for _, use := range pathUses(trace) {
 		home := use.OtherHome

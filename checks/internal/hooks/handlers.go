@@ -53,8 +53,14 @@ var hookDeadIf = &checks.Check{
 			finding.Severity, finding.Status = costOfLosing(hook), common.UnlessAhead(inv)
 			finding.Message = fmt.Sprintf(`The hook never runs, because of its "if": %s.`, why)
 			finding.Edits = repair.Text(inv, finding.At, hook.Doc, field, meant)
+			if meant != "" {
+				finding.Hint = fmt.Sprintf("Write `%s`.", meant)
+			} else if event.Matcher != "tool" {
+				finding.Hint = `Remove "if", and have the script decide from its input.`
+			}
 		case missesWrite(inv, hook):
-			finding.Status, finding.Message = checks.Warn, `The guard's matcher names Write, but in "if" an Edit rule does not cover Write.`
+			finding.Status, finding.Message = checks.Warn, `The matcher names Write, but in "if" an Edit rule does not cover Write.`
+			finding.Hint = fmt.Sprintf(`Repeat the handler with "if": %q.`, strings.Replace(hook.If, "Edit", "Write", 1))
 		default:
 			return
 		}
@@ -72,6 +78,9 @@ func judgeIf(inv *harness.Inventory, hook *harness.Hook, event *client.Event) (w
 	}
 	if why, meant := r.JudgeTool(inv.Schema); why != "" {
 		return why, meant
+	}
+	if dead := lookUpServer(inv, r.Tool); dead.why != "" && !dead.doubtful {
+		return dead.why, strings.Replace(hook.If, r.Tool, dead.meant, 1)
 	}
 	_, takesPath := inv.Schema.PathRules[r.Tool]
 	switch {
@@ -158,6 +167,7 @@ var hookIgnoredField = &checks.Check{
 				At: common.LineOf(hook.Component, field), Key: hook.Event + " " + field.Key() + " " + common.WorkOf(field), Component: hook.Component,
 				Severity: costOfLosing(hook).If(field.Key() == "args"),
 				Message:  fmt.Sprintf("The hook runs without its %q, because %s.", field.Key(), why),
+				Hint:     fieldHints[field.Key()],
 			}
 			if meant != "" && hook.Doc != nil {
 				finding.Edits = repair.SpliceIn(finding.At.Path)(hook.Doc.Rename(field, meant))
@@ -165,6 +175,13 @@ var hookIgnoredField = &checks.Check{
 			report(finding)
 		}
 	}),
+}
+
+// fieldHints are for the fields that no moving, renaming or update brings to life.
+var fieldHints = map[string]string{
+	"enabled":  "To switch the hook off, remove its handler.",
+	"disabled": "To switch the hook off, remove its handler.",
+	"once":     `Put "once" in the handler of a skill's hook, or remove it and have the script remember that it ran.`,
 }
 
 func narrows(matcher *jsondoc.Node) bool { return strings.Trim(matcher.Text(), ".*") != "" }

@@ -21,7 +21,7 @@ import (
 // All lists the checks.
 var All = []*checks.Check{
 	hookDeadIf, hookAsyncGuard, hookWrongType, hookIgnoredField, hookMalformed, hookUnknownEvent, hookMisplaced,
-	hookTimeout, hookDeadMatcher, hookLooseMatcher,
+	hookTimeout, hookDeadMatcher, hookLooseMatcher, hookRunsTwice, hookPinnedPlugin,
 }
 
 var hookMalformed = &checks.Check{
@@ -36,6 +36,10 @@ var hookMalformed = &checks.Check{
 			Key:     f.Node.Name() + " " + common.WorkOf(f.Node),
 			Message: fmt.Sprintf("%s %s, so %s.", common.SubjectOf(f.Node), f.Problem, common.Outcome(f, "the hook never runs")),
 			Edits:   mendHook(f),
+		}
+		// The check's own hint is for an entry that is nested wrongly.
+		if key := f.Node.Key(); key != "" && key != "hooks" && key != f.Event {
+			finding.Hint = fmt.Sprintf("Give %q a value of the kind that the message names.", key)
 		}
 		for _, later := range inv.Schema.Handlers {
 			if f.Node.Key() == "type" && f.Node.Text() == later.Type {

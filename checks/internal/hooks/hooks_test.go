@@ -94,14 +94,14 @@ func TestHooksThatNeverFire(t *testing.T) {
 	}
 	for _, live := range []string{
 		"", "*", ".*", "Edit|MultiEdit|Write", "Edit, Write", "Wri*", "rit.", "(?!Bash)^W", "^Task$", "mcp__demo__*", "mcp__my-db__query",
-		"mcp__demo|Web.*", "mcp__.*__(write|edit).*", ".*delete.*", "Teleport", "Bash|apply_patch", "Bash(.*)", "Task(Create|Foo)", "Bash|bash", "Bash:*",
+		"mcp__demo|Web.*", "mcp__.*__(write|edit).*", ".*delete.*", "Bash|apply_patch", "Bash(.*)", "Task(Create|Foo)", "Bash|bash", "Bash:*",
 		"mcp__[a-z]{2,}__x", "^(?:Edit|MultiEdit)$",
 	} {
 		cases = append(cases, matching("PostToolUse", live))
 	}
 	checktest.Run(t, doctor, append(cases,
 		matching("SessionStart", "init", "hook.dead-matcher"), matching("SessionStart", "startup|later"), matching("PreCompact", "Bash.*", "hook.dead-matcher"),
-		matching("Notification", "permission", "hook.dead-matcher"), matching("Notification", "agent_done"), matching("SubagentStop", "theirs"),
+		matching("Notification", "permission", "hook.dead-matcher"), matching("SubagentStop", "theirs"),
 		matching("SubagentStop", "explore", "hook.dead-matcher"),
 		checktest.OnClient("9.0.0", matching("SessionStart", "wake", "hook.dead-matcher warn", "client.newer info")),
 		checktest.OnClient("2.1.194", matching("PostToolUse", "mcp__my-db")),

@@ -36,14 +36,31 @@ var hookDeadMatcher = &checks.Check{
 		}
 		finding := checks.Finding{
 			At: common.LineOf(hook.Component, matcher), Key: hook.Event + " " + hook.Matcher, Component: hook.Component,
-			Severity: costOfLosing(hook), Status: common.UnlessAhead(inv),
+			Severity: costOfLosing(hook), Status: common.UnlessAhead(inv), Hint: matcherHint(inv, event, dead[0]),
 			Message: fmt.Sprintf("The %s hook never fires for `%s`, because %s.", hook.Event, strings.Join(texts, "|"), dead[0].why),
 		}
 		if mended != hook.Matcher {
 			finding.Hint, finding.Edits = fmt.Sprintf("Write `%s`.", mended), repair.Text(inv, finding.At, hook.Doc, matcher, mended)
 		}
+		if !slices.ContainsFunc(dead, func(part deadPart) bool { return !part.doubtful }) {
+			finding.Status, finding.Edits = checks.Warn, nil
+		}
 		report(finding)
 	}),
+}
+
+// matcherHint is empty for an event about tools, where the check's own hint fits.
+func matcherHint(inv *harness.Inventory, event *client.Event, dead deadPart) string {
+	values := slices.Concat(event.Values, event.Examples)
+	switch other := eventWith(inv.Schema, dead.text); {
+	case event.Matcher == "tool":
+		return ""
+	case other != nil:
+		return fmt.Sprintf("Register the hook under %s, or take `%s` out of the matcher.", other.Name, dead.text)
+	case values != nil:
+		return fmt.Sprintf("Choose from %s, or leave the matcher out.", strings.Join(values, ", "))
+	}
+	return fmt.Sprintf("Name the %s exactly, or leave the matcher out.", event.Matcher)
 }
 
 // deadPart is an alternative of a matcher that matches nothing. meant is what it can only have stood for, if anything.
@@ -51,6 +68,8 @@ type deadPart struct {
 	text, why, meant string
 	// harmless is set when nothing is lost as long as another alternative fires.
 	harmless bool
+	// doubtful is set when the name may stand for something that hsync does not see.
+	doubtful bool
 }
 
 func deadParts(inv *harness.Inventory, hook *harness.Hook, event *client.Event) []deadPart {
@@ -72,8 +91,15 @@ func deadParts(inv *harness.Inventory, hook *harness.Hook, event *client.Event) 
 	}
 	var dead []deadPart
 	for _, part := range parts {
-		if why, meant := judge(part); why != "" {
-			dead = append(dead, deadPart{part, why, meant, words.IsSpare(part, meant) || meant != "" && hook.Matches(meant)})
+		why, meant := judge(part)
+		found := deadPart{text: part, why: why, meant: meant, harmless: words.IsSpare(part, meant)}
+		// In a pattern, a bare word may be a piece of a name.
+		if why == "" && part != "" && (hook.MatcherNames() != nil || !spelling.PlainName().MatchString(part) || strings.HasPrefix(part, "mcp__")) {
+			found = lookUp(inv, event, words, part)
+		}
+		if found.why != "" {
+			found.harmless = found.harmless || found.meant != "" && (hook.Matches(found.meant) || slices.Contains(parts, found.meant))
+			dead = append(dead, found)
 		}
 	}
 	if len(dead) < len(parts) {
@@ -155,8 +181,10 @@ var hookLooseMatcher = &checks.Check{
 		switch other := alsoMatched(inv, hook, event); {
 		case event.Matcher == "none" && meansToNarrow(hook):
 			finding.Status, finding.Message = checks.Warn, fmt.Sprintf("%s ignores matchers, so the hook fires every time.", hook.Event)
+			finding.Hint = "Remove the matcher, and have the script decide from its input."
 		case event.Matcher != "none" && strings.Contains(hook.Matcher, "||") && hook.Matches(noSuchName):
 			finding.Message = "The matcher is read as a regular expression, where || matches everything."
+			finding.Hint = `Write only the names, with one | between them, as in "Edit|Write".`
 		case other != "":
 			finding.Message = fmt.Sprintf("Client %s reads a name with a hyphen as a pattern, so the hook also fires for %s.", inv.Schema.Version, other)
 			finding.Hint = fmt.Sprintf("Write \"^%s$\".", hook.Matcher)

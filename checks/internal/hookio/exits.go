@@ -64,6 +64,12 @@ func findWrongExits(h hook) {
 			Severity: checks.Critical.If(h.Guards()),
 			Message:  fmt.Sprintf("The hook says that it refuses but ends with status %s, which blocks nothing.", failsWith(s, wrong[0])),
 		}
+		switch {
+		case s.Language == code.PowerShell:
+			finding.Hint = "Print the reason with [Console]::Error.WriteLine, and exit 2."
+		case wrong[0].statusSite.Script == nil || wrong[0].statusSite.Text() != wrong[0].status:
+			finding.Hint = "Print the reason on stderr and exit 2, in place of raising an error or exiting with a message."
+		}
 		for _, a := range wrong {
 			if a.statusSite.Script != nil && a.statusSite.Text() == a.status {
 				finding.Edits = append(finding.Edits, h.rewrite(a.statusSite, "2")...)
@@ -164,6 +170,9 @@ func findLateBlocks(h hook) {
 			// After a tool call, exit 2 is the proper way to tell the model what to mend.
 			if strings.HasPrefix(h.event.Name, "PostToolUse") {
 				meant, finding.Status = verdict().MatchString(said) && !feedback().MatchString(said), checks.Warn
+			}
+			if h.event.Name == "PermissionRequest" {
+				finding.Hint = `Exit 0 with {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "deny"}}}.`
 			}
 			if meant {
 				h.report(exit.site, finding)

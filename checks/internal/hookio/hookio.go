@@ -19,7 +19,7 @@ import (
 var All = []*checks.Check{
 	inputNotStdin, stdinSpent, unknownField,
 	wrongExit, reasonOnStdout, cannotBlock, exitSwallowed, ignoredReply,
-	missesPowerShell,
+	missesPowerShell, unsetVariable, lostOutput, stopLoop, startsClient, noTerminal, statusLineFails,
 }
 
 // hook is one command hook as a host would run it.
@@ -52,6 +52,14 @@ func (h hook) report(site script.Site, finding checks.Finding) {
 		finding.Key += " " + h.config.Name
 	}
 	h.sink(finding)
+}
+
+// advise is report for a check that holds nothing back over a plugin which its author must mend.
+func (h hook) advise(site script.Site, finding checks.Finding) {
+	if common.InInstalledPlugin(site.Location().Path) {
+		finding.Status = checks.Warn
+	}
+	h.report(site, finding)
 }
 
 // ifGuard is critical for a hook that is there to stop a tool call, and otherwise leaves the check's severity.

@@ -180,7 +180,10 @@ func findImaginedInput(h hook) {
 		if h.sets(m.name) || minor && optional || reads && (optional || !strings.HasPrefix(m.name, "CLAUDE_")) {
 			continue
 		}
-		finding := checks.Finding{Severity: h.ifGuard(), Message: fmt.Sprintf("The client never sets %s, so the hook finds it empty every time.", m.name)}
+		finding := checks.Finding{
+			Severity: h.ifGuard(), Hint: h.inputHint(),
+			Message: fmt.Sprintf("The client never sets %s, so the hook finds it empty every time.", m.name),
+		}
 		if minor {
 			finding.Severity, finding.Status, finding.Hint = checks.Medium, checks.Warn, "Use CLAUDE_CODE_SESSION_ID, or session_id from the JSON on stdin."
 		}
@@ -188,8 +191,24 @@ func findImaginedInput(h hook) {
 		return
 	}
 	if len(arguments) > 0 && !reads {
-		h.report(arguments[0], checks.Finding{Severity: h.ifGuard(), Message: "The hook is started with no arguments and never reads stdin, so it has no input."})
+		h.report(arguments[0], checks.Finding{
+			Severity: h.ifGuard(), Hint: h.inputHint(),
+			Message: "The hook is started with no arguments and never reads stdin, so it has no input.",
+		})
 	}
+}
+
+// inputHint is empty around a tool call, where the check's own hint fits.
+func (h hook) inputHint() string {
+	switch {
+	case h.event.Matcher == "tool":
+		return ""
+	case h.event.Name == "UserPromptSubmit":
+		return "Read the JSON on stdin: the text is in prompt."
+	case h.event.Name == "Notification":
+		return "Read the JSON on stdin: the text is in message."
+	}
+	return fmt.Sprintf("Read the JSON on stdin. On %s it has session_id, transcript_path and cwd, and names no tool.", h.event.Name)
 }
 
 func shellVariables(s *script.Script) []mention {

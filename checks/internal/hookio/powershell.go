@@ -57,6 +57,9 @@ func findUnguardedPowerShell(h hook) {
 	if testsName {
 		finding.Hint = "Match Bash|PowerShell, and have the script accept that tool name as well."
 	}
+	if h.config.If != "" {
+		finding.Hint = `Repeat the handler under the matcher PowerShell, with a PowerShell(…) rule in its "if".`
+	}
 	if h.config.If == "" && strings.Count(h.config.Matcher, "Bash") == 1 && h.config.MatcherNames() != nil {
 		finding.Edits = h.setField("matcher", strings.Replace(h.config.Matcher, "Bash", "Bash|PowerShell", 1))
 	}

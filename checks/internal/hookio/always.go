@@ -33,12 +33,14 @@ func (h hook) alwaysInShell(site script.Site) bool {
 			return call.Certain
 		case textual.Among(call.Name, "exit return") && !call.Captured && !exitsWith(call, "2") && !h.followsProbe(call):
 			return false
-		case call.Fatal && textual.Among(call.Name, "[ test grep"):
+		case call.Fatal && textual.Among(call.Name, "[ test grep"), replacesShell(call):
 			return false
 		}
 	}
 	return false
 }
+
+func replacesShell(call *script.Call) bool { return call.Name == "exec" && len(call.Args) > 0 }
 
 func exitsWith(call *script.Call, status string) bool {
 	return len(call.Args) == 1 && call.Args[0].Text == status

@@ -43,6 +43,8 @@ func TestStopLoops(t *testing.T) {
 		under("Stop", "a.sh", "[ -f /tmp/asked ] && exit 0\ntouch /tmp/asked\nexit 2"),
 		under("Stop", "a.sh", "npm test >&2 || exit 2"),
 		line("Stop", "sh -c 'exit 2' || true"),
+		under("Stop", "a.sh", "if python3 -c ''; then exec python3 -c 'x = 1'; fi\nexit 2"),
+		under("Stop", "a.sh", "command -v jq || { echo 'No jq.' >&2; exit 2; }"),
 		line("PreToolUse", "exit 2"),
 		inBackground(line("Stop", "exit 2")),
 	})

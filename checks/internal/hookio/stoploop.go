@@ -24,7 +24,8 @@ func findStopLoops(h hook) {
 		return
 	}
 	holds := h.holds()
-	if len(holds) == 0 {
+	// What follows from a program that does not start is reported as that.
+	if len(holds) == 0 || slices.ContainsFunc(h.Calls, func(call *script.Call) bool { return call.Tolerated && !call.MayRun() }) {
 		return
 	}
 	if at := slices.IndexFunc(holds, h.surelyHolds); at >= 0 {
@@ -43,7 +44,8 @@ func findStopLoops(h hook) {
 		})
 		return
 	}
-	if !h.says("stop_hook_active", "stopHookActive") && !h.seesProgress() {
+	holds = slices.DeleteFunc(holds, h.isInLauncher)
+	if len(holds) > 0 && !h.says("stop_hook_active", "stopHookActive") && !h.seesProgress() {
 		h.advise(holds[0], checks.Finding{
 			Status:  checks.Warn,
 			Message: "The hook never looks at stop_hook_active, so while its condition holds the turn loops until the client cuts it off.",
@@ -125,6 +127,13 @@ func (h hook) comparesWithText() (script.Site, bool) {
 		}
 	}
 	return script.Site{}, false
+}
+
+// isInLauncher reports whether an exit may only say that a program was not found.
+func (h hook) isInLauncher(site script.Site) bool {
+	return slices.ContainsFunc(h.Calls, func(call *script.Call) bool {
+		return call.Site.Script == site.Script && (call.Probe || replacesShell(call))
+	})
 }
 
 // seesProgress reports whether the hook can tell one stop from the next in another way: by a file that it keeps, by

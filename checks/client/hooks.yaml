@@ -22,14 +22,21 @@ events:
   - {name: PostToolUseFailure, matcher: tool, stdout: lost}
   - {name: PostToolBatch, matcher: none, blocks: true, stdout: lost}
   - {name: Stop, matcher: none, blocks: true, ignoresOnFailure: true, stdout: lost}
-  - {name: StopFailure, matcher: error, examples: [rate_limit, authentication_failed, billing_error, invalid_request, server_error], since: 2.1.78}
+  - name: StopFailure
+    matcher: error
+    values: [rate_limit, authentication_failed, billing_error, invalid_request, server_error, overloaded, model_not_found, max_output_tokens,
+      oauth_org_not_allowed, account_on_hold, verification_required, cloud_credential_error, unknown]
+    since: 2.1.78
   - {name: Interrupt, since: 2.1.329}
   - {name: SubagentStart, matcher: agent, skips: [prompt, agent], stdout: lost, since: 2.0.43}
   - {name: SubagentStop, matcher: agent, blocks: true, ignoresOnFailure: true, stdout: lost, since: 1.0.41}
   - {name: TaskCreated, matcher: none, blocks: true, since: 2.1.84}
   - {name: TaskCompleted, matcher: none, blocks: true, ignoresOnFailure: true, since: 2.1.33}
   - {name: TeammateIdle, matcher: none, blocks: true, ignoresOnFailure: true, since: 2.1.33}
-  - {name: Notification, matcher: type, examples: [permission_prompt, idle_prompt, auth_success, elicitation_dialog]}
+  - name: Notification
+    matcher: type
+    examples: [permission_prompt, idle_prompt, auth_success, elicitation_dialog, elicitation_url_dialog, elicitation_complete, elicitation_response,
+      agent_needs_input, agent_completed, worker_permission_prompt, quota_auto_resume_fired, quota_auto_resume_stale, quota_auto_resume_disabled]
   - {name: MessageDisplay, matcher: none, since: 2.1.152}
   - {name: PreCompact, matcher: trigger, values: [manual, auto], blocks: true, stdout: shown, since: 1.0.48}
   - {name: PostCompact, matcher: trigger, values: [manual, auto], stdout: shown, since: 2.1.76}
@@ -42,7 +49,7 @@ events:
     since: 2.1.49
   - {name: CwdChanged, matcher: none, since: 2.1.83}
   - {name: FileChanged, matcher: file, since: 2.1.83}
-  - {name: DirectoryAdded, matcher: source, since: 2.1.219}
+  - {name: DirectoryAdded, matcher: source, values: [slash_command, register_repo_root], since: 2.1.219}
   - {name: WorktreeCreate, matcher: none, blocks: true, since: 2.1.50}
   - {name: WorktreeRemove, matcher: none, since: 2.1.50}
   - {name: Elicitation, matcher: server, blocks: true, since: 2.1.76}

@@ -182,6 +182,10 @@ func (r hookReader) startHooks() {
 		}
 		if hook.Command != nil {
 			hook.Command.Env = r.envFor(hook.plugin)
+			// The client gives a skill's hooks the skill's folder under this name.
+			if hook.plugin == nil && hook.Parent.Kind == SkillKind {
+				hook.Command.Env["CLAUDE_PLUGIN_ROOT"] = r.slashedAbs(hook.Parent.Location.Path.Dir())
+			}
 			r.start(hook.Command)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/prose"
 	"hsync/checks/script"
 	"hsync/internal/textual"
 )
@@ -77,12 +78,6 @@ func (t *trial) whyIgnored(r *run) string {
 	return fmt.Sprintf("it exits %d and only 2 blocks", r.Exit)
 }
 
-var (
-	advice = textual.Lazy(`(?i)\b(remember|remind(er)?|consider|please|should|must|make sure|be sure|ensure|don.?t|do not|avoid|prefer|you|your|` +
-		`warning|important|tip|hint|suggest\w*|recommend\w*|time to)\b|^\W*(note\b|run |use |check |update |always |never )`)
-	logged = textual.Lazy(`(?i)\b(\w{3,}ed|\w{3,}ing|done|ok|complete|success\w*|ready|ran|found|no)\b`)
-)
-
 // judgeOutput looks for words that were meant for the model and do not reach it.
 func (t *trial) judgeOutput() bool {
 	if r := t.first(func(r *run) bool { return r.Ignored != "" && r.Exit == 0 }); r != nil {
@@ -104,9 +99,9 @@ func (t *trial) judgeOutput() bool {
 				Message: fmt.Sprintf("It prints text on %q, and on %s the model never sees plain output.", r.label, t.hook.Event)}
 			switch {
 			case !t.wrote(line):
-			case advice().MatchString(line):
+			case prose.Advises(line):
 				return t.add(f)
-			case doubtful == nil && !logged().MatchString(line) && len(strings.Fields(line)) > 2:
+			case doubtful == nil && prose.States(line):
 				f.Severity, f.Status = checks.Low, checks.Warn
 				doubtful = &f
 			}

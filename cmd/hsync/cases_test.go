@@ -18,8 +18,10 @@ import (
 // A fault is a harness from a public report, broken and mended. Each is one JSON file, since some of its names
 // could not be checked out on Windows or macOS. One with no broken side is a healthy harness that looks like a fault.
 type fault struct {
-	Name     string
-	Kind     string
+	Name string
+	Kind string
+	// Check, if given, is the one that must fire.
+	Check    string
 	BreaksOn []facts.OS `json:"breaks_on"`
 	Paths    []string
 	Broken   faultSide
@@ -69,7 +71,7 @@ func (f fault) doctor(h *host) []checks.Result {
 func (f fault) isNamedBy(result checks.Result) bool {
 	inPaths := slices.ContainsFunc(append(result.Related, result.Path), func(path string) bool { return slices.Contains(f.Paths, path) })
 	onSystem := len(result.OS) == 0 || slices.ContainsFunc(result.OS, func(system facts.OS) bool { return slices.Contains(f.BreaksOn, system) })
-	return result.IsFinding() && inPaths && onSystem
+	return result.IsFinding() && inPaths && onSystem && (f.Check == "" || result.ID == f.Check)
 }
 
 func TestEveryKnownFaultIsNamedAndEveryMendedOneIsSilent(t *testing.T) {

@@ -77,7 +77,7 @@ func (d *Doctor) Live(ctx context.Context, exam *Exam, options Live) {
 		exam.Live.Unrun = slices.Compact(slices.Sorted(slices.Values(append(exam.Live.Unrun, report.Unrun...))))
 		maps.Copy(exam.Live.Tools, report.Tools)
 	}
-	exam.Results = checks.Merge(runs...)
+	exam.Results = withoutConfirmed(checks.Merge(runs...))
 }
 
 func (d *Doctor) liveOptions(subject *checks.Subject, all []*checks.Subject, options Live) live.Options {

@@ -134,6 +134,9 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 	if s.File.Dir {
 		finding.Message = fmt.Sprintf("%s is a folder, so %s.", name, effect)
 	}
+	if _, version := common.PinnedPlugin(s); version != "" {
+		finding.Hint = common.UnpinHint
+	}
 	if s.File.Spelling != "" {
 		finding.Related = append(finding.Related, harness.Path{Root: s.File.Path.Root, Name: s.File.Spelling})
 		finding.Hint = "The file is spelt " + s.File.Spelling + ", and this disk tells the two apart."
@@ -239,7 +242,7 @@ func isRunTimeState(name string) bool {
 func wrongRoot(inv *harness.Inventory, trace *script.Trace, s *script.Script) (checks.Finding, bool) {
 	command, name := trace.Command, s.File.Name
 	rest, fromUnknown := strings.CutPrefix(name.Text, script.Hole+"/")
-	if !fromUnknown || s.From.Script == nil || s.From.Script.Start != script.CommandLine || !s.Certain || command.Pointer == "" ||
+	if !fromUnknown || s.From.Script == nil || s.From.Script.Start != script.CommandLine || !s.Certain || command.Pointer == "" && command.Hook == nil ||
 		command.Owner.Scope == harness.PluginScope || strings.Contains(rest, script.Hole) {
 		return checks.Finding{}, false
 	}

@@ -17,7 +17,7 @@ import (
 func lookUp(inv *harness.Inventory, event *client.Event, words spelling.Vocabulary, part string) deadPart {
 	name := strings.Trim(part, "^$")
 	switch {
-	case slices.Contains(words.Names, name):
+	case slices.Contains(words.Names, name), event.Matcher == "tool" && inv.Schema.HasTool(name):
 		return deadPart{}
 	case event.Matcher == "tool" && strings.HasPrefix(name, "mcp__"):
 		return lookUpServer(inv, part)
@@ -59,50 +59,19 @@ func lookUpAgent(inv *harness.Inventory, part, name string) deadPart {
 	return deadPart{}
 }
 
-var (
-	namedServer  = textual.Lazy(`^\^?mcp__([\w:-]+?)__`)
-	notInTool    = textual.Lazy(`[^A-Za-z0-9_-]`)
-	withoutSigns = textual.Lazy(`[^a-z0-9]`)
-)
+var namedServer = textual.Lazy(`^\^?(mcp__([\w:-]+?))__`)
 
-// lookUpServer finds an MCP tool whose server is here under another name. One that resembles no server may be a
-// project's or an account's, which hsync does not see.
+// lookUpServer finds an MCP tool whose server is here under another name.
 func lookUpServer(inv *harness.Inventory, part string) deadPart {
 	match := namedServer().FindStringSubmatch(part)
-	if match == nil || slices.ContainsFunc(inv.Servers, func(server *harness.Server) bool { return inToolNames(server) == match[1] }) {
+	if match == nil {
 		return deadPart{}
 	}
-	for _, project := range inv.StateDoc().Get("projects").Members() {
-		if project.Get("mcpServers", match[1]) != nil {
-			return deadPart{}
-		}
+	why, meant := spelling.JudgeServer(inv, match[1])
+	if why == "" {
+		return deadPart{}
 	}
-	for _, server := range inv.Servers {
-		if !server.Loads || !mayStandFor(match[1], server) {
-			continue
-		}
-		dead := deadPart{text: part, meant: strings.Replace(part, "mcp__"+match[1], "mcp__"+inToolNames(server), 1)}
-		dead.why = fmt.Sprintf("the tools of the server %s are named mcp__%s__…", server.Name, inToolNames(server))
-		// Another host may have the server from its plugin.
-		dead.doubtful = server.Scope != harness.PluginScope
-		return dead
-	}
-	return deadPart{}
-}
-
-func inToolNames(server *harness.Server) string {
-	return notInTool().ReplaceAllString(server.Name, "_")
-}
-
-// mayStandFor reports whether a name is a server's own, but for its signs or the parts that a plugin adds.
-func mayStandFor(written string, server *harness.Server) bool {
-	letters := func(name string) string { return withoutSigns().ReplaceAllString(strings.ToLower(name), "") }
-	names := []string{server.Name}
-	if parts := strings.SplitN(server.Name, ":", 3); len(parts) == 3 {
-		plugin, own := parts[1], parts[2]
-		names = append(names, own, plugin, plugin+own, "plugin"+plugin, "plugin"+own)
-	} else if strings.HasPrefix(written, "plugin_") && strings.HasSuffix(written, "_"+server.Name) {
-		return true
-	}
-	return slices.ContainsFunc(names, func(name string) bool { return letters(name) == letters(written) })
+	// Another host may have the server from its plugin.
+	doubtful := spelling.MeantServer(inv, match[2]).Scope != harness.PluginScope
+	return deadPart{text: part, why: why, meant: strings.Replace(part, match[1], meant, 1), doubtful: doubtful}
 }

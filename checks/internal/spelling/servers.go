@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"hsync/checks/harness"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -45,16 +46,31 @@ func HasServer(inv *harness.Inventory, written string) bool {
 // JudgeServer says why an MCP tool's name misses the server that it is meant for, and gives the name that reaches it.
 func JudgeServer(inv *harness.Inventory, tool string) (why, meant string) {
 	written := ServerOf(tool)
-	if written == "" || HasServer(inv, written) {
+	server := MeantServer(inv, written)
+	if server == nil {
 		return "", ""
 	}
-	plain := Letters(inToolName(written))
-	for _, server := range inv.Servers {
-		full := inToolName(server.Name)
-		short := inToolName(server.Name[strings.LastIndex(server.Name, ":")+1:])
-		if server.Loads && (plain == Letters(short) || plain == Letters(full) || "plugin"+plain == Letters(full)) {
-			return fmt.Sprintf("the tools of %s start with mcp__%s__", server.Name, full), "mcp__" + full + tool[len("mcp__"+written):]
-		}
+	prefix := "mcp__" + inToolName(server.Name)
+	return fmt.Sprintf("the tools of %s start with %s__", server.Name, prefix), prefix + tool[len("mcp__"+written):]
+}
+
+// MeantServer finds a server that is here under another name than the one written. A name that resembles none may be a
+// project's or an account's, which hsync does not see.
+func MeantServer(inv *harness.Inventory, written string) *harness.Server {
+	if written == "" || HasServer(inv, written) {
+		return nil
 	}
-	return "", ""
+	return lists.Find(inv.Servers, func(server *harness.Server) bool { return server.Loads && mayStandFor(written, server.Name) })
+}
+
+// mayStandFor reports whether a name is a server's own, but for its signs or the parts that a plugin adds.
+func mayStandFor(written, server string) bool {
+	names := []string{server}
+	if parts := strings.SplitN(server, ":", 3); len(parts) == 3 {
+		plugin, own := parts[1], parts[2]
+		names = append(names, own, plugin, plugin+own, "plugin"+plugin, "plugin"+own)
+	} else if strings.HasPrefix(written, "plugin_") && strings.HasSuffix(written, "_"+server) {
+		return true
+	}
+	return slices.ContainsFunc(names, func(name string) bool { return Letters(inToolName(name)) == Letters(inToolName(written)) })
 }

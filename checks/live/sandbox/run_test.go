@@ -110,6 +110,7 @@ func TestATimeoutEndsTheWholeTreeAndNoOtherRun(t *testing.T) {
 				t.Fatalf("%+v", got)
 			}
 		}
+		beats(pulse) // A write that had begun before the kill may still end.
 		if beats(pulse) {
 			t.Error("the child outlived the timeout")
 		}

@@ -35,10 +35,13 @@ type Check struct {
 	// all files or documents in Run, so that an agent need not judge a skill again until it changes.
 	// With a skill, the subject has no traces or tools, and its inventory no lists: it answers only about paths.
 	Part func(*Subject, *harness.Part, Report)
+	// Document reports the findings of one command in the text of a skill, command or agent, which is the subject's only
+	// trace. Its inventory is as for Part. Unless the client is sure to run the command, the findings become warnings.
+	Document func(*Subject, Report)
 }
 
 // Runs is false for a check that only describes results which are made elsewhere.
-func (c *Check) Runs() bool { return c.Run != nil || c.Part != nil }
+func (c *Check) Runs() bool { return c.Run != nil || c.Part != nil || c.Document != nil }
 
 // Subject is one harness as one host sees it.
 type Subject struct {

@@ -49,6 +49,7 @@ var (
 			"---\nDescription: [\n---\n@rules/r.md, @skills/one/SKILL.md and @skills/one/notes.md\n", "Read agents/a.md.\nkey: " + token + "\n",
 			"---\nname: a\ndescription: Helps.\nskills: [one, two]\ncontext: fork\nagent: a\nallowed_tools: Reed\nallowed-tools: Reed\neffort: lots\n---\n",
 			"---\ndescription: Helps.\nplatform: windows\n---\n",
+			described + "Run `bash run.sh`, then `sh ~/.claude/hooks/run.sh`.\n", described + "Now: !`sh ~/.claude/skills/one/run.sh`\n",
 			"---\ndescription: Guards.\nhooks:\n  Stop:\n    - hooks:\n        - {type: command, command: ~/.claude/skills/one/run.sh}\n---\n",
 		},
 		".sh": {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"hsync/checks/facts"
@@ -47,7 +48,11 @@ func Run(ctx context.Context, subject *Subject, all []*Check) []Result {
 		}
 	}
 	// It may be the longest, so it starts first.
-	jobs = slices.Insert(jobs, 0, newJob("Judging the skills", func() { judgeSkills(subject, collectors) }))
+	var inSkills atomic.Pointer[[]partFinding]
+	jobs = slices.Insert(jobs, 0, newJob("Judging the skills", func() {
+		found := judgeSkills(subject, collectors)
+		inSkills.Store(&found)
+	}))
 	queue := make(chan *job, len(jobs))
 	for _, j := range jobs {
 		queue <- j
@@ -61,6 +66,18 @@ func Run(ctx context.Context, subject *Subject, all []*Check) []Result {
 	for _, j := range jobs {
 		if err := j.wait(ctx); err != nil {
 			results = append(results, Crash(j.name, err))
+		}
+	}
+	// They come last, so that a script which both a hook and a skill run is always reported in the same words.
+	if found := inSkills.Load(); found != nil {
+		err := Contain(func() error {
+			for _, f := range *found {
+				collectors[f.check].add(f.Finding)
+			}
+			return nil
+		})
+		if err != nil {
+			results = append(results, Crash(jobs[0].name, err))
 		}
 	}
 	for _, c := range collectors {
@@ -79,29 +96,36 @@ func runCheck(subject *Subject, check *Check, report Report) {
 	}
 }
 
-// skillFinding is a finding, with the position of its check.
-type skillFinding struct {
+// partFinding is a finding, with the position of its check.
+type partFinding struct {
 	check int
+	// document is set for a command in the text of one.
+	document harness.Path
 	Finding
 }
 
-// judgeSkills applies the checks to each self-contained skill that has changed, and reports on the others from memory.
-func judgeSkills(subject *Subject, collectors []*collector) {
-	collectors = slices.DeleteFunc(slices.Clone(collectors), func(c *collector) bool { return c.check.Part == nil })
+// judgeSkills applies the checks to each self-contained skill that has changed, and recalls the findings of the others.
+// It also judges the commands in the text of every other document.
+func judgeSkills(subject *Subject, collectors []*collector) []partFinding {
 	var ids string
 	for _, c := range collectors {
 		ids += c.check.ID + " "
 	}
-	host := harness.FixedFacts(subject.Facts)
-	judge := func(view *harness.Inventory, skill *harness.Part) (found []skillFinding) {
+	host, withTools := harness.FixedFacts(subject.Facts), hostForDocuments(subject.Facts)
+	judge := func(view *harness.Inventory, skill *harness.Part) []partFinding {
+		found := judgeDocuments(view, withTools, skill, collectors)
 		for i, c := range collectors {
-			c.check.Part(&Subject{Harness: view, Facts: host}, skill, func(f Finding) { found = append(found, skillFinding{i, f}) })
+			if c.check.Part != nil {
+				c.check.Part(&Subject{Harness: view, Facts: host}, skill, func(f Finding) { found = append(found, partFinding{check: i, Finding: f}) })
+			}
 		}
 		return found
 	}
-	for _, found := range harness.RememberSkills(subject.Harness, ids, judge) {
-		collectors[found.check].add(found.Finding)
-	}
+	inv := subject.Harness
+	found := append(harness.RememberSkills(inv, ids, judge), judgeDocuments(inv, withTools, inv.Rest(), collectors)...)
+	// Of several documents that run one script, the first by name gives the words, whichever skills are remembered.
+	slices.SortStableFunc(found, func(a, b partFinding) int { return a.document.Compare(b.document) })
+	return found
 }
 
 // job is a step of the doctor that may fail or hang.

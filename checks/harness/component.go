@@ -70,7 +70,7 @@ func (c *Component) IsMeantFor(system facts.OS) bool {
 }
 
 // Command is a command line that the client or a scheduler starts: a hook, the status line, a settings helper,
-// a stdio MCP server or a scheduled job.
+// a stdio MCP server or a scheduled job. CommandsOf gives those in the text of a document.
 type Command struct {
 	Owner *Component
 	// Location is the line of Text, and Pointer its JSON pointer when the file is JSON.
@@ -87,6 +87,7 @@ type Command struct {
 	Env map[string]string
 	// Hook is nil unless the command is a hook's.
 	Hook *Hook
+	Way  Way
 }
 
 // firstWord ends at white space outside quotes. As in the client, ; and | do not end it.

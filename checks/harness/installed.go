@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"hsync/internal/textual"
 	"slices"
 
 	"hsync/checks/installed"
@@ -31,4 +32,9 @@ func (d *Disk) IsInstalled(p Path) bool {
 		}
 	}
 	return false
+}
+
+// InInstalledPlugin reports whether a file is one that the client has fetched, and replaces at the next update.
+func (p Path) InInstalledPlugin() bool {
+	return p.Root == UserRoot && textual.StartsWith(p.Name, "plugins/cache/", "plugins/marketplaces/")
 }

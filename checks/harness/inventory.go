@@ -57,6 +57,8 @@ type Inventory struct {
 
 	redactor func() *secret.Redactor
 	owners   map[Path]*Component
+	// env is what the settings add to the environment of every command.
+	env map[string]string
 }
 
 // Read takes the inventory. It cannot fail: what it could not read is in Problems.
@@ -124,7 +126,6 @@ type reader struct {
 	jobs         jobReader
 	restrictions restrictor
 
-	env      map[string]string
 	troubled map[Path]bool
 	// scripts holds every script by its name without the suffix, so twins share an entry.
 	scripts map[string][]*Component

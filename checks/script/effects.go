@@ -10,9 +10,6 @@ import (
 	"hsync/internal/textual"
 )
 
-// importPathVar holds, among a walker's variables, the folders that Python code has added to sys.path.
-const importPathVar = "sys.path"
-
 // call records a call and follows what it does to files and processes.
 func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
 	site := sc.script.ExprSite(parsed.Whole)
@@ -29,6 +26,8 @@ func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
 	}
 	first := element(call.Values, 0)
 	switch method := call.Method(); {
+	case call.Name == "importlib.import_module" && first.Known() && len(call.Values) == 1:
+		w.importModule(sc, call.Site, first.Text)
 	case evaluates(sc.script.Language, call):
 		w.noteGap(Computed, call.Site, "")
 	case call.Command:
@@ -37,8 +36,8 @@ func (w *walker) call(sc scope, parsed *code.Call) *CodeCall {
 		w.noteExit(sc.script, first)
 	case textual.Among(call.Name, "require import") && sc.script.Language == code.JavaScript:
 		w.importFile(sc, call.Site, first)
-	case textual.Among(call.Name, "sys.path.insert sys.path.append") && len(call.Values) > 0:
-		w.vars[importPathVar] = list(append(slices.Clip(w.vars[importPathVar].items), call.Values[len(call.Values)-1]))
+	case textual.Among(call.Name, "sys.path.insert sys.path.append site.addsitedir") && len(call.Values) > 0:
+		w.addImportFolder(sc, call.Values[len(call.Values)-1])
 	case textual.Among(method, "append push") && len(call.Receiver) == 1 && call.On.items != nil:
 		w.set(call.Receiver[0].Text, list(slices.Concat(call.On.items, call.Values)))
 	case textual.Among(method, "extend insert unshift pop shift remove") && len(call.Receiver) == 1 && call.On.items != nil:
@@ -145,42 +144,6 @@ func (w *walker) spawn(sc scope, call *CodeCall) {
 	}
 }
 
-func (w *walker) importModule(sc scope, site Site, module string) {
-	if sc.script.Language == code.JavaScript {
-		w.importFile(sc, site, text(module))
-		return
-	}
-	name := strings.TrimLeft(module, ".")
-	folders := slices.Clone(w.vars[importPathVar].items)
-	if dots := len(module) - len(name); dots > 0 {
-		folders = []Value{w.self(sc).dir().plus(text(strings.Repeat("/..", dots-1)))}
-	} else {
-		for s := sc.script; s != nil; s = s.From.Script {
-			folders = append(folders, w.self(scope{script: s}).dir())
-			if s.Start != Imported {
-				break
-			}
-		}
-	}
-	for _, folder := range folders {
-		for _, ending := range []string{".py", "/__init__.py"} {
-			file := folder.join(text(strings.ReplaceAll(name, ".", "/") + ending))
-			if w.target(w.state, file).Presence == harness.Present {
-				w.imported(sc, site, file)
-				return
-			}
-		}
-	}
-	// The rest of a dotted name may be something inside a module, and a package needs no __init__.py.
-	top, _, _ := strings.Cut(name, ".")
-	isOwn := slices.ContainsFunc(folders, func(folder Value) bool {
-		return w.target(w.state, folder.join(text(top+".py"))).Presence == harness.Present || w.target(w.state, folder.join(text(top))).Dir
-	})
-	if !isOwn && name == module && !isPythonModule(top) {
-		w.noteLostModule(sc, site, top)
-	}
-}
-
 func (w *walker) importFile(sc scope, site Site, name Value) {
 	if strings.HasPrefix(name.Text, ".") {
 		name = w.self(sc).dir().join(name)
@@ -204,6 +167,9 @@ func (w *walker) noteLostModule(sc scope, site Site, name string) {
 }
 
 func (w *walker) imported(sc scope, site Site, name Value) {
+	if file := w.target(w.state, name); file.Presence == harness.Present && w.loaded[file.Path] {
+		return
+	}
 	script := w.file(sc, w.state, site, name, Imported)
 	script.Interpreter, script.Options, script.Caller = sc.script.Interpreter, sc.script.Options, sc.script.Caller
 	if name.Ext() != ".json" {

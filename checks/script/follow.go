@@ -41,7 +41,7 @@ func FollowOne(inv *harness.Inventory, host *facts.Facts, command *harness.Comma
 	if inv.Lasts() {
 		variant = fmt.Sprint(host.Tools, harness.FixedFacts(host))
 	}
-	trace := remember(inv, host, variant, command, detached)
+	trace := remember(inv, host, variant, command, detached).value
 	trace.Command = command
 	return &trace
 }
@@ -58,6 +58,8 @@ type tracer struct {
 	tested           []harness.Path
 	// pythonInstalled is set once a script has tried Python on a profile that may have it.
 	pythonInstalled bool
+	// importPaths has the folders that Python code has added to sys.path, under the call that started its process.
+	importPaths map[*Call][]Value
 }
 
 // scope is where a piece of code stands. It is passed by value, so a change holds for what is nested inside.
@@ -108,6 +110,9 @@ func (t *tracer) follow() {
 		t.Scripts = append(t.Scripts, line)
 		call, _ := t.launch(sc, s, line.Site(0, len(c.Text)), nil, t.execWords(line))
 		deciders = []*Call{call}
+	case c.Way != harness.Configured && !c.PowerShell:
+		line.Language, line.Interpreter = code.Shell, "bash" // It goes through the Bash tool, and never to /bin/sh.
+		deciders = t.process(sc, s, line)
 	case c.PowerShell || t.host.ShellIsPowerShell():
 		line.Language, line.Interpreter = code.PowerShell, "powershell"
 		if !t.windows() || t.host.PowerShell.Edition == "Core" {
@@ -119,6 +124,7 @@ func (t *tracer) follow() {
 		deciders = t.process(sc, s, line)
 	}
 	markDeciding(deciders)
+	t.informs = t.onlyInforms()
 }
 
 func markDeciding(calls []*Call) {
@@ -162,6 +168,12 @@ func (t *tracer) process(parent scope, s *state, script *Script) []*Call {
 		script: script, depth: parent.depth + 1, unsure: parent.unsure, captured: parent.captured,
 		functions: map[string]function{}, exits: &outcome{},
 	}
+	if first := t.sameRun(script); first != nil {
+		t.step(sc)
+		script.order, script.ExitsTwo = t.steps, first.ExitsTwo
+		t.Scripts = append(t.Scripts, script)
+		return first.Caller.passes
+	}
 	if !t.enter(sc, script) {
 		return nil
 	}
@@ -174,6 +186,9 @@ func (t *tracer) process(parent scope, s *state, script *Script) []*Call {
 		self = t.ownPath(script)
 	}
 	s = s.set("0", self).set(argsVar, list(script.Args))
+	if t.takesAnyArguments(script) {
+		s = s.set(argsVar, unknown)
+	}
 	if hasShortOption(script.Options, "e") {
 		s = s.set(errexitVar, text("on"))
 	}

@@ -13,7 +13,10 @@ import (
 )
 
 // clientOrigins has the variables in which the client names a folder.
-var clientOrigins = map[string]Origin{"CLAUDE_PROJECT_DIR": ProjectDir, "CLAUDE_PLUGIN_ROOT": PluginRoot, "CLAUDE_CONFIG_DIR": ConfigDir}
+var clientOrigins = map[string]Origin{
+	"CLAUDE_PROJECT_DIR": ProjectDir, "CLAUDE_PLUGIN_ROOT": PluginRoot, "CLAUDE_CONFIG_DIR": ConfigDir,
+	"CLAUDE_SKILL_DIR": OwnPath,
+}
 
 func (t *tracer) initialState() *state {
 	s := &state{}
@@ -187,7 +190,7 @@ func (t *tracer) exists(sc scope, s *state, site Site, name Value, isProgram boo
 
 // file prepares a script that is named by path.
 func (t *tracer) file(sc scope, s *state, from Site, name Value, start Start) *Script {
-	script := &Script{Start: start, File: t.meant(t.target(s, name), from), From: from, Certain: !sc.unsure, Tolerated: sc.tolerated}
+	script := &Script{Start: start, File: t.meant(t.atHand(t.target(s, name)), from), From: from, Certain: !sc.unsure, Tolerated: sc.tolerated}
 	script.At, script.Guarded = harness.Location{Path: script.File.Path, Line: 1}, t.wasTested(script.File)
 	if name.Ext() == ".ps1" && start != Sourced && t.windows() {
 		dispatcher := script.Dispatcher()

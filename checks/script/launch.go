@@ -137,7 +137,7 @@ func (t *tracer) direct(sc scope, s *state, call *Call) *Script {
 	}
 	if len(words) == 0 {
 		script.Language = languages[call.Program.Ext()]
-		if strings.HasPrefix(first, ":") && !t.windows() {
+		if t.readsAsShell(script.Source) {
 			script.Language = code.Shell // a .cmd file that is a shell script too
 		}
 		// The shell that starts a file with no #! reads it itself.
@@ -226,6 +226,11 @@ func (t *tracer) scriptOperand(sc scope, s *state, call *Call, in *interpreter) 
 	for ; i < len(args) && args[i].Text != "-"; i++ {
 		switch arg := args[i].Text; {
 		case arg == "" || textual.Among(arg, in.opaque):
+			if arg == "-m" && i+1 < len(args) {
+				if script := t.moduleScript(sc, s, call, args[i+1]); script != nil {
+					return script, args[:i+1], args[i+2:]
+				}
+			}
 			t.noteModuleRun(call, args[i:])
 			return nil, nil, nil
 		case (textual.Among(arg, in.inline) || in.inline == "-c" && isShortOption(arg, "c")) && i+1 < len(args):

@@ -118,3 +118,20 @@ func (t *tracer) meant(file Target, from Site) Target {
 	}
 	return file
 }
+
+// atHand points a script behind another machine's home at the harness's own copy, so that one fault does not hide the
+// rest. The name stays Misspelt.
+func (t *tracer) atHand(file Target) Target {
+	if file.OtherHome == "" || file.Presence == harness.Present || !file.Name.Known() {
+		return file
+	}
+	folder, below, found := strings.Cut(strings.ReplaceAll(file.Name.Text, `\`, "/"), "/.claude/")
+	own := harness.Path{Root: harness.UserRoot, Name: "."}.Join(below)
+	if len(folder) > len(file.OtherHome) {
+		own = harness.Path{Root: harness.ProjectRoot, Name: ".claude"}.Join(below)
+	}
+	if info := t.inv.Stat(own); found && info.Presence == harness.Present && !info.Dir {
+		file.Path, file.Info = own, info
+	}
+	return file
+}

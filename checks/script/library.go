@@ -56,7 +56,10 @@ func (w *walker) constant(sc scope, name string) (Value, bool) {
 		if name == "process.argv" && sc.script.IsFile() {
 			before = []Value{unknown, w.self(sc)}
 		}
-		return list(slices.Concat(before, sc.script.Args)), sc.script.Start != Imported
+		if sc.script.Start == Imported || w.takesAnyArguments(sc.script) {
+			return unknown, true
+		}
+		return list(slices.Concat(before, sc.script.Args)), true
 	case "True", "true", "$true":
 		return boolean(yes), true
 	case "False", "false", "$false":

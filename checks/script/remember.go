@@ -17,11 +17,22 @@ import (
 // traceAll gives the commands that are meant for the host, and what keep makes of the trace of each.
 func traceAll[V any](inv *harness.Inventory, host *facts.Facts, keep func(*Trace) V) (commands []*harness.Command, kept []V) {
 	variant := fmt.Sprint(harness.FixedFacts(host))
+	large := map[string]traced[V]{}
 	for _, command := range inv.Commands {
-		if command.Owner.IsMeantFor(host.OS) {
-			commands = append(commands, command)
-			kept = append(kept, remember(inv, host, variant, command, keep))
+		if !command.Owner.IsMeantFor(host.OS) {
+			continue
 		}
+		var result traced[V]
+		if len(large) > 0 {
+			result = large[withoutPlace(command)]
+		}
+		if !result.large {
+			result = remember(inv, host, variant, command, keep)
+		}
+		if result.large {
+			large[withoutPlace(command)] = result
+		}
+		commands, kept = append(commands, command), append(kept, result.value)
 	}
 	return commands, kept
 }
@@ -30,11 +41,12 @@ func traceAll[V any](inv *harness.Inventory, host *facts.Facts, keep func(*Trace
 type traced[V any] struct {
 	value V
 	tools map[string]toolAnswer
+	large bool
 }
 
 // remember traces a command again only if a file, a program or a fact that it consulted has changed. Each type of
 // value has one keep, and variant stands for the rest of the host's facts.
-func remember[V any](inv *harness.Inventory, host *facts.Facts, variant string, command *harness.Command, keep func(*Trace) V) V {
+func remember[V any](inv *harness.Inventory, host *facts.Facts, variant string, command *harness.Command, keep func(*Trace) V) traced[V] {
 	var key [2]string
 	if inv.Lasts() {
 		key = [2]string{variant, describe(command)}
@@ -49,9 +61,10 @@ func remember[V any](inv *harness.Inventory, host *facts.Facts, variant string, 
 	}
 	return harness.Remember(inv, key, sameTools, func(view *harness.Inventory) traced[V] {
 		t := &tracer{Trace: &Trace{Command: command}, inv: view, host: host, probed: map[string]bool{}, tools: map[string]toolAnswer{}}
+		t.importPaths = map[*Call][]Value{}
 		t.follow()
-		return traced[V]{keep(t.Trace), t.tools}
-	}).value
+		return traced[V]{keep(t.Trace), t.tools, t.steps >= manySteps}
+	})
 }
 
 // describe spells out all that a tracer may know of a command.
@@ -129,6 +142,9 @@ func parseSource(language code.Language, source string) parsed {
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
+		file = shellPart(text)
+	}
+	if file == nil {
 		return parsed{source: source, err: err}
 	}
 	return parsed{source: source, shell: file, nodes: flatten(file)}

@@ -34,6 +34,8 @@ type Trace struct {
 
 	// noted holds the gaps that only the tracer can see.
 	noted []Gap
+	// informs is set for a hook that could refuse a tool call, and only adds context.
+	informs bool
 }
 
 // Site is a stretch of a script's Source, in bytes.
@@ -128,7 +130,8 @@ type Script struct {
 	SyntaxError error
 	Statements  []*syntax.Stmt
 
-	// Code is a script in another language, and CodeCalls the calls reached in it.
+	// Code is a script in another language, and CodeCalls the calls reached in it. A start that only repeats an earlier
+	// one under another name for Python has neither.
 	Code      *code.File
 	CodeCalls []*CodeCall
 
@@ -308,8 +311,8 @@ func (t *Trace) startsAfter(order int) bool {
 	})
 }
 
-// Guards reports whether the command is a hook that a tool call waits for.
+// Guards reports whether the command is a hook that a tool call waits for, and that may refuse it.
 func (t *Trace) Guards() bool {
 	hook := t.Command.Hook
-	return hook != nil && hook.IsGuard() && !hook.Async
+	return hook != nil && hook.IsGuard() && !hook.Async && !t.informs
 }

@@ -40,7 +40,15 @@ func (t *tracer) utility(sc scope, s *state, call *Call) (Value, truth) {
 	case "cygpath", "wslpath":
 		first.msys = first.msys && !slices.ContainsFunc(call.Args, func(v Value) bool { return strings.HasPrefix(v.Text, "-") && strings.ContainsAny(v.Text, "mw") })
 		return line(first), worksIfKnown(call)
+	case "ls":
+		if !hasShortOption(call.Args, "l") {
+			return t.listScripts(s, names), maybe
+		}
 	case "cat", "head":
+		if top, _, ends := strings.Cut(input.Text, "\n"); ends && !strings.Contains(top, Hole) && call.Name == "head" &&
+			textual.Among(joinValues(call.Args, "").Text, "-1 -n1") {
+			return line(input.with(top)), yes
+		}
 		if len(call.Args) == 0 || call.Name == "head" && strings.Count(input.Text, "\n") == 1 && len(names) == 0 {
 			return input, yes
 		}
@@ -50,6 +58,19 @@ func (t *tracer) utility(sc scope, s *state, call *Call) (Value, truth) {
 		return unknown, t.grep(call, input, names)
 	}
 	return unknown, maybe
+}
+
+// listScripts is ls as scripts use it to pick the first of several places. One that is there is as good as any.
+func (t *tracer) listScripts(s *state, names []Value) Value {
+	for _, name := range names {
+		if isScript(name) && t.target(s, name).Presence == harness.Present {
+			if len(names) == 1 {
+				return name.plus(text("\n"))
+			}
+			return name.plus(text("\n" + Hole))
+		}
+	}
+	return unknown
 }
 
 // version is the answer to --version, by which scripts tell GNU's utilities from BSD's.

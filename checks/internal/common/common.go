@@ -91,9 +91,7 @@ func ForOwner(finding checks.Finding) checks.Finding {
 	return finding
 }
 
-func InInstalledPlugin(p harness.Path) bool {
-	return p.Root == harness.UserRoot && (strings.HasPrefix(p.Name, "plugins/cache/") || strings.HasPrefix(p.Name, "plugins/marketplaces/"))
-}
+func InInstalledPlugin(p harness.Path) bool { return p.InInstalledPlugin() }
 
 // IsOwn is false for a document that is someone else's, or that lies outside the harness.
 func IsOwn(doc *harness.Document) bool {

@@ -57,3 +57,8 @@ func SubjectOf(n *jsondoc.Node) string {
 	}
 	return "The value of " + n.Name()
 }
+
+var placeholder = textual.Lazy(`(?i)(?:^|[/_-])(?:my|your|some|example|sample|foo|bar|xxx|name|path/to)(?:[/_.-]|$)|/(?:script|hook|file|x)\.\w+$`)
+
+// IsPlaceholder reports whether a path was made up for an example.
+func IsPlaceholder(name string) bool { return placeholder().MatchString(name) }

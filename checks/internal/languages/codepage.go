@@ -214,6 +214,9 @@ func findConsoleOutput(c hookCode) {
 // prints reports whether the statement at token i prints, or sets a variable that another prints.
 func prints(c hookCode, i int, follow bool) bool {
 	statement := c.statement(i)
+	if outer := assignedTo(c, i); outer != nil && !statement.Is(1, "=") && !statement.Has("write-host", "console", "system.console") {
+		statement = outer
+	}
 	if statement.Is(1, "=") {
 		for j := i + 1; follow && j < len(c.tokens); j++ {
 			if c.tokens[j:j+1].Has(statement[0].Text) && prints(c, j, false) {
@@ -225,6 +228,20 @@ func prints(c hookCode, i int, follow bool) bool {
 	shown := statement.Is(0, "write-output", "write-host", "echo") || statement[0].Kind == code.String ||
 		statement.Has("console", "system.console") && statement.Has("writeline", "write") || statement.Has("convertto-json")
 	return shown && !statement.Has(">", ">>", "out-file", "set-content", "add-content")
+}
+
+// assignedTo is the assignment that takes the output of a block around token i, as in $a = if (…) { … }, or nil.
+func assignedTo(c hookCode, i int) code.Expr {
+	for _, r := range c.Code.Around(i) {
+		from, to := c.Code.Statement(r.From)
+		for from > 0 && c.tokens.Is(from, "else", "elseif", "catch", "{") && !c.tokens.Is(from-1, "{") {
+			from, _ = c.Code.Statement(from - 1)
+		}
+		if c.tokens.Is(from+1, "=") {
+			return c.tokens[from:to]
+		}
+	}
+	return nil
 }
 
 var powerShellFiles = codeCheck(checks.Check{

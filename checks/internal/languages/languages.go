@@ -9,7 +9,6 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
-	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
@@ -17,12 +16,10 @@ import (
 )
 
 // All lists the checks.
-var All = []*checks.Check{
-	powerShellBOM, codeUnixPath, codeUnsetVariable, pathListSeparator, codeOtherSystem, codeBatchFile, nodeVersion,
-	nodeModuleKind, nodeFileURL, powerShellVersion, powerShellVariable, powerShellBackslash, powerShellStdin,
-	powerShellOutput, powerShellFiles, pythonStdin, pythonFiles, pythonSubprocess, pythonImport, pythonPrint,
-	pythonVersion,
-}
+var All = append(checks.AlsoInDocuments(
+	powerShellBOM, codeUnixPath, codeUnsetVariable, pathListSeparator, codeOtherSystem, codeBatchFile, nodeModuleKind,
+	nodeFileURL, powerShellVersion, powerShellVariable, powerShellBackslash, pythonImport, pythonPrint, pythonVersion,
+), nodeVersion, powerShellStdin, powerShellOutput, powerShellFiles, pythonStdin, pythonFiles, pythonSubprocess)
 
 // hookCode is a run of Python, JavaScript or PowerShell that a host reaches.
 type hookCode struct {
@@ -36,13 +33,18 @@ type hookCode struct {
 // codeCheck completes a check that judges each script in the given languages, or in all three.
 func codeCheck(check checks.Check, judge func(hookCode), languages ...code.Language) *checks.Check {
 	check.PerSystem = true
-	check.Run = common.EachTrace(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
-		for _, s := range trace.Scripts {
-			if s.Code != nil && (languages == nil || slices.Contains(languages, s.Language)) && !isStrayPowerShell(subject, trace, s) {
-				judge(hookCode{s, subject, trace, s.Code.Tokens, report})
+	check.Run = func(subject *checks.Subject, report checks.Report) {
+		// Hooks with the same command may share their scripts.
+		judged := map[*script.Script]bool{}
+		for _, trace := range subject.Traces {
+			for _, s := range trace.Scripts {
+				if s.Code != nil && !judged[s] && (languages == nil || slices.Contains(languages, s.Language)) && !isStrayPowerShell(subject, trace, s) {
+					judged[s] = s.IsFile()
+					judge(hookCode{s, subject, trace, s.Code.Tokens, report})
+				}
 			}
 		}
-	})
+	}
 	return &check
 }
 

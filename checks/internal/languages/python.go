@@ -60,13 +60,16 @@ func (c hookCode) interpreterVersion(program string) string {
 		return ""
 	}
 	tool, root := c.subject.Facts.Tool(c.Interpreter), c.root()
+	if tool.Version == "" {
+		return ""
+	}
 	named := c.Caller.Program.Text
 	if first, _, _ := strings.Cut(root.Source, "\n"); root.Start == script.Direct {
 		named = strings.TrimSpace(strings.TrimPrefix(first, "#!"))
 	}
 	onPath := !strings.ContainsAny(named, `/\`) || strings.Contains(named, "/env ")
 	changesPath := slices.ContainsFunc(c.trace.Scripts, func(s *script.Script) bool {
-		return s.Language == code.Shell && setsPath().MatchString(s.Source)
+		return s.Language == code.Shell && setsPath(s.Source)
 	})
 	if _, set := c.Caller.Env("PATH"); onPath && !set && !changesPath || named == tool.Path {
 		return tool.Version
@@ -75,9 +78,19 @@ func (c hookCode) interpreterVersion(program string) string {
 }
 
 var (
-	setsPath       = textual.Lazy(`\bPATH=|/activate\b|\bnvm\b`)
+	pathChange     = textual.Lazy(`\bPATH=|/activate\b|\bnvm\b`)
 	comparesMinors = textual.Lazy(`version_info(\[:\d\])?\s*[<>]|version_info(\.minor|\[1\])`)
 )
+
+// setsPath goes line by line, since the pattern is slow and few lines can match it.
+func setsPath(source string) bool {
+	for line := range strings.Lines(source) {
+		if (strings.Contains(line, "PATH=") || strings.Contains(line, "/activate") || strings.Contains(line, "nvm")) && pathChange().MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
 
 // choosesPython reports whether a launcher looks for a newer Python before it settles for this one.
 func choosesPython(c hookCode) bool {
@@ -239,7 +252,7 @@ func findLostModules(c hookCode) {
 		for _, module := range modules {
 			name, relative := strings.CutPrefix(module, ".")
 			switch {
-			case relative && c.Start != script.Imported:
+			case relative && c.Start != script.Imported && !c.IsModule():
 				c.crash(i, module, "A script that is started by its path cannot import "+module)
 			case relative && name != "" && name[0] != '.':
 				requireModule(c, i, name, []harness.Path{c.beside(".")}, true)
@@ -282,7 +295,7 @@ func importFolders(c hookCode) (folders []harness.Path, complete bool) {
 	}
 	_, extended := c.Caller.Env("PYTHONPATH")
 	folders = []harness.Path{c.root().File.Path.Dir()}
-	complete = !extended && !c.root().File.Link && !slices.ContainsFunc(c.root().Options, func(v script.Value) bool { return v.Text == "--project" })
+	complete = !extended && !c.root().IsModule() && !c.root().File.Link && !slices.ContainsFunc(c.root().Options, func(v script.Value) bool { return v.Text == "--project" })
 	for _, s := range c.process() {
 		for _, call := range s.CodeCalls {
 			if !strings.HasPrefix(call.Name, "sys.path.") && call.Name != "site.addsitedir" || len(call.Values) == 0 {

@@ -29,8 +29,9 @@ var scriptMissing = &checks.Check{
 	Title: "Script does not exist",
 	Cause: "The client starts a command without looking for its script, and shows no error. A shell or Node then exits " +
 		"with a code that blocks nothing. Python and dash exit 2, which blocks every time.",
-	Hint: "Restore the script, correct the path, or remove the entry that names it.",
-	Run:  findMissingScripts,
+	Hint:     "Restore the script, correct the path, or remove the entry that names it.",
+	Run:      findMissingScripts,
+	Document: common.EachTrace(findMissingForDocument),
 }
 
 var scriptDeadPath = &checks.Check{
@@ -38,8 +39,9 @@ var scriptDeadPath = &checks.Check{
 	Title: "Script reads a path that is gone",
 	Cause: "The script reads a path in the harness that does not exist and that nothing creates, or a folder that the " +
 		"client no longer writes and clears of old files.",
-	Hint: "Point the script at the file's new place, or have it test for the file first.",
-	Run:  findDeadPaths,
+	Hint:     "Point the script at the file's new place, or have it test for the file first.",
+	Run:      findDeadPaths,
+	Document: common.EachTrace(findDeadPathsForDocument),
 }
 
 var scriptNotFollowed = &checks.Check{
@@ -109,7 +111,7 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 	if s.File.Unexpanded {
 		name = s.File.Name.String()
 		finding.Key, finding.Related = name, finding.Related[1:]
-		finding.Hint = `Nothing expands the start of this path. Write "$HOME/…" in double quotes, in a command that a shell reads.`
+		finding.Hint = "Nothing expands the start of this path. " + howToNameHome(trace.Command)
 	}
 	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, path.Base(name))
 	effect := "that part of " + trace.Command.Owner.Ref() + " does not run"
@@ -131,11 +133,39 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 	if s.File.Dir {
 		finding.Message = fmt.Sprintf("%s is a folder, so %s.", name, effect)
 	}
+	if twin := windowsTwin(subject.Harness, s); twin.Root != "" {
+		finding.Message = fmt.Sprintf("%s has no twin %s for this system, so %s.", twin.Base(), name, effect)
+		finding.Hint = "Write the twin, or mark the hook as meant for Windows with a comment such as \"# platform: windows\"."
+		finding.Related = append(finding.Related, twin)
+	}
 	if s.File.Spelling != "" {
 		finding.Related = append(finding.Related, harness.Path{Root: s.File.Path.Root, Name: s.File.Spelling})
 		finding.Hint = "The file is spelt " + s.File.Spelling + ", and this disk tells the two apart."
 	}
 	return finding
+}
+
+// howToNameHome fits the way that the command is started.
+func howToNameHome(command *harness.Command) string {
+	switch {
+	case !command.Exec:
+		return `Write "$HOME/…" in double quotes.`
+	case command.Hook != nil:
+		return `Leave "args" out, and write one command line with "$HOME/…" in double quotes.`
+	case command.Owner.Kind == harness.JobKind:
+		return "Write the path out in full."
+	}
+	return "Start it with ${HOME}, braces included, or with ${USERPROFILE} on Windows."
+}
+
+// windowsTwin is the PowerShell file that a dispatcher has for a script that it lacks, or zero.
+func windowsTwin(inv *harness.Inventory, s *script.Script) harness.Path {
+	file := s.File.Path
+	twin := file.Dir().Join(strings.TrimSuffix(file.Base(), path.Ext(file.Name)) + ".ps1")
+	if file.Root == "" || s.File.Dir || !s.From.Script.Says(".ps1") || inv.Stat(twin).Presence != harness.Present {
+		return harness.Path{}
+	}
+	return twin
 }
 
 // commandNames reports whether a command line names a file, in full or, for a dispatcher, without its extension.
@@ -184,7 +214,13 @@ func (m made) covers(p harness.Path) bool {
 
 func findDeadPaths(subject *checks.Subject, report checks.Report) {
 	made := madePaths(subject.Traces)
+	unlessMade := func(finding checks.Finding) {
+		if !made.covers(finding.Related[0]) {
+			report(finding)
+		}
+	}
 	for _, trace := range subject.Traces {
+		findAbandonedState(trace, unlessMade)
 		for _, use := range trace.Uses {
 			if use.Access != script.Read || use.Guarded || use.File.Misspelt {
 				continue
@@ -198,20 +234,16 @@ func findDeadPaths(subject *checks.Subject, report checks.Report) {
 			}
 		}
 	}
+	findInLooseScripts(subject, unlessMade)
 }
 
 func deadPath(use *script.Use) (checks.Finding, bool) {
-	p := use.File.Path
-	if p.Root == "" {
-		p = use.File.Folder
-	}
-	finding := checks.Finding{At: use.Site.Location(), Key: p.Name, Related: []harness.Path{p}}
-	top, _, _ := strings.Cut(p.Name, "/")
-	if p.Root == harness.UserRoot && client.Top(top).Is(client.Retired) && !isLogName(p.Name) {
-		finding.Message = fmt.Sprintf("The script reads %s, but the client has retired %s/ and clears old files from it.", p.Name, top)
-		finding.Hint = "Keep what the script needs in a folder of your own."
+	if finding, retired := retiredPath(use); retired {
 		return finding, true
 	}
+	p := pathOf(use)
+	finding := checks.Finding{At: use.Site.Location(), Key: p.Name, Related: []harness.Path{p}}
+	top, _, _ := strings.Cut(p.Name, "/")
 	finding.Status = checks.WarnIf(!use.Certain)
 	finding.Message = fmt.Sprintf("The script reads %s, which does not exist.", p.Name)
 	inHarness := p.Root == harness.UserRoot || p.Root == harness.ProjectRoot && top == ".claude"

@@ -175,6 +175,9 @@ var readsAsPowerShell = textual.Lazy(`^\s*& |\$env:|\b(Get|Set|New|Test|Write|Ad
 
 func findSyntaxErrors(subject *checks.Subject, trace *script.Trace, s *script.Script, report checks.Report) {
 	var refused syntax.ParseError
+	if trace.Command.Way == harness.Quoted && !s.IsFile() {
+		return // skill.inline-example reports it.
+	}
 	if !s.Malformed() || !errors.As(s.SyntaxError, &refused) || subject.Facts.OS != facts.Windows && s.IsFile() && harmfulReturn(s) >= 0 {
 		return
 	}

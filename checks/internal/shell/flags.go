@@ -76,6 +76,28 @@ var dialectFlags = []dialectFlag{
 	{"tar", facts.GNU, "--transform or --wildcards", `\t--(transform|wildcards|sort|warning)`, ""},
 	{"hostname", facts.GNU, "-I", `\t-[Ii]\t`, ""},
 	{"ps", facts.GNU, "a long option", `\t--(sort|no-headers?|ppid|forest)`, "Use ps -o NAME= and sort."},
+	{"hostname", unix, "-s, -f or -d", `\t(-[sfd]|--(short|fqdn|long|domain))\t`, `Use "${HOSTNAME%%.*}" in bash, or hostname | cut -d. -f1.`},
+	{"ps", unix, "-o or -A", `\t-([a-zA-Z]*o[a-z=,]*|Ax?)\t`, "Test for a process with kill -0, or branch on uname."},
+	{"ping", unix, "-c", `\t-q?c\d*\t`, "Windows counts with -n. Branch on uname, or try the address with curl."},
+}
+
+const (
+	// unix marks an option that both families take, and Windows does not.
+	unix facts.Flavor = "unix"
+	// ownOnWindows are the utilities that Git Bash does not take from GNU, and that know none of the table's options.
+	ownOnWindows = "hostname ps ping"
+)
+
+// refusal says why a host's utility does not take an option. It is empty if it does, or may.
+func refusal(host *facts.Facts, name string, flag *dialectFlag) string {
+	flavor := host.Flavor(name)
+	switch {
+	case host.OS == facts.Windows && textual.Among(name, ownOnWindows):
+		return fmt.Sprintf("On Windows, in Git Bash too, %s does not take %s", name, flag.name)
+	case flag.only == unix || flavor == flag.only || flavor != facts.GNU && flavor != facts.BSD:
+		return ""
+	}
+	return fmt.Sprintf("Here %s is %s's, and only %s's takes %s %s", name, strings.ToUpper(string(flavor)), strings.ToUpper(string(flag.only)), name, flag.name)
 }
 
 var flagPatterns = sync.OnceValue(func() []*regexp.Regexp {
@@ -117,17 +139,19 @@ func findForeignFlags(subject *checks.Subject, trace *script.Trace, report check
 	judged := map[string]int{}
 	for _, call := range trace.Calls {
 		name, _ := utilityOf(call)
-		flag, flavor := dialectOf(call), subject.Facts.Flavor(name)
-		if flag == nil || flavor == flag.only || flavor != facts.GNU && flavor != facts.BSD || call.Site.Script.Interpreter == "powershell" || prefersGNU(call) {
+		flag := dialectOf(call)
+		if flag == nil || refusal(subject.Facts, name, flag) == "" || call.Site.Script.Interpreter == "powershell" || prefersGNU(call) {
 			continue
 		}
-		key, family := name+" "+flag.name, strings.ToUpper(string(flavor))
+		key := name + " " + flag.name
 		use := call.Site.Script.At.Path.Name + " " + key
 		if judged[use] == common.MaxRepeats {
 			continue
 		}
-		finding := callFault(trace, call, key, fmt.Sprintf("Here %s is %s's, and only %s's takes %s", name, family, strings.ToUpper(string(flag.only)), key))
+		finding := callFault(trace, call, key, refusal(subject.Facts, name, flag))
 		switch {
+		case textual.Among(name, ownOnWindows) && subject.Facts.OS == facts.Windows && !hasOtherDialect(trace, call, flag) && !call.Fatal:
+			finding.Severity, finding.Status = checks.Medium, checks.Warn // Another program of that name may come first on PATH.
 		case spoilsFallback(call):
 			finding.Status = checks.Warn
 			finding.Message = "GNU stat takes -f for a report on the disk, and prints it before it fails, so the fallback's answer is mixed with it."

@@ -48,7 +48,7 @@ func reportNeeds(subject *checks.Subject, trace *script.Trace, report checks.Rep
 func lossWithout(call *script.Call, trace, whole *script.Trace) (checks.Severity, checks.Status, string) {
 	status := checks.WarnIf(mayComeFromUnreadCode(trace, call))
 	switch left := waysToRefuse(trace); {
-	case isNotifier(trace, call), call.Probe && !isCalledIn(whole, call), hasStandIn(trace, call) && left >= waysToRefuse(whole):
+	case isNotifier(trace, call), isSparePython(trace, call), call.Probe && !isCalledIn(whole, call), hasStandIn(trace, call) && left >= waysToRefuse(whole):
 	case alwaysRefuses(trace) && !alwaysRefuses(whole), call.Decides && trace.Command.FailureBlocks():
 		return checks.High, status, "the guard blocks every call that it matches"
 	case left == 0:
@@ -102,6 +102,17 @@ func isDecider(call *script.Call) bool {
 // isCalledIn tells a program that a script looks for in order to use it from one that only shows which system this is.
 func isCalledIn(whole *script.Trace, probe *script.Call) bool {
 	return slices.ContainsFunc(whole.Calls, func(c *script.Call) bool { return c.Name == probe.Name && !c.Probe })
+}
+
+// isSparePython reports whether a launcher only tries this name for Python, and starts its script under another.
+func isSparePython(trace *script.Trace, call *script.Call) bool {
+	tried := scriptRunBy(trace, call)
+	if tried == nil || tried.IsFile() || tried.Language != code.Python || !call.Tolerated || tried.Says("stdin") {
+		return false
+	}
+	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		return s.Language == code.Python && s.Start == script.Interpreted && s.From.Script == call.Site.Script && s.Caller.MayRun()
+	})
 }
 
 // isNotifier reports whether the call only tells the owner something, and the guard goes on without it.

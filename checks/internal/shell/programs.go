@@ -36,11 +36,27 @@ func lacking(trace *script.Trace) []*script.Call {
 	var calls []*script.Call
 	for _, call := range trace.Calls {
 		if !call.MayRun() && !call.Probe && call.Name == call.Program.Text && !isOptional(trace, call) && !underLackingProgram(trace, call) &&
-			!mayBeForAnotherSystem(call) {
+			!mayBeForAnotherSystem(call) && !isLastResort(trace, call) && !isModelsChoice(trace, call) {
 			calls = append(calls, call)
 		}
 	}
 	return calls
+}
+
+// isModelsChoice reports whether a call only starts a script for the model, which picks the interpreter that the host has.
+func isModelsChoice(trace *script.Trace, call *script.Call) bool {
+	return trace.Command.Way == harness.Suggested && (call.Site.Script.Start == script.CommandLine || isPython(call))
+}
+
+// isLastResort reports whether PowerShell is started only if a search for the shell script beside its file finds nothing.
+func isLastResort(trace *script.Trace, call *script.Call) bool {
+	isSearchedFor := func(s *script.Script) bool { return s != nil && s.IsFile() && !s.Certain && !s.File.Name.Known() }
+	if call.PowerShell == nil || !isSearchedFor(call.PowerShell.Script) {
+		return false
+	}
+	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		return isSearchedFor(s) && s.Language == code.Shell && s.From.Script == call.Site.Script && s.From.Start < call.Site.Start
+	})
 }
 
 var asksWSL = textual.Lazy(`(?i)/proc/|WSL_|uname -[ar]`)

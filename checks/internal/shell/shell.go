@@ -18,12 +18,13 @@ import (
 )
 
 // All lists the checks.
-var All = []*checks.Check{
-	shellBashism, shellNewBash, twinExitCode, shellCRLF, shellFirstLine, shellNotExecutable, shellSyntax, shellFlag,
-	gitBashMissing, gitBashOverride, gitBashWSL, pathBackslash, pathForeignHome, pathUnquoted, programMissing,
-	programOtherSystem, programPythonName, programNeedsShell, pathRelative, pathOtherSystem, twinMissing, twinPolicy,
-	shellWindowsSyntax, shellEatsPowerShell, shellSlashSwitch, shellPastedPath,
-}
+var All = append(checks.AlsoInDocuments(
+	shellBashism, shellNewBash, shellCRLF, shellFirstLine, shellNotExecutable, shellSyntax, shellFlag, pathBackslash,
+	pathForeignHome, programOtherSystem, programPythonName, pathOtherSystem, shellWindowsSyntax, shellEatsPowerShell,
+	shellSlashSwitch, shellPastedPath,
+), twinExitCode, gitBashMissing, gitBashOverride, gitBashWSL, pathUnquoted, programMissing, programNeedsShell, pathRelative,
+	twinMissing, twinPolicy,
+)
 
 // eachCommand is common.EachTrace, with the file that starts the command among the related paths of every finding.
 func eachCommand(judge common.TraceCheck) common.Run {
@@ -114,6 +115,8 @@ func lostScript(trace *script.Trace, s *script.Script) (checks.Severity, string)
 		return checks.High, "that script does not run"
 	case trace.Command.Hook != nil:
 		return checks.High, "the hook does not run"
+	case trace.Command.Way == harness.Suggested:
+		return checks.High, "the script does not run"
 	}
 	return checks.High, trace.Command.Owner.Ref() + " does not run"
 }

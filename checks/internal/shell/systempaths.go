@@ -62,11 +62,10 @@ var pathOtherSystem = &checks.Check{
 
 func findOtherSystemsPaths(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	var blamed []script.Site
+	if subject.Facts.OS == facts.Windows {
+		findVenvPaths(trace, report)
+	}
 	for _, call := range trace.Calls {
-		if subject.Facts.OS == facts.Windows && strings.Contains(call.Program.Text, "venv/bin/") && !isOptional(trace, call) &&
-			!isTestedByName(trace, call.Program.Text) {
-			report(callFault(trace, call, "venv/bin", "On Windows a virtual environment keeps its programs in Scripts and has no bin"))
-		}
 		if isOffItsPath(subject.Facts.OS, trace, call) && !isOptional(trace, call) {
 			finding := callFault(trace, call, "PATH", "The script replaces PATH with folders that do not hold "+call.Name+" on this system")
 			finding.Hint = `Add to it instead, as in PATH="/opt/homebrew/bin:$PATH".`

@@ -32,9 +32,12 @@ func findMissingTwins(subject *checks.Subject, trace *script.Trace, report check
 			related = append(related, from)
 		}
 		severity, loss := common.LostHook(trace)
+		if original, _ := subject.Harness.ReadFile(related[0]); script.OnlyInforms(string(original)) { // One that cannot be read may be a guard.
+			severity, loss = checks.High, "the hook does not run"
+		}
 		report(checks.Finding{
 			At: harness.Location{Path: twin}, Related: related, Component: trace.Command.Owner, Severity: severity,
-			Message:  fmt.Sprintf("%s does not exist, so on Windows %s.", subject.Harness.Show(twin), loss),
+			Message:  fmt.Sprintf("The PowerShell twin %s does not exist, so on Windows %s.", subject.Harness.Show(twin), loss),
 			Evidence: subject.Harness.Line(from.Location()),
 		})
 	}

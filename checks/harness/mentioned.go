@@ -222,7 +222,7 @@ func (inv *Inventory) scriptNamed(doc *Document, m mention) string {
 	if rest, ok := strings.CutPrefix(name, "~/"); ok {
 		name = "$HOME/" + rest
 	}
-	if rootedPath().MatchString(name) {
+	if rootedPath().MatchString(name) && !strings.HasPrefix(name, "/path/to/") {
 		below, inRoot := strings.CutPrefix(name, "$HOME/.claude/")
 		if m.runner != "" || m.bare || inRoot && inv.Stat(Path{UserRoot, below}).Presence == Present {
 			return name
@@ -238,6 +238,10 @@ func (inv *Inventory) scriptNamed(doc *Document, m mention) string {
 		if doc.Kind == SkillKind && inv.Stat(folder.Join(candidate)).Presence == Present {
 			return skillDir + candidate
 		}
+	}
+	// A skill that has a folder of scripts means that one, and not the project's.
+	if doc.Kind == SkillKind && m.runner != "" && path.Dir(m.text) == "scripts" && inv.Stat(folder.Join("scripts")).Dir && inv.Stat(Path{ProjectRoot, name}).Presence != Present {
+		return skillDir + name
 	}
 	if folder.Root == ProjectRoot && strings.HasPrefix(name, ".claude/") && inv.Stat(Path{ProjectRoot, name}).Presence == Present {
 		return "${CLAUDE_PROJECT_DIR}/" + name

@@ -56,6 +56,8 @@ func (w *walker) access(sc scope, call *CodeCall) {
 	switch method := call.Method(); {
 	case textual.Among(method, "read_text read_bytes iterdir"):
 		name = call.On
+	case textual.Among(method, "glob rglob") && sc.script.Language == code.Python:
+		name, sc.quiet = call.On, true // A folder that is not there gives no error.
 	case textual.Among(method, "write_text write_bytes touch") || textual.Among(method, "mkdir unlink") && call.On.Text != Hole:
 		name, access = call.On, Write
 	case textual.Among(method, "open openSync"):
@@ -68,7 +70,7 @@ func (w *walker) access(sc scope, call *CodeCall) {
 		if strings.ContainsAny(mode.Text, "wax") {
 			access = Write
 		}
-	case textual.Among(method, "readFileSync readFile readdirSync createReadStream listdir readalltext readalllines"):
+	case textual.Among(method, "readFileSync readFile readdirSync readdir createReadStream listdir scandir readalltext readalllines"):
 	case textual.Among(method, "writeFileSync writeFile appendFileSync appendFile createWriteStream mkdirSync mkdir makedirs "+
 		"unlinkSync rmSync writealltext appendalltext FileHandler connect"):
 		access = Write

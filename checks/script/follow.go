@@ -171,6 +171,7 @@ func (t *tracer) process(parent scope, s *state, script *Script) []*Call {
 	if first := t.sameRun(script); first != nil {
 		t.step(sc)
 		script.order, script.ExitsTwo = t.steps, first.ExitsTwo
+		script.Source, script.repeats = "", true
 		t.Scripts = append(t.Scripts, script)
 		return first.Caller.passes
 	}

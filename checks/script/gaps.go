@@ -40,7 +40,7 @@ func (s *Script) Unfollowed() Reason {
 		return OddSyntax
 	case !s.IsFile():
 		return s.unfollowedSource()
-	case s.forOtherSystems || file.Misspelt || file.Foreign || file.Presence == harness.Missing || s.setsEnvironment():
+	case s.forOtherSystems || s.repeats || file.Misspelt || file.Foreign || file.Presence == harness.Missing || s.setsEnvironment():
 		return ""
 	case file.Unexpanded && s.Language != code.PowerShell && !strings.HasPrefix(file.Name.Text, "%"):
 		return ""

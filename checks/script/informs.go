@@ -18,7 +18,7 @@ func OnlyInforms(source string) bool {
 // onlyInforms goes by all of the source, reached or not, since a guard that is broken here reaches no refusal either.
 func (t *Trace) onlyInforms() bool {
 	isLost := func(s *Script) bool { return s.IsFile() && s.File.Presence != harness.Present }
-	if !t.Guards() || t.CanBlock || t.ComputesStatus || slices.ContainsFunc(t.Scripts, isLost) {
+	if !t.Guards() || t.CanBlock || t.ComputesStatus || t.Command.FailureBlocks() || slices.ContainsFunc(t.Scripts, isLost) {
 		return false
 	}
 	var source strings.Builder

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -122,15 +123,20 @@ func (t *tracer) meant(file Target, from Site) Target {
 // atHand points a script behind another machine's home at the harness's own copy, so that one fault does not hide the
 // rest. The name stays Misspelt.
 func (t *tracer) atHand(file Target) Target {
-	if file.OtherHome == "" || file.Presence == harness.Present || !file.Name.Known() {
+	name := file.Name
+	if file.OtherHome == "" && !name.Eaten || file.Presence == harness.Present || !name.Known() {
 		return file
 	}
-	folder, below, found := strings.Cut(strings.ReplaceAll(file.Name.Text, `\`, "/"), "/.claude/")
+	if name.Eaten && name.Site.Script != nil {
+		name = text(name.Site.Text())
+	}
+	folder, below, found := strings.Cut(strings.ReplaceAll(name.Text, `\`, "/"), "/.claude/")
 	own := harness.Path{Root: harness.UserRoot, Name: "."}.Join(below)
-	if len(folder) > len(file.OtherHome) {
+	home := cmp.Or(file.OtherHome, name.WrittenHome())
+	if len(folder) > len(home) {
 		own = harness.Path{Root: harness.ProjectRoot, Name: ".claude"}.Join(below)
 	}
-	if info := t.inv.Stat(own); found && info.Presence == harness.Present && !info.Dir {
+	if info := t.inv.Stat(own); found && home != "" && info.Presence == harness.Present && !info.Dir {
 		file.Path, file.Info = own, info
 	}
 	return file

@@ -130,13 +130,14 @@ type Script struct {
 	SyntaxError error
 	Statements  []*syntax.Stmt
 
-	// Code is a script in another language, and CodeCalls the calls reached in it. A start that only repeats an earlier
-	// one under another name for Python has neither.
+	// Code is a script in another language, and CodeCalls the calls reached in it.
 	Code      *code.File
 	CodeCalls []*CodeCall
 
 	// A file is not read when its owner marked it for other systems, or when it is installed code.
 	forOtherSystems, installed bool
+	// repeats marks a start that differs from an earlier one only in the name of its Python. It has no Source.
+	repeats bool
 	// standIn is the word for an unknown stretch of Source, and empty when it has none.
 	standIn string
 	oneLine bool

@@ -174,7 +174,10 @@ func findPrints(p python, report checks.Report) {
 			finding.Severity = checks.High
 			finding.Message = fmt.Sprintf("Code page %d has no %q, so printing it stops the script with UnicodeEncodeError.", p.page, r)
 		}
-		report(finding)
+		// The model reads past a garbled dash in a script that it runs itself.
+		if finding.Severity == checks.High || p.trace.Command.Way != harness.Suggested {
+			report(finding)
+		}
 	}
 }
 

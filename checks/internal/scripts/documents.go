@@ -9,7 +9,10 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/packages"
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
+
+var namesOwnFolder = textual.Lazy(`CLAUDE_SKILL_DIR\}|/\.claude/skills/`)
 
 // findMissingForDocument leaves a quoted command to skill.inline-example, and a skill's own files to skill.dead-link.
 func findMissingForDocument(subject *checks.Subject, trace *script.Trace, report checks.Report) {
@@ -21,14 +24,15 @@ func findMissingForDocument(subject *checks.Subject, trace *script.Trace, report
 			continue
 		}
 		finding := missingScript(subject, trace, s)
-		isOwn := command.Owner.Kind == harness.SkillKind && file.Within(command.Location.Path.Dir())
+		isDeadLink := command.Owner.Kind == harness.SkillKind && file.Within(command.Location.Path.Dir()) &&
+			namesOwnFolder().MatchString(subject.Harness.Line(command.Location))
 		switch {
 		case s.From.Script.Start != script.CommandLine:
 		case command.Way == harness.Inline && s.Tolerated:
 			finding.Status = checks.Warn
 		case command.Way == harness.Inline:
 			finding.Message = fmt.Sprintf("%s does not exist, so the inline command fails and /%s does not load.", finding.Key, command.Owner.Name)
-		case isOwn || common.IsPlaceholder(file.Name) || strings.HasPrefix(file.Name, "plugins/"):
+		case isDeadLink || common.IsPlaceholder(file.Name) || strings.HasPrefix(file.Name, "plugins/"):
 			continue
 		default:
 			finding.Message = fmt.Sprintf("The model is told to run %s, which does not exist.", finding.Key)

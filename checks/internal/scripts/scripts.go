@@ -133,9 +133,9 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 	if s.File.Dir {
 		finding.Message = fmt.Sprintf("%s is a folder, so %s.", name, effect)
 	}
-	if twin := windowsTwin(subject.Harness, s); twin.Root != "" {
+	if twin := otherTwin(subject.Harness, s); twin.Root != "" {
 		finding.Message = fmt.Sprintf("%s has no twin %s for this system, so %s.", twin.Base(), name, effect)
-		finding.Hint = "Write the twin, or mark the hook as meant for Windows with a comment such as \"# platform: windows\"."
+		finding.Hint = "Write the twin, or have the dispatcher run " + twin.Base() + " here too."
 		finding.Related = append(finding.Related, twin)
 	}
 	if s.File.Spelling != "" {
@@ -158,9 +158,12 @@ func howToNameHome(command *harness.Command) string {
 	return "Start it with ${HOME}, braces included, or with ${USERPROFILE} on Windows."
 }
 
-// windowsTwin is the PowerShell file that a dispatcher has for a script that it lacks, or zero.
-func windowsTwin(inv *harness.Inventory, s *script.Script) harness.Path {
+// otherTwin is the file that does a missing script's job on other systems, or zero.
+func otherTwin(inv *harness.Inventory, s *script.Script) harness.Path {
 	file := s.File.Path
+	if path.Ext(file.Name) == ".ps1" {
+		return cmp.Or(script.Counterparts(inv, file)...)
+	}
 	twin := file.Dir().Join(strings.TrimSuffix(file.Base(), path.Ext(file.Name)) + ".ps1")
 	if file.Root == "" || s.File.Dir || !s.From.Script.Says(".ps1") || inv.Stat(twin).Presence != harness.Present {
 		return harness.Path{}

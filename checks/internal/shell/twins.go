@@ -37,7 +37,7 @@ func findMissingTwins(subject *checks.Subject, trace *script.Trace, report check
 		}
 		report(checks.Finding{
 			At: harness.Location{Path: twin}, Related: related, Component: trace.Command.Owner, Severity: severity,
-			Message:  fmt.Sprintf("The PowerShell twin %s does not exist, so on Windows %s.", subject.Harness.Show(twin), loss),
+			Message:  fmt.Sprintf("%s does not exist, so on Windows %s.", subject.Harness.Show(twin), loss),
 			Evidence: subject.Harness.Line(from.Location()),
 		})
 	}

@@ -33,7 +33,7 @@ func findVenvPaths(trace *script.Trace, report checks.Report) {
 		}
 	}
 	for _, use := range trace.Uses {
-		if use.Access == script.Test && isInVenvBin(use.File.Name) && !hasOtherSource(trace, path.Base(use.File.Name.Text)) {
+		if use.Access == script.Test && isInVenvBin(use.File.Name) && !hasOtherSource(trace, use) {
 			report(checks.Finding{
 				At: use.Site.Location(), Key: "venv/bin", Severity: checks.Medium, Status: checks.Warn, Hint: useScripts,
 				Message: noBinOnWindows + ", so this test always fails and the step is skipped.",
@@ -43,10 +43,15 @@ func findVenvPaths(trace *script.Trace, report checks.Report) {
 }
 
 // hasOtherSource reports whether a command knows of Scripts, or can get the program from outside the environment.
-func hasOtherSource(trace *script.Trace, program string) bool {
-	isPythons := strings.HasPrefix(program, "python") || program == "activate"
-	if source := common.Source(trace); isPythons || strings.Contains(source, "Scripts") {
+func hasOtherSource(trace *script.Trace, test *script.Use) bool {
+	program, tester := path.Base(test.File.Name.Text), test.Site.Script
+	if program == "activate" || strings.Contains(common.Source(trace), "Scripts") {
 		return true
+	}
+	if strings.HasPrefix(program, "python") {
+		return tester.Says("executable", `"python`, `'python`) && tester.Code != nil || slices.ContainsFunc(trace.Calls, func(call *script.Call) bool {
+			return call.Site.Script == tester && !isInVenvBin(call.Program) && (isPython(call) || textual.Among(call.Name, "uv uvx") || call.Name == "")
+		})
 	}
 	isProgram := func(v script.Value) bool { return path.Base(v.Text) == program && !isInVenvBin(v) }
 	return slices.ContainsFunc(trace.Calls, func(call *script.Call) bool {

@@ -34,6 +34,8 @@ type Trace struct {
 
 	// noted holds the gaps that only the tracer can see.
 	noted []Gap
+	// informs is set for a hook that could refuse a tool call, and only adds context.
+	informs bool
 }
 
 // Site is a stretch of a script's Source, in bytes.
@@ -134,6 +136,8 @@ type Script struct {
 
 	// A file is not read when its owner marked it for other systems, or when it is installed code.
 	forOtherSystems, installed bool
+	// repeats marks a start that differs from an earlier one only in the name of its Python. It has no Source.
+	repeats bool
 	// standIn is the word for an unknown stretch of Source, and empty when it has none.
 	standIn string
 	oneLine bool
@@ -308,8 +312,8 @@ func (t *Trace) startsAfter(order int) bool {
 	})
 }
 
-// Guards reports whether the command is a hook that a tool call waits for.
+// Guards reports whether the command is a hook that a tool call waits for, and that may refuse it.
 func (t *Trace) Guards() bool {
 	hook := t.Command.Hook
-	return hook != nil && hook.IsGuard() && !hook.Async
+	return hook != nil && hook.IsGuard() && !hook.Async && !t.informs
 }

@@ -85,18 +85,16 @@ func OnInventory(run func(*harness.Inventory, checks.Report)) Run {
 
 // ForOwner softens a finding in an installed plugin: its author must mend it, and the next update would undo an edit.
 func ForOwner(finding checks.Finding) checks.Finding {
-	if InInstalledPlugin(finding.At.Path) && finding.Status != checks.Skip {
+	if finding.At.Path.InInstalledPlugin() && finding.Status != checks.Skip {
 		finding.Status, finding.Edits = checks.Warn, nil
 	}
 	return finding
 }
 
-func InInstalledPlugin(p harness.Path) bool { return p.InInstalledPlugin() }
-
 // IsOwn is false for a document that is someone else's, or that lies outside the harness.
 func IsOwn(doc *harness.Document) bool {
 	p := doc.Location.Path
-	return p.Root != harness.MachineRoot && !InInstalledPlugin(p) && doc.Skipped != harness.Unreadable
+	return p.Root != harness.MachineRoot && !p.InInstalledPlugin() && doc.Skipped != harness.Unreadable
 }
 
 // OtherDocuments lists the owner's documents less the self-contained skills, which always load. It is for checks of

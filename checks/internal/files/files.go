@@ -123,7 +123,7 @@ func onProblems(concerns func(error) bool, format string) common.Run {
 			finding := checks.Finding{At: harness.Location{Path: problem.Path}, Message: fmt.Sprintf(format, withoutPath(problem.Err))}
 			finding.Evidence = inv.LinkTarget(problem.Path)
 			switch name := problem.Path.Base(); {
-			case name == "settings.json" && !common.InInstalledPlugin(problem.Path):
+			case name == "settings.json" && !problem.Path.InInstalledPlugin():
 				finding.Severity = checks.Critical
 			case !clientLooksAt(inv, problem.Path) && !isNeededScript(subject, problem):
 				finding.Severity, finding.Status = checks.Low, checks.Warn

@@ -10,7 +10,6 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/harness"
-	"hsync/checks/internal/common"
 	"hsync/internal/textual"
 )
 
@@ -160,7 +159,7 @@ var fileLeftover = &checks.Check{
 		inv := subject.Harness
 		for _, c := range part.Components {
 			p := c.Location.Path
-			if !isLive(c) || p.Root == harness.MachineRoot || common.InInstalledPlugin(p) {
+			if !isLive(c) || p.Root == harness.MachineRoot || p.InInstalledPlugin() {
 				continue
 			}
 			if _, copied := conflictCopy(inv, p); copied {

@@ -54,7 +54,7 @@ func markedAt(p harness.Path, line int) checks.Finding {
 // An installed plugin's many documents come from no merge here.
 func usedFiles(subject *checks.Subject) (used []harness.Path) {
 	for _, doc := range subject.Harness.Rest().Documents {
-		if doc.Loads && !common.InInstalledPlugin(doc.Location.Path) {
+		if doc.Loads && !doc.Location.Path.InInstalledPlugin() {
 			used = append(used, doc.Location.Path)
 		}
 	}

@@ -53,12 +53,7 @@ var unknownField = hookCheck(checks.Check{
 }, findUnknownFields)
 
 func findUnknownFields(h hook) {
-	fields := h.jqFields()
-	for _, s := range h.Scripts {
-		if s.Code != nil {
-			fields = append(fields, codeFields(s)...)
-		}
-	}
+	fields := append(h.jqFields(), h.handedFields(codeFields)...)
 	for _, f := range fields {
 		right, wrong := h.meant(f)
 		if !wrong || h.asksFor(right) {
@@ -170,10 +165,11 @@ const (
 )
 
 // codeFields follows stdin through the assignments of a script, and lists the fields read from it.
-func codeFields(s *script.Script) []field {
+func codeFields(s *script.Script, calls *handed) []field {
 	e, roles := s.Code.Tokens, map[string]role{}
 	var found []field
 	for i := range e {
+		calls.visit(s, i, roles)
 		if e[i].Kind != code.Name || !s.Reaches(i) || e.Is(i-1, ".", "?.") {
 			continue
 		}

@@ -56,7 +56,7 @@ func (h hook) report(site script.Site, finding checks.Finding) {
 
 // advise is report for a check that holds nothing back over a plugin which its author must mend.
 func (h hook) advise(site script.Site, finding checks.Finding) {
-	if common.InInstalledPlugin(site.Location().Path) {
+	if site.Location().Path.InInstalledPlugin() {
 		finding.Status = checks.Warn
 	}
 	h.report(site, finding)

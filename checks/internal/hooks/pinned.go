@@ -21,7 +21,7 @@ var hookPinnedPlugin = &checks.Check{
 		for _, s := range trace.Scripts {
 			plugin, version := common.PinnedPlugin(s)
 			// One that has gone already is reported as missing.
-			if version == "" || s.File.Presence == harness.Missing || common.InInstalledPlugin(s.From.Location().Path) {
+			if version == "" || s.File.Presence == harness.Missing || s.From.Location().Path.InInstalledPlugin() {
 				continue
 			}
 			// A version that was looked up is not in the text.

@@ -45,6 +45,9 @@ func (a *Amender) PlanOnly(ctx context.Context, what string, audience policy.Aud
 	if err = cmp.Or(err, s.requireNoRival(next), s.requireHandover(what)); err != nil {
 		return OnlyPlan{}, err
 	}
+	if err := a.requireLatest(ctx, s, what); err != nil {
+		return OnlyPlan{}, err
+	}
 	plan := OnlyPlan{Where: s.audience.String(), Components: s.named(policy.Components), Paths: s.named(policy.Paths), Shared: s.shared}
 	plan.Leaves, plan.Reaches = s.hostsMoved(s.rules, next), s.hostsMoved(next, s.rules)
 	if plan.Plan, err = a.planAmendment("only "+what+" on "+plan.Where, s.amend); err != nil {
@@ -67,6 +70,9 @@ func (a *Amender) selectionOf(ctx context.Context, what string, audience policy.
 	}
 	s.rules = s.own.Scope.Pending
 	if err := cmp.Or(s.requireKnownHosts(), s.choose(what)); err != nil {
+		return nil, err
+	}
+	if err := s.addNamed(a.Workspace); err != nil {
 		return nil, err
 	}
 	items := s.items()
@@ -199,7 +205,7 @@ func (s *selection) requireHandover(what string) error {
 	isInstalled := func(item policy.Item) bool {
 		return item.List == policy.Components && !strings.HasPrefix(item.Name, harness.HookKind.Ref(""))
 	}
-	if s.unmatched || slices.ContainsFunc(s.items(), isInstalled) {
+	if s.unmatched || slices.ContainsFunc(s.items(), isInstalled) && len(s.named(policy.Paths)) == 0 {
 		return nil
 	}
 	for _, before := range s.audiences(s.rules) {
@@ -250,6 +256,9 @@ func (a *Amender) warnOf(plan *Plan, s *selection, next *policy.Policy) error {
 	}
 	if len(s.hostsIn(s.audience)) == 0 && !slices.ContainsFunc(s.hosts, func(host parity.Host) bool { return host.Facts.OS == "" }) {
 		plan.Warn("No host is among those. It is withdrawn from none until one has it.")
+	}
+	if left := s.unseenNamed(); len(left) > 0 {
+		plan.Warn("This host cannot read what it names. If it needs %s, place that too, or run this on a host that has it.", strings.Join(left, " or "))
 	}
 	edited, err := syncing.NewLedger(a.Workspace).Stranded(s.own, next)
 	if len(edited) > 0 {

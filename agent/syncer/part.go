@@ -205,21 +205,52 @@ func (m *merging) addPart(sync *HostSync, offer hostOffer) {
 		return
 	}
 	goes, waits := m.withdrawal(offer)
-	sync.HostPart = HostPart{Stays: slices.Clone(offer.Part.Stays), NotInForce: offer.Part.Awaiting}
-	for _, what := range waits {
-		sync.Stays = append(sync.Stays, wire.Stay{What: what, Why: staysUnheld})
-	}
-	if why := m.calledOff[offer.host.Name]; why != "" {
-		for _, what := range m.namesIn(offer.Part.Surplus) {
-			sync.Stays = append(sync.Stays, wire.Stay{What: what, Why: "the withdrawal would break something there: " + strings.TrimSuffix(why, ".")})
-		}
-	}
+	sync.HostPart = HostPart{Stays: m.stays(offer, waits), NotInForce: offer.Part.Awaiting}
 	m.describeOwnSettings(sync, offer, goes.Pieces)
 	for _, path := range slices.Sorted(maps.Keys(goes.Files)) {
 		sync.Changes = append(sync.Changes, filediff.File{
 			Change: diffing.Change{Path: path, Kind: diffing.Removed}, Component: client.ComponentAt(path), Note: "it belongs on " + m.rules.AudienceOf(path).String(),
 		})
 	}
+}
+
+// stays lists all that a host keeps of other hosts'. waits is from its withdrawal.
+func (m *merging) stays(offer hostOffer, waits []string) []wire.Stay {
+	stays := slices.Clone(offer.Part.Stays)
+	for _, what := range waits {
+		stays = append(stays, wire.Stay{What: what, Why: staysUnheld})
+	}
+	if why := m.calledOff[offer.host.Name]; why != "" {
+		for _, what := range m.namesIn(offer.Part.Surplus) {
+			stays = append(stays, wire.Stay{What: what, Why: "the withdrawal would break something there: " + strings.TrimSuffix(why, ".")})
+		}
+	}
+	return stays
+}
+
+// misplaced is what status says of those, with the hosts that keep a thing for one reason together.
+func (m *merging) misplaced() (all []wire.Wait) {
+	if m.rules == nil {
+		return nil
+	}
+	for _, offer := range m.offers {
+		_, waits := m.withdrawal(offer)
+		for _, stay := range m.stays(offer, waits) {
+			at := slices.IndexFunc(all, func(other wire.Wait) bool { return other.What == stay.What && other.Why == stay.Why })
+			if at < 0 {
+				at, all = len(all), append(all, wire.Wait{Cause: wire.Misplaced, What: stay.What, Why: stay.Why, Next: nextFor(stay)})
+			}
+			all[at].Hosts = append(all[at].Hosts, offer.host.Name)
+		}
+	}
+	return all
+}
+
+func nextFor(stay wire.Stay) string {
+	if stay.Why == staysUnheld {
+		return "Sync while a host where it belongs is awake. If that lacks it, give it to both with `hsync only`, sync, and then narrow it."
+	}
+	return "Let it belong there too with `hsync only`, or delete it there and sync."
 }
 
 func (m *merging) namesIn(withdrawal wire.Withdrawal) (names []string) {

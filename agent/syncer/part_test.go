@@ -217,10 +217,12 @@ func TestAWithdrawalIsUndoneAndDeletesNothingElsewhere(t *testing.T) {
 		override(t, air, "model", false) // Every host purges again.
 		undoLast(t, air)
 		undoLast(t, pc)
-		pc.Holds(harness)
-		pc.MustSync()
+		pc.Holds(harness, policyFile)
+		if stays := staysOn(pc.MustSync(), "pc"); !strings.Contains(stays, "an undo has brought it back") {
+			t.Errorf("the sync says %s", stays)
+		}
 		for _, host := range []*Machine{mac, air, pc, later} {
-			host.Holds(harness)
+			host.Holds(harness, policyFile)
 		}
 	})
 }

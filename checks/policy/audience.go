@@ -79,6 +79,14 @@ func (a Audience) Narrows(other Audience) bool {
 	return a.isListed() && (!other.isListed() || !isSubset(other.Systems, a.Systems) || !isSubset(other.Hosts, a.Hosts))
 }
 
+// Within reports whether the other is sure to have all of its hosts.
+func (a Audience) Within(other Audience) bool {
+	if len(a.Hosts) == 0 || len(a.Systems) > 0 {
+		return !other.Narrows(a)
+	}
+	return !slices.ContainsFunc(a.Hosts, func(host string) bool { return a.Includes(host, "") && !other.Includes(host, "") })
+}
+
 func isSubset[T comparable](part, whole []T) bool {
 	return !slices.ContainsFunc(part, func(item T) bool { return !slices.Contains(whole, item) })
 }

@@ -95,11 +95,6 @@ func narrower(old, next map[string]Audience) []string {
 	return ways
 }
 
-// Releases says, a line each, what the next policy lets travel without loosening anything.
-func Releases(old, next *Policy) []string {
-	return eachAdded(next.Ignore, old.Ignore, "%s is no longer ignored")
-}
-
 // mayOverlap errs towards yes: it compares only the literal starts of two globs.
 func mayOverlap(a, b string) bool {
 	a, b = a[:strings.IndexAny(a+"*", "*?[{")], b[:strings.IndexAny(b+"*", "*?[{")]

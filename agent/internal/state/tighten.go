@@ -36,6 +36,9 @@ func (p *Policy) Tighten(ctx context.Context, synced []byte) (tightened bool, er
 	if !merges || bytes.Equal(next, saved.Accepted.Text) || len(compare(policy.Loosens, saved.Accepted.Text, next)) > 0 {
 		return false, nil
 	}
+	if !p.MayLift(saved.Accepted.Text, next) || inheritsLift(saved.Accepted.Text, synced, next) {
+		return false, nil
+	}
 	err = p.advance(ctx, func(current wire.Policy) (wire.Policy, error) {
 		if tightened = current.ID() == saved.Accepted.ID(); tightened {
 			return current.Then(p.state.Member.Name(), next, nil), nil
@@ -43,6 +46,34 @@ func (p *Policy) Tighten(ctx context.Context, synced []byte) (tightened bool, er
 		return current, nil
 	})
 	return tightened, err
+}
+
+// MayLift reports whether this host belongs wherever the next text gives something to more hosts. One that a table
+// excludes cannot let itself in.
+func (p *Policy) MayLift(accepted, next []byte) bool {
+	old, items := lifted(accepted, next)
+	return !slices.ContainsFunc(items, func(item policy.Item) bool {
+		isPlaced := item.List == policy.Paths || item.List == policy.Components
+		return isPlaced && !old.AudienceOfItem(item).Includes(p.state.Member.Name(), p.state.System())
+	})
+}
+
+// inheritsLift reports whether the next text lacks a table that the synced file lacked already. That is no edit made
+// here, and the host that made it has not put it in force.
+func inheritsLift(accepted, synced, next []byte) bool {
+	_, inherited := lifted(accepted, synced)
+	_, items := lifted(accepted, next)
+	return slices.ContainsFunc(items, func(item policy.Item) bool { return slices.Contains(inherited, item) })
+}
+
+// lifted gives nothing for a text that is no policy, which never comes into force.
+func lifted(accepted, next []byte) (*policy.Policy, []policy.Item) {
+	old, oldErr := policy.Parse(accepted)
+	rules, err := policy.Parse(next)
+	if oldErr != nil || err != nil {
+		return nil, nil
+	}
+	return old, policy.Lifted(old, rules)
 }
 
 // compare gives the reason why a text is no policy as the one difference.

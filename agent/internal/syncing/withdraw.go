@@ -22,6 +22,7 @@ import (
 // Why a host keeps what belongs to others.
 const (
 	staysEdited = "no other host has this version; delete it there once you have no use for it"
+	staysUndone = "an undo has brought it back"
 	staysNeeded = "something that belongs there still runs or imports it"
 )
 
@@ -59,9 +60,10 @@ func (l Ledger) surplus(captured workspace.Capture, last synced, shared []byte) 
 	}
 	surplus.Files = map[string]snapshots.ID{}
 	var edited []string
-	for _, path := range captured.Local {
-		switch id := captured.Exact.Get(path).ID; {
-		case !captured.Scope.Excludes(path) || path == portable.SettingsFile || path == policy.FileName:
+	foreign := foreignFiles(captured, last)
+	for _, path := range slices.Sorted(maps.Keys(foreign)) {
+		switch id := foreign[path]; {
+		case path == portable.SettingsFile || path == policy.FileName:
 		case last.has(path, id):
 			surplus.Files[path] = id
 		case last.agreed.Has(path) || strings.HasPrefix(path, "skills/") && last.agreed.Has("skills/"+strings.Split(path, "/")[1]+"/SKILL.md"):
@@ -75,8 +77,12 @@ func (l Ledger) surplus(captured workspace.Capture, last synced, shared []byte) 
 	for _, path := range edited {
 		DropUnit(surplus.Files, path)
 	}
-	if len(surplus.Files) == 0 {
-		return surplus, stays, nil
+	undone, err := l.spareBroughtBack(&surplus, captured.Rules, shared)
+	for _, name := range undone {
+		stay(name, staysUndone)
+	}
+	if err != nil || len(surplus.Files) == 0 {
+		return surplus, stays, err
 	}
 	files := captured.Files
 	if rest, err := captured.Rules.Withdraw(own, surplus.Pieces); err == nil && own != nil {
@@ -87,6 +93,30 @@ func (l Ledger) surplus(captured workspace.Capture, last synced, shared []byte) 
 		stay(UnitOf(path), staysNeeded)
 	}
 	return surplus, stays, err
+}
+
+// foreignFiles gives the version of each file here that belongs to other hosts.
+func foreignFiles(captured workspace.Capture, last synced) map[string]snapshots.ID {
+	foreign := map[string]snapshots.ID{}
+	for _, path := range captured.Local {
+		if captured.Scope.Excludes(path) {
+			foreign[path] = captured.Exact.Get(path).ID
+		}
+	}
+	// A scan passes over a file that was synced once, and that nothing here names any more.
+	synced := slices.Collect(maps.Keys(last.position.Marks))
+	for d := range last.agreed.Diff(captured.WithPrivacy) {
+		synced = append(synced, d.Path)
+	}
+	for _, path := range synced {
+		if !captured.Scope.Excludes(path) || captured.Rules.Travels(path, false) || captured.Rules.Place(path, false) != portable.IfNamed {
+			continue
+		}
+		if data, err := state.ReadRegular(captured.Files, path); err == nil {
+			foreign[path] = snapshots.Sum(data)
+		}
+	}
+	return foreign
 }
 
 // spareNeeded takes out of going, and lists, the files that the rest of a harness would break without.

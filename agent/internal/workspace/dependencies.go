@@ -64,7 +64,7 @@ func (w *Workspace) reachedIn(c Capture) ([]string, error) {
 		return w.projectDependencies(c.Files, cache)
 	}
 	query := needs.Query{Rules: c.Rules, IsLocal: localIn(c.Scope.Sharing), Entries: w.entries()}
-	found, err := w.dependencies(c.Files, cache, query, true)
+	found, err := w.dependencies(c.Files, cache, c.Scope, query, true)
 	return found.Reached, err
 }
 
@@ -88,6 +88,7 @@ func (w *Workspace) projectDependencies(files fs.FS, cache *harness.Cache) ([]st
 type dependencies struct {
 	Reached      []string       `cbor:"reached"`
 	Behind       []needs.Behind `cbor:"behind"`
+	Confined     []string       `cbor:"confined"`
 	Consulted    []string       `cbor:"consulted"`
 	Environments environments   `cbor:"environments"`
 	// Searched are the folders outside the allowlist that were looked into. A new file there may be reached.
@@ -151,7 +152,7 @@ func (w *Workspace) search(c *Capture, rest snapshots.ID, query needs.Query) (de
 		w.cache.searched.Store(&searched{c.Tree, rest, last.found})
 		return last.found, nil
 	}
-	found, err := w.dependencies(nil, w.cache.forJudging(w.cache.contentsOf(c.FilesAfter())), query, false)
+	found, err := w.dependencies(nil, w.cache.forJudging(w.cache.contentsOf(c.FilesAfter())), c.Scope, query, false)
 	if err == nil {
 		w.cache.searched.Store(&searched{c.Tree, rest, found})
 	}
@@ -198,7 +199,7 @@ func (w *Workspace) marker() func(string, []byte) bool {
 }
 
 // dependencies reads a user harness, or with nil this host's. With unscanned, any of its files may be a source.
-func (w *Workspace) dependencies(files fs.FS, cache *harness.Cache, query needs.Query, unscanned bool) (found dependencies, err error) {
+func (w *Workspace) dependencies(files fs.FS, cache *harness.Cache, scope state.Scope, query needs.Query, unscanned bool) (found dependencies, err error) {
 	root := harness.Path{Root: harness.UserRoot, Name: "."}
 	err = checks.Contain(func() error {
 		for source, host := range w.onEachSystem(files, false, cache) {
@@ -207,7 +208,7 @@ func (w *Workspace) dependencies(files fs.FS, cache *harness.Cache, query needs.
 		if query.Root = w.root(); unscanned {
 			query.Sources = needs.SourcesIn(query.Systems[0].Harness, query.Root.Name)
 		}
-		needed := needs.Find(query)
+		needed := w.findWithin(scope, query)
 		var listed []harness.Path
 		for _, system := range query.Systems {
 			for _, top := range system.Harness.List(root) {
@@ -218,7 +219,7 @@ func (w *Workspace) dependencies(files fs.FS, cache *harness.Cache, query needs.
 		}
 		// What the client keeps in plugins is read for the inventory, and nothing there is ever reached.
 		listed = slices.DeleteFunc(listed, func(p harness.Path) bool { return !portable.IsUnlistedFolder(p.Name) })
-		found = dependencies{Reached: needed.Reached, Behind: needed.Behind, Consulted: needed.Consulted, Signatures: needed.Signatures}
+		found = dependencies{Reached: needed.Reached, Behind: needed.Behind, Confined: needed.Confined, Consulted: needed.Consulted, Signatures: needed.Signatures}
 		found.Searched = namesIn(root.Root, listed)
 		return nil
 	})

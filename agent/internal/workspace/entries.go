@@ -7,10 +7,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"hsync/agent/internal/records"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/wire"
+	"hsync/checks/harness"
 	"hsync/checks/needs"
 	"hsync/checks/portable"
 )
@@ -18,6 +20,14 @@ import (
 // entriesKind is that of the shared record in which a host lists the paths that its MCP servers and marketplaces name.
 // Those entries lie in files that never travel, and the other hosts need the paths before they can have the entries.
 const entriesKind = "entries"
+
+// announcement is one path in such a record.
+type announcement struct {
+	Path string    `cbor:"path"`
+	Use  needs.Use `cbor:"use"`
+	// Server is the component that names it, unless that is a marketplace.
+	Server string `cbor:"server,omitempty"`
+}
 
 func (w *Workspace) root() needs.Root {
 	return needs.Root{Name: filepath.Base(w.State.HarnessDir), Below: func(abs string) (string, bool) {
@@ -47,11 +57,11 @@ func (w *Workspace) entries() []needs.Reference {
 		return entries
 	}
 	for _, host := range w.State.Member.Others() {
-		var named []needs.Reference
+		var named []announcement
 		if record, found := standing[string(host.ID)]; found && record.Decode(&named) == nil {
 			for _, ref := range named {
-				ref.By = "An MCP server or a marketplace on " + host.Name
-				entries = append(entries, ref)
+				by := cmp.Or(ref.Server, "An MCP server or a marketplace on "+host.Name)
+				entries = append(entries, needs.Reference{Path: ref.Path, Use: ref.Use, By: by})
 			}
 		}
 	}
@@ -77,8 +87,9 @@ func (w *Workspace) AnnounceEntries() {
 	}
 }
 
-// announced leaves out the paths that cannot travel, whose names are then no other host's business.
-func (w *Workspace) announced() ([]needs.Reference, error) {
+// announced leaves out the paths that cannot travel and the servers that no other host shares, whose names are then
+// no other host's business.
+func (w *Workspace) announced() ([]announcement, error) {
 	entries := w.ownEntries()
 	if len(entries) == 0 {
 		return nil, nil
@@ -87,17 +98,27 @@ func (w *Workspace) announced() ([]needs.Reference, error) {
 	if err != nil {
 		return nil, err
 	}
-	rules, isLocal := w.State.Rules(inForce, false), localIn(w.State.Policy.OwnScope(inForce).Sharing)
-	var named []needs.Reference
+	scope := w.State.Policy.OwnScope(inForce)
+	rules, isLocal := w.State.Rules(inForce, false), localIn(scope.Sharing)
+	var named []announcement
 	for _, ref := range entries {
+		server := ""
+		if strings.HasPrefix(ref.By, harness.MCPKind.Ref("")) {
+			server = ref.By
+		}
+		if names := []string{ref.By}; !isShared(scope, scope.Rules.AudienceOfNames(names)) || !isShared(scope, scope.Pending.AudienceOfNames(names)) {
+			continue
+		}
 		stat, err := fs.Stat(os.DirFS(w.State.HarnessDir), ref.Path)
 		if err != nil || ref.Path == "." || isLocal(ref.Path) {
 			continue
 		}
 		if place := rules.Place(ref.Path, stat.IsDir()); place <= portable.IfNamed || place == portable.Installed {
-			named = append(named, needs.Reference{Path: ref.Path, Use: ref.Use})
+			named = append(named, announcement{ref.Path, ref.Use, server})
 		}
 	}
-	slices.SortFunc(named, func(a, b needs.Reference) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Use, b.Use)) })
+	slices.SortFunc(named, func(a, b announcement) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Use, b.Use), cmp.Compare(a.Server, b.Server))
+	})
 	return slices.Compact(named), nil
 }

@@ -101,7 +101,7 @@ func judged(t *testing.T, w *Workspace, view View) []any {
 	doctor, err := w.Doctor(view)
 	must(t, err)
 	exam := doctor.Host(t.Context())
-	reached, err := w.dependencies(view.User, doctor.sources[0].Cache, needs.Query{}, true)
+	reached, err := w.dependencies(view.User, doctor.sources[0].Cache, w.State.Policy.Scope(w.State.Policy.Lenient()), needs.Query{}, true)
 	must(t, err)
 	return []any{exam.Results, exam.Facts.Tools, exam.Inventory.Components, fmt.Sprint(exam.Inventory.Files()), reached}
 }

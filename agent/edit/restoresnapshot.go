@@ -49,7 +49,16 @@ func (h *History) PlanRestoreSnapshot(id, path string) (*Plan, error) {
 		}
 	}
 	set.SpareLinked(now.Paths())
+	kept := false
+	if within != policy.FileName {
+		if kept, err = h.keepPolicy(set); err != nil {
+			return nil, err
+		}
+	}
 	plan := h.NewPlan(set, strings.TrimSpace("restore snapshot "+entry.ID.Short()+" "+path))
+	if kept {
+		plan.Warn(policyKept)
+	}
 	for name, unknown := range tree.Unknown() {
 		unread := then.Get(name).IsZero()
 		switch {

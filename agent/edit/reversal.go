@@ -17,6 +17,7 @@ import (
 // planReversal takes back some changes to one folder, the latest first.
 func (h *History) planReversal(folder string, changes []undoing) (*Plan, error) {
 	set, purpose := change.NewSet(folder), history.Purpose{Undo: true}
+	changes, spared := h.sparePolicy(changes)
 	for _, c := range changes {
 		effects, err := h.reversedEffects(c.Plan)
 		if err = cmp.Or(err, h.reverse(set, c)); err != nil {
@@ -32,6 +33,9 @@ func (h *History) planReversal(folder string, changes []undoing) (*Plan, error) 
 	}
 	plan := h.NewPlan(set, "undo "+changes[0].ID.Short()+": "+messagesOf(changes))
 	plan.Purpose = purpose
+	if spared {
+		plan.Warn(policyKept)
+	}
 	return plan, nil
 }
 
@@ -101,7 +105,7 @@ func (h *History) policyFollowing(set *change.Set) []history.PolicyChange {
 	if paired, _ := h.State.Member.Paired(); !paired || err != nil || !changed || !bytes.Equal(before.Bytes(), accepted.Text) {
 		return nil
 	}
-	if earlier, err := policy.Parse(after.Bytes()); err != nil || len(policy.Loosens(inForce, earlier)) > 0 {
+	if earlier, err := policy.Parse(after.Bytes()); err != nil || len(policy.Loosens(inForce, earlier)) > 0 || !h.State.Policy.MayLift(accepted.Text, after.Bytes()) {
 		return nil
 	}
 	return []history.PolicyChange{{Before: accepted.Text, After: after.Bytes()}}

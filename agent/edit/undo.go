@@ -61,7 +61,7 @@ func (h *History) PlanUndo(id string) (UndoPlan, error) {
 		plans = append(plans, plan)
 	}
 	whole := joinPlans(plans)
-	if whole.Purpose.Effects.None() && len(whole.Changes) == 0 && len(plans) == 1 {
+	if whole.Purpose.Effects.None() && len(whole.Changes) == 0 && len(plans) == 1 && !slices.Contains(whole.Warnings, policyKept) {
 		explainIdleUndo(whole, changes)
 	}
 	return UndoPlan{Plan: whole, Undoes: messagesOf(changes)}, nil

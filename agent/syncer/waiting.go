@@ -223,6 +223,7 @@ func (p *Plan) waits() (waits []wire.Wait) {
 			Next: "If that is meant, run `hsync sync --allow-deletes`. If not, find the loss in `hsync log` there, and `hsync undo ID` brings it back.",
 		})
 	}
+	waits = append(waits, m.misplaced()...)
 	return append(waits, m.waitsOfAway(waits)...)
 }
 

@@ -43,6 +43,7 @@ const (
 	Written
 	Stamped
 	TooLarge
+	Confined
 )
 
 func (w Why) canBeShared() bool { return w >= Private }
@@ -54,6 +55,7 @@ var reasons = map[Why]string{
 	HostState: "it lies where Claude Code keeps each host's own files",
 	Written:   "it may be a program's output",
 	Stamped:   "its files that are named by a date or an id may be a program's output",
+	Confined:  "that is for some hosts alone, and the file would reach the others too",
 	TooLarge:  fmt.Sprintf("it holds more than %d files or %d MiB", MostFiles, MostBytes>>20),
 }
 
@@ -73,6 +75,8 @@ func (b Behind) Result() checks.Result {
 	switch b.Why {
 	case Secret:
 		finding.Hint = "Give each host its own, then waive this."
+	case Confined:
+		finding.Hint = fmt.Sprintf("Say where it belongs with `hsync only %s`, or send it to all with `hsync share %[1]s`.", typed)
 	case Ignored:
 		finding.Hint = "Take it out of files.ignore, or waive this."
 	}
@@ -105,6 +109,8 @@ func (f *finder) whyUnlistedStays(ref Reference, dir bool) Why {
 	isHidden := strings.HasPrefix(ref.Path, ".") && !strings.Contains(ref.Path, "/")
 	isOutput := dir && isOutputFolder(ref.Path) || !dir && (isStateFile(ref.Path) || isHidden)
 	switch {
+	case use == Unlocks:
+		return Private
 	case ref.Use == Passes && (dir || avoided || isOutput || !isAuthored(ref.Path) && !isConfiguration(ref.Path)), ref.Path == "plugins":
 		return unremarkable
 	case portable.IsSettings(ref.Path):

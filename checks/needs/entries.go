@@ -25,12 +25,14 @@ func (r Root) OfServers(clientState []byte) (found []Reference) {
 				found = append(found, Reference{file, use, "mcp/" + name.Str})
 			}
 		}
+		previous := ""
 		for _, word := range append(server.Get("args").Array(), server.Get("command"), server.Get("cwd"), server.Get("headersHelper")) {
-			add(word, Reads)
+			add(word, useOfArgument(previous, word.Str))
+			found, previous = append(found, r.credentialsIn(word.Str, "mcp/"+name.Str)...), word.Str
 		}
 		// A variable is the usual way to give a server its store or its key.
-		for _, value := range server.Get("env").ForEach {
-			add(value, Lists)
+		for variable, value := range server.Get("env").ForEach {
+			add(value, useOfVariable(variable.Str))
 		}
 	}
 	return found

@@ -35,7 +35,9 @@ type Query struct {
 	Rules portable.Rules
 	// IsLocal, if set, reports a file that belongs to this host alone.
 	IsLocal func(path string) bool
-	Root    Root
+	// Confines may be nil.
+	Confines Confines
+	Root     Root
 	// Sources has at least the files for which Matters holds, and Skipped the paths that Rules leave out.
 	Sources, Skipped []string
 	// Entries are named by MCP servers and marketplaces, on any host.
@@ -48,6 +50,8 @@ type Found struct {
 	// with a slash at its end.
 	Reached []string
 	Behind  []Behind
+	// Confined are the files and folders that would go to more hosts than anything that names them.
+	Confined []string
 	// Consulted are the files that were read and do not travel. An edit there may change the rest.
 	Consulted  []string
 	Signatures Signatures
@@ -67,6 +71,7 @@ type finder struct {
 	reached, searched map[string]bool
 	behind            map[string]Behind
 	next              []Reference
+	confinement
 }
 
 // Find follows the names from the components outwards.
@@ -82,7 +87,7 @@ func Find(query Query) Found {
 	for !f.search() {
 	}
 	f.reportKept()
-	found := Found{Reached: slices.Sorted(maps.Keys(f.reached)), Signatures: f.signatures}
+	found := Found{Reached: slices.Sorted(maps.Keys(f.reached)), Signatures: f.signatures, Confined: f.reportConfined()}
 	for _, name := range slices.Sorted(maps.Keys(f.behind)) {
 		if !f.reached[name] && !f.isInFolderBehind(name) {
 			found.Behind = append(found.Behind, f.behind[name])
@@ -101,6 +106,8 @@ func (f *finder) search() (complete bool) {
 	f.reached, f.searched, f.behind = map[string]bool{}, map[string]bool{}, map[string]Behind{}
 	settings, _ := f.inv.ReadFile(userPath(portable.SettingsFile)) // The doctor reports settings that cannot be read.
 	f.next = append(f.Root.OfMarketplaces(settings, "extraKnownMarketplaces"), f.Entries...)
+	credentials := f.countCredentials()
+	f.avoidStores()
 	for _, system := range f.Systems {
 		f.takeWhatRuns(system)
 	}
@@ -116,13 +123,13 @@ func (f *finder) search() (complete bool) {
 		f.next = nil
 		f.avoid(references)
 		for _, ref := range references {
-			if key := (Reference{Path: ref.Path, Use: ref.Use}); !followed[key] {
+			if key := f.keyOf(ref); !followed[key] {
 				followed[key] = true
 				f.follow(ref)
 			}
 		}
 	}
-	return len(f.avoided) == known
+	return len(f.avoided) == known && f.countCredentials() == credentials
 }
 
 // takeWhatRuns takes what the client itself starts or imports, whatever that is called.
@@ -133,11 +140,12 @@ func (f *finder) takeWhatRuns(system *checks.Subject) {
 		if owner.Scope == harness.PluginScope && !isSource(trace.Command.Location.Path.Name) {
 			continue
 		}
+		f.avoid(f.credentialsOf(trace))
 		for _, p := range script.Dependencies([]*script.Trace{trace}) {
 			if p.Root != harness.UserRoot || f.reached[p.Name] {
 				continue
 			}
-			if f.mayTravel(p.Name) {
+			if f.mayTravel(p.Name) && f.admitsUsed(trace, p.Name) {
 				f.reached[p.Name] = true
 			}
 			f.next = append(f.next, f.packageOf(p.Name, owner.Ref())...)
@@ -145,7 +153,7 @@ func (f *finder) takeWhatRuns(system *checks.Subject) {
 		f.next = append(f.next, slices.DeleteFunc(usesOf(trace, owner.Ref(), Lists), func(ref Reference) bool { return ref.Use == Reads })...)
 	}
 	for _, imported := range system.Harness.Imports {
-		if p := imported.Target; p.Root == harness.UserRoot && f.mayTravel(p.Name) {
+		if p := imported.Target; p.Root == harness.UserRoot && f.mayTravel(p.Name) && f.admits(Reference{Path: p.Name, By: imported.From.Path.Name}, p.Name) {
 			f.reached[p.Name] = true
 			f.searchFile(p.Name)
 		}
@@ -165,7 +173,8 @@ func (f *finder) searchFile(file string) {
 
 func (f *finder) avoid(references []Reference) {
 	for _, ref := range references {
-		if ref.Use >= Writes {
+		// A program that prints a credential is none.
+		if ref.Use >= Writes && (ref.Use != Unlocks || !isCode(ref.Path)) {
 			f.avoided[ref.Path] = max(f.avoided[ref.Path], ref.Use)
 		}
 	}
@@ -191,7 +200,7 @@ func (f *finder) follow(ref Reference) {
 	case why != goes:
 	case info.Dir && place == portable.IfNamed:
 		f.takeFolder(ref)
-	case !info.Dir:
+	case !info.Dir && f.admits(ref, ref.Path):
 		f.takeFile(ref, present)
 	}
 }
@@ -234,8 +243,12 @@ func (f *finder) takeFolder(ref Reference) {
 		f.leave(ref, TooLarge)
 		return
 	}
+	files, goes := f.admitted(ref, contents.files)
+	if !goes {
+		return
+	}
 	f.reached[ref.Path+"/"] = true
-	for _, file := range contents.files {
+	for _, file := range files {
 		f.reached[file] = true
 		// A package goes whole, so its code need not be traced.
 		if !isCode(file) || !contents.isPackage {

@@ -88,6 +88,7 @@ func (f *finder) referencesIn(file string) []Reference {
 	}
 	found = slices.DeleteFunc(found, f.isSettled)
 	if len(found) > 0 && !f.sends(file) {
+		f.keepNamedByLocal(file, found)
 		found = nil
 	}
 	f.references[file], f.consulted[file] = found, true

@@ -25,6 +25,8 @@ const (
 	MayWrite
 	// Forbids is a sentence that says to keep away from it.
 	Forbids
+	// Unlocks gives it, or what it holds, as a credential.
+	Unlocks
 )
 
 var (
@@ -42,6 +44,8 @@ func useAfter(before string) Use {
 	switch order := proseWrite().FindString(before); {
 	case shellWrite().MatchString(before):
 		return Writes
+	case unlocksAfter(before):
+		return Unlocks
 	case forbidding().MatchString(before):
 		return Forbids
 	case order != "" && !proseRead().MatchString(order):
@@ -97,7 +101,7 @@ func soundsPrivate(name string, dir bool) bool {
 	isSecretWord := func(word string) bool {
 		return textual.Among(strings.TrimSuffix(word, "s"), "secret credential cred token key apikey password cookie auth oauth env")
 	}
-	return endsIn(folder, "private personal keys tokens certs creds") && !isCode(base) ||
+	return holdsLogin(base) || endsIn(folder, "private personal keys tokens certs creds") && !isCode(base) ||
 		!isAuthored(base) && !textual.Among(path.Ext(base), ".example .sample") && slices.ContainsFunc(wordsOf(base), isSecretWord)
 }
 

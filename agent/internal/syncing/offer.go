@@ -121,7 +121,7 @@ func idleEntry(captured workspace.Capture, path string, mode fs.FileMode, batch 
 	rules.Reached = []string{path}
 	data, err := state.ReadRegular(captured.Files, path)
 	data, withheld := rules.Convert(path, data)
-	travels := rules.Travels(path, false) && !captured.Leads.Private(path) && sharing < store.Local
+	travels := rules.Travels(path, false) && !captured.Leads.Private(path) && sharing < store.Local && !captured.IsConfined(path)
 	if err != nil || withheld != "" || !travels || len(data) > store.MaxFileSize {
 		return snapshots.Entry{Unknown: "ignored"}
 	}

@@ -34,6 +34,9 @@ func (f Fleet) holds(differences []difference) (all []hold) {
 
 func (f Fleet) holdOf(wait wire.Wait, differences []difference) (h hold, stands bool) {
 	h.Wait = wait
+	if wait.Cause == wire.Misplaced {
+		return h, true
+	}
 	if h.isWholeHost() {
 		return h, slices.ContainsFunc(differences, h.involves)
 	}
@@ -109,6 +112,8 @@ func (f Fleet) itemOf(h hold) Item {
 		item.For = f.namesIn(lacking)
 	}
 	switch {
+	case h.Cause == wire.Misplaced:
+		item.Summary, item.Held = h.What+" belongs elsewhere, and stays on "+aFew(hosts)+": "+item.Why, false
 	case h.isWholeHost() && mentionsAny(item.Why, hosts):
 		item.Summary = "sync held: " + item.Why
 	case h.isWholeHost():

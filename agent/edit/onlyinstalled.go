@@ -6,14 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"hsync/agent/internal/digests"
-	"hsync/agent/internal/peer"
-	"hsync/agent/internal/wire"
 	"hsync/agent/reports"
 	"hsync/checks/harness"
 	"hsync/checks/policy"
 	"hsync/parity"
-	"hsync/transport"
 )
 
 // requireInstalledHandover refuses to give a server or a plugin only to hosts that lack it. Nothing travels from a host
@@ -22,17 +18,9 @@ func (a *Amender) requireInstalledHandover(ctx context.Context, s *selection, wh
 	if s.requireHolder(what) == nil {
 		return nil
 	}
-	// A host may have installed it since it was last heard. One that is away is judged by its last word.
-	book := a.Comparer.Digests
-	now := peer.Each(ctx, peer.OfferTimeout, a.State.Member.Others(), func(ctx context.Context, host transport.Host) parity.Host {
-		entry, err := book.Ask(ctx, host.ID, wire.DigestRequest{Fresh: true})
-		if err == nil {
-			_ = book.Fetch(ctx, host.ID, entry.Digest)
-		}
-		column, _ := digests.Column(host.Name, entry.Digest, a.Workspace)
-		return column
-	})
-	s.hosts = append(s.hosts[:1], now...)
+	// A host may have installed it since it was last heard.
+	a.askHosts(ctx)
+	s.hosts = append(s.hosts[:1], a.otherHosts()...)
 	return s.requireHolder(what)
 }
 

@@ -134,9 +134,6 @@ func (s *selection) chooseComponents(kind harness.Kind, what string) {
 			items = append(items, item)
 		}
 	}
-	if kind == harness.PluginKind && len(items) > 0 {
-		items = append(items, s.pluginFolders(what)...)
-	}
 	// What is another host's alone is known here only by its table.
 	for _, placed := range s.rules.Placements() {
 		if len(items) == 0 && placed.List == whole.List && whole.Name != "" && whole.List.Covers(whole.Name, placed.Item) {

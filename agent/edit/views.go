@@ -41,8 +41,7 @@ func (a *Amender) viewFleet(ctx context.Context, inForce *policy.Policy) (view f
 	ledger := syncing.NewLedger(a.Workspace)
 	position, _ := ledger.Position() // Without it there is just less to go by.
 	view.trees = []snapshots.Tree{ledger.Agreed(position, a.State.Objects)}
-	for _, host := range a.State.Member.Others() {
-		column, _ := digests.Column(host.Name, a.Comparer.Digests.Last(host.ID).Digest, a.Workspace) // Likewise.
+	for _, column := range a.otherHosts() {
 		view.hosts, view.trees = append(view.hosts, column), append(view.trees, column.Tree)
 	}
 	view.harnesses = [][]*checks.Subject{a.Workspace.Systems(nil, false)}
@@ -54,6 +53,15 @@ func (a *Amender) viewFleet(ctx context.Context, inForce *policy.Policy) (view f
 		}
 	}
 	return view, nil
+}
+
+// otherHosts gives each as it was last heard. Where that cannot be read there is just less to go by.
+func (a *Amender) otherHosts() (columns []parity.Host) {
+	for _, host := range a.State.Member.Others() {
+		column, _ := digests.Column(host.Name, a.Comparer.Digests.Last(host.ID).Digest, a.Workspace)
+		columns = append(columns, column)
+	}
+	return columns
 }
 
 // overlaid is this host's harness with as much of a tree laid over it as is at hand.

@@ -22,7 +22,7 @@ func TestTheBundlesWorkInTheRealClient(t *testing.T) {
 			mac.branch("news", noTwin)
 			mac.branch("whole", noTwin.with(theTwin))
 			pc.write(nameless)
-			mac.awaitFleet("red: pc")
+			mac.awaitFleet("red: pc · 1 change waiting for mac")
 			pc.killAgent()
 			mac.killAgent()
 			pc.remove("agents")

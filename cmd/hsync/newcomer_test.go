@@ -26,7 +26,7 @@ func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 	mac.run(1, "sync", "--yes").says("Held: hook/news (twin.missing)", "waive --failures")
 	mac.run(0, "waive", "--all", "--dry-run").says("2 waivers", "--failures").omits("parity.")
 	mac.run(0, "waive", "--failures", "--yes").says("1 waiver", "twin.missing").omits("hsync sync")
-	synced := mac.run(0, "sync", "--yes").says("marketplace add anthropics/claude-plugins-official", "run on each")
+	synced := mac.run(0, "sync", "--yes").says("marketplace add anthropics/claude-plugins-official", "run on mac and pc")
 	if strings.Count(synced.stdout, "claude plugin install") != 1 {
 		t.Errorf("got:\n%s", synced.stdout)
 	}

@@ -47,6 +47,8 @@ const (
 	Blocked WaitCause = "blocked"
 	// Unobtainable is a file for the host whose content could not be had from any other.
 	Unobtainable WaitCause = "unobtainable"
+	// Misplaced is something that a host keeps although it belongs to others.
+	Misplaced WaitCause = "misplaced"
 	// Damaged is a host whose losses may not be meant, and Paused one that takes no part for another reason.
 	Damaged WaitCause = "damaged"
 	Paused  WaitCause = "paused"

@@ -51,7 +51,7 @@ func Installs(p *Page, plan *syncer.Plan, dryRun bool) {
 			}
 		}
 		if len(commands) > 0 && !planned {
-			writeInstalls(p, mapped(hosts, func(host syncer.HostSync) string { return host.Host }), commands)
+			writeInstalls(p, hosts, commands)
 			clientsCan = !plan.CarriesOut()
 		}
 	}
@@ -67,15 +67,19 @@ var pastTense = map[string]string{"add": "added", "change": "changed", "update":
 
 func installScript(host syncer.HostSync) (script string) {
 	for _, install := range host.Install {
+		install.Shell = "" // Most commands read the same in every shell.
 		script += fmt.Sprintln(install)
 	}
 	return script
 }
 
-func writeInstalls(p *Page, hosts []string, installs []syncer.Install) {
-	inPowerShell := slices.ContainsFunc(installs, func(install syncer.Install) bool { return install.Shell == "powershell" })
+func writeInstalls(p *Page, hosts []syncer.HostSync, installs []syncer.Install) {
+	inPowerShell := !slices.ContainsFunc(hosts, func(host syncer.HostSync) bool {
+		return !slices.ContainsFunc(host.Install, func(install syncer.Install) bool { return install.Shell == "powershell" })
+	})
+	names := mapped(hosts, func(host syncer.HostSync) string { return host.Host })
 	p.Blank()
-	p.Heading("To do it by hand, run on %s%s", list(hosts), when(inPowerShell, ", in PowerShell"))
+	p.Heading("To do it by hand, run on %s%s", list(names), when(inPowerShell, ", in PowerShell"))
 	for _, install := range installs {
 		if note := joined("; ", slices.Compact([]string{install.Why, install.Note})...); note != "" {
 			p.line(dim.of("  # %s %q: %s", install.Kind, install.Name, note))

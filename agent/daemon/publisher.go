@@ -111,12 +111,13 @@ func (p *publisher) run(ctx context.Context) {
 			p.clientChanged(ctx)
 			p.scan(ctx, true)
 		case <-p.moved:
-			if p.installsChanged(ctx) {
+			switch {
+			case p.installsChanged(ctx):
 				p.watch.Suspect() // A server may name files that now travel.
 				p.scan(ctx, true)
-			} else if p.isBehind() {
+			case p.isBehind():
 				p.scan(ctx, true)
-			} else {
+			default:
 				p.events.publish() // A sync that changed nothing may still have left something waiting.
 			}
 		case <-tick.C:

@@ -39,9 +39,9 @@ func place(t *testing.T, on *Machine, what string, audience policy.Audience) edi
 	return plan
 }
 
-func override(t *testing.T, on *Machine, key string, remove bool) {
+func overrideModel(t *testing.T, on *Machine, remove bool) {
 	t.Helper()
-	plan, err := on.Amender.PlanOverride(key, remove)
+	plan, err := on.Amender.PlanOverride("model", remove)
 	Must(t, err)
 	Must(t, plan.Apply(t.Context()))
 }
@@ -214,7 +214,7 @@ func TestAWithdrawalIsUndoneAndDeletesNothingElsewhere(t *testing.T) {
 			host.Holds(harness, policyFile)
 		}
 
-		override(t, air, "model", false) // Every host purges again.
+		overrideModel(t, air, false) // Every host purges again.
 		undoLast(t, air)
 		undoLast(t, pc)
 		pc.Holds(harness, policyFile)
@@ -344,7 +344,7 @@ func TestOnlyRefusesWhatWouldNotComeTrue(t *testing.T) {
 			want     string
 		}{
 			{"rule/style", except("pcc"), "did you mean pc?"},
-			{"rule/stlye", onMacs, "did you mean rule/style?"},
+			{"rule/styl", onMacs, "did you mean rule/style?"},
 			{"rules/gone.md", onMacs, "no host is known to have"},
 			{"*.json", onMacs, "every host needs settings.json"},
 			{"../x", onMacs, "stay inside"},
@@ -373,13 +373,13 @@ func TestAnOverrideNeverPushesItsValue(t *testing.T) {
 	Run(t, func(t *testing.T) {
 		mac, air, pc := twoMacsAndAPC(t, Merge(Healthy, Files{"settings.json": `{"model": "sonnet", "language": "french"}`}))
 		replaceIn(pc, "settings.json", "sonnet", "haiku")
-		override(t, pc, "model", false)
-		override(t, pc, "model", true)
+		overrideModel(t, pc, false)
+		overrideModel(t, pc, true)
 		mac.MustSync()
 		wantModels(t, "sonnet sonnet sonnet", mac, air, pc)
 
 		replaceIn(pc, "settings.json", "sonnet", "haiku")
-		override(t, pc, "model", false)
+		overrideModel(t, pc, false)
 		replaceIn(pc, "settings.json", "french", "german")
 		replaceIn(air, "settings.json", "sonnet", "opus")
 		pc.MustSync()
@@ -387,7 +387,7 @@ func TestAnOverrideNeverPushesItsValue(t *testing.T) {
 		wantIn(t, "settings.json", "german", "mac air pc", mac, air, pc)
 		wantRest(t, mac, pc)
 
-		override(t, pc, "model", true)
+		overrideModel(t, pc, true)
 		replaceIn(mac, "settings.json", "opus", "sonnet")
 		air.MustSync()
 		wantModels(t, "sonnet sonnet sonnet", mac, air, pc)
@@ -402,7 +402,7 @@ func TestCommandsOnHostsThatAreApartBothHold(t *testing.T) {
 			host.Stopped.Store(true)
 		}
 		place(t, mac, "skill/notes", except("air"))
-		override(t, pc, "model", false)
+		overrideModel(t, pc, false)
 		replaceIn(pc, "settings.json", "sonnet", "haiku")
 		for _, host := range []*Machine{mac, air, pc} {
 			host.Restart()

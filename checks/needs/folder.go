@@ -57,7 +57,7 @@ func (f *folder) whyLeftOut(p harness.Path, dir bool) Why {
 	use, avoided := f.avoided[p.Name]
 	inside := strings.TrimPrefix(p.Name, f.top.Path+"/")
 	switch {
-	case use >= Forbids, soundsPrivate(inside, dir) && !(dir && (f.isPlugin || f.holdsCode(p))), !dir && !f.isPlugin && f.holdsSettings(p.Name):
+	case use >= Forbids, soundsPrivate(inside, dir) && (!dir || !f.isPlugin && !f.holdsCode(p)), !dir && !f.isPlugin && f.holdsSettings(p.Name):
 		return Private
 	case use == MayWrite && !isOutputFolder(inside):
 		return Written

@@ -44,7 +44,7 @@ func TestAWorkLaptopGetsAPart(t *testing.T) {
 	const diary = "skills/diary/SKILL.md"
 	a, b, work := threeHosts(t, files{diary: skill("Keeps a diary."), "CLAUDE.md": "Be brief.\n"})
 	a.run(2, "only", "skill/diary").says("--everywhere")
-	a.run(2, "only", "skill/diary", "--except", "wrok", "--yes").says("did you mean work?")
+	a.run(2, "only", "skill/diary", "--except", "worl", "--yes").says("did you mean work?")
 	a.run(1, "only", "skill/diary", "--except", "work").says("withdraws it from work", "--yes")
 	if plan := decoded[edit.OnlyPlan](a.run(0, "only", "skill/diary", "--except", "work", "--yes", "--json")); plan.Undo == "" || len(plan.Leaves) != 1 {
 		t.Errorf("got %+v", plan)

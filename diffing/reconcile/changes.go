@@ -60,7 +60,7 @@ func (s *syncing) before(h *host, changes []Change) snapshots.Tree {
 	}
 	undone := map[string]snapshots.Entry{}
 	for name, settings := range sent {
-		undone[name] = s.graft(name, h.files[name].version, h.files[name].Base, settings)
+		undone[name] = s.graft(h.files[name].version, h.files[name].Base, settings)
 	}
 	return s.undo(h.Tree, undone)
 }
@@ -70,7 +70,7 @@ func (s *syncing) shared(h *host, target snapshots.Tree) snapshots.Tree {
 	undone := map[string]snapshots.Entry{}
 	for name, settings := range s.held {
 		if f := h.files[name]; f.edited() && !f.apart {
-			undone[name] = s.graft(name, target.Get(name), f.Base, settings)
+			undone[name] = s.graft(target.Get(name), f.Base, settings)
 		}
 	}
 	return s.undo(target, undone)

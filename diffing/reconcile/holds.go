@@ -42,7 +42,7 @@ func (s *syncing) holdBack() {
 	}
 	kept := map[string]snapshots.Entry{}
 	for name, settings := range s.held {
-		kept[name] = s.graft(name, s.next.Get(name), s.agreed.Get(name), settings)
+		kept[name] = s.graft(s.next.Get(name), s.agreed.Get(name), settings)
 	}
 	s.next = s.next.Update(kept)
 }

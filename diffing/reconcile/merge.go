@@ -113,7 +113,7 @@ func (s *syncing) mergePath(path string) snapshots.Entry {
 	if m.conflict() {
 		s.dispute(path, m.disputed, s.inPlay(path))
 	}
-	return s.graft(path, m.entry, s.agreed.Get(path), m.disputed)
+	return s.graft(m.entry, s.agreed.Get(path), m.disputed)
 }
 
 func (s *syncing) inPlay(path string) []snapshots.Entry {

@@ -78,7 +78,8 @@ func (o *objects) movesOf(path string, from []snapshots.Entry, to snapshots.Entr
 			return whole
 		}
 		for _, change := range changes {
-			values := append(moves[change.Setting].from, o.value(change.Old))
+			values := moves[change.Setting].from
+			values = append(values, o.value(change.Old))
 			moves[change.Setting] = move{Part: Part{path, change.Setting}, from: values, to: o.value(change.New), change: change}
 		}
 	}
@@ -117,7 +118,7 @@ func (o *objects) textOf(entry snapshots.Entry) []byte {
 }
 
 // graft gives onto, but with some settings as they are in from. A version that is lost counts as empty.
-func (o *objects) graft(path string, onto, from snapshots.Entry, settings []diffing.Setting) snapshots.Entry {
+func (o *objects) graft(onto, from snapshots.Entry, settings []diffing.Setting) snapshots.Entry {
 	if slices.Contains(settings, diffing.Setting{}) {
 		return from
 	}

@@ -29,7 +29,7 @@ func (s *syncing) target(h *host, round snapshots.ID) Target {
 			}
 			mark.Wrote, mark.Seen = entry, t.Tree.Get(path)
 		case h.Role != ReceiveOnly && f.edited():
-			if sent := s.graft(path, f.version, f.Base, s.held[path]); sent != f.Base {
+			if sent := s.graft(f.version, f.Base, s.held[path]); sent != f.Base {
 				mark.Base, mark.Round, mark.Sent = sent, round, true
 			}
 		}
@@ -62,7 +62,7 @@ func (s *syncing) baseAfter(h *host, path string, alone []diffing.Setting) snaps
 	if h.Role == ReceiveOnly {
 		own = f.Base
 	}
-	return s.graft(path, s.graft(path, s.next.Get(path), own, alone), f.Base, s.held[path])
+	return s.graft(s.graft(s.next.Get(path), own, alone), f.Base, s.held[path])
 }
 
 // takes has the paths where a host catches up with the round, and the version it then holds. alone has what is held
@@ -81,7 +81,7 @@ func (s *syncing) takes(h *host) (takes map[string]snapshots.Entry, alone holds)
 				disputed[path] = m.disputed
 			}
 		}
-		if entry = s.graft(path, entry, f.version, s.held[path]); h.Role != SendOnly || entry == f.version {
+		if entry = s.graft(entry, f.version, s.held[path]); h.Role != SendOnly || entry == f.version {
 			takes[path] = entry
 		}
 	}
@@ -139,7 +139,7 @@ func (s *syncing) holdAlone(h *host, disputed map[string][]diffing.Setting, take
 	}
 	for path, settings := range alone {
 		if entry, taken := takes[path]; taken && !alone.whole(path) {
-			takes[path] = s.graft(path, entry, own(path)[0], settings)
+			takes[path] = s.graft(entry, own(path)[0], settings)
 		} else {
 			delete(takes, path)
 		}

@@ -12,36 +12,36 @@ func conflict(ours, theirs string) string {
 }
 
 func TestOnlyARealConflictIsFound(t *testing.T) {
-	real := conflict("a\n", "b\n")
+	marked := conflict("a\n", "b\n")
 	for what, c := range map[string]struct {
 		name, text string
 		line       int
 	}{
-		"plain":                   {"a.md", "x\n" + real, 2},
-		"CRLF and a mark":         {"a.md", charset.BOM + strings.ReplaceAll(real, "\n", "\r\n"), 1},
-		"UTF-16":                  {"a.ps1", charset.UTF16LE + charset.Mark(charset.UTF16LE).Encode(real), 1},
+		"plain":                   {"a.md", "x\n" + marked, 2},
+		"CRLF and a mark":         {"a.md", charset.BOM + strings.ReplaceAll(marked, "\n", "\r\n"), 1},
+		"UTF-16":                  {"a.ps1", charset.UTF16LE + charset.Mark(charset.UTF16LE).Encode(marked), 1},
 		"with the base":           {"a.md", conflict("a\n||||||| base\nx\n", ""), 1},
 		"longer, no labels":       {"a.md", "<<<<<<<<<\na\n=========\n>>>>>>>>>", 1},
-		"a script has no fences":  {"a.sh", "```\n" + real + "```\n", 2},
-		"after an example":        {"a.md", "```\n" + real + "```\n" + real, 8},
+		"a script has no fences":  {"a.sh", "```\n" + marked + "```\n", 2},
+		"after an example":        {"a.md", "```\n" + marked + "```\n" + marked, 8},
 		"fences in its sides":     {"a.md", conflict("```sh\n", "```bash\n") + "```\n", 1},
 		"across a fence's end":    {"a.md", "```\n" + conflict("a\n```\n", "b\n```\n"), 2},
-		"a fence that stays open": {"a.md", "```\n" + real, 2},
+		"a fence that stays open": {"a.md", "```\n" + marked, 2},
 
-		"an example":         {"a.md", "```diff\n" + real + "```\n", 0},
-		"in a longer fence":  {"a.md", "````\n```\n" + real + "```\n````\n", 0},
-		"in tildes":          {"a.md", "1. ~~~\n" + real + "   ~~~\n", 0},
-		"indented":           {"a.md", "    " + strings.ReplaceAll(real, "\n", "\n    "), 0},
+		"an example":         {"a.md", "```diff\n" + marked + "```\n", 0},
+		"in a longer fence":  {"a.md", "````\n```\n" + marked + "```\n````\n", 0},
+		"in tildes":          {"a.md", "1. ~~~\n" + marked + "   ~~~\n", 0},
+		"indented":           {"a.md", "    " + strings.ReplaceAll(marked, "\n", "\n    "), 0},
 		"a heading":          {"a.md", "Install\n=======\n", 0},
 		"a banner":           {"a.md", "<<<<<<< start\n>>>>>>> end\nInstall\n=======\n", 0},
 		"a format for edits": {"a.md", "<<<<<<< SEARCH\na\n=======\nb\n>>>>>>> REPLACE\n", 0},
-		"binary":             {"a.bin", real + "\x00", 0},
+		"binary":             {"a.bin", marked + "\x00", 0},
 	} {
 		if line := Find(c.name, []byte(c.text)); line != c.line {
 			t.Errorf("%s: line %d, want %d", what, line, c.line)
 		}
 	}
-	if line := FindAny([]byte("```\n" + real + "```\n")); line != 2 {
+	if line := FindAny([]byte("```\n" + marked + "```\n")); line != 2 {
 		t.Errorf("in a fence, any conflict is on line %d", line)
 	}
 }

@@ -88,7 +88,10 @@ func (s *scanner) isLogin(start, end int) bool {
 
 func startsValue(data []byte, at int) bool {
 	switch data[at-1] {
-	case '"', '\'', '`', ' ', '\t', '=', ':', '>', '(', ',', '|', '%':
+	case '(':
+		isPattern := data[at] == '?' && at+1 < len(data) && bytes.IndexByte([]byte("!=:<"), data[at+1]) >= 0
+		return !is(data[at], blank|quote) && !isPattern
+	case '"', '\'', '`', ' ', '\t', '=', ':', '>', ',', '|', '%':
 		return !is(data[at], blank|quote)
 	case '/':
 		return bytes.Contains(lineBefore(data, at, 24), []byte("AUTH="))

@@ -37,7 +37,8 @@ func (m Memory) branch() string { return m.Branches[len(m.Branches)-1] }
 // on makes a branch the one that is synced.
 func (m Memory) on(branch string) Memory {
 	earlier := slices.DeleteFunc(slices.Clone(m.Branches), func(other string) bool { return other == branch })
-	m.Branches = append(earlier[max(len(earlier)-mostBranches, 0):], branch)
+	m.Branches = earlier[max(len(earlier)-mostBranches, 0):]
+	m.Branches = append(m.Branches, branch)
 	return m
 }
 

@@ -16,7 +16,7 @@ func python(module string) object {
 
 func TestAServerThatWouldTurnAHostRedWaits(t *testing.T) {
 	withPair(t, func(t *testing.T, mac, pc machine) {
-		laptop := mac.add("laptop")
+		laptop := mac.addLaptop()
 		mac.serve(object{"db": web("1")})
 		mac.install()
 		mac.serve(object{"db": python("db"), "new": python("new"), "web": web("1")})

@@ -43,7 +43,7 @@ func withPair(t *testing.T, test func(t *testing.T, mac, pc machine)) {
 	})
 }
 
-func (m machine) add(name string) machine { return machine{m.Add(name, facts.Linux, minimal), m.t} }
+func (m machine) addLaptop() machine { return machine{m.Add("laptop", facts.Linux, minimal), m.t} }
 
 func web(path string) object { return object{"type": "http", "url": "https://h.invalid/" + path} }
 
@@ -110,9 +110,9 @@ func (m machine) leaves(options syncer.Options, want ...string) *syncer.Plan {
 	return plan
 }
 
-func (m machine) sync(left ...string) *syncer.Plan {
+func (m machine) sync(left ...string) {
 	m.t.Helper()
-	return m.leaves(syncer.Options{}, left...)
+	m.leaves(syncer.Options{}, left...)
 }
 
 func (m machine) install(left ...string) *syncer.Plan {
@@ -201,7 +201,7 @@ func TestWhatIsNoDifference(t *testing.T) {
 
 func TestASleeperCatchesUpFromAHostThatHasNotInstalled(t *testing.T) {
 	withPair(t, func(t *testing.T, mac, pc machine) {
-		laptop := mac.add("laptop")
+		laptop := mac.addLaptop()
 		laptop.MakeOptional()
 		mac.MakeOptional()
 		mac.serve(object{"old": web("old"), "kept": web("1")})
@@ -283,7 +283,7 @@ func TestDifferentEditsConflict(t *testing.T) {
 		mac.install()
 
 		// A newcomer has what the others removed.
-		laptop := mac.add("laptop")
+		laptop := mac.addLaptop()
 		laptop.serve(object{"db": web("pc")})
 		mac.install(slices.Insert(conflict, 0, "laptop resolve mcp/db")...)
 		laptop.serves(object{"db": web("pc"), "other": web("other")})
@@ -295,7 +295,7 @@ func TestDifferentEditsConflict(t *testing.T) {
 
 func TestRolesHold(t *testing.T) {
 	withPair(t, func(t *testing.T, mac, pc machine) {
-		laptop := mac.add("laptop")
+		laptop := mac.addLaptop()
 		hosttest.Must(t, mac.Roster.SetRole(t.Context(), "laptop", "send-only"))
 		hosttest.Must(t, mac.Roster.SetRole(t.Context(), "pc", "receive-only"))
 		mac.serve(object{"mac": web("1")})
@@ -477,7 +477,7 @@ func TestAPluginThatIsSwitchedOffIsLeftAlone(t *testing.T) {
 	withPair(t, func(t *testing.T, mac, pc machine) {
 		mac.claude("plugin marketplace add org/acme", "plugin install review@acme")
 		mac.install()
-		laptop := mac.add("laptop")
+		laptop := mac.addLaptop()
 		mac.Write(hosttest.Files{"settings.json": `{"model": "opus", "enabledPlugins": {"review@acme": false}}`})
 		pc.calls()
 		mac.install()

@@ -40,7 +40,8 @@ func (f Fleet) withheld(hosts []*Host, covered coverage) (items []Item) {
 			others := f.receivers(h, path)
 			// A link that leads nowhere has nothing to send, and matters only if it stands in a file's place.
 			displaces := slices.ContainsFunc(others, func(other *Host) bool { return !other.Tree.Get(path).ID.IsZero() })
-			if covered.paths[path] || len(others) == 0 || !(hasContent && h.sends() || displaces && h.receives()) {
+			matters := hasContent && h.sends() || displaces && h.receives()
+			if covered.paths[path] || len(others) == 0 || !matters {
 				continue
 			}
 			if files[found] == nil {

@@ -61,11 +61,12 @@ func findUnknownFields(h hook) {
 		}
 		finding := checks.Finding{Key: right, Severity: h.ifGuard(), Hint: fmt.Sprintf("Read %s in place of %s.", right, f.name),
 			Message: fmt.Sprintf("The %s payload has no %s, so the hook reads nothing: it is called %s.", h.event.Name, f.name, right)}
-		if f.arguments {
+		switch {
+		case f.arguments:
 			finding.Message = fmt.Sprintf("The input of %s has no %s, so the hook reads nothing: the field it has is %s.", h.config.Matcher, f.name, right)
-		} else if textual.Among(right, "session_id source hook_event_name") {
+		case textual.Among(right, "session_id source hook_event_name"):
 			finding.Severity = checks.Medium
-		} else if right == "tool_input" && textual.Among(f.name, "command file_path filePath") {
+		case right == "tool_input" && textual.Among(f.name, "command file_path filePath"):
 			finding.Hint = fmt.Sprintf("Read tool_input.%s.", strings.Replace(f.name, "filePath", "file_path", 1))
 		}
 		h.report(f.site, finding)

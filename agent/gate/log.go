@@ -79,8 +79,18 @@ func (g *Gate) keepGate(report Report, ofOwn bool) error {
 	}
 	last.Results = slices.DeleteFunc(last.Results, isWeaker) // No waiver covers one.
 	if ofOwn && report.Outcome == Red {
-		own, _ := g.Workspace.Fingerprint(g.State.Policy.Lenient()) // Without it the findings can still be waived by name.
-		last.Refused = own.Tree
+		last.Refused = g.ownTree()
 	}
 	return state.Save(g.State.Path(state.LastGate), last)
+}
+
+// ownTree is zero if it cannot be had. The findings can then still be waived by name.
+func (g *Gate) ownTree() snapshots.ID {
+	rules := g.State.Policy.Lenient()
+	if g.Workspace.Watch != nil { // An agent need not examine every file.
+		captured, _ := g.Workspace.CaptureWatched(rules, g.State.Objects)
+		return captured.ID
+	}
+	own, _ := g.Workspace.Fingerprint(rules)
+	return own.Tree
 }

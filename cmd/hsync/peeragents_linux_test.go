@@ -220,7 +220,7 @@ func (r race) agents(b *testing.B) {
 		r.add(twentySave, "ms", d.twentyToApplied()).beside("Syncthing, tuned", tunedTwenty)
 		r.add(heldSave, "ms", d.saveToApplied(d.nextSkill)).beside("Syncthing, tuned", tuned)
 		d.mac.remove("agents")
-		third := benchHost(b, "third", harness).join(d.mac)
+		third := benchHost(b, "third", nil).join(d.mac)
 		d.mac.run(0, "sync", "--yes")
 		third.killAgent()
 		r.add(awaySave, "ms", d.saveToApplied(d.nextSkill)).beside("Syncthing, tuned", tuned)

@@ -204,12 +204,19 @@ func IsShelved(p harness.Path) bool {
 func ResourceTest(inv *harness.Inventory) func(harness.Path) bool {
 	all := sync.OnceValue(func() []reader { return readers.In(inv) })
 	return func(p harness.Path) bool {
-		return isForPeople(p) || slices.ContainsFunc(all(), func(r reader) bool { return r.names(p) && r.isInUse(inv) })
+		return isForPeople(p) && !isNamedComponent(inv, p) || slices.ContainsFunc(all(), func(r reader) bool { return r.names(p) && r.isInUse(inv) })
 	}
 }
 
 func isForPeople(p harness.Path) bool {
 	return textual.StartsWith(strings.ToUpper(p.Base()), "README", "LICENSE", "CHANGELOG.", "CONTRIBUTING.", "CLAUDE.", "AGENTS.", "INDEX.")
+}
+
+// isNamedComponent reports a skill or an agent that is merely about changelogs, licences or the like.
+func isNamedComponent(inv *harness.Inventory, p harness.Path) bool {
+	data, _ := inv.ReadFile(p) // One that cannot be read is reported by itself.
+	front := strings.TrimSuffix(string(data), harness.Body(data))
+	return strings.Contains(front, "\nname: "+strings.TrimSuffix(p.Base(), ".md")) && strings.Contains(front, "\ndescription:")
 }
 
 // reader is a file with the paths to Markdown files that it writes, by file name.

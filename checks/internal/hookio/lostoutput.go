@@ -55,7 +55,7 @@ func (h hook) message() (script.Site, bool) {
 		}
 		acts := h.acts(s)
 		for _, a := range acts {
-			if !a.stdout || strings.HasPrefix(a.site.Text(), "jq") || strings.ContainsAny(a.text, "{}") {
+			if !a.stdout || printsJSON().MatchString(a.site.Text()) || strings.ContainsAny(a.text, "{}") {
 				continue
 			}
 			text := strings.TrimSpace(strings.ReplaceAll(a.text, script.Hole, ""))
@@ -74,6 +74,8 @@ func (h hook) message() (script.Site, bool) {
 	}
 	return script.Site{}, false
 }
+
+var printsJSON = textual.Lazy(`^jq|JSON\.stringify|json\.dumps`)
 
 var notForModel = textual.Lazy(`(?i)^usage\b|\\(?:a|007|033\]|e\]|x1b\])|\x07`)
 

@@ -30,6 +30,7 @@ var ignoredReply = hookCheck(checks.Check{
 }, findIgnoredReplies)
 
 func findIgnoredReplies(h hook) {
+	h.reportInventedDenial()
 	var entries []entry
 	for _, s := range h.Scripts {
 		entries = append(entries, h.entries(s)...)
@@ -65,6 +66,31 @@ func findIgnoredReplies(h hook) {
 			finding.Edits = h.rewrite(e.site.Script.Site(written, written+len(e.value)), right)
 		}
 		h.report(e.site, finding)
+	}
+}
+
+// inventedDenial matches a key that says no in words of its own.
+var inventedDenial = textual.Lazy(`[{,]\s*\\?["']?(?:(\w+)\\?["']?\s*:\s*\\?["'](?:block|blocked|deny|denied|reject)\\?["']|` +
+	`(block|blocked|deny)\\?["']?\s*:\s*[Tt]rue|(allow|allowed|approved)\\?["']?\s*:\s*[Ff]alse)`)
+
+// reportInventedDenial is for a guard that has no other way to refuse.
+func (h hook) reportInventedDenial() {
+	if !h.Guards() || h.CanBlock || h.ComputesStatus || h.config.FailureBlocks || h.says("decision", "Decision", "hookSpecificOutput", `continue"`, "continue:") {
+		return
+	}
+	for _, s := range h.Scripts {
+		for _, a := range h.acts(s) {
+			if !a.stdout || !reachesClient(s) {
+				continue
+			}
+			if key := inventedDenial().FindStringSubmatch(a.site.Text()); key != nil {
+				h.report(a.site, checks.Finding{
+					Severity: checks.Critical,
+					Message:  fmt.Sprintf("A reply has no field %s, so the client ignores it and the guard allows everything.", cmp.Or(key[1:]...)),
+				})
+				return
+			}
+		}
 	}
 }
 

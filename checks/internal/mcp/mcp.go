@@ -145,7 +145,7 @@ func unsetHint(name string) string {
 	case editorsOwn().MatchString(name):
 		return "That placeholder is an editor's. Write ${NAME} for a variable that is set, such as ${HOME}."
 	}
-	return fmt.Sprintf("Set %[1]s in the settings' env or your shell's profile, or give a default: ${%[1]s:-VALUE}.", name)
+	return fmt.Sprintf("Set %s in the settings' env or your shell's profile, or give it a default after :- inside the braces.", name)
 }
 
 func isSet(subject *checks.Subject, server *harness.Server, name string) (set, known bool) {

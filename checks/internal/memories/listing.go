@@ -39,8 +39,8 @@ var listingOverBudget = &checks.Check{
 		slices.SortStableFunc(skills, func(a, b listedSkill) int { return b.size - a.size })
 		report(checks.Finding{
 			At: harness.Location{Path: harness.Path{Root: harness.UserRoot, Name: "skills"}}, Status: checks.Warn,
-			Message: fmt.Sprintf("The listing of skills needs about %d characters and its budget is %d, so the model sees only the names of about %d: %s.",
-				roughly(names+descriptions), budget, len(lost), someNames(lost)),
+			Message: fmt.Sprintf("The listing of skills is over its budget of %d characters, so the model sees only the names of about %d: %s.",
+				budget, len(lost), someNames(lost)),
 			Hint: fmt.Sprintf("Cut about %d characters of description, starting with the longest: %s. Or %s.",
 				roundUp(names+descriptions-budget), someNames(skills), largerBudget(inv, names+descriptions, budget)),
 		})

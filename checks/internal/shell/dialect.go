@@ -129,6 +129,9 @@ func findNewBashFeatures(subject *checks.Subject, trace *script.Trace, s *script
 			At: use.site.Location(), Key: keyIn(trace, s, use.name),
 			Message: fmt.Sprintf("The script uses %s, which needs bash %s, and here it is read by bash %s.", use.name, use.since, has),
 		}
+		if use.name == emptyArray {
+			finding.Hint = `Write ${name[@]+"${name[@]}"}, which gives nothing for an empty array.`
+		}
 		switch {
 		case use.mayPass:
 			finding.Severity, finding.Status = checks.Medium, checks.Warn
@@ -138,6 +141,8 @@ func findNewBashFeatures(subject *checks.Subject, trace *script.Trace, s *script
 		report(finding)
 	}
 }
+
+const emptyArray = "an array that may be empty under set -u"
 
 var noUnset = textual.Lazy(`(?m)^\s*set +(-[a-z]*u|-o nounset)`)
 
@@ -154,8 +159,13 @@ func emptyArrays(s *script.Script) []featureUse {
 			startsEmpty[call.Assigns[0].Name.Value] = len(call.Assigns[0].Array.Elems) == 0
 		}
 	}
+	var optional []script.Site
 	s.Walk(func(n syntax.Node) {
-		switch n.(type) {
+		switch n := n.(type) {
+		case *syntax.Stmt:
+			if branch, is := n.Cmd.(*syntax.IfClause); is && branch.Else == nil {
+				optional = append(optional, s.NodeSite(n))
+			}
 		case *syntax.ForClause, *syntax.WhileClause:
 			// A loop that fills the array may be sure to turn.
 			maps.DeleteFunc(startsEmpty, func(name string, _ bool) bool { return strings.Contains(s.NodeSite(n).Text(), name+"+=") })
@@ -165,9 +175,15 @@ func emptyArrays(s *script.Script) []featureUse {
 			return
 		}
 		name, site := p.Param.Value, s.NodeSite(p)
-		careful := s.Says("${#"+name, name+"[@]+", name+"[@]:") || strings.Count(s.Source, name+"=(") > 1
+		fills := strings.Count(s.Source, name+"=(") - 1
+		for _, branch := range optional {
+			if branch.End <= site.Start {
+				fills -= strings.Count(branch.Text(), name+"=(")
+			}
+		}
+		careful := s.Says("${#"+name, name+"[@]+", name+"[@]:") || fills > 0
 		if site.Text() == "${"+name+"[@]}" && !careful {
-			uses = append(uses, featureUse{feature: feature{"an array that may be empty under set -u", same, "4.4"}, site: site, mayPass: true})
+			uses = append(uses, featureUse{feature: feature{emptyArray, same, "4.4"}, site: site, mayPass: true})
 		}
 	})
 	return uses

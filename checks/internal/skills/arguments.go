@@ -26,12 +26,29 @@ var skillArguments = &checks.Check{
 		if !doc.Loads || doc.Kind != harness.SkillKind && doc.Kind != harness.CommandKind {
 			return
 		}
+		if written := otherPlaceholder.OfDocument(doc); written != "" && doc.Kind == harness.CommandKind {
+			report(checks.Finding{
+				At: harness.Location{Path: doc.Location.Path, Line: doc.BodyLine}, Key: "template", Evidence: written, Severity: checks.Low, Status: checks.Warn,
+				Message: fmt.Sprintf("The client leaves the placeholder %s as written, and adds the arguments at the end.", written),
+				Hint:    "Write $ARGUMENTS in its place.",
+			})
+		}
 		if found := placeholders.OfDocument(doc); found != nil {
 			reportRewritten(inv.Schema, doc, found, report)
 			reportCountedFromOne(doc, found, report)
 		}
 	}),
 }
+
+var templateArguments = textual.Lazy(`(?i)\{\{ ?(?:args?|arguments?) ?\}\}`)
+
+// otherPlaceholder is another tool's way to write the arguments, in a text that lacks the client's.
+var otherPlaceholder = &harness.Derived[string]{From: func(data []byte) string {
+	if !bytes.Contains(data, []byte("{{")) || bytes.Contains(data, []byte("$ARGUMENTS")) {
+		return ""
+	}
+	return string(templateArguments().Find(data))
+}}
 
 // meaning is what the text around a $1 shows it to be.
 type meaning int

@@ -22,7 +22,7 @@ func TestTheBundlesWorkInTheRealClient(t *testing.T) {
 			mac.branch("news", noTwin)
 			mac.branch("whole", noTwin.with(theTwin))
 			pc.write(nameless)
-			mac.awaitFleet("red: pc · 1 change waiting for mac")
+			eventually(t, "pc is red", func() bool { return strings.Contains(mac.hook("statusline", payload{}), "fleet red: pc") })
 			pc.killAgent()
 			mac.killAgent()
 			pc.remove("agents")

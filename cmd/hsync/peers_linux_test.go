@@ -51,6 +51,7 @@ func targets(usual, tenfold figures) string {
 	againstPeer(skillSave, 2)
 	againstPeer(twentySave, 2)
 	againstPeer(heldSave, 2)
+	againstPeer(awaySave, 2)
 	againstPeer(scriptSave, 6)
 	add("claude-code-lint ÷ static doctor", doctor.peer, doctor.hsync, "at least", 15)
 	againstPeer(idleShare, 3)

@@ -10,7 +10,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
-	"hsync/internal/jsondoc"
+	"hsync/checks/internal/permissions"
 	"hsync/internal/textual"
 )
 
@@ -38,7 +38,7 @@ var needs = &harness.Gathered[need]{From: func(inv *harness.Inventory, part *har
 			if command.PowerShell || command.Way == harness.Quoted && isMadeUp(command.Text) {
 				continue
 			}
-			rules := rulesIn(doc.Front.Get("allowed-tools"))
+			rules := permissions.Entries(doc.Front.Get("allowed-tools"))
 			found = append(found, slices.DeleteFunc(needsOf(command), func(n need) bool { return n.isMetBy(rules) })...)
 		}
 	}
@@ -55,7 +55,7 @@ func findRefused(inv *harness.Inventory, report checks.Report) {
 	var rules []string
 	hasMoreFolders := false
 	for _, file := range slices.Concat(inv.Settings, inv.Managed.Settings) {
-		rules = append(rules, rulesIn(file.Get("permissions", "allow"))...)
+		rules = append(rules, permissions.Entries(file.Get("permissions", "allow"))...)
 		hasMoreFolders = hasMoreFolders || len(file.Get("permissions", "additionalDirectories").Items()) > 0
 	}
 	for _, n := range needs.In(inv) {
@@ -76,17 +76,6 @@ func findRefused(inv *harness.Inventory, report checks.Report) {
 		}
 		report(finding)
 	}
-}
-
-var ruleInList = textual.Lazy(`[^\s,()"'\[\]]+(?:\((?:[^()]|\([^()]*\))*\))?`)
-
-// rulesIn reads a list of rules, written as one or as text with commas or spaces.
-func rulesIn(value *jsondoc.Node) []string {
-	rules := ruleInList().FindAllString(value.Text(), -1)
-	for _, item := range value.Items() {
-		rules = append(rules, ruleInList().FindAllString(item.Text(), -1)...)
-	}
-	return rules
 }
 
 // rule is the narrowest that allows the part whatever the user's arguments are.

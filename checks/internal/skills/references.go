@@ -10,6 +10,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/permissions"
 	"hsync/internal/jsondoc"
 )
 
@@ -50,7 +51,7 @@ var references = &harness.Gathered[reference]{From: func(_ *harness.Inventory, p
 		switch skills, agent := doc.Front.Get("skills"), doc.Front.Get("agent"); {
 		case !doc.Loads || !common.IsOwn(doc):
 		case doc.Kind == harness.AgentKind:
-			for _, name := range entriesOf(skills) {
+			for _, name := range permissions.Entries(skills) {
 				found = append(found, reference{common.LineOf(doc.Component, skills), harness.SkillKind, name})
 			}
 		case doc.Front.Get("context").Text() == "fork":

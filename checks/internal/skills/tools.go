@@ -15,23 +15,6 @@ import (
 	"hsync/internal/jsondoc"
 )
 
-// entriesOf reads a frontmatter list, written as one or as text with commas or spaces outside parentheses.
-func entriesOf(value *jsondoc.Node) (entries []string) {
-	for _, item := range slices.Concat([]*jsondoc.Node{value}, value.Items()) {
-		depth := 0
-		entries = append(entries, strings.FieldsFunc(item.Text(), func(r rune) bool {
-			switch r {
-			case '(':
-				depth++
-			case ')':
-				depth--
-			}
-			return depth <= 0 && strings.ContainsRune(" \t\r\n,\"'[]", r)
-		})...)
-	}
-	return entries
-}
-
 // toolLists gives the keys of a document that name tools.
 func toolLists(schema *client.Schema, doc *harness.Document) (values []*jsondoc.Node) {
 	for _, key := range []string{"tools", "disallowedTools", "allowed-tools", "disallowed-tools"} {
@@ -63,7 +46,7 @@ var frontmatterTool = &checks.Check{
 }
 
 func reportUnknownTools(inv *harness.Inventory, doc *harness.Document, value *jsondoc.Node, report checks.Report) {
-	entries := entriesOf(value)
+	entries := permissions.Entries(value)
 	var dropped, steps, unknown []string
 	usable, isSlip := 0, false
 	for _, entry := range entries {
@@ -119,7 +102,7 @@ func serverToolLists(inv *harness.Inventory) (found []serverToolList) {
 			continue
 		}
 		for _, value := range toolLists(inv.Schema, doc) {
-			if tools := slices.DeleteFunc(entriesOf(value), func(entry string) bool { return spelling.ServerOf(entry) == "" }); len(tools) > 0 {
+			if tools := slices.DeleteFunc(permissions.Entries(value), func(entry string) bool { return spelling.ServerOf(entry) == "" }); len(tools) > 0 {
 				found = append(found, serverToolList{common.LineOf(doc.Component, value), value.Key(), tools})
 			}
 		}

@@ -56,7 +56,8 @@ func (h *host) damage(name string, strike func([]byte) []byte) (mend func()) {
 
 func (h *host) loseState(names ...string) {
 	for _, name := range names {
-		must(h.t, durable.Retry(func() error { return os.RemoveAll(filepath.Join(h.state(), name)) }))
+		// The agent may still be writing there.
+		eventually(h.t, name+" is gone", func() bool { return os.RemoveAll(filepath.Join(h.state(), name)) == nil })
 	}
 }
 

@@ -157,7 +157,7 @@ func TestDamageDoesNotSpread(t *testing.T) {
 	mac.holds(before)
 
 	// With its state lost too, the PC has deleted nothing.
-	must(t, os.RemoveAll(filepath.Join(pc.state(), "sync")))
+	pc.loseState("sync")
 	mac.run(0, "sync", "--yes")
 	mac.holds(before)
 

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -50,9 +49,6 @@ func timed(work func()) time.Duration {
 }
 
 func TestOneRedHostIsARedGate(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the name cannot be written here")
-	}
 	Run(t, func(t *testing.T) {
 		mac, pc := Pair(t, Healthy)
 		mac.MustGate(gate.Green, plain)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -27,9 +26,6 @@ func keysOf(t *testing.T, report any) string {
 }
 
 func TestTheDoctorPredictsOnlyForTheTargetsItIsGiven(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("this disk cannot hold the name")
-	}
 	hosttest.Run(t, func(t *testing.T) {
 		mac := hosttest.Found(t, "mac", hosttest.Merge(hosttest.Healthy, hosttest.NotForWindows))
 		if report, err := mac.Inspector.Doctor(t.Context(), inspect.DoctorOptions{}); err != nil || !report.Green {

@@ -128,6 +128,9 @@ func (m *Machine) Write(files Files) {
 
 func (f Files) write(t *testing.T, dir string) {
 	for name, text := range f {
+		if runtime.GOOS == "windows" && filepath.Base(name) == "aux.md" {
+			t.Skip("this disk cannot hold the name")
+		}
 		Folder{name: Text(text)}.Write(t, dir)
 	}
 }

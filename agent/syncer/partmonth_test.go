@@ -23,6 +23,9 @@ var (
 
 // However things are placed, and whoever sleeps through it, each ends up on just its hosts and none is lost.
 func TestPlacingAtRandomLosesNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes minutes under Wine, and nothing in it depends on the system")
+	}
 	for seed := range uint64(partSeeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			Run(t, func(t *testing.T) { placeAtRandom(t, seed) })

@@ -114,7 +114,7 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 	}()
 	// The hosts' trees are mostly this one, which takes as long to read as they take to answer.
 	var reading sync.WaitGroup
-	reading.Go(func() { _, _ = sv.State.Objects.ReadTree(sv.Digests.Last(sv.State.Member.Self().ID).Digest.Tree) })
+	reading.Go(func() { _, _ = sv.State.Objects.ReadTree(sv.Digests.Last(sv.State.Member.Self().ID).Tree) })
 	all, reach := sv.AskAll(ctx, false), <-reached
 	reading.Wait()
 	sv.fetchFiles(ctx, all)

@@ -75,9 +75,9 @@ func TestOnlyWhatEveryHostPassesLands(t *testing.T) {
 		mac.run(0, "waive", "name.refused", "--reason", "try it", "--yes")
 		mac.run(1, "sync", "--yes").says("cannot hold")
 		mac.remove("skills/notes/aux.md")
-	}
-	if pc.has("skills/notes/aux.md") {
-		t.Error("the PC has a name that Windows keeps")
+		if pc.has("skills/notes/aux.md") {
+			t.Error("the PC has a name that Windows keeps")
+		}
 	}
 	mac.write(theTwin)
 

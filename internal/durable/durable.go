@@ -93,7 +93,7 @@ func Retry(op func() error) error {
 		if !heldOpen(err) || waited >= 2*time.Second {
 			return err
 		}
-		time.Sleep(wait)
+		pause(wait)
 		waited += wait
 	}
 }

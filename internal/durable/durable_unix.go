@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"syscall"
+	"time"
 )
 
 func syncDir(dir string, sync func(*os.File) error) error {
@@ -60,3 +61,5 @@ func readFile(path string) ([]byte, error) { return os.ReadFile(path) }
 func rename(from, to string) error { return os.Rename(from, to) }
 
 func heldOpen(error) bool { return false }
+
+func pause(wait time.Duration) { time.Sleep(wait) }

@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/windows"
 )
@@ -36,3 +37,6 @@ func heldOpen(err error) bool {
 		errors.Is(err, windows.ERROR_LOCK_VIOLATION) ||
 		errors.Is(err, windows.ERROR_ACCESS_DENIED)
 }
+
+// pause waits for another program, so by the system's clock. A test's own clock stands still while a mutex is awaited.
+func pause(wait time.Duration) { windows.SleepEx(uint32(wait.Milliseconds()), false) }

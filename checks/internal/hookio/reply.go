@@ -71,7 +71,7 @@ func findIgnoredReplies(h hook) {
 
 // inventedDenial matches a key that says no in words of its own.
 var inventedDenial = textual.Lazy(`[{,]\s*\\?["']?(?:(\w+)\\?["']?\s*:\s*\\?["'](?:block|blocked|deny|denied|reject)\\?["']|` +
-	`(block|blocked|deny)\\?["']?\s*:\s*[Tt]rue|(allow|allowed|approved)\\?["']?\s*:\s*[Ff]alse)`)
+	`(block|blocked|deny)\\?["']?\s*:\s*(?i:true)|(allow|allowed|approved)\\?["']?\s*:\s*(?i:false))`)
 
 // reportInventedDenial is for a guard that has no other way to refuse.
 func (h hook) reportInventedDenial() {

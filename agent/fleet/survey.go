@@ -5,7 +5,6 @@ import (
 	"errors"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"hsync/agent/gate"
@@ -112,11 +111,7 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 		defer cancel()
 		reached <- sv.State.Member.Reach(ctx)
 	}()
-	// The hosts' trees are mostly this one, which takes as long to read as they take to answer.
-	var reading sync.WaitGroup
-	reading.Go(func() { _, _ = sv.State.Objects.ReadTree(sv.Digests.Last(sv.State.Member.Self().ID).Tree) })
 	all, reach := sv.AskAll(ctx, false), <-reached
-	reading.Wait()
 	sv.fetchFiles(ctx, all)
 	_, rules, err := sv.State.Policy.InForce()
 	if err != nil {

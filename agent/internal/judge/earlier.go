@@ -2,6 +2,8 @@ package judge
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"sync"
 
@@ -39,12 +41,10 @@ func (t trial) earlier(ctx context.Context, proposal wire.Proposal, next workspa
 		return judged{exam, Failures(slices.Concat(exam.Results, weaker, doubts), t.rules.FailOn)}
 	}
 	judge := func(view workspace.View) judged {
-		doctor, err := t.Workspace.Doctor(view)
+		exam, err := t.examineView(ctx, view, workspace.Live{Remembered: stops.Stops})
 		if err != nil {
 			return judged{}
 		}
-		exam := doctor.Host(ctx)
-		t.run(ctx, doctor, &exam, workspace.Live{Remembered: stops.Stops})
 		return withFailures(exam)
 	}
 	e.now = sync.OnceValue(func() judged {
@@ -54,10 +54,12 @@ func (t trial) earlier(ctx context.Context, proposal wire.Proposal, next workspa
 		return judge(workspace.View{Files: t.landing.own.FilesAfter()})
 	})
 	e.unsent = sync.OnceValue(func() judged {
-		// An old version may be gone. The hosts that are to get the change still judge it.
-		back, err := syncing.Land(t.Workspace, wire.Move{From: move.From, To: move.Before}, t.rules)
-		if err != nil || move.Before == move.From {
+		if move.Before == move.From {
 			return e.now()
+		}
+		back, err := syncing.Land(t.Workspace, wire.Move{From: move.From, To: move.Before}, t.rules)
+		if err != nil {
+			return e.now() // An old version is gone. The hosts that are to get the change still judge it.
 		}
 		return judge(t.viewAfter(back))
 	})
@@ -85,22 +87,30 @@ func (e earlier) hookKeys() []map[string]string {
 
 // shared is the harness whose guards a sync is judged by. A guard that is held reaches no other host, so it makes up
 // for no loss, and is not remembered.
-func (t trial) shared(ctx context.Context, proposal wire.Proposal, next workspace.Exam, stops guards.Set) workspace.Exam {
+func (t trial) shared(ctx context.Context, proposal wire.Proposal, next workspace.Exam, stops guards.Set) (workspace.Exam, error) {
 	move := t.moveIn(proposal.Change)
 	if move.Shared.IsZero() || next.GuardKey() == stops.Key {
-		return next
+		return next, nil
 	}
 	landing, err := syncing.Land(t.Workspace, wire.Move{From: move.From, To: move.Shared}, t.rules)
-	if err != nil {
-		return next // An old version is gone.
+	if refusals, refused := errors.AsType[wire.Refusals](err); refused {
+		// It is no refusal of a change, as that one is held already.
+		err = fmt.Errorf("its guards cannot be judged without the held change to %s: %s", refusals[0].Path, refusals[0].Why)
 	}
-	doctor, err := t.Workspace.Doctor(t.viewAfter(landing))
 	if err != nil {
-		return next
+		return workspace.Exam{}, err
+	}
+	return t.examineView(ctx, t.viewAfter(landing), workspace.Live{GuardsOnly: true, Remembered: stops.Stops, DrawTime: drawTime(proposal)})
+}
+
+func (t trial) examineView(ctx context.Context, view workspace.View, live workspace.Live) (workspace.Exam, error) {
+	doctor, err := t.Workspace.Doctor(view)
+	if err != nil {
+		return workspace.Exam{}, err
 	}
 	exam := doctor.Host(ctx)
-	t.run(ctx, doctor, &exam, workspace.Live{GuardsOnly: true, Remembered: stops.Stops, DrawTime: drawTime(proposal)})
-	return exam
+	t.run(ctx, doctor, &exam, live)
+	return exam, nil
 }
 
 // lackingEarlier lists what a sync has made of this host's earlier states. The other files are its own old versions.

@@ -154,7 +154,11 @@ func (t trial) verdict(ctx context.Context, proposal wire.Proposal, doctor *work
 		verdict.Confinement, verdict.Behaviour = exam.Live.Confinement.String(), exam.Live.Behaviour
 	}
 	inPlace := proposal.Change == nil || t.inPlace(proposal.Change, own.ID)
-	if err := t.compareGuards(ctx, &verdict, t.shared(ctx, proposal, exam, before), before, proposal, inPlace); err != nil {
+	shared, err := t.shared(ctx, proposal, exam, before)
+	if err != nil {
+		return wire.Verdict{}, err
+	}
+	if err := t.compareGuards(ctx, &verdict, shared, before, proposal, inPlace); err != nil {
 		return wire.Verdict{}, err
 	}
 	failures := Failures(verdict.Results, t.rules.FailOn)

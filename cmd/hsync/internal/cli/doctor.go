@@ -56,8 +56,8 @@ func doctorCommands() []*cli.Command {
 }
 
 func doctor(s session) (err error) {
-	// Most of what the doctor allocates is soon dead, so collecting early costs little and lowers the peak.
-	debug.SetGCPercent(45)
+	// The run is short and keeps most of what it parses, so an early collection frees little.
+	debug.SetGCPercent(200)
 	options := inspect.DoctorOptions{Live: s.Bool("live")}
 	if options.Targets, options.FailOn, err = s.reportFlags(); err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"hsync/checks/harness"
 	"hsync/checks/script"
@@ -115,12 +114,8 @@ func (f *finder) pluginFolders(market string) map[string][]string {
 	}
 	folders := map[string][]string{}
 	if file := userPath(path.Join(market, marketplaceFile)); f.inv.Stat(file).Presence == harness.Present {
-		list := f.inv.JSON(file)
-		for _, plugin := range list.Get("plugins").Items() {
-			if source := plugin.Get("source").Text(); strings.HasPrefix(source, "./") {
-				dir := path.Join(market, source)
-				folders[dir] = append(folders[dir], harness.PluginKind.Ref(plugin.Get("name").Text()+"@"+list.Get("name").Text()))
-			}
+		for dir, id := range f.localPlugins(file.Name) {
+			folders[dir] = append(folders[dir], harness.PluginKind.Ref(id))
 		}
 	}
 	if f.plugins == nil {

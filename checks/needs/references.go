@@ -2,6 +2,7 @@ package needs
 
 import (
 	"bytes"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -221,12 +222,23 @@ const marketplaceFile = ".claude-plugin/marketplace.json"
 
 // pluginsOf lists the folders of a marketplace's plugins.
 func (f *finder) pluginsOf(file string) (found []Reference) {
-	for _, plugin := range f.inv.JSON(userPath(file)).Get("plugins").Items() {
-		if source := plugin.Get("source").Text(); strings.HasPrefix(source, "./") {
-			found = append(found, Reference{path.Join(file, "../..", source), Reads, file})
-		}
+	for dir := range f.localPlugins(file) {
+		found = append(found, Reference{dir, Reads, file})
 	}
 	return found
+}
+
+// localPlugins yields the folder and id of each plugin that lies in the marketplace which a file describes.
+func (f *finder) localPlugins(file string) iter.Seq2[string, string] {
+	return func(yield func(dir, id string) bool) {
+		list := f.inv.JSON(userPath(file))
+		for _, plugin := range list.Get("plugins").Items() {
+			source, id := plugin.Get("source").Text(), plugin.Get("name").Text()+"@"+list.Get("name").Text()
+			if strings.HasPrefix(source, "./") && !yield(path.Join(file, "../..", source), id) {
+				return
+			}
+		}
+	}
 }
 
 func userPath(name string) harness.Path { return harness.Path{Root: harness.UserRoot, Name: name} }

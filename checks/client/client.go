@@ -110,6 +110,8 @@ type Event struct {
 	IgnoresOnFailure bool `yaml:"ignoresOnFailure"`
 	// Guard marks the events that decide whether a tool call runs.
 	Guard bool `yaml:"guard"`
+	// PlainReply is set where a reply that has hookSpecificOutput fails validation.
+	PlainReply bool `yaml:"plainReply"`
 	// Stdout is "shown" when plain output reaches the model, "lost" when it does not, and empty when not established.
 	Stdout string `yaml:"stdout"`
 	Since  string `yaml:"since"`

@@ -57,6 +57,14 @@ borrowedSettings:
 
 builtins:
   agent: [claude, claude-code-guide, Explore, fork, general-purpose, Plan, statusline-setup]
+  command:
+    [add-dir, agents, auto-mode-setup, autocompact, bashes, branch, btw, bug, chrome, clear, color, compact, config, context,
+     continue, copy, cost, desktop, diff, effort, exit, export, extra-usage, fast, feedback, focus, fork, goal, heapdump, help,
+     hooks, ide, insights, install-github-app, install-slack-app, keybindings, list-agents, login, logout, mcp, memory, model,
+     new, output-style, permissions, plan, plugin, plugins, pr-comments, privacy-settings, quit, recap, release-notes,
+     reload-plugins, reload-skills, remote-control, remote-env, rename, reset, resume, rewind, sandbox, settings, skills, stats,
+     status, statusline, tasks, team-onboarding, teleport, terminal-setup, theme, todos, ultraplan, ultrareview, upgrade, usage,
+     vim, voice, workflows]
   output-style: [default, Concise, Explanatory, Learning, Proactive]
   skill:
     [batch, claude-api, code-review, dataviz, debug, deep-research, doctor, fewer-permission-prompts, init, loop,

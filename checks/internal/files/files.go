@@ -168,13 +168,14 @@ var fileNotRead = &checks.Check{
 	Severity: checks.High,
 	Title:    "A file has a name that the client does not look for",
 	Cause: "The client reads settings.json, SKILL.md, and .md files in folders with exact names such as agents/. It passes over " +
-		"near misses, zipped skills, files that iCloud has evicted, a hooks.json that is not a plugin's, and files such as .claudeignore that only other tools have.",
+		"near misses, a .claude inside .claude, zipped skills, files that iCloud has evicted, a hooks.json that is not a plugin's, and files such as .claudeignore that only other tools have.",
 	Hint: "Rename or move the file.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
 		reportBelievedFiles(inv, report)
 		for _, base := range common.ClaudeFolders {
 			reportNearNames(inv, base, report)
 			reportHooksFiles(inv, base, report)
+			reportDoubledFolder(inv, base, report)
 			for _, dir := range inv.OtherSkills(base.Join("skills")) {
 				reportUnnamedSkill(inv, dir, report)
 			}
@@ -217,6 +218,25 @@ func reportNearNames(inv *harness.Inventory, base harness.Path, report checks.Re
 		finding.Related = common.FilesBelow(inv, p)
 		if path.Ext(right) != "" || slices.ContainsFunc(finding.Related, func(f harness.Path) bool { return path.Ext(f.Name) == ".md" }) {
 			report(finding)
+		}
+	}
+}
+
+// reportDoubledFolder covers a .claude folder that was copied into the one that it was meant to be.
+func reportDoubledFolder(inv *harness.Inventory, base harness.Path, report checks.Report) {
+	for _, name := range []string{"skills", "agents", "commands"} {
+		inner := base.Join(".claude", name)
+		// People open ~/.claude as a project, with components that are meant for that alone.
+		if base.Root == harness.UserRoot && len(inv.List(base.Join(name))) > 0 {
+			continue
+		}
+		below := common.FilesBelow(inv, inner)
+		if slices.ContainsFunc(below, func(p harness.Path) bool { return path.Ext(p.Name) == ".md" }) {
+			report(checks.Finding{
+				At: harness.Location{Path: inner}, Status: checks.Warn, Related: below,
+				Message: fmt.Sprintf("These %s lie in a .claude inside .claude, so only a session in the outer one loads them.", name),
+				Hint:    fmt.Sprintf("Move them up to %s.", inv.Show(base.Join(name))),
+			})
 		}
 	}
 }

@@ -125,3 +125,12 @@ func TestLinks(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestAFolderThatWasCopiedOneLevelTooDeep(t *testing.T) {
+	const command = "---\ndescription: Ships.\n---\n"
+	checktest.Run(t, catalog.All(), []checktest.Case{
+		checktest.OneFile("user", ".claude/commands/ship.md", command, "file.not-read warn"),
+		{Name: "project", Project: checktest.Files{".claude/commands/a.md": command, ".claude/.claude/commands/ship.md": command}, Want: []string{"file.not-read warn"}},
+		checktest.FilesOf("for work on the harness itself", []string{"commands/a.md", command, ".claude/commands/ship.md", command}),
+	})
+}

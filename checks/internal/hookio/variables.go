@@ -13,6 +13,7 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -20,7 +21,8 @@ var unsetVariable = &checks.Check{
 	ID: "protocol.unset-variable", Severity: checks.High, PerSystem: true,
 	Title: "Hook or status line counts on a variable that it does not get",
 	Cause: "Every hook gets CLAUDE_PROJECT_DIR. A plugin's or a skill's gets its own folder as CLAUDE_PLUGIN_ROOT, a plugin's also gets " +
-		"CLAUDE_PLUGIN_DATA, and four events get CLAUDE_ENV_FILE. Other names, such as PLUGIN_ROOT or CLAUDE_SKILL_DIR, are empty.",
+		"CLAUDE_PLUGIN_DATA, and four events get CLAUDE_ENV_FILE. Other names, such as PLUGIN_ROOT or CLAUDE_SKILL_DIR, are empty " +
+		"unless the settings, the environment of hsync or a shell profile sets them.",
 	Hint: "Set it under env in the settings, or take the value from the JSON on stdin.",
 	Run:  common.EachTrace(findUnsetVariables),
 }
@@ -40,16 +42,30 @@ type reading struct {
 	site        script.Site
 }
 
-func findUnsetVariables(subject *checks.Subject, trace *script.Trace, report checks.Report) {
-	h := hook{Trace: trace, subject: subject, config: trace.Command.Hook}
-	if h.config == nil && trace.Command.Owner.Kind != harness.StatusLineKind || trace.Truncated {
-		return
+// Variables lists the names that hooks and the status line may take from the client's environment.
+func Variables(subject *checks.Subject) (names []string) {
+	for _, trace := range subject.Traces {
+		for _, r := range (hook{Trace: trace, config: trace.Command.Hook}).allReadings() {
+			names = append(names, r.name)
+		}
+	}
+	return lists.Distinct(names)
+}
+
+func (h hook) allReadings() []reading {
+	if h.config == nil && h.Command.Owner.Kind != harness.StatusLineKind || h.Truncated {
+		return nil
 	}
 	all := h.placeholders()
 	for _, s := range h.Scripts {
 		all = append(all, readings(s)...)
 	}
-	for _, r := range all {
+	return all
+}
+
+func findUnsetVariables(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	h := hook{Trace: trace, subject: subject, config: trace.Command.Hook}
+	for _, r := range h.allReadings() {
 		finding, unset := h.judgeReading(r)
 		if unset && !h.sets(r.name) && !h.testsFor(r.name) && !looksElsewhere(r) {
 			// All the hooks of a file that name the variable are one finding.
@@ -85,7 +101,11 @@ func (h hook) judgeReading(r reading) (finding checks.Finding, unset bool) {
 		finding.Message = "CLAUDE_PLUGIN_DATA is set only for a plugin's hooks, so here it is empty."
 		return finding, !isPlugin
 	}
-	// hsync does not see what a shell's profile exports, so only a name for the hook's own folder is sure to be empty.
+	onHost, known := h.subject.Facts.Variables[r.name]
+	if onHost {
+		return finding, false
+	}
+	// The client may be started in a way that sets more, so only a name for the hook's own folder is sure to be empty.
 	finding.Status = checks.Warn
 	finding.Message = fmt.Sprintf("The client does not set %s here, and nothing in the harness does, so it is empty.", r.name)
 	kind := ""
@@ -106,6 +126,9 @@ func (h hook) judgeReading(r reading) (finding checks.Finding, unset bool) {
 		finding.Hint = `Start the path from "$HOME/.claude".`
 	case kind != "" && (strings.HasPrefix(r.name, "CLAUDE_") || r.site.Script.Start == script.CommandLine):
 		finding.Hint = "Write CLAUDE_PROJECT_DIR."
+	case known && r.below != "" && r.site.Script.Start == script.CommandLine:
+		finding.Message = fmt.Sprintf("Nothing on this host sets %s, so the path is only %s.", r.name, r.below)
+		finding.Hint = fmt.Sprintf("Set %s under env in the settings, or in your shell's profile.", r.name)
 	default:
 		// Any other name may be the owner's own, and a secret is meant to come from outside.
 		return finding, strings.HasPrefix(r.name, "CLAUDE_") && r.site.Script.Code == nil && !secretName().MatchString(r.name)

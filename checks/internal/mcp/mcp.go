@@ -17,7 +17,7 @@ import (
 )
 
 // All lists the checks.
-var All = []*checks.Check{mcpMalformed, mcpVariable, mcpMisplaced, mcpLauncher}
+var All = []*checks.Check{mcpMalformed, mcpVariable, mcpMisplaced, mcpLauncher, mcpFolder}
 
 // aboutServer starts a finding. An entry's line may hold a secret, so it is never the evidence.
 func aboutServer(server *harness.Server, key, message string) checks.Finding {

@@ -7,11 +7,15 @@ import (
 	"strings"
 
 	"hsync/checks"
+	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/permissions"
 	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
+	"hsync/internal/jsondoc"
 	"hsync/internal/lists"
+	"hsync/internal/textual"
 )
 
 var frontmatterIgnored = &checks.Check{
@@ -95,6 +99,8 @@ var frontmatterMisspelt = &checks.Check{
 type misspeltKey struct {
 	written, meant string
 	line           int
+	// isGuess is set when only the value shows what was meant, so the key may be a note or another tool's.
+	isGuess bool
 }
 
 // inertKeys change nothing in the client, so neither does a slip in one.
@@ -109,23 +115,53 @@ func misspeltKeys(inv *harness.Inventory, doc *harness.Document) []misspeltKey {
 			continue
 		}
 		meant := cmp.Or(inv.Schema.BorrowedKeys[string(doc.Kind)][key], spelling.MeantAs(key, known))
+		isGuess := meant == ""
+		if isGuess {
+			meant = keyByValue(inv.Schema, doc.Kind, member)
+		}
 		if meant != "" && doc.Front.Get(meant) == nil && !common.IsEmpty(member) && !slices.Contains(inertKeys, meant) {
-			slips = append(slips, misspeltKey{key, meant, member.Line()})
+			slips = append(slips, misspeltKey{key, meant, member.Line(), isGuess})
 		}
 	}
 	return slips
+}
+
+var (
+	modelKey = textual.Lazy(`^(?:default|preferred|override|use|claude|llm)?(?:model|llm)(?:override|name|id|alias|preference)?$`)
+	toolsKey = textual.Lazy(`^(?:(?:allow|available|enabled|permitted|only)tools|tools?(?:allow|allowed|allowlist|access|list))$`)
+	bansKey  = textual.Lazy(`^(?:(?:deny|denied|disabled|blocked|forbidden|excluded?)tools|tools?(?:deny|denied|denylist|blocked))$`)
+)
+
+// keyByValue gives the key that an invented one stands in for, where both its name and its value fit that key.
+func keyByValue(schema *client.Schema, kind harness.Kind, member *jsondoc.Node) string {
+	known, name := schema.Frontmatter[string(kind)], spelling.Letters(member.Key())
+	namesModel := slices.Contains(schema.Models.Aliases, member.Text()) && member.Text() != "inherit" || strings.HasPrefix(member.Text(), "claude-")
+	switch {
+	case namesModel && slices.Contains(known, "model") && modelKey().MatchString(name):
+		return "model"
+	case kind != harness.AgentKind || !strings.Contains(name, "tool") || !slices.ContainsFunc(permissions.Entries(member), schema.HasTool):
+	case toolsKey().MatchString(name):
+		return "tools"
+	case bansKey().MatchString(name):
+		return "disallowedTools"
+	}
+	return ""
 }
 
 func (k misspeltKey) finding(inv *harness.Inventory, doc *harness.Document) checks.Finding {
 	at := harness.Location{Path: doc.Location.Path, Line: k.line}
 	usual, known := usualValues[k.meant]
 	harmless := known && doc.Front.Get(k.written).Value() == usual
-	return checks.Finding{
+	finding := checks.Finding{
 		At: at, Key: k.written, Component: doc.Component, Severity: checks.Low.If(harmless),
 		Message: fmt.Sprintf("The client ignores %s, because the key it reads is %s.", k.written, k.meant),
 		Hint:    fmt.Sprintf("Rename it to %s.", k.meant),
 		Edits:   repair.Line(inv, at, k.written, k.meant),
 	}
+	if k.isGuess {
+		finding.Status, finding.Edits = checks.Warn, nil
+	}
+	return finding
 }
 
 // usualValues are what the client assumes anyway, so losing one does no harm yet.

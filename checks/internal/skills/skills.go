@@ -19,7 +19,7 @@ import (
 var All = []*checks.Check{
 	agentNoName, agentSkipped, agentDuplicate, frontmatterIgnored, frontmatterMisspelt, referenceMissing,
 	frontmatterTool, frontmatterValue, skillShadowed, skillMisplaced, skillHidesCommand, commandNoDescription,
-	skillDeadLink, workflowSkipped, modelUnknown, skillArguments,
+	skillDeadLink, workflowSkipped, modelUnknown, skillArguments, agentToolWithheld, commandListed,
 }
 
 // onMeantDocuments runs a check over the owner's documents, less the self-contained skills. It drops the findings on
@@ -163,11 +163,10 @@ var skillDeadLink = &checks.Check{
 	Title:    "A skill points to a file of its own that is gone",
 	Cause:    "The client loads only SKILL.md and leaves the model to open the files that it links to. Nothing checks that they are there.",
 	Hint:     "Restore the file, or correct the path.",
-	Part: common.OnDocuments(func(inv *harness.Inventory, skill *harness.Document, report checks.Report) {
-		if skill.Kind == harness.SkillKind && skill.Loads {
-			reportDeadLinks(inv, skill, report)
-		}
-	}),
+	Part: func(subject *checks.Subject, part *harness.Part, report checks.Report) {
+		common.OnDocuments(reportDeadLinks)(subject, part, report)
+		reportWrongDepths(subject.Harness, part, report)
+	},
 }
 
 var (
@@ -205,6 +204,9 @@ var skillLinks = &harness.Derived[[]skillLink]{From: func(data []byte) (links []
 }}
 
 func reportDeadLinks(inv *harness.Inventory, skill *harness.Document, report checks.Report) {
+	if skill.Kind != harness.SkillKind || !skill.Loads {
+		return
+	}
 	var prose []string
 	for _, link := range skillLinks.OfDocument(skill) {
 		dir := skill.Location.Path.Dir()

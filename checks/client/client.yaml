@@ -104,10 +104,10 @@ beliefs:
   - keys: ignore|^exclude|^(deny|denied|block|blocked|forbidden|protected|restricted|sensitive|hidden)(paths?|files?|dirs|directories|patterns|globs|list)?$
     instead: List each path under permissions.deny, as in Read(.env).
     protects: true
-  - keys: ^(deny|denied|block|blocked|forbidden|banned|disallowed|dangerous)(bash|shell)?(commands|tools)$|^blacklist$
+  - keys: ^(deny|denied|block|blocked|forbidden|banned|disallowed|dangerous)(bash|shell|mcp)?(commands|tools|functions)$|^blacklist$
     instead: List each under permissions.deny, as in Bash(rm *).
     protects: true
-  - keys: ^(allow|allowed|approved|trusted|safe)(bash|shell)?(commands|tools|list)$|^(auto|always)(approve|allow|accept)|^whitelist$
+  - keys: ^(allow|allowed|approved|trusted|safe)(bash|shell|mcp)?(commands|tools|functions|list)$|^(auto|always)(approve|allow|accept)|^whitelist$
     instead: List each under permissions.allow, as in Bash(npm test *).
   - keys: ^(dangerously)?(skip|bypass)permissions$|^yolo
     instead: Set permissions.defaultMode.

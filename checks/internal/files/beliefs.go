@@ -13,10 +13,14 @@ import (
 	"hsync/checks/internal/common"
 )
 
+func isNamedInCommand(inv *harness.Inventory, name string) bool {
+	holds := func(text string) bool { return strings.Contains(text, name) }
+	return slices.ContainsFunc(inv.Commands, func(c *harness.Command) bool { return holds(c.Text) || slices.ContainsFunc(c.Args, holds) })
+}
+
 // IsNamedInScript reports whether a script or a command line holds a name, and so may read what it names.
 func IsNamedInScript(inv *harness.Inventory, name string) bool {
-	holds := func(text string) bool { return strings.Contains(text, name) }
-	if slices.ContainsFunc(inv.Commands, func(c *harness.Command) bool { return holds(c.Text) || slices.ContainsFunc(c.Args, holds) }) {
+	if isNamedInCommand(inv, name) {
 		return true
 	}
 	return slices.ContainsFunc(inv.Rest().Components, func(c *harness.Component) bool {

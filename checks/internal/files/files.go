@@ -31,28 +31,52 @@ var fileWrongCase = &checks.Check{
 	Cause:     "The client asks for SKILL.md and CLAUDE.md by name, which finds skill.md only on a disk that ignores case. It never takes .MD for .md.",
 	Hint:      "Rename the file. In git on such a disk, use git mv.",
 	PerSystem: true,
-	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
-		reportMiscasedNames(inv, report)
-		isResource := ResourceTest(inv)
-		for _, doc := range common.OtherDocuments(inv) {
-			p := doc.Location.Path
-			if doc.Skipped != harness.WrongCase || doc.Kind != harness.SkillKind && doc.Kind != harness.InstructionsKind && isResource(p) {
-				continue
-			}
-			right := p.Dir().Join(rightCase(doc))
-			finding := checks.Finding{
-				At: doc.Location, Component: doc.Component,
-				Message: fmt.Sprintf("The client looks for %s, so it does not load %s.", right.Base(), p.Base()),
-				Hint:    fmt.Sprintf("Rename it to %s.", right.Base()),
-			}
-			if right == p {
-				finding.Message, finding.Hint = "The client does not find this file, because a folder above it is not in lower case.", "Rename the folder."
-			} else if info := inv.Stat(right); info.Spelling == p.Name {
-				finding.Edits = []checks.Edit{{Path: p, RenameTo: right.Name}}
-			}
-			report(finding)
+	Run: func(subject *checks.Subject, report checks.Report) {
+		common.OnInventory(reportMiscasedFiles)(subject, report)
+		if !subject.Facts.Disk.FoldsCase {
+			reportMiscasedTwins(subject.Harness, report)
 		}
-	}),
+	},
+}
+
+// reportMiscasedTwins covers a folder such as Skills beside the skills that the client reads.
+func reportMiscasedTwins(inv *harness.Inventory, report checks.Report) {
+	for _, base := range common.ClaudeFolders {
+		entries := inv.List(base)
+		for _, p := range entries {
+			wanted := base.Join(strings.ToLower(p.Base()))
+			isTwin := wanted != p && slices.Contains(client.Names(client.LoadedByName), wanted.Base()) && slices.Contains(entries, wanted)
+			if isTwin && len(inv.List(p)) > 0 && !inv.Stat(p).Link && !inv.Stat(wanted).Link {
+				report(checks.Finding{
+					At: harness.Location{Path: p}, Message: fmt.Sprintf("The client reads %s, so it loads nothing from %s.", wanted.Name, p.Name),
+					Hint: fmt.Sprintf("Move what it holds to %s.", wanted.Name),
+				})
+			}
+		}
+	}
+}
+
+func reportMiscasedFiles(inv *harness.Inventory, report checks.Report) {
+	reportMiscasedNames(inv, report)
+	isResource := ResourceTest(inv)
+	for _, doc := range common.OtherDocuments(inv) {
+		p := doc.Location.Path
+		if doc.Skipped != harness.WrongCase || doc.Kind != harness.SkillKind && doc.Kind != harness.InstructionsKind && isResource(p) {
+			continue
+		}
+		right := p.Dir().Join(rightCase(doc))
+		finding := checks.Finding{
+			At: doc.Location, Component: doc.Component,
+			Message: fmt.Sprintf("The client looks for %s, so it does not load %s.", right.Base(), p.Base()),
+			Hint:    fmt.Sprintf("Rename it to %s.", right.Base()),
+		}
+		if right == p {
+			finding.Message, finding.Hint = "The client does not find this file, because a folder above it is not in lower case.", "Rename the folder."
+		} else if info := inv.Stat(right); info.Spelling == p.Name {
+			finding.Edits = []checks.Edit{{Path: p, RenameTo: right.Name}}
+		}
+		report(finding)
+	}
 }
 
 // reportMiscasedNames covers what the client asks for by name in a .claude folder.
@@ -168,10 +192,11 @@ var fileNotRead = &checks.Check{
 	Severity: checks.High,
 	Title:    "A file has a name that the client does not look for",
 	Cause: "The client reads settings.json, SKILL.md, and .md files in folders with exact names such as agents/. It passes over " +
-		"near misses, a .claude inside .claude, zipped skills, files that iCloud has evicted, a hooks.json that is not a plugin's, and files such as .claudeignore that only other tools have.",
+		"near misses, a .claude inside .claude, zipped skills, files that iCloud has evicted, a hooks.json that is not a plugin's, scripts in hooks/ that no settings name, and files such as .claudeignore that only other tools have.",
 	Hint: "Rename or move the file.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
 		reportBelievedFiles(inv, report)
+		reportUnregisteredHooks(inv, report)
 		for _, base := range common.ClaudeFolders {
 			reportNearNames(inv, base, report)
 			reportHooksFiles(inv, base, report)
@@ -277,6 +302,15 @@ func reportUnnamedSkill(inv *harness.Inventory, dir harness.Path, report checks.
 	}
 	for _, p := range inv.List(dir) {
 		name := strings.ToLower(p.Base())
+		if inv.Stat(p).Dir {
+			continue
+		}
+		if textual.Among(name, "skill.json skill.yaml skill.yml skill.toml") {
+			finding := notRead(p, "SKILL.md")
+			finding.Hint = "Write SKILL.md, with the name and description in its frontmatter and the instructions below."
+			report(finding)
+			return
+		}
 		isNear := slices.Contains([]string{"skills.md", "skill.md.txt", "skill.md.md", "skill.txt", "skill.markdown", "skill", ".skill.md.icloud"}, name)
 		if isNear || slices.Contains([]string{strings.ToLower(dir.Base()) + ".md", "readme.md", "index.md"}, name) && inv.Frontmatter(p).Get("description") != nil {
 			report(notRead(p, "SKILL.md"))

@@ -134,3 +134,18 @@ func TestAFolderThatWasCopiedOneLevelTooDeep(t *testing.T) {
 		checktest.FilesOf("for work on the harness itself", []string{"commands/a.md", command, ".claude/commands/ship.md", command}),
 	})
 }
+
+func TestWhatPeopleExpectTheClientToFind(t *testing.T) {
+	const guard, skill = "jq -e .tool_input.command || exit 2", "---\ndescription: Ships.\n---\n"
+	twins := checktest.FilesOf("twin folders", []string{"Skills/s/SKILL.md", skill, "skills/.keep", ""}, "file.wrong-case Skills")
+	twins.On = []facts.OS{facts.Linux}
+	checktest.Run(t, catalog.All(), []checktest.Case{
+		twins,
+		checktest.OneFile("a manifest for a skill", "skills/s/skill.json", `{"name": "s"}`, "file.not-read skills/s/skill.json"),
+		checktest.FilesOf("no hook registered", []string{"settings.json", "{}", "hooks/guard.sh", guard}, "file.not-read hooks warn"),
+
+		checktest.FilesOf("a manifest beside a skill", []string{"skills/s/skill.json", `{"name": "s"}`, "skills/s/SKILL.md", skill}),
+		checktest.FilesOf("a spare hook", []string{"settings.json", checktest.Hook("Stop", "", "true"), "hooks/guard.sh", guard}),
+		checktest.FilesOf("a hook of git's", []string{"settings.json", "{}", "hooks/pre-commit.sh", "make lint"}),
+	})
+}

@@ -124,15 +124,16 @@ func judgeVariables(subject *checks.Subject, server *harness.Server, value *json
 	}
 	for _, match := range placeholder().FindAllStringSubmatch(value.Text(), -1) {
 		name := match[1]
+		// Messages give the bare name, since the placeholder may be the whole value, which reports hide.
 		switch set, known := isSet(subject, server, name); {
 		case known && !set:
 			finding.Severity, finding.Status = checks.High, checks.Warn
-			finding.Message = fmt.Sprintf("%s gets ${%s} as written in its %s, because nothing sets that name for the client.", server.Name, name, field)
+			finding.Message = fmt.Sprintf("%s gets its %s as written, because nothing sets %s for the client.", server.Name, field, name)
 			finding.Hint = unsetHint(name)
 			return finding, true
 		case !known:
 			finding.Severity, finding.Status = checks.Info, checks.Skip
-			finding.Message = fmt.Sprintf("%s needs ${%s} from the environment that the client starts in, which hsync cannot see.", server.Name, name)
+			finding.Message = fmt.Sprintf("%s needs %s from the environment that the client starts in, which hsync cannot see.", server.Name, name)
 		}
 	}
 	return finding, finding.Message != ""

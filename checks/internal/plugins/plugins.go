@@ -182,13 +182,16 @@ var pluginDropped = &checks.Check{
 	Severity: checks.Medium,
 	Title:    "The client drops part of a plugin",
 	Cause: "A plugin's settings.json gives only agent and subagentStatusLine, and its agents cannot set hooks, MCP servers or " +
-		"a permission mode. Nothing but the manifest is read from .claude-plugin/, and mods need a recent client.",
+		"a permission mode. Nothing but the manifest is read from .claude-plugin/, and nothing from .claude/ or another folder " +
+		"that the manifest does not name. Mods need a recent client.",
 	Hint: "Move settings and such agents to the user's or the project's own folder, and components to the top of the plugin.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
 		for _, plugin := range inv.Plugins {
 			if plugin.Loads && plugin.Presence == harness.Present {
 				reportDroppedSettings(inv, plugin, report)
 				reportDroppedParts(inv, plugin, report)
+				reportHooksForItsRepository(inv, plugin, report)
+				reportUndeclaredSkills(inv, plugin, report)
 			}
 		}
 		for _, agent := range common.OtherDocuments(inv) {

@@ -45,3 +45,19 @@ func TestPluginsThatDoNotLoad(t *testing.T) {
 		beside(".claude-plugin/commands/c.md", withDescription, "plugin.dropped high"),
 	})
 }
+
+func TestPartsThatTheManifestDoesNotLeadTo(t *testing.T) {
+	with := func(keys, name, text string, want ...string) checktest.Case {
+		return checktest.FilesOf(keys+name+text, []string{"skills/p/.claude-plugin/plugin.json", `{"name": "p"` + keys + `}`, "skills/p/" + name, text}, want...)
+	}
+	checktest.Run(t, catalog.All(), []checktest.Case{
+		with("", "recipes/s/SKILL.md", withDescription, "plugin.dropped warn skills/p/recipes"),
+		with(`, "skills": ["./recipes/s/SKILL.md"]`, "recipes/s/SKILL.md", withDescription, "plugin.bad-manifest"),
+		with("", ".claude/settings.json", checktest.Hook("Stop", "", "${CLAUDE_PLUGIN_ROOT}/a.sh"), "plugin.dropped warn"),
+
+		with(`, "skills": "./recipes"`, "recipes/s/SKILL.md", withDescription),
+		with(`, "skills": ["./skills/s/SKILL.md"]`, "skills/s/SKILL.md", withDescription),
+		with("", "examples/s/SKILL.md", withDescription),
+		with("", ".claude/settings.json", checktest.Hook("Stop", "", "make lint")),
+	})
+}

@@ -77,3 +77,33 @@ func TestPathsOfTheWrongDepth(t *testing.T) {
 		page("```\n[tone](../t/tone.md)\n```"),
 	})
 }
+
+func TestSubagentsThatATextStarts(t *testing.T) {
+	starting := func(text string, want ...string) checktest.Case {
+		return checktest.FilesOf(text, []string{"commands/c.md", withDescription + text, "agents/a.md", namedAgent}, want...)
+	}
+	checktest.Run(t, catalog.All(), []checktest.Case{
+		starting(`Agent(subagent_type="planner", prompt=task)`, "reference.missing warn commands/c.md:5"),
+		starting("- subagent_type: planner\r\n", "reference.missing"),
+
+		starting(`Agent(subagent_type="Reviewer")`),
+		starting("subagent_type: general_purpose"),
+		starting("subagent_type: <the agent>, or subagent_type: my-agent"),
+		starting("subagent_type: whichever fits best"),
+		starting(`Never pass subagent_type="planner".`),
+	})
+}
+
+func TestAVariableForTheSkillsFolder(t *testing.T) {
+	skill := func(text string, want ...string) checktest.Case {
+		return checktest.FilesOf(text, []string{"skills/s/SKILL.md", withDescription + text, "skills/s/go.sh", "true", "skills/s/notes.md", ""}, want...)
+	}
+	checktest.Run(t, catalog.All(), []checktest.Case{
+		skill(`Run bash "$SKILL_DIR/go.sh".`, "skill.unset-variable skills/s/SKILL.md:5"),
+		skill(`Run bash $CLAUDE_SKILL_DIR/go.sh.`, "skill.unset-variable"),
+
+		skill(`Run bash "${CLAUDE_SKILL_DIR}/go.sh".`),
+		skill(`Set SKILL_DIR to this skill's folder, and run bash "$SKILL_DIR/go.sh".`),
+		skill("Read ${SKILL_ROOT}/notes.md."),
+	})
+}

@@ -30,8 +30,8 @@ var commandListed = &checks.Check{
 	}),
 }
 
-// listedCommand opens the line of a body that index counts.
-type listedCommand struct {
+// listedName is a name in a body, whose lines index counts.
+type listedName struct {
 	index int
 	name  string
 }
@@ -39,7 +39,7 @@ type listedCommand struct {
 var commandEntry = textual.Lazy("^\\s*(?:[-*|]|\\d+\\.)\\s*(?:\\*\\*`?|`)/([a-z][a-z0-9-]*)[ `*]")
 
 // commandLists gives each run of entries that open with a slash and a name.
-var commandLists = &harness.Derived[[][]listedCommand]{From: func(data []byte) (lists [][]listedCommand) {
+var commandLists = &harness.Derived[[][]listedName]{From: func(data []byte) (lists [][]listedName) {
 	body := harness.Body(data)
 	if !strings.Contains(body, "`/") && !strings.Contains(body, "*/") {
 		return nil
@@ -54,14 +54,14 @@ var commandLists = &harness.Derived[[][]listedCommand]{From: func(data []byte) (
 		if index > last+1 {
 			lists = append(lists, nil)
 		}
-		lists[len(lists)-1] = append(lists[len(lists)-1], listedCommand{index, strings.Clone(match[1])})
+		lists[len(lists)-1] = append(lists[len(lists)-1], listedName{index, strings.Clone(match[1])})
 		last = index
 	}
 	return lists
 }}
 
-func reportMissingCommands(inv *harness.Inventory, doc *harness.Document, list []listedCommand, report checks.Report) {
-	var missing []listedCommand
+func reportMissingCommands(inv *harness.Inventory, doc *harness.Document, list []listedName, report checks.Report) {
+	var missing []listedName
 	own := 0
 	for _, entry := range list {
 		switch {

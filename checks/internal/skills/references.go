@@ -19,7 +19,8 @@ var referenceMissing = &checks.Check{
 	Severity: checks.Medium,
 	Title:    "A skill, agent or output style is named that does not exist",
 	Cause: "An agent's skills, a forked skill's agent, and the settings agent and outputStyle name other components. The " +
-		"client carries on without one that it cannot find. A style or agent goes by its name: line, not its file.",
+		"client carries on without one that it cannot find. A style or agent goes by its name: line, not its file. " +
+		"A subagent_type in the text of a skill or command is refused when there is no such agent.",
 	Hint: "Correct the name, or restore what it names.",
 	Run: common.OnInventory(func(inv *harness.Inventory, report checks.Report) {
 		check := func(at harness.Location, kind harness.Kind, name string) {
@@ -31,6 +32,7 @@ var referenceMissing = &checks.Check{
 		for _, ref := range references.In(inv) {
 			check(ref.at, ref.kind, ref.name)
 		}
+		reportAbsentSubagents(inv, report)
 		for key, kind := range map[string]harness.Kind{"agent": harness.AgentKind, "outputStyle": harness.OutputStyleKind} {
 			if value, file := inv.Setting(key); value != nil {
 				check(common.LineOf(file.Component, value), kind, value.Text())

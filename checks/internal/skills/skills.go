@@ -19,7 +19,7 @@ import (
 var All = []*checks.Check{
 	agentNoName, agentSkipped, agentDuplicate, frontmatterIgnored, frontmatterMisspelt, referenceMissing,
 	frontmatterTool, frontmatterValue, skillShadowed, skillMisplaced, skillHidesCommand, commandNoDescription,
-	skillDeadLink, workflowSkipped, modelUnknown, skillArguments, agentToolWithheld, commandListed,
+	skillDeadLink, workflowSkipped, modelUnknown, skillArguments, agentToolWithheld, commandListed, skillFolderVariable,
 }
 
 // onMeantDocuments runs a check over the owner's documents, less the self-contained skills. It drops the findings on
@@ -47,12 +47,17 @@ var skillMisplaced = &checks.Check{
 	Run: onMeantDocuments(func(inv *harness.Inventory, skill *harness.Document, report checks.Report) {
 		// One that also loads, through a link or a copy, is only stored here.
 		if p := skill.Location.Path; skill.Skipped == harness.Misplaced && !files.IsShelved(p) && !hasSkill(inv, skill.Name) {
-			report(checks.Finding{
+			finding := checks.Finding{
 				At:      skill.Location,
 				Message: fmt.Sprintf("The skill never loads, because %s.", skill.Skipped),
 				Hint:    fmt.Sprintf("Move it to skills/%s/SKILL.md.", skill.Name),
 				Edits:   moveSkill(inv, p, skill.Name),
-			})
+			}
+			// A cloned repository may keep its skill in a folder whose name is no name for it.
+			if outer := p.Dir().Dir(); textual.Among(p.Dir().Base(), "skill src") && outer.Dir().Base() == "skills" {
+				finding.Hint, finding.Edits = fmt.Sprintf("Move what its folder holds up to %s.", inv.Show(outer)), nil
+			}
+			report(finding)
 		}
 	}),
 }

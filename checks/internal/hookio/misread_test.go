@@ -80,3 +80,21 @@ func TestVariablesAreJudgedByWhatTheHostSets(t *testing.T) {
 		onHost("NOTIFY_TOKEN", false, `notify "$NOTIFY_TOKEN"`),
 	})
 }
+
+func TestValuesThatAReplyCannotHave(t *testing.T) {
+	replacing := func(matcher, value string, want ...string) checktest.Case {
+		return under("PostToolUse "+matcher, "a.js", "console.log(JSON.stringify({hookSpecificOutput: {hookEventName: 'PostToolUse', updatedToolOutput: "+value+"}}))", want...)
+	}
+	checktest.Run(t, only(ignoredReply), []checktest.Case{
+		guard("a.sh", `echo '{"decision": "allow"}'`, "protocol.ignored-reply warn medium"),
+		guard("a.py", "import json\nprint(json.dumps({'decision': 'ask', 'reason': 'x'}))", "protocol.ignored-reply fail high"),
+		under("Stop", "a.js", "console.log(JSON.stringify({decision: 'continue'}))", "protocol.ignored-reply warn"),
+		replacing("Bash", "short(event.tool_response.stdout)", "protocol.ignored-reply warn"),
+
+		guard("a.sh", `echo '{"decision": "approve"}'`),
+		guard("a.sh", `echo '{"decision": "allow"}' >>log`),
+		guard("a.py", "import json\nlog.write(json.dumps({'decision': 'allow'}))"),
+		replacing("Bash", "{...event.tool_response, stdout: text}"),
+		replacing("mcp__notes__read", "text"),
+	})
+}

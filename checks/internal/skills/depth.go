@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 
 	"hsync/checks"
 	"hsync/checks/harness"
@@ -18,14 +19,15 @@ var upwardLinks = &harness.Derived[[]skillLink]{From: func(data []byte) (links [
 	if !strings.Contains(text, "../") {
 		return nil
 	}
-	prose := strings.Split(harness.Prose(text), "\n")
+	// Prose is slow, and most pages have their ../ only in code.
+	prose := sync.OnceValue(func() []string { return strings.Split(harness.Prose(text), "\n") })
 	for index, line := range strings.Split(text, "\n") {
-		if !strings.Contains(line, "../") || strings.TrimSpace(prose[index]) == "" {
+		if !strings.Contains(line, "](../") && !strings.Contains(line, "`../") || strings.TrimSpace(prose()[index]) == "" {
 			continue
 		}
 		for _, match := range upwardPath().FindAllStringSubmatch(line, -1) {
 			link := skillLink{index: index, name: strings.Clone(match[2])}
-			if match[1] != "`" && strings.Contains(prose[index], match[0]) {
+			if match[1] != "`" && strings.Contains(prose()[index], match[0]) {
 				link.markup = strings.Clone(match[0])
 			}
 			links = append(links, link)

@@ -57,6 +57,14 @@ borrowedSettings:
 
 builtins:
   agent: [claude, claude-code-guide, Explore, fork, general-purpose, Plan, statusline-setup]
+  command:
+    [add-dir, agents, auto-mode-setup, autocompact, bashes, branch, btw, bug, chrome, clear, color, compact, config, context,
+     continue, copy, cost, desktop, diff, effort, exit, export, extra-usage, fast, feedback, focus, fork, goal, heapdump, help,
+     hooks, ide, insights, install-github-app, install-slack-app, keybindings, list-agents, login, logout, mcp, memory, model,
+     new, output-style, permissions, plan, plugin, plugins, pr-comments, privacy-settings, quit, recap, release-notes,
+     reload-plugins, reload-skills, remote-control, remote-env, rename, reset, resume, rewind, sandbox, settings, skills, stats,
+     status, statusline, tasks, team-onboarding, teleport, terminal-setup, theme, todos, ultraplan, ultrareview, upgrade, usage,
+     vim, voice, workflows]
   output-style: [default, Concise, Explanatory, Learning, Proactive]
   skill:
     [batch, claude-api, code-review, dataviz, debug, deep-research, doctor, fewer-permission-prompts, init, loop,
@@ -96,10 +104,10 @@ beliefs:
   - keys: ignore|^exclude|^(deny|denied|block|blocked|forbidden|protected|restricted|sensitive|hidden)(paths?|files?|dirs|directories|patterns|globs|list)?$
     instead: List each path under permissions.deny, as in Read(.env).
     protects: true
-  - keys: ^(deny|denied|block|blocked|forbidden|banned|disallowed|dangerous)(bash|shell)?(commands|tools)$|^blacklist$
+  - keys: ^(deny|denied|block|blocked|forbidden|banned|disallowed|dangerous)(bash|shell|mcp)?(commands|tools|functions)$|^blacklist$
     instead: List each under permissions.deny, as in Bash(rm *).
     protects: true
-  - keys: ^(allow|allowed|approved|trusted|safe)(bash|shell)?(commands|tools|list)$|^(auto|always)(approve|allow|accept)|^whitelist$
+  - keys: ^(allow|allowed|approved|trusted|safe)(bash|shell|mcp)?(commands|tools|functions|list)$|^(auto|always)(approve|allow|accept)|^whitelist$
     instead: List each under permissions.allow, as in Bash(npm test *).
   - keys: ^(dangerously)?(skip|bypass)permissions$|^yolo
     instead: Set permissions.defaultMode.

@@ -184,6 +184,9 @@ func (r pluginReader) judgeDeclaredPath(plugin *Plugin, key string, n *jsondoc.N
 		return "leads out of the plugin's folder", LosesEntry
 	case r.Stat(at).Presence == Missing:
 		return "names a path that does not exist", LosesEntry
+	case key == "skills" && at.Base() == skillFile && at.Dir().Dir() != plugin.Root.Join("skills"):
+		// One under skills/ loads anyway.
+		return "must name the skill's folder, not its SKILL.md", LosesEntry
 	}
 	return "", LosesEntry
 }

@@ -171,7 +171,7 @@ func (d *Doctor) Host(ctx context.Context) Exam {
 		maps.Copy(host.Tools, d.prober.Tools(ctx, script.ProgramsOf(subject.Harness, host)))
 		subject.Traces = script.Follow(subject.Harness, host)
 		here := *host
-		here.Variables = d.prober.Variables(catalog.Variables(subject.Harness))
+		here.Variables = d.prober.Variables(catalog.Variables(subject))
 		if d.held {
 			here.Git = d.prober.Git(ctx, catalog.GitFiles(subject))
 		}

@@ -19,7 +19,7 @@ import (
 var All = []*checks.Check{
 	inputNotStdin, stdinSpent, unknownField,
 	wrongExit, reasonOnStdout, cannotBlock, exitSwallowed, ignoredReply,
-	missesPowerShell, unsetVariable, lostOutput, stopLoop, startsClient, noTerminal, statusLineFails,
+	missesPowerShell, unsetVariable, lostOutput, stopLoop, startsClient, noTerminal, statusLineFails, longInput,
 }
 
 // hook is one command hook as a host would run it.

@@ -163,6 +163,7 @@ type mention struct {
 }
 
 func findImaginedInput(h hook) {
+	h.reportTemplates()
 	var mentions []mention
 	var arguments []script.Site
 	for _, s := range h.Scripts {

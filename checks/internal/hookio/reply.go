@@ -31,6 +31,8 @@ var ignoredReply = hookCheck(checks.Check{
 
 func findIgnoredReplies(h hook) {
 	h.reportInventedDenial()
+	h.reportUnknownDecisions()
+	h.reportTextForToolOutput()
 	var entries []entry
 	for _, s := range h.Scripts {
 		entries = append(entries, h.entries(s)...)
@@ -58,6 +60,8 @@ func findIgnoredReplies(h hook) {
 		case denies && h.event.Name == "PreToolUse": // The check's own hint fits.
 		case e.key == "decision":
 			finding.Hint = `Reply {"decision": "block", "reason": "…"}.`
+		case h.event.PlainReply:
+			finding.Hint = h.plainReplyHint()
 		default:
 			finding.Hint = fmt.Sprintf(`Reply {"hookSpecificOutput": {"hookEventName": %q, …}} with the other fields inside.`, h.event.Name)
 		}
@@ -97,6 +101,8 @@ func (h hook) reportInventedDenial() {
 func (h hook) faultOf(e entry, all []entry) string {
 	nests := h.says("hookSpecificOutput")
 	switch {
+	case h.refusesSpecificOutput(e):
+		return h.event.Name + " takes no hookSpecificOutput"
 	case e.key == "decision" && textual.Among(e.value, "deny denied reject") && !h.CanBlock && !nests:
 		return fmt.Sprintf(`decision is %q where only "block" blocks`, e.value)
 	case textual.Among(e.key, "permissionDecision additionalContext") && !nests && !h.says("hook_specific_output"):

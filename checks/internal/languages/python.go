@@ -241,6 +241,9 @@ var ownName = textual.Lazy(`^_?(\w+_)?(utils?|common|helpers?|shared|lib)$|^_?ho
 
 func findLostModules(c hookCode) {
 	folders, complete := importFolders(c)
+	if complete {
+		findModulesAbove(c)
+	}
 	for i := range c.tokens {
 		modules := c.Code.Imports[i]
 		if len(modules) == 0 || !c.IsFile() || !c.Reaches(i) || c.provides(i, modules[0]) {

@@ -18,7 +18,7 @@ import (
 )
 
 // All lists the checks.
-var All = []*checks.Check{permissionMalformed, permissionDead}
+var All = []*checks.Check{permissionMalformed, permissionDead, permissionOverruled}
 
 // Rule is Tool or Tool(content), as permission lists and a hook's "if" take it.
 type Rule struct {

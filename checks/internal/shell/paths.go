@@ -93,6 +93,10 @@ func findBackslashes(subject *checks.Subject, trace *script.Trace, report checks
 			finding = use.finding(trace, "The shell removes the backslashes from "+use.written.Text())
 		case use.Misspelt && !use.optional && name.WrittenHome() == "" && looksLikePath().MatchString(name.Text):
 			finding = use.finding(trace, "Backslashes do not separate folders outside Windows")
+			if drive, _, found := strings.Cut(name.Text, `:\`); found && len(drive) == 1 {
+				finding = use.finding(trace, "Only Windows has a drive "+drive+": and backslashes between folders")
+				finding.Hint = "Write the path with forward slashes, from ${HOME} or, in a plugin, from ${CLAUDE_PLUGIN_ROOT}."
+			}
 			if !strings.Contains(use.written.Text(), `\`) {
 				finding.At = use.site.Location()
 			}

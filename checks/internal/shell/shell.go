@@ -21,7 +21,7 @@ import (
 var All = append(checks.AlsoInDocuments(
 	shellBashism, shellNewBash, shellCRLF, shellFirstLine, shellNotExecutable, shellSyntax, shellFlag, pathBackslash,
 	pathForeignHome, programOtherSystem, programPythonName, pathOtherSystem, shellWindowsSyntax, shellEatsPowerShell,
-	shellSlashSwitch, shellPastedPath,
+	shellSlashSwitch, shellPastedPath, shellExpandsEarly,
 ), twinExitCode, gitBashMissing, gitBashOverride, gitBashWSL, pathUnquoted, programMissing, programNeedsShell, pathRelative,
 	twinMissing, twinPolicy,
 )

@@ -66,7 +66,7 @@ func findOtherSystemsPaths(subject *checks.Subject, trace *script.Trace, report 
 		findVenvPaths(trace, report)
 	}
 	for _, call := range trace.Calls {
-		if isOffItsPath(subject.Facts.OS, trace, call) && !isOptional(trace, call) {
+		if (isOffItsPath(subject.Facts.OS, trace, call) || lacksSystemFolders(trace, call)) && !isOptional(trace, call) {
 			finding := callFault(trace, call, "PATH", "The script replaces PATH with folders that do not hold "+call.Name+" on this system")
 			finding.Hint = `Add to it instead, as in PATH="/opt/homebrew/bin:$PATH".`
 			report(finding)

@@ -48,10 +48,10 @@ func needsShell(trace *script.Trace) checks.Finding {
 	case slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool { return s.File.Unexpanded }):
 		// That is reported as a script that does not exist.
 	case staysLiteral(c, c.Text) || common.LeadingTilde().MatchString(c.Text):
-		return checks.Finding{Message: name + ` does not start, because nothing expands the ~ or variable in "command".`, Hint: howToNameHome(c)}
+		return checks.Finding{Message: name + ` does not start, because nothing expands the ~ or variable in "command".`, Hint: HowToNameHome(c)}
 	case slices.ContainsFunc(append([]string{path.Base(c.Text)}, c.Args...), expandsItself):
 	case slices.ContainsFunc(c.Args, func(arg string) bool { return staysLiteral(c, arg) || common.LeadingTilde().MatchString(arg) }):
-		return checks.Finding{Severity: checks.Medium, Status: checks.Warn, Message: name + " gets an argument with its ~ or variable unexpanded.", Hint: howToNameHome(c)}
+		return checks.Finding{Severity: checks.Medium, Status: checks.Warn, Message: name + " gets an argument with its ~ or variable unexpanded.", Hint: HowToNameHome(c)}
 	}
 	return checks.Finding{}
 }

@@ -111,7 +111,7 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 	if s.File.Unexpanded {
 		name = s.File.Name.String()
 		finding.Key, finding.Related = name, finding.Related[1:]
-		finding.Hint = "Nothing expands the start of this path. " + howToNameHome(trace.Command)
+		finding.Hint = "Nothing expands the start of this path. " + HowToNameHome(trace.Command)
 	}
 	isMain := s.Start != script.Sourced && s.Start != script.Imported && commandNames(trace.Command, path.Base(name))
 	effect := "that part of " + trace.Command.Owner.Ref() + " does not run"
@@ -148,8 +148,8 @@ func missingScript(subject *checks.Subject, trace *script.Trace, s *script.Scrip
 	return finding
 }
 
-// howToNameHome fits the way that the command is started.
-func howToNameHome(command *harness.Command) string {
+// HowToNameHome fits the way that the command is started.
+func HowToNameHome(command *harness.Command) string {
 	switch {
 	case !command.Exec:
 		return `Write "$HOME/…" in double quotes.`

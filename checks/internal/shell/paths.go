@@ -99,92 +99,41 @@ func findBackslashes(subject *checks.Subject, trace *script.Trace, report checks
 		default:
 			continue
 		}
-		finding.Edits = respell(subject, trace, use.written)
+		finding.Edits = respell(subject, trace, use)
 		report(finding)
 	}
-}
-
-var pathForeignHome = &checks.Check{
-	ID: "path.foreign-home", Severity: checks.High, PerSystem: true,
-	Title: "One machine's home folder is written into a path",
-	Cause: "The home folder differs between systems and accounts, so a path that spells it out works on one machine only.",
-	Hint:  "Start the path from the home that the host supplies: \"$HOME\" in a shell, Path.home() or os.homedir() in code.",
-	Run:   eachCommand(findForeignHomes),
-}
-
-func findForeignHomes(subject *checks.Subject, trace *script.Trace, report checks.Report) {
-	findHomesInJSON(subject, trace, report)
-	host := subject.Facts
-	for _, use := range pathUses(trace) {
-		home := use.OtherHome
-		// A profile stands for any machine of its kind, the one that owns this home included.
-		owned := home == use.Name.WrittenHome() || home == script.OriginHome(subject.Harness)
-		// A bare /home/name handed to some program is as likely to be a route as a folder.
-		bare := use.tolerated && !use.runs && len(use.Name.Text) == len(home)
-		if home == "" || bare || use.optional || use.Name.Eaten || host.Stock && owned && systemOf(home) == host.OS ||
-			script.IsOwnHome(subject.Harness, host, home) {
-			continue
-		}
-		finding := use.finding(trace, home+" is another machine's home")
-		if !use.Misspelt {
-			finding.Severity = checks.High
-			finding.Message = home + " is not this host's home, so the command depends on a file outside its harness."
-			if !use.runs || !hasOwnCopy(subject, use.Name.Text[len(home):]) {
-				finding.Severity, finding.Status = checks.Medium, checks.Warn
-			}
-		}
-		finding.Edits = respell(subject, trace, use.written)
-		report(finding)
-	}
-}
-
-// hasOwnCopy reports whether the harness has the file that a path names below another home.
-func hasOwnCopy(subject *checks.Subject, below string) bool {
-	name, ok := strings.CutPrefix(strings.ReplaceAll(below, `\`, "/"), "/.claude/")
-	return ok && subject.Harness.Stat(harness.Path{Root: harness.UserRoot, Name: name}).Presence == harness.Present
-}
-
-func systemOf(home string) facts.OS {
-	switch {
-	case textual.StartsWith(home, "/Users/", "/Volumes/", "/private/", "/var/folders/"):
-		return facts.Darwin
-	case !strings.HasPrefix(home, "/") || strings.HasPrefix(home, "/cygdrive/") || strings.Index(home[1:], "/") == 1:
-		return facts.Windows
-	}
-	return facts.Linux
 }
 
 var plainPath = textual.Lazy(`^(?:~|\$\w+|\$\{\w+\})?[\pL\pN_ .:/@-]*$`)
 
-// respell rewrites a shell word that is nothing but a path: quoted, with forward slashes, and starting from $HOME
-// when it leads into the harness or is known to be in this host's home.
-func respell(subject *checks.Subject, trace *script.Trace, word script.Site) []checks.Edit {
-	written := word.Text()
-	name := strings.NewReplacer(`"`, "", `'`, "", `\ `, " ", `\\`, "/", `\`, "/").Replace(written)
-	if word.Script.Language != code.Shell || !plainPath().MatchString(name) || strings.HasPrefix(written, "'$") {
+// respell rewrites a shell word that is nothing but a path: quoted, and with forward slashes.
+func respell(subject *checks.Subject, trace *script.Trace, use pathUse) []checks.Edit {
+	word := use.written
+	name, plain := plainWord(word.Text())
+	if !plain || !inShell(word) {
 		return nil
 	}
-	home := script.Value{Text: name}.WrittenHome()
-	if strings.HasPrefix(name, "~/") {
-		home = "~"
-	} else if at := strings.Index(name, "/.claude/"); home == "" && at > 0 && name[0] == '/' && hasOwnCopy(subject, name[at:]) {
-		home = name[:at]
+	if home := (script.Value{Text: name}).WrittenHome(); home != "" {
+		if use.Name.Eaten {
+			use.Name.Text, use.Name.Origin = name, script.Written
+		}
+		return rehome(subject, trace, use, home)
 	}
-	if rest := name[len(home):]; home == "~" || home != "" && (strings.HasPrefix(rest+"/", "/.claude/") || isAtHome(subject, home, rest)) {
-		name = "$HOME" + rest
-	} else if home != "" {
-		return nil // what lies elsewhere in that home may not be on this machine at all
+	if rest, fromHome := strings.CutPrefix(name, "~/"); fromHome {
+		name = "$HOME/" + rest
 	}
-	if name = `"` + name + `"`; name == written {
+	if name = `"` + name + `"`; name == word.Text() {
 		return nil
 	}
 	return repair.Site(subject, trace, word, name)
 }
 
-// isAtHome reports whether $HOME, on the host that holds the harness, leads to what a path below some home meant.
-func isAtHome(subject *checks.Subject, home, below string) bool {
-	inventory := subject.Harness
-	return home == script.OriginHome(inventory) || inventory.Stat(inventory.Locate(subject.Facts.Home+below)).Presence == harness.Present
+var unquoting = strings.NewReplacer(`"`, "", `'`, "", `\ `, " ", `\\`, "/", `\`, "/")
+
+// plainWord is the path that a shell word was meant to be, if the word is nothing else.
+func plainWord(written string) (name string, plain bool) {
+	name = unquoting.Replace(written)
+	return name, plainPath().MatchString(name) && !strings.HasPrefix(written, "'$")
 }
 
 var pathUnquoted = &checks.Check{
@@ -219,7 +168,7 @@ func findSplitPaths(subject *checks.Subject, trace *script.Trace, report checks.
 			finding.Message = "Hooks here leave a script's path unquoted, and will not run where its folder has a space in its name."
 		}
 		if use.written.Script == use.site.Script && use.written.Start >= use.site.Start && use.written.End <= use.site.End {
-			finding.Edits = respell(subject, trace, use.written)
+			finding.Edits = respell(subject, trace, use)
 		}
 		report(finding)
 	}

@@ -36,3 +36,24 @@ func TestASecretIsKnownByTheConstructAroundIt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNameOfADataFileIsNoSecret(t *testing.T) {
+	const id = "3f9c27be-41da-4c07" + "-b6e5-8a12d4f07c93"
+	for suffix, isSecret := range map[string]bool{".jsonl": false, ".sqlite3": false, ".json": false, ".kqzvw": true} {
+		if found := Find([]byte("#\napi_key = \"" + id + suffix + "\"\n")); (len(found) > 0) != isSecret {
+			t.Errorf("%s gave %v", suffix, found)
+		}
+	}
+}
+
+func TestTheCommandPwdNamesNoPassword(t *testing.T) {
+	const chosen = "Harbor" + "Lane67"
+	for text, isSecret := range map[string]bool{
+		`d="projects/$(pwd | sed 's#/#-#g')"`: false, "d=`pwd|sed 's#/#-#g'`": false, `cd x && pwd -P | sed 's#/#-#g'`: false,
+		"| pwd | " + chosen + " |": true, "| `pwd` | " + chosen + " |": true, `connect(pwd="` + chosen + `")`: true,
+	} {
+		if found := Find([]byte("#\n" + text + "\n")); (len(found) > 0) != isSecret {
+			t.Errorf("%s gave %v", text, found)
+		}
+	}
+}

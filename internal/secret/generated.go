@@ -106,13 +106,15 @@ func (s *scanner) isWholeFile(start, end int) bool {
 	return start == 0 && len(s.data)-end <= 8 && len(bytes.Trim(s.data[end:], "= \r\n")) == 0 && roleOf(s.file) >= maybeKey
 }
 
+const longExtensions = "jsonl jsonc ndjson ipynb plist sqlite sqlite3 parquet pickle patch"
+
 // isLocation reports a path, a URL or the name of a file, or a member in code, which say where a secret is kept.
 func isLocation(value []byte) bool {
 	if isPath(string(value)) || classesIn(value)&(dot|digit) == dot {
 		return true
 	}
 	extension := value[bytes.LastIndexByte(value, '.')+1:]
-	if len(extension) <= 4 && classesIn(extension) == lower {
+	if len(extension) <= 4 && classesIn(extension) == lower || textual.Among(string(extension), longExtensions) {
 		return true
 	}
 	plainParts := 0

@@ -65,6 +65,12 @@ func (t term) phrase() string {
 
 func (t term) quoted() bool { return t.gap != "" && is(t.gap[0], quote) }
 
+// printsFolder reports the shell's pwd at the head of a pipe.
+func (t term) printsFolder() bool {
+	lead := bytes.TrimRight(t.lead, " ")
+	return t.name == "pwd" && textual.StartsWith(t.gap, " |", "|", " -P", " -W") && len(lead) > 0 && strings.IndexByte("(`;&", lead[len(lead)-1]) >= 0
+}
+
 // signs is the gap without blanks, quotes and the marks of Markdown.
 func (t term) signs() string {
 	return strings.Map(func(r rune) rune {
@@ -191,7 +197,7 @@ func (w *walk) onlyMentions(t term, signs string) bool {
 	switch {
 	case strings.HasPrefix(signs, ","):
 		return !t.quoted() && len(lineBefore(t.lead, len(t.lead), 1)) > 0
-	case signs == ")==", signs == "?", signs == "|" && strings.EqualFold(t.name, "auth"):
+	case signs == ")==", signs == "?", t.printsFolder(), signs == "|" && strings.EqualFold(t.name, "auth"):
 		return true
 	case strings.HasPrefix(t.gap, "("):
 		return !w.fallback && anyOf(Words(t.name), lookups)

@@ -39,7 +39,7 @@ func nameInStatement(data []byte, start, end int) string {
 	for _, t := range terms {
 		// A variable that is only passed along names nothing.
 		named := t.quoted() || strings.HasPrefix(t.gap, "]") || strings.HasPrefix(t.gap, " ") && !strings.HasPrefix(t.gap, " ?")
-		if role := roleOf(t.phrase()); role >= keyRole && named && !hasSuffix(t.lead, "$") && !hasAny(t.gap, "; & ==") {
+		if role := roleOf(t.phrase()); role >= keyRole && named && !t.printsFolder() && !hasSuffix(t.lead, "$") && !hasAny(t.gap, "; & ==") {
 			return t.phrase()
 		}
 	}

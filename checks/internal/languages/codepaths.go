@@ -98,6 +98,8 @@ func opens(c hookCode, i int) bool {
 		named = named || direct && textual.Among(method, pathFunctions)
 	}
 	isFile := strings.Count(strings.TrimSuffix(site.Text(), "/"+site.Text()[:1]), "/") > 1 || c.tokens.Is(i+1, ",") || c.tokens.Is(i+2, "/")
+	// The name of a device is as often a label, as in a diff, so it must be seen to reach a file's place.
+	isFile = isFile && (!textual.Among(c.tokens[i].Text, unixDevices) || c.tokens.Is(i-1, "return"))
 	return named && (opensAny && isFile || slices.ContainsFunc(c.trace.Uses, func(use *script.Use) bool {
 		return use.Site.Script == c.Script && use.Access != script.Test && strings.HasPrefix(use.File.Name.Text, c.tokens[i].Text)
 	}))

@@ -6,6 +6,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/harness"
+	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
@@ -123,7 +124,7 @@ var setsHomeInCode = textual.Lazy(`(?:env[.:]|\[["'])(?:HOME|USERPROFILE)["'\]]*
 // rehomeWord replaces a plain word whole, and of any other only the home.
 func rehomeWord(trace *script.Trace, w writtenPath) []rewrite {
 	written := w.Text()
-	if w.held && w.hasDrive() && mindsSpelling(trace, w) || strings.Contains(written, "\n") {
+	if w.hasDrive() && (w.held && mindsSpelling(trace, w) || stopsConversion(trace)) || strings.Contains(written, "\n") {
 		return nil
 	}
 	if name, plain := plainWord(written); plain && strings.HasPrefix(name, w.home) {
@@ -138,6 +139,14 @@ func rehomeWord(trace *script.Trace, w writtenPath) []rewrite {
 		}
 	}
 	return nil
+}
+
+// stopsConversion reports whether Git Bash may be told to hand /c/Users/pat to Windows programs as it is.
+func stopsConversion(trace *script.Trace) bool {
+	return slices.ContainsFunc([]string{"MSYS_NO_PATHCONV", "MSYS2_ARG_CONV_EXCL"}, func(name string) bool {
+		_, set := trace.Command.Env[name]
+		return set || strings.Contains(common.Source(trace), name)
+	})
 }
 
 var (
@@ -203,6 +212,9 @@ func fromProject(subject *checks.Subject, trace *script.Trace, use pathUse, home
 	if !found || len(folder) <= len(home) || !use.runs || !use.Misspelt || command.Hook == nil || command.Location.Path.Root != harness.ProjectRoot ||
 		word.Script.Start != script.CommandLine || subject.Harness.Stat(own).Presence != harness.Present {
 		return nil
+	}
+	if isOriginHome(subject, home) && subject.Harness.LocateRecorded(folder) != (harness.Path{Root: harness.ProjectRoot, Name: "."}) {
+		return nil // on this machine it is another project's script
 	}
 	if command.Exec {
 		return inExecForm(command, use.Name.Text, "${CLAUDE_PROJECT_DIR}/.claude/"+below)

@@ -179,6 +179,7 @@ func TestAHomeThatCannotBeMendedExactlyStaysAFinding(t *testing.T) {
 		inBash("export HOME=/tmp/jail; cat /Users/pat/.claude/a.md"),
 		inBash(`d=C:/Users/pat/.claude; cat "$d/a.md"; case $1 in "$d"/*) exit 2;; esac`),
 		inBash(`d=C:/Users/pat/.claude; cat "$d/a.md"; indexer "{\"root\": \"$d\"}"`),
+		inBash(`MSYS_NO_PATHCONV=1 indexer C:/Users/pat/.claude/a.md`),
 		inBash(`bash -c "cat /Users/pat/.claude/a.md"`),
 		checktest.InSettings("exec form", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "node", "args": ["/Users/pat/.claude/a.js"]}]}]}}`),
 		scripted("a.py", "open('/Users/pat/.claude/projects/-Users-pat-shop/a.md')"),
@@ -232,6 +233,21 @@ func TestAHomeInADocument(t *testing.T) {
 		c := checktest.Case{On: []facts.OS{facts.Linux}, Files: files{"skills/s/SKILL.md": "---\ndescription: x\n" + front + "---\n" + line, "skills/s/a.py": "pass"}}
 		if after, _ := withEdits(t, c, judge); !strings.Contains(after.Files["skills/s/SKILL.md"], want) {
 			t.Errorf("got %s", after.Files["skills/s/SKILL.md"])
+		}
+	}
+}
+
+func TestAnotherProjectsScriptIsNotTakenForThisOnes(t *testing.T) {
+	for folder, want := range map[string]string{"shop": "$CLAUDE_PROJECT_DIR/", "blog": "$HOME/blog/"} {
+		c := checktest.Case{Project: files{
+			".claude/settings.json": checktest.Hook("Stop", "", "bash /Users/pat/"+folder+"/.claude/a.sh"), ".claude/a.sh": "true",
+		}}
+		stock := c.Subject(facts.Linux)
+		source := stock.Harness.Source
+		source.OriginDir, source.OriginProjectDir = "/Users/pat/.claude", "/Users/pat/shop"
+		got := checks.Run(t.Context(), checks.NewSubject(source, stock.Facts, stock.Now), []*checks.Check{pathForeignHome})
+		if len(got) != 1 || len(got[0].Edits) != 1 || !strings.Contains(got[0].Edits[0].Text, want) {
+			t.Errorf("%s: got %+v", folder, got)
 		}
 	}
 }

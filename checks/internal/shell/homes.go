@@ -103,10 +103,12 @@ func isOriginHome(subject *checks.Subject, home string) bool {
 
 var gitBashDrive = textual.Lazy(`^/([a-z])(/.*)`)
 
+const reachOtherMachines = "ssh docker podman kubectl wsl adb"
+
 // isForOtherMachine reports whether a path is handed to a program that looks for it on a server, in a container or in WSL.
 func isForOtherMachine(trace *script.Trace, use pathUse) bool {
 	return !use.runs && slices.ContainsFunc(trace.Calls, func(call *script.Call) bool {
-		if call.Site != use.site || !textual.Among(common.BareName(call), "ssh docker podman kubectl wsl adb") {
+		if call.Site != use.site || !textual.Among(common.BareName(call), reachOtherMachines) {
 			return false
 		}
 		at := slices.IndexFunc(call.Args, func(arg script.Value) bool { return arg.Text == use.Name.Text })

@@ -176,18 +176,33 @@ var plainTail = textual.Lazy(`^[\pL\pN_./@-]*$`)
 
 // inDocument mends a command in a skill, a command or an agent. A ~ needs no quotes, which frontmatter would mind.
 func inDocument(subject *checks.Subject, trace *script.Trace, use pathUse, home string) []checks.Edit {
-	inv, written := subject.Harness, use.written.Text()
-	name, plain := plainWord(written)
+	inv := subject.Harness
+	name, plain := plainWord(use.written.Text())
 	below, starts := strings.CutPrefix(name, home)
 	at := use.written.Location()
 	line, _ := repair.LineAt(inv, at)
+	written := wordOnLine(line, strings.Trim(use.written.Text(), `"'`), home)
 	direct := use.written.Start >= use.site.Start && use.written.End <= use.site.End
 	if !plain || !starts || !direct || !inShell(use.written) || !plainTail().MatchString(below) || !strings.HasSuffix(at.Path.Name, ".md") ||
-		strings.Count(line, written) != 1 || !movesWhole(subject, trace, use, home) || isNamedByRule(inv, at.Path, home) {
+		written == "" || !movesWhole(subject, trace, use, home) || isNamedByRule(inv, at.Path, home) {
 		return nil
 	}
 	return repair.Line(inv, at, written, "~"+below)
 }
+
+// wordOnLine is a path with the quotes that a line gives it, if it stands there as a whole word. The command that is
+// traced for a line of prose has quotes of its own, and none of the line's other words.
+func wordOnLine(line, name, home string) string {
+	before, after, found := strings.Cut(line, name)
+	start := wordStart().FindStringSubmatch(before)
+	goesElsewhere := slices.ContainsFunc(strings.Fields(strings.ReplaceAll(before, "`", " ")), func(word string) bool { return textual.Among(word, reachOtherMachines) })
+	if !found || start == nil || !strings.HasPrefix(after, start[1]) || goesElsewhere || namesHome(slashed(before+after), home) {
+		return ""
+	}
+	return start[1] + name + start[1]
+}
+
+var wordStart = textual.Lazy("(?:^|[\\s(`])([\"']?)$")
 
 var bashRule = textual.Lazy(`Bash\([^)\n]*`)
 

@@ -180,6 +180,7 @@ func TestAHomeThatCannotBeMendedExactlyStaysAFinding(t *testing.T) {
 		inBash(`d=C:/Users/pat/.claude; cat "$d/a.md"; case $1 in "$d"/*) exit 2;; esac`),
 		inBash(`d=C:/Users/pat/.claude; cat "$d/a.md"; indexer "{\"root\": \"$d\"}"`),
 		inBash(`MSYS_NO_PATHCONV=1 indexer C:/Users/pat/.claude/a.md`),
+		checktest.OneFile("two on a line", "commands/a.md", "```bash\nnode /Users/pat/.claude/a.js /Users/pat/.claude/b\n```\n"),
 		inBash(`bash -c "cat /Users/pat/.claude/a.md"`),
 		checktest.InSettings("exec form", `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "node", "args": ["/Users/pat/.claude/a.js"]}]}]}}`),
 		scripted("a.py", "open('/Users/pat/.claude/projects/-Users-pat-shop/a.md')"),
@@ -224,11 +225,11 @@ func TestTheOwnersHomeInSettingsOnlyWarnsAsSyncRewritesIt(t *testing.T) {
 }
 
 func TestAHomeInADocument(t *testing.T) {
-	const line = "Run:\n\n```bash\npython3 \"C:/Users/pat/.claude/skills/s/a.py\" --all\n```\n"
+	const line = "Run:\n\n```bash\npython3 \"C:/Users/pat/.claude/skills/s/a.py\" --all\nx=$(node /Users/pat/.claude/skills/s/a.js go)\n```\n"
 	judge := func(c checktest.Case) []checks.Result { return c.Results(t, All) }
 	for front, want := range map[string]string{
-		"": "python3 ~/.claude/skills/s/a.py --all",
-		"allowed-tools: Bash(python3 \"C:/Users/pat/.claude/skills/s/a.py\" *)\n": line,
+		"": "python3 ~/.claude/skills/s/a.py --all\nx=$(node ~/.claude/skills/s/a.js go)",
+		"allowed-tools: Bash(python3 \"C:/Users/pat/.claude/skills/s/a.py\" *), Bash(node /Users/pat/*)\n": line,
 	} {
 		c := checktest.Case{On: []facts.OS{facts.Linux}, Files: files{"skills/s/SKILL.md": "---\ndescription: x\n" + front + "---\n" + line, "skills/s/a.py": "pass"}}
 		if after, _ := withEdits(t, c, judge); !strings.Contains(after.Files["skills/s/SKILL.md"], want) {

@@ -165,6 +165,10 @@ func (w *walker) method(sc scope, site Site, v Value, name string, args []Value)
 		if v.Known() && (len(args) == 0 || first.Text == " ") {
 			return list(splitWords(v))
 		}
+	case "format":
+		if start, _, isTemplate := strings.Cut(v.Text, "{"); isTemplate && isAbs(start) {
+			return v.with(start + Hole)
+		}
 	case "includes", "contains":
 		return boolean(contains(v, first))
 	case "slice":

@@ -32,7 +32,7 @@ func findRecursion(h hook) {
 		return
 	}
 	for _, call := range h.Calls {
-		if !startsSession(call) || h.leavesHooksOut(call) || h.knowsItsChild(call) {
+		if !startsSession(call) || h.leavesHooksOut(call) || h.knowsItsChild(call) || h.usesUpItsCause(call) {
 			continue
 		}
 		always := h.always(call.Site)
@@ -84,6 +84,23 @@ func (h hook) knowsItsChild(call *script.Call) bool {
 		return true
 	}
 	return slices.ContainsFunc(h.testedVariables(), func(name string) bool { return name != "PATH" && h.givesVariable(call, name) })
+}
+
+// usesUpItsCause reports whether the hook asks git for changes and then stages or commits them before it starts the
+// session, whose run of the hook then finds none.
+func (h hook) usesUpItsCause(start *script.Call) bool {
+	asked, unstaged := false, false
+	for _, call := range h.Calls[:slices.Index(h.Calls, start)] {
+		switch {
+		case call.Name != "git":
+		case hasArgument(call, "diff") && hasArgument(call, "--quiet", "--exit-code"):
+			asked = true
+			unstaged = unstaged || !hasArgument(call, "--cached", "--staged", "HEAD")
+		case asked && hasArgument(call, "commit"), unstaged && hasArgument(call, "add"):
+			return true
+		}
+	}
+	return false
 }
 
 func (h hook) testedVariables() (names []string) {

@@ -112,7 +112,7 @@ var hookAsyncGuard = &checks.Check{
 	Run: common.EachTrace(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 		hook := trace.Command.Hook
 		// With asyncRewake, exit 2 is meant to wake the model later.
-		if hook == nil || !trace.CanBlock || !hook.Handler.Get("async").Bool() || hook.Handler.Get("asyncRewake").Bool() {
+		if hook == nil || !trace.CanBlock || trace.DropsRefusals() || !hook.Handler.Get("async").Bool() || hook.Handler.Get("asyncRewake").Bool() {
 			return
 		}
 		field := hook.Handler.Get("async")

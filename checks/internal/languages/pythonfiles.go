@@ -60,7 +60,7 @@ func textMode(call *script.CodeCall) (string, bool) {
 	case call.Keywords["encoding"] != nil || slices.ContainsFunc(call.Args, func(e code.Expr) bool { return e.Is(0, "*") }):
 		return "", false
 	case method == "read_text":
-		return "r", len(call.Args) == 0
+		return "r", len(call.Args) == 0 && call.Keywords["errors"] == nil
 	case method == "write_text":
 		return "w", len(call.Args) == 1
 	case method == "open" && call.On.Text != script.Hole:
@@ -82,7 +82,8 @@ func textMode(call *script.CodeCall) (string, bool) {
 	if strings.ContainsAny(mode, "wax") {
 		return "w", true
 	}
-	return "r", true
+	// A reader that says what to do with bad bytes rejects none, and does not count on them.
+	return "r", call.Keywords["errors"] == nil
 }
 
 func (p python) fileOf(call *script.CodeCall) harness.Path {
@@ -163,7 +164,7 @@ func findTextOutput(p python, report checks.Report) {
 
 // asciiOutput lists arguments that make a program print a version, a hash, a branch or, from git, quoted file names.
 const asciiOutput = "--version --abbrev-ref --show-current --is-inside-work-tree --verify --count --porcelain --name-only " +
-	"--name-status --numstat --shortstat symbolic-ref merge-base get-url remote.origin.url ls-files"
+	"--name-status --numstat --shortstat symbolic-ref merge-base get-url remote.origin.url ls-files ppid= pid="
 
 func printsASCII(call *script.CodeCall) bool {
 	if len(call.Args) == 0 {

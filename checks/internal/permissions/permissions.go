@@ -270,10 +270,15 @@ func (f ruleFault) finding(inv *harness.Inventory, file *harness.Settings, list 
 	return finding
 }
 
-// isCovered reports whether a list has the rule already, or one for the whole tool.
+// isCovered reports whether a list has the rule already, or one for a folder above or for the whole tool.
 func isCovered(inv *harness.Inventory, list, meant string) bool {
 	r, _ := Parse(meant)
 	same := []string{meant, r.Tool, r.Tool + "(*)", r.Tool + "(**)", r.Tool + "(**/" + strings.TrimPrefix(r.Content, "./") + ")"}
+	for i := range len(r.Content) {
+		if r.Content[i] == '/' && i > 1 && (r.Tool == "Edit" || r.Tool == "Read") {
+			same = append(same, r.Tool+"("+r.Content[:i]+"/**)")
+		}
+	}
 	if list == "deny" && r.Tool == "Edit" && inv.Schema.Does(client.ReadDenyStopsWrites) && isCovered(inv, list, "Read("+r.Content+")") {
 		return true
 	}

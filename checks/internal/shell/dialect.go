@@ -181,7 +181,7 @@ func emptyArrays(s *script.Script) []featureUse {
 				fills -= strings.Count(branch.Text(), name+"=(")
 			}
 		}
-		careful := s.Says("${#"+name, name+"[@]+", name+"[@]:") || fills > 0
+		careful := s.Says("${#"+name, name+"[@]+", name+"[@]:") || fills > 0 || isBehindItsFlag(site, name, optional)
 		if site.Text() == "${"+name+"[@]}" && !careful {
 			uses = append(uses, featureUse{feature: feature{emptyArray, same, "4.4"}, site: site, mayPass: true})
 		}

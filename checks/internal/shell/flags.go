@@ -197,7 +197,8 @@ func hasOtherDialect(trace *script.Trace, call *script.Call, flag *dialectFlag) 
 	others := alternatives(call)
 	if call.Either != nil && slices.ContainsFunc(others, func(other *script.Call) bool {
 		theirs := dialectOf(other)
-		related := other.Name == call.Name || other.Name == "g"+call.Name || slices.Contains(call.Either.Second, other)
+		related := other.Name == call.Name || other.Name == "g"+call.Name || slices.Contains(call.Either.Second, other) ||
+			call.Name == "stat" && other.Name == "date"
 		return related && !other.Builtin && (theirs == nil || theirs.only != flag.only)
 	}) {
 		return true

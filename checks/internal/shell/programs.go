@@ -157,6 +157,9 @@ func findPythonNames(subject *checks.Subject, trace *script.Trace, report checks
 		if !isNameTrap(call) || activatesEnvironment(trace) {
 			continue
 		}
+		if subject.Facts.Stock && call.Tool.State == facts.Broken && passesOverStub(trace) {
+			continue
+		}
 		cause := "This system has no " + call.Name
 		if call.Tool.State == facts.Broken {
 			cause = "On Windows " + call.Name + " is the Microsoft Store stub"

@@ -40,6 +40,9 @@ const (
 type pluginReader struct{ *reader }
 
 func (r pluginReader) readPlugins(layers []layer) {
+	if authored, ok := r.User.(*AuthoredPlugin); ok {
+		r.readAuthored(authored)
+	}
 	records, root := r.readJSON(Path{UserRoot, "plugins/installed_plugins.json"}, layer{}, nil)
 	for _, installs := range root.Get("plugins").Members() {
 		r.readInstalled(records, installs)

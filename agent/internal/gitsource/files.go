@@ -13,7 +13,13 @@ import (
 type files struct {
 	tree     tree
 	dir      *node
-	checkout *checkout
+	checkout contents
+}
+
+// contents gives a file's bytes as a clone would have them.
+type contents interface {
+	size(n *node) (int64, error)
+	read(n *node) ([]byte, error)
 }
 
 func (f *files) lookup(op, name string) (*node, error) {

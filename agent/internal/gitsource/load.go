@@ -115,7 +115,7 @@ func (m removals) list(ctx context.Context, history string) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
-		before, err := m.tree.tree(id).kept(m.layout, m.keep)
+		before, err := treeOf(m.tree.store, id).kept(m.layout, m.keep)
 		if err != nil {
 			return nil, err
 		}

@@ -27,6 +27,7 @@ type entry struct {
 
 const (
 	modeDir        = "40000"
+	modeFile       = "100644"
 	modeExecutable = "100755"
 	modeLink       = "120000"
 	modeSubmodule  = "160000"

@@ -24,6 +24,7 @@ const Index = ":index"
 
 // Why there is nothing to gate.
 var (
+	ErrNoGit        = errors.New("git is not installed or not on PATH")
 	ErrNoRepository = errors.New("not in a git repository")
 	ErrNoHarness    = errors.New("found no harness")
 )
@@ -47,7 +48,7 @@ var locationVars = []string{
 // and the like count only when dir is the current folder, as it is in a hook.
 func Open(ctx context.Context, dir string) (*Repo, error) {
 	if _, err := exec.LookPath("git"); err != nil {
-		return nil, errors.New("git is not installed or not on PATH")
+		return nil, ErrNoGit
 	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {

@@ -41,15 +41,23 @@ func (n *node) brokenBy(why error) *node {
 
 func (n *node) isBroken() bool { return n.broken != nil }
 
+// store holds folders and files by id. It is git's objects, or a folder on disk.
+type store interface {
+	list(id string) (map[string]entry, error)
+	size(id string) (int64, error)
+	blob(id string) ([]byte, error)
+	close()
+}
+
 // tree is one revision of a repository.
 type tree struct {
-	*objects
+	store
 	root *node
 }
 
-func (o *objects) tree(id string) tree {
-	return tree{o, &node{entry: entry{modeDir, id}}}
-}
+func treeOf(s store, id string) tree { return tree{s, &node{entry: entry{modeDir, id}}} }
+
+func (o *objects) tree(id string) tree { return treeOf(o, id) }
 
 // find walks a slash path down from dir. It stops early at a broken node.
 func (t tree) find(dir *node, name string) (*node, error) {

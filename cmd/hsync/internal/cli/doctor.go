@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -83,17 +84,25 @@ func doctor(s session) (err error) {
 
 var formats = []string{"text", "json", "markdown", "sarif", "html"}
 
+func failOnFlag() cli.Flag {
+	return &cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"}
+}
+
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "fail-on", Usage: "the lowest `SEVERITY` that is red (default: the policy's, else high)"},
+		failOnFlag(),
 		&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown, sarif or html"},
 	}
 }
 
 // reportFlags reads the flags that doctor and parity share, before either does any work.
 func (s session) reportFlags() (targets []facts.OS, failOn checks.Severity, err error) {
-	if format := s.String("format"); !slices.Contains(formats, format) {
-		return nil, "", fmt.Errorf("--format: unknown format %q: use text, json, markdown, sarif or html", format)
+	return s.reportFlagsAmong(formats)
+}
+
+func (s session) reportFlagsAmong(formats []string) (targets []facts.OS, failOn checks.Severity, err error) {
+	if format, last := s.String("format"), len(formats)-1; !slices.Contains(formats, format) {
+		return nil, "", fmt.Errorf("--format: unknown format %q: use %s or %s", format, strings.Join(formats[:last], ", "), formats[last])
 	}
 	if s.IsSet("fail-on") {
 		if failOn, err = checks.ParseSeverity(s.String("fail-on")); err != nil {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hsync/agent/inspect"
+	"hsync/agent/repocheck"
 	"hsync/checks"
 	"hsync/internal/output"
 )
@@ -15,6 +16,18 @@ import (
 func Markdown(out io.Writer, report inspect.DoctorReport, verbose bool) {
 	summary := joined("; ", unjudgedSummary(report.Unjudged, prose), doctorSummary(report))
 	fmt.Fprintf(out, "# hsync doctor: %s\n\n%s.\n", unsigned(doctorVerdict(report)), summary)
+	markdownFindings(out, report.Results, verbose, whereItBreaks)
+}
+
+// CheckMarkdown is Markdown for a repository.
+func CheckMarkdown(out io.Writer, report repocheck.Report, verbose bool) {
+	fmt.Fprintf(out, "# hsync check: %s\n\n%s.\n", unsigned(checkVerdict(report)), checkSummary(report, prose))
+	if len(report.PolicyLoosens) > 0 {
+		fmt.Fprintf(out, "\n%s\n\n", notApplied)
+	}
+	for _, loosened := range report.PolicyLoosens {
+		fmt.Fprintf(out, "- %s\n", prose(loosened))
+	}
 	markdownFindings(out, report.Results, verbose, whereItBreaks)
 }
 
@@ -34,7 +47,7 @@ func ParityMarkdown(out io.Writer, report inspect.ParityReport, verbose bool) {
 	markdownFindings(out, Results(report.Gaps), verbose, func(r checks.Result) string { return "on " + prose(list(holdsOn[r.Finding])) })
 }
 
-func unsigned(verdict span) string { return strings.TrimLeft(verdict.text, "✓✗? ") }
+func unsigned(verdict span) string { return strings.TrimLeft(verdict.text, "✓✗?! ") }
 
 func markdownFindings(out io.Writer, results []checks.Result, verbose bool, where func(checks.Result) string) {
 	p := New(out)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"hsync/agent"
+	"hsync/agent/repocheck"
 	"hsync/checks"
 	"hsync/checks/catalog"
 	"hsync/internal/output"
@@ -18,27 +19,52 @@ type object = map[string]any
 
 // SARIF writes the findings in a harness folder as SARIF 2.1.0, for code scanning and editors.
 func SARIF(out io.Writer, harness string, all []checks.Result, failOn checks.Severity) error {
-	findings := slices.DeleteFunc(slices.Clone(output.Report(all)), func(r checks.Result) bool { return !r.IsFinding() })
-	rules, results := []object{}, []object{}
+	results := []object{}
+	for _, finding := range findingsAmong(all) {
+		result := sarifResult(finding, failOn)
+		if finding.Path != "" {
+			result["locations"] = sarifLocations(artifactOnHost(finding), finding.Line)
+		}
+		results = append(results, result)
+	}
+	return writeSARIF(out, object{"originalUriBaseIds": object{"HARNESS": object{"uri": fileURI(harness) + "/"}}}, results)
+}
+
+// CheckSARIF is SARIF for a repository. GitHub ignores base ids, and refuses a file in which any result has no location.
+// What the base had too is included, or code scanning would take it for mended.
+func CheckSARIF(out io.Writer, report repocheck.Report) error {
+	results := []object{}
+	add := func(all []checks.Result, state string) {
+		for _, finding := range findingsAmong(all) {
+			result := sarifResult(finding, report.FailOn)
+			result["locations"] = sarifLocations(object{"uri": (&url.URL{Path: finding.Path}).String()}, max(finding.Line, 1))
+			if report.Base != "" {
+				result["baselineState"] = state
+			}
+			results = append(results, result)
+		}
+	}
+	add(report.Results, "new")
+	add(report.Existing, "unchanged")
+	return writeSARIF(out, object{}, results)
+}
+
+func findingsAmong(all []checks.Result) []checks.Result {
+	return slices.DeleteFunc(slices.Clone(output.Report(all)), func(r checks.Result) bool { return !r.IsFinding() })
+}
+
+func writeSARIF(out io.Writer, run object, results []object) error {
+	rules := []object{}
 	for _, check := range catalog.All() {
-		if slices.ContainsFunc(findings, func(r checks.Result) bool { return r.ID == check.ID }) {
+		if slices.ContainsFunc(results, func(result object) bool { return result["ruleId"] == check.ID }) {
 			rules = append(rules, object{
 				"id": check.ID, "shortDescription": message(check.Title), "fullDescription": message(check.Cause), "help": message(check.Hint),
 			})
 		}
 	}
-	for _, finding := range findings {
-		results = append(results, sarifResult(finding, failOn))
-	}
-	return output.To(out).JSON(object{
-		"$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-		"version": "2.1.0",
-		"runs": []object{{
-			"tool":               object{"driver": object{"name": "hsync", "version": agent.Version(), "rules": rules}},
-			"originalUriBaseIds": object{"HARNESS": object{"uri": fileURI(harness) + "/"}},
-			"results":            results,
-		}},
-	})
+	run["tool"] = object{"driver": object{"name": "hsync", "version": agent.Version(), "rules": rules}}
+	run["results"] = results
+	return output.To(out).JSON(object{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []object{run}})
 }
 
 // message escapes the brackets and braces that SARIF would read as a link or a placeholder.
@@ -46,23 +72,23 @@ func message(text string) object {
 	return object{"text": strings.NewReplacer("[", `\[`, "]", `\]`, "{", "{{", "}", "}}").Replace(text)}
 }
 
-func sarifResult(finding checks.Result, failOn checks.Severity) object {
-	level := "warning"
+func levelOf(finding checks.Result, failOn checks.Severity) string {
 	switch {
 	case finding.Status == checks.Fail && finding.Severity.Rank() >= failOn.Rank():
-		level = "error"
+		return "error"
 	case finding.Severity == checks.Low:
-		level = "note"
+		return "note"
 	}
+	return "warning"
+}
+
+func sarifResult(finding checks.Result, failOn checks.Severity) object {
 	result := object{
-		"ruleId": finding.ID, "level": level, "message": message(joined(" ", finding.Message, finding.Hint)),
+		"ruleId": finding.ID, "level": levelOf(finding, failOn), "message": message(joined(" ", finding.Message, finding.Hint)),
 		"partialFingerprints": object{"hsyncFinding/v1": finding.Finding},
 		"properties": object{
 			"severity": finding.Severity, "os": finding.OS, "predicted": finding.Predicted, "component": finding.Component, "route": finding.Route,
 		},
-	}
-	if finding.Path != "" {
-		result["locations"] = []object{{"physicalLocation": sarifLocation(finding)}}
 	}
 	if finding.Waived != "" {
 		result["suppressions"] = []object{{"kind": "external", "justification": finding.Waived}}
@@ -70,7 +96,7 @@ func sarifResult(finding checks.Result, failOn checks.Severity) object {
 	return result
 }
 
-func sarifLocation(finding checks.Result) object {
+func artifactOnHost(finding checks.Result) object {
 	artifact := object{"uri": (&url.URL{Path: finding.Path}).String(), "uriBaseId": "HARNESS"}
 	switch inHome, underHome := strings.CutPrefix(finding.Path, "~/"); {
 	case finding.Project != "":
@@ -81,11 +107,15 @@ func sarifLocation(finding checks.Result) object {
 	case filepath.IsAbs(finding.Path):
 		artifact = object{"uri": fileURI(finding.Path)}
 	}
+	return artifact
+}
+
+func sarifLocations(artifact object, line int) []object {
 	location := object{"artifactLocation": artifact}
-	if finding.Line > 0 {
-		location["region"] = object{"startLine": finding.Line}
+	if line > 0 {
+		location["region"] = object{"startLine": line}
 	}
-	return location
+	return []object{{"physicalLocation": location}}
 }
 
 func fileURI(path string) string {

@@ -1,0 +1,127 @@
+package repocheck
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"hsync/agent/internal/state"
+	"hsync/checks"
+)
+
+func keyOf(r checks.Result) string { return r.Finding + r.Project }
+
+// added takes out of each system's results the findings that the merge base has on that system too, and gives those.
+func (c *checker) added(ctx context.Context, runs [][]checks.Result) (added [][]checks.Result, existing []checks.Result, err error) {
+	if !slices.ContainsFunc(slices.Concat(runs...), func(r checks.Result) bool { return r.IsFinding() }) {
+		return runs, nil, nil
+	}
+	exams, err := c.examine(ctx, c.before)
+	if err != nil {
+		return nil, nil, fmt.Errorf("--base: %w", err)
+	}
+	var old [][]checks.Result
+	isNew := map[string]bool{}
+	for i, before := range bySystem(exams, c.Targets) {
+		fresh, kept := c.split(runs[i], before)
+		added, old = append(added, fresh), append(old, kept)
+		for _, r := range fresh {
+			isNew[keyOf(r)] = isNew[keyOf(r)] || r.IsFinding()
+		}
+	}
+	return added, slices.DeleteFunc(checks.Merge(old...), func(r checks.Result) bool { return isNew[keyOf(r)] }), nil
+}
+
+// split lets each earlier finding answer for one of now: itself if it is still there, and otherwise one that it became by a rename.
+func (c *checker) split(now, before []checks.Result) (fresh, kept []checks.Result) {
+	earlier := map[string]checks.Result{}
+	for _, r := range before {
+		earlier[keyOf(r)] = r
+	}
+	still := map[string]bool{}
+	for _, r := range now {
+		still[keyOf(r)] = true
+	}
+	gone := slices.DeleteFunc(slices.Clone(before), func(r checks.Result) bool { return still[keyOf(r)] })
+	for _, r := range now {
+		was, found := earlier[keyOf(r)]
+		if !found && r.IsFinding() {
+			at := slices.IndexFunc(gone, func(old checks.Result) bool { return c.becameByRename(old, r) })
+			found = at >= 0
+			if found {
+				was = gone[at]
+				gone = slices.Delete(gone, at, at+1)
+			}
+		}
+		if found && isNoWorse(r, was) {
+			kept = append(kept, r)
+		} else {
+			fresh = append(fresh, r)
+		}
+	}
+	return fresh, kept
+}
+
+// isNoWorse is false for a check that did not finish, which could hide anything.
+func isNoWorse(now, was checks.Result) bool {
+	return now.IsFinding() && was.IsFinding() && now.ID != checks.Crashed.ID &&
+		now.Severity.Rank() <= was.Severity.Rank() && (now.Status != checks.Fail || was.Status == checks.Fail)
+}
+
+// becameByRename reports whether two findings say the same of the same files, apart from what those are called.
+func (c *checker) becameByRename(old, now checks.Result) bool {
+	if old.ID != now.ID || !slices.Equal(withoutNames(old.Message, old), withoutNames(now.Message, now)) ||
+		!slices.Equal(withoutNames(old.Evidence, old), withoutNames(now.Evidence, now)) {
+		return false
+	}
+	oldFiles, files := append([]string{old.Path}, old.Related...), append([]string{now.Path}, now.Related...)
+	return !slices.Equal(oldFiles, files) && slices.EqualFunc(oldFiles, files, c.isSameFile)
+}
+
+// isSameFile takes a file for renamed if it is gone, and a new one has most of its lines. What is no file, such as a
+// script that is missing, has only its name to go by.
+func (c *checker) isSameFile(old, now string) bool {
+	if old == now {
+		return true
+	}
+	if exists(c.head, old) || exists(c.before, now) {
+		return false
+	}
+	was, wasErr := state.ReadRegular(c.before, old)
+	is, isErr := state.ReadRegular(c.head, now)
+	if wasErr != nil || isErr != nil {
+		return wasErr != nil && isErr != nil && (path.Base(old) == path.Base(now) || isFolder(c.before, old) && isFolder(c.head, now))
+	}
+	return path.Base(old) == path.Base(now) || areAlike(string(was), string(is))
+}
+
+// areAlike reports whether two texts share at least half of their lines, as git asks of a rename.
+func areAlike(a, b string) bool {
+	counts, total, shared := map[string]int{}, 0, 0
+	for line := range strings.Lines(a) {
+		counts[strings.TrimSpace(line)]++
+		total++
+	}
+	for line := range strings.Lines(b) {
+		line = strings.TrimSpace(line)
+		if counts[line] > 0 {
+			counts[line]--
+			shared += 2
+		}
+		total++
+	}
+	return 2*shared >= total
+}
+
+// withoutNames gives the words of a text, less those that the result's paths and component are made of.
+func withoutNames(text string, r checks.Result) []string {
+	names := words(r.Path + " " + r.Component + " " + strings.Join(r.Related, " "))
+	return slices.DeleteFunc(words(text), func(word string) bool { return slices.Contains(names, word) })
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

@@ -1,0 +1,13 @@
+package catalog
+
+import "hsync/checks"
+
+// BadMarketplace has no Run, since only `hsync check` reads a marketplace as its owner.
+var BadMarketplace = &checks.Check{
+	ID:       "plugin.bad-marketplace",
+	Severity: checks.High,
+	Title:    "A marketplace, or one of its entries, is refused",
+	Cause: "marketplace.json needs a name with no spaces, an owner and a list of plugins. Each entry needs a name and a source, " +
+		"and a source in the same repository is a folder, written with ./ in front.",
+	Hint: "Mend the value named. `claude plugin validate` checks a marketplace's folder.",
+}

@@ -23,6 +23,10 @@ func (c *checker) added(ctx context.Context, runs [][]checks.Result) (added [][]
 	if err != nil {
 		return nil, nil, fmt.Errorf("--base: %w", err)
 	}
+	// A fault in a file that was kept from a system is new there once the file is moved.
+	for _, e := range exams {
+		e.apply(c.basePolicy(e.policyFile()), c.now)
+	}
 	var old [][]checks.Result
 	isNew := map[string]bool{}
 	for i, before := range bySystem(exams, c.Targets) {
@@ -73,12 +77,14 @@ func isNoWorse(now, was checks.Result) bool {
 
 // becameByRename reports whether two findings say the same of the same files, apart from what those are called.
 func (c *checker) becameByRename(old, now checks.Result) bool {
-	if old.ID != now.ID || !slices.Equal(withoutNames(old.Message, old), withoutNames(now.Message, now)) ||
-		!slices.Equal(withoutNames(old.Evidence, old), withoutNames(now.Evidence, now)) {
+	if old.ID != now.ID {
 		return false
 	}
 	oldFiles, files := append([]string{old.Path}, old.Related...), append([]string{now.Path}, now.Related...)
-	return !slices.Equal(oldFiles, files) && slices.EqualFunc(oldFiles, files, c.isSameFile)
+	names := words(strings.Join(slices.Concat(oldFiles, files, []string{old.Component, now.Component}), " "))
+	saysTheSame := func(a, b string) bool { return slices.Equal(without(names, a), without(names, b)) }
+	return !slices.Equal(oldFiles, files) && saysTheSame(old.Message, now.Message) && saysTheSame(old.Evidence, now.Evidence) &&
+		slices.EqualFunc(oldFiles, files, c.isSameFile)
 }
 
 // isSameFile takes a file for renamed if it is gone, and a new one has most of its lines. What is no file, such as a
@@ -116,9 +122,8 @@ func areAlike(a, b string) bool {
 	return 2*shared >= total
 }
 
-// withoutNames gives the words of a text, less those that the result's paths and component are made of.
-func withoutNames(text string, r checks.Result) []string {
-	names := words(r.Path + " " + r.Component + " " + strings.Join(r.Related, " "))
+// without gives the words of a text, less the names.
+func without(names []string, text string) []string {
 	return slices.DeleteFunc(words(text), func(word string) bool { return slices.Contains(names, word) })
 }
 

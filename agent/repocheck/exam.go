@@ -1,6 +1,7 @@
 package repocheck
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"path"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"hsync/agent/internal/gitsource"
+	"hsync/agent/internal/overlay"
 	"hsync/checks"
 	"hsync/checks/catalog"
 	"hsync/checks/facts"
@@ -23,8 +25,12 @@ import (
 // exam is what the doctor finds in one part.
 type exam struct {
 	Part
-	files      *gitsource.Snapshot
-	components int
+	files *gitsource.Snapshot
+	// chezmoi is set for a user harness that is kept in its form.
+	chezmoi *chezmoi
+	// isPluginToo is set for a project whose folder is a plugin's.
+	isPluginToo bool
+	components  int
 	// results have paths from the repository's root.
 	results  map[facts.OS][]checks.Result
 	unjudged []parity.UnjudgedGuard
@@ -38,6 +44,12 @@ func (c *checker) examine(ctx context.Context, files *gitsource.Snapshot) ([]*ex
 	var exams []*exam
 	for _, part := range parts {
 		e := &exam{Part: part, files: files, results: map[facts.OS][]checks.Result{}}
+		e.isPluginToo = slices.ContainsFunc(parts, func(p Part) bool { return p.Kind == Plugin && p.Dir == part.Dir })
+		if part.Kind == User && isChezmoi(part.Dir) {
+			if e.chezmoi, err = readChezmoi(files, part.Dir); err != nil {
+				return nil, err
+			}
+		}
 		cache := new(harness.Cache)
 		for _, system := range c.Targets {
 			e.results[system] = e.judge(ctx, facts.Stock(system), cache, c.now)
@@ -59,10 +71,8 @@ func (e *exam) saysAnything() bool {
 func (e *exam) judge(ctx context.Context, host *facts.Facts, cache *harness.Cache, now time.Time) (results []checks.Result) {
 	if e.Kind == Marketplace {
 		e.components = 1
-		return lists.Map(judgeMarketplace(e.files, e.Dir), func(r checks.Result) checks.Result {
-			r.Project = e.scope()
-			return r
-		})
+		results, e.Remote = judgeMarketplace(e.files, e.Dir)
+		return lists.Map(results, e.scoped)
 	}
 	err := checks.Contain(func() error {
 		source, err := e.source(host)
@@ -78,7 +88,34 @@ func (e *exam) judge(ctx context.Context, host *facts.Facts, cache *harness.Cach
 	if err != nil {
 		results = append(results, checks.Crash("Reading "+e.Dir, err))
 	}
-	return lists.Map(results, e.fromRoot)
+	if e.Kind == Plugin {
+		results = lists.Map(results, forPublisher)
+	}
+	return lists.Map(append(lists.Map(results, e.fromRoot), e.generatedFiles()...), e.scoped)
+}
+
+// forPublisher makes high whatever is sure to fail on a system. The owner of a harness may put up with a step that fails on
+// one machine, but a plugin goes to people who cannot mend it.
+func forPublisher(r checks.Result) checks.Result {
+	if r.Status == checks.Fail && r.Severity == checks.Medium && len(r.OS) > 0 {
+		r.Severity = checks.High
+	}
+	return r
+}
+
+func (e *exam) generatedFiles() (results []checks.Result) {
+	if e.chezmoi == nil {
+		return nil
+	}
+	for name := range e.chezmoi.generated {
+		results = append(results, notJudged(e.chezmoi.sources[name], "Only chezmoi knows its content", "Run `hsync doctor --target all` on a machine that has it."))
+	}
+	return results
+}
+
+func (e *exam) scoped(r checks.Result) checks.Result {
+	r.Project = e.scope()
+	return r
 }
 
 // source puts the part where a stock system would have it. What else that system's owner has is unknown, not missing.
@@ -93,9 +130,15 @@ func (e *exam) source(host *facts.Facts) (source harness.Source, err error) {
 	switch e.Kind {
 	case User:
 		source.User, err = fs.Sub(e.files, e.Dir)
+		if e.chezmoi != nil {
+			source.User, source.NoExecuteBits = e.chezmoi.files, false
+		}
 	case Project:
 		source.ProjectDir = inHome("project")
 		source.Project, err = fs.Sub(e.files, e.Dir)
+		if e.isPluginToo { // Then the servers are the plugin's.
+			source.Project = overlay.New(source.Project, map[string]*overlay.File{".mcp.json": nil})
+		}
 	case Plugin:
 		// An installed plugin is a copy of its own folder, with nothing beside it.
 		plugin := &harness.AuthoredPlugin{FS: mount{e.files, []string{e.Dir}}, Root: path.Join(mountDir, e.Dir)}
@@ -107,15 +150,14 @@ func (e *exam) source(host *facts.Facts) (source harness.Source, err error) {
 	return source, err
 }
 
-// fromRoot gives a result the repository's paths. One that is about no file there is put at the part's main file.
+// fromRoot gives a result the repository's paths. One that is about no file there is put at a related one, or the main one.
 func (e *exam) fromRoot(r checks.Result) checks.Result {
-	r.Project, r.Edits = e.scope(), nil
-	r.Related = lists.Map(r.Related, e.pathOf)
+	r.Related, r.Edits = lists.Map(r.Related, e.pathOf), nil
 	if r.Path != "" {
 		r.Path = e.pathOf(r.Path)
 	}
-	if r.Path == "" || !isInRepository(r.Path) {
-		r.Path, r.Line = e.mainFile(), 0
+	if !isInRepository(r.Path) {
+		r.Path, r.Line = cmp.Or(lists.Find(r.Related, func(name string) bool { return exists(e.files, name) }), e.mainFile()), 0
 	}
 	for _, text := range []*string{&r.Message, &r.Evidence, &r.Hint, &r.Component} {
 		*text = unmounted.Replace(*text)
@@ -139,6 +181,8 @@ func (e *exam) pathOf(shown string) string {
 	switch {
 	case !isInRepository(shown):
 		return shown
+	case e.chezmoi != nil && e.chezmoi.sources[shown] != "":
+		return e.chezmoi.sources[shown]
 	case e.Kind != Plugin:
 		return path.Join(e.Dir, shown)
 	case realpath.InFolder(shown, mountDir):

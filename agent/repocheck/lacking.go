@@ -14,6 +14,10 @@ import (
 // missingFiles are the checks whose first related path is one that does not exist.
 const missingFiles = "hook.script-missing script.dead-path import.dead skill.dead-link"
 
+func notJudged(file, why, hint string) checks.Result {
+	return catalog.NotInRepository.Outside(file, checks.Finding{Status: checks.Warn, Message: why + ", so it was not judged.", Hint: hint})
+}
+
 // excuseLacking keeps what a checkout merely lacks, and a machine that uses it may well have, from counting as a fault.
 func (c *checker) excuseLacking(ctx context.Context, exams []*exam) error {
 	var missing []string
@@ -64,16 +68,19 @@ func (e *exam) excuse(r *checks.Result, ignored map[string]bool) {
 		r.Status, r.Hint = checks.Warn, hint
 	}
 	switch file := missingFile(r); {
-	case !r.IsFinding():
 	case r.ID == "plugin.not-installed" && r.Status == checks.Warn, r.ID == catalog.MissingPackages.ID && (e.Kind != Plugin || r.Status == checks.Warn):
 		note("Each machine installs this for itself.")
+	case r.ID == catalog.MissingPackages.ID:
+		warn("Bundle the packages with the plugin, or have it install them before the guard needs them.")
+	case !r.IsFinding():
 	case r.ID == "reference.missing" && e.Kind != User:
 		warn("Correct the name, unless it is meant to come from the user's own harness or from another plugin.")
 	case r.ID == "file.unreadable" && e.files.IsElsewhere(r.Path):
-		r.Title, r.Message = "A path was not judged", "This path is a submodule, or a link to what is outside the repository or private, so it was not judged."
-		r.Severity = checks.Medium
-		warn("Run `hsync check` on what it leads to, or `hsync doctor` on a machine that has it.")
+		*r = e.scoped(notJudged(r.Path, "It is a submodule, or a link to what is outside the repository or private",
+			"Run `hsync check` on what it leads to, or `hsync doctor` on a machine that has it."))
 	case file == "":
+	case e.chezmoi != nil && exists(e.files, file):
+		note("chezmoi makes it.")
 	case e.Kind == Plugin && !isInRepository(file):
 		note("It is the user's own, and no part of the plugin.")
 	case e.Kind == Plugin && !realpath.InFolder(file, e.Dir) && exists(e.files, file):

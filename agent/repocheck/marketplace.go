@@ -16,7 +16,7 @@ import (
 )
 
 // judgeMarketplace judges the list itself. Its plugins are parts of their own.
-func judgeMarketplace(files *gitsource.Snapshot, dir string) (results []checks.Result) {
+func judgeMarketplace(files *gitsource.Snapshot, dir string) (results []checks.Result, remote int) {
 	file := path.Join(dir, marketplaceFile)
 	report := func(line int, finding checks.Finding) {
 		finding.At = harness.Location{Line: line}
@@ -25,9 +25,9 @@ func judgeMarketplace(files *gitsource.Snapshot, dir string) (results []checks.R
 	listing, line, problem := readMarketplace(files, file)
 	if problem != "" {
 		report(line, checks.Finding{Key: problem, Message: fmt.Sprintf("The marketplace cannot be added, because %s.", problem)})
-		return results
+		return results, 0
 	}
-	named, remote := map[string]bool{}, 0
+	named := map[string]bool{}
 	for _, entry := range listing.Get("plugins").Items() {
 		name := entry.Get("name").Text()
 		source, problem := sourceOf(files, dir, listing, entry)
@@ -41,20 +41,11 @@ func judgeMarketplace(files *gitsource.Snapshot, dir string) (results []checks.R
 		case source == "":
 			remote++
 		case files.IsElsewhere(source):
-			report(entry.Line(), checks.Finding{
-				Key: name + " elsewhere", Severity: checks.Medium, Status: checks.Warn, Hint: "Run `hsync check` in its own repository.",
-				Message: fmt.Sprintf("%s was not judged, because its folder is a submodule or a link out of the repository.", name),
-			})
+			results = append(results, notJudged(source, "It is a submodule, or a link out of the repository", "Run `hsync check` in its own repository."))
 		}
 		named[name] = true
 	}
-	if remote > 0 {
-		report(0, checks.Finding{
-			Key: "remote", Severity: checks.Info, Status: checks.Skip, Hint: "Run `hsync check` in their own repositories.",
-			Message: fmt.Sprintf("The plugins that are fetched from elsewhere were not judged: %d.", remote),
-		})
-	}
-	return results
+	return results, remote
 }
 
 // readMarketplace says why the client would refuse the whole file, if it would.

@@ -32,6 +32,8 @@ type Part struct {
 	Kind Kind `json:"kind"`
 	// Dir is its folder, from the repository's root.
 	Dir string `json:"dir"`
+	// Remote counts a marketplace's plugins that are fetched from elsewhere, which are not judged.
+	Remote int `json:"remote,omitempty"`
 
 	// listing is the marketplace file that lists a plugin, if any, and entry its place there.
 	listing string
@@ -83,7 +85,7 @@ func (f *finder) visit(dir string, depth int) error {
 		f.parts = append(f.parts, Part{Kind: Marketplace, Dir: dir})
 		f.addListed(dir, ".")
 	}
-	if f.has(dir, pluginFile) && !f.found(Plugin, dir) {
+	if f.isPlugin(dir) && !f.found(Plugin, dir) {
 		f.parts = append(f.parts, Part{Kind: Plugin, Dir: dir})
 	}
 	if f.isUserHarness(dir) {
@@ -136,6 +138,16 @@ func (f *finder) addListed(dir, within string) {
 	}
 }
 
+// isPlugin allows for the manifest being optional.
+func (f *finder) isPlugin(dir string) bool {
+	if f.has(dir, pluginFile) {
+		return true
+	}
+	hasHooks := dir == f.start && readJSON(f.files, path.Join(dir, "hooks/hooks.json")).Get("hooks") != nil
+	isListed := slices.ContainsFunc(f.parts, func(p Part) bool { return p.listing == path.Join(dir, marketplaceFile) })
+	return !f.has(dir, "settings.json") && (hasHooks || f.found(Marketplace, dir) && !isListed && f.files.HoldsComponents(dir))
+}
+
 // isUserHarness judges a folder that is not called .claude. Code has folders named hooks and commands too.
 func (f *finder) isUserHarness(dir string) bool {
 	name := path.Base(dir)
@@ -144,31 +156,33 @@ func (f *finder) isUserHarness(dir string) bool {
 	}
 	isNamed := strings.Contains(strings.ToLower(name), "claude")
 	switch {
-	case f.namesItselfFromHome(dir):
+	case f.namesItselfFromHome(dir), isChezmoi(dir):
 		return true
 	case f.found(Plugin, dir):
 		return false
 	case dir == f.start && (name == dotClaude || f.as == User && !f.has(dir, dotClaude)):
 		return f.hasAny(dir, client.Names(client.Typical)...)
 	case f.hasClientSettings(dir):
-		return dir == f.start || isNamed || f.files.HoldsComponents(dir)
-	case f.has(dir, dotClaude), dir == f.start && f.as == Project:
+		return dir == f.start && !f.has(dir, dotClaude) || isNamed || f.files.HoldsComponents(dir)
+	case !f.files.HoldsComponents(dir), dir == f.start && f.as == Project:
 		return false
-	case dir == f.start:
-		return f.files.HoldsComponents(dir) && (isNamed || f.has(dir, "skills") || !f.hasAny(dir, "CLAUDE.md", ".mcp.json"))
 	}
-	return isNamed && f.files.HoldsComponents(dir)
+	return isNamed || dir == f.start && !f.has(dir, dotClaude) && (f.has(dir, "skills") || !f.hasAny(dir, "CLAUDE.md", ".mcp.json"))
 }
 
 // hasClientSettings tells the client's settings.json from an editor's or a program's.
 func (f *finder) hasClientSettings(dir string) bool {
-	settings := readJSON(f.files, path.Join(dir, "settings.json"))
-	if settings == nil {
-		return f.has(dir, "settings.json") && (f.files.HoldsComponents(dir) || dir == f.start && f.has(dir, "hsync.toml"))
+	if !f.has(dir, "settings.json") {
+		return false
 	}
-	return slices.ContainsFunc(settings.Members(), func(member *jsondoc.Node) bool {
-		return textual.Among(member.Key(), "hooks permissions statusLine enabledPlugins extraKnownMarketplaces")
-	}) || f.files.HoldsComponents(dir) || strings.Contains(settings.Get("$schema").Text(), "claude")
+	settings := readJSON(f.files, path.Join(dir, "settings.json"))
+	isClients := func(member *jsondoc.Node) bool {
+		return client.For("").Settings[member.Key()] != nil && member.Key() != "$schema"
+	}
+	if len(settings.Members()) == 0 { // It is empty, or does not parse.
+		return f.files.HoldsComponents(dir) || f.hasAny(dir, "CLAUDE.md", "hsync.toml", "hooks")
+	}
+	return slices.ContainsFunc(settings.Members(), isClients)
 }
 
 var underHome = textual.Lazy(`(?:~|HOME\}?"?|USERPROFILE[%}]?"?|/(?:Users|home)/[^/]+)/\.claude/([\w./-]*\w\.\w+)`)

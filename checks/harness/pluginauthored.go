@@ -19,6 +19,12 @@ type AuthoredPlugin struct {
 	Entry       int
 }
 
+// InAuthoredPlugin reports whether a file is part of a plugin that is being judged for its author.
+func (pl *Place) InAuthoredPlugin(p Path) bool {
+	authored, ok := pl.User.(*AuthoredPlugin)
+	return ok && p.Within(Path{UserRoot, authored.Root})
+}
+
 func (r pluginReader) readAuthored(authored *AuthoredPlugin) {
 	root := Path{UserRoot, authored.Root}
 	at := Location{Path: root.Join(manifestFile)}

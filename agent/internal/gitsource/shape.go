@@ -142,6 +142,10 @@ func (t tree) holdsClaudeFiles(dir string) bool {
 	if _, ok := entries["settings.json"]; ok && count(entries, harnessEntries)+count(entries, []string{"CLAUDE.md"}) > 1 {
 		return true
 	}
+	return t.holdsDocuments(dir)
+}
+
+func (t tree) holdsDocuments(dir string) bool {
 	for name := range t.entriesOf(path.Join(dir, "skills")) {
 		if _, ok := t.entriesOf(path.Join(dir, "skills", name))["SKILL.md"]; ok {
 			return true

@@ -76,8 +76,8 @@ func (s *Snapshot) Folders(dir string) ([]string, error) {
 	return names, err
 }
 
-// HoldsComponents reports whether a folder has skills, commands or agents, or settings among other things of a harness.
-func (s *Snapshot) HoldsComponents(dir string) bool { return s.tree.holdsClaudeFiles(path.Clean(dir)) }
+// HoldsComponents reports whether a folder has skills, commands or agents.
+func (s *Snapshot) HoldsComponents(dir string) bool { return s.tree.holdsDocuments(dir) }
 
 // IsHome reports whether the neighbours of the .claude in a folder show that the folder stands for a home.
 func (s *Snapshot) IsHome(dir string) bool {

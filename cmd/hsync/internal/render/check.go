@@ -53,9 +53,14 @@ func checkSummary(report repocheck.Report, quote func(string) string) string {
 			parts = append(parts, fmt.Sprintf("a %s (%s)", noun, quote(group[0].Dir)))
 		}
 	}
+	remote := 0
+	for _, part := range report.Judged {
+		remote += part.Remote
+	}
 	before := tally(report.Existing, report.FailOn)
 	return joined("; ", unjudgedSummary(report.Unjudged, quote), tally(report.Results, report.FailOn), when(before != "", "there before: "+before),
-		fmt.Sprintf("%s in %s, predicted for %s", counted(report.Components, "component"), list(parts), systems(report.Targets)))
+		fmt.Sprintf("%s in %s, predicted for %s", counted(report.Components, "component"), list(parts), systems(report.Targets)),
+		when(remote > 0, "not judged: "+counted(remote, "plugin")+" from elsewhere"))
 }
 
 // RosterWritten says what to do with the public roster.

@@ -2,6 +2,15 @@ package catalog
 
 import "hsync/checks"
 
+// NotInRepository has no Run, since only `hsync check` is confined to a repository.
+var NotInRepository = &checks.Check{
+	ID:       "file.not-judged",
+	Severity: checks.Medium,
+	Title:    "A path's content is not in the repository",
+	Cause:    "`hsync check` reads nothing outside the repository: no submodule, no link that leads out of it, and no file that a template makes.",
+	Hint:     "Run `hsync doctor` on a machine that has it.",
+}
+
 // BadMarketplace has no Run, since only `hsync check` reads a marketplace as its owner.
 var BadMarketplace = &checks.Check{
 	ID:       "plugin.bad-marketplace",

@@ -3,6 +3,7 @@ package repocheck
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"hsync/checks"
 	"hsync/checks/catalog"
@@ -41,6 +42,11 @@ func (c *checker) excuseLacking(ctx context.Context, exams []*exam) error {
 	return err
 }
 
+// isSample reports a file among tests or reference material, whose secrets are mostly made up.
+func isSample(file string) bool {
+	return slices.ContainsFunc(strings.Split(file, "/"), func(name string) bool { return textual.Among(name, samples+" fixtures references") })
+}
+
 func missingFile(r *checks.Result) string {
 	if !textual.Among(r.ID, missingFiles) || len(r.Related) == 0 {
 		return ""
@@ -73,6 +79,11 @@ func (e *exam) excuse(r *checks.Result, ignored map[string]bool) {
 	case r.ID == catalog.MissingPackages.ID:
 		warn("Bundle the packages with the plugin, or have it install them before the guard needs them.")
 	case !r.IsFinding():
+	case r.ID == "secret.in-file" && e.Kind == Plugin:
+		r.Hint = "Take it out, and replace it if the plugin was ever published. If it is no secret, waive this in hsync.toml."
+		if isSample(strings.TrimPrefix(r.Path, e.Dir+"/")) {
+			r.Status = checks.Warn
+		}
 	case r.ID == "reference.missing" && e.Kind != User:
 		warn("Correct the name, unless it is meant to come from the user's own harness or from another plugin.")
 	case r.ID == "file.unreadable" && e.files.IsElsewhere(r.Path):

@@ -12,6 +12,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/catalog"
 	"hsync/checks/harness"
+	"hsync/internal/charset"
 	"hsync/internal/jsondoc"
 )
 
@@ -53,6 +54,9 @@ func readMarketplace(files fs.FS, file string) (listing *jsondoc.Node, line int,
 	data, err := state.ReadRegular(files, file)
 	if err != nil {
 		return nil, 0, "its file cannot be read"
+	}
+	if charset.MarkOf(data).IsUTF16() {
+		return nil, 0, "it is saved as UTF-16, where the client reads only UTF-8"
 	}
 	doc, err := jsondoc.Parse(data)
 	if syntax, isSyntax := errors.AsType[*jsondoc.Error](err); isSyntax {

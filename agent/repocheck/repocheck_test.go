@@ -231,9 +231,10 @@ func TestAPluginsAuthorOwnsItsFaults(t *testing.T) {
 	f := newFolder(t, files{
 		"p/" + pluginFile: `{"name": "notes", "commands": "./gone"}`, "p/hooks/hooks.json": onStop(`sh "${CLAUDE_PLUGIN_ROOT}/../shared/done.sh"`),
 		"shared/done.sh": sound, "p/skills/flat.md": skill, "p/scripts/key.sh": "token=ghp_" + strings.Repeat("aB3dE6gH9", 4) + "\n",
+		"p/hooks/tests/key.sh": "token=ghp_" + strings.Repeat("aB3dE6gH9", 4) + "\n",
 	})
 	f.expect(Options{}, "fail hook.script-missing p/hooks/hooks.json", "fail plugin.bad-manifest p/"+pluginFile,
-		"fail secret.in-file p/scripts/key.sh", "fail skill.misplaced p/skills/flat.md")
+		"fail secret.in-file p/scripts/key.sh", "fail skill.misplaced p/skills/flat.md", "warn secret.in-file p/hooks/tests/key.sh")
 }
 
 func TestALesserFailureOnOneSystemIsRedOnlyInAPlugin(t *testing.T) {
@@ -250,6 +251,7 @@ func TestALesserFailureOnOneSystemIsRedOnlyInAPlugin(t *testing.T) {
 func TestAMarketplaceThatCannotBeInstalledFrom(t *testing.T) {
 	const good = `{"name": "a", "source": "./a"}`
 	for text, why := range map[string]string{
+		"\xff\xfe{\x00}\x00":                            "UTF-16",
 		`{"name": "market",}`:                           "not valid JSON",
 		`{"name": "market", "plugins": []}`:             "owner",
 		marketplace(`{"name": "a", "source": "a"}`):     "start with ./",

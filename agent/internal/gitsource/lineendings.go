@@ -75,7 +75,7 @@ func (l *lineEndings) read(n *node) ([]byte, error) {
 // isNormalised reports whether git would take CRLF out of a file in staging it.
 func (l *lineEndings) isNormalised(n *node, kind textKind) bool {
 	work, isWork := l.tree.store.(*workTree)
-	return isWork && work.known != nil && strings.HasPrefix(n.id, onDisk) && (work.normalises || kind != textKind{})
+	return isWork && work.known != nil && strings.HasPrefix(n.id, diskPrefix) && (work.normalises || kind != textKind{})
 }
 
 func (l *lineEndings) kindOf(file string) (kind textKind, err error) {

@@ -13,8 +13,8 @@ import (
 	"sync"
 )
 
-// onDisk starts the id of what is read from the work tree. The rest is its path.
-const onDisk = "./"
+// diskPrefix starts the id of what is read from the work tree. The rest is its path.
+const diskPrefix = "./"
 
 // workTree is a store of what `git add -A` would stage, or with no repository, of all that a folder holds.
 type workTree struct {
@@ -39,7 +39,7 @@ type indexed struct {
 // Folder reads a folder that is in no repository.
 func Folder(dir string) *Snapshot {
 	w := &workTree{top: dir, keepsModes: runtime.GOOS != "windows", listed: map[string]map[string]entry{}}
-	return newSnapshot(treeOf(w, onDisk+"."))
+	return newSnapshot(treeOf(w, diskPrefix+"."))
 }
 
 // WorkTree reads the files as they are now, staged or not, less those that git ignores.
@@ -71,7 +71,7 @@ func (r *Repo) WorkTree(ctx context.Context) (*Snapshot, error) {
 			w.add(name, indexed{})
 		}
 	}
-	return newSnapshot(treeOf(w, onDisk+".")), nil
+	return newSnapshot(treeOf(w, diskPrefix+".")), nil
 }
 
 func (w *workTree) add(name string, what indexed) {
@@ -81,7 +81,7 @@ func (w *workTree) add(name string, what indexed) {
 			w.known[dir] = map[string]indexed{}
 		}
 		w.known[dir][path.Base(name)] = what
-		what = indexed{entry{modeDir, onDisk + dir}, what.sparse || w.known[path.Dir(dir)][path.Base(dir)].sparse}
+		what = indexed{entry{modeDir, diskPrefix + dir}, what.sparse || w.known[path.Dir(dir)][path.Base(dir)].sparse}
 	}
 }
 
@@ -99,7 +99,7 @@ func (w *workTree) list(id string) (map[string]entry, error) {
 	if entries, ok := w.listed[id]; ok {
 		return entries, nil
 	}
-	dir := strings.TrimPrefix(id, onDisk)
+	dir := strings.TrimPrefix(id, diskPrefix)
 	found, err := os.ReadDir(w.real(dir))
 	if err != nil && (w.known == nil || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
@@ -120,7 +120,7 @@ func (w *workTree) list(id string) (map[string]entry, error) {
 			return nil, err
 		}
 		if mode != "" {
-			entries[item.Name()] = entry{mode, onDisk + path.Join(dir, item.Name())}
+			entries[item.Name()] = entry{mode, diskPrefix + path.Join(dir, item.Name())}
 		}
 	}
 	w.listed[id] = entries
@@ -149,7 +149,7 @@ func (w *workTree) modeOf(item fs.DirEntry, staged string) (string, error) {
 }
 
 func (w *workTree) size(id string) (int64, error) {
-	name, isOnDisk := strings.CutPrefix(id, onDisk)
+	name, isOnDisk := strings.CutPrefix(id, diskPrefix)
 	if !isOnDisk {
 		return w.objects.size(id)
 	}
@@ -161,7 +161,7 @@ func (w *workTree) size(id string) (int64, error) {
 }
 
 func (w *workTree) blob(id string) ([]byte, error) {
-	name, isOnDisk := strings.CutPrefix(id, onDisk)
+	name, isOnDisk := strings.CutPrefix(id, diskPrefix)
 	if !isOnDisk {
 		return w.objects.blob(id)
 	}

@@ -19,8 +19,8 @@ type mount struct {
 	shown []string
 }
 
-// real gives the repository's name for a path that is shown. For a folder on the way to one, it gives what leads on.
-func (m mount) real(name string) (real string, onward []string) {
+// resolve gives the repository's name for a path that is shown. For a folder on the way to one, it gives what leads on.
+func (m mount) resolve(name string) (inRepository string, onward []string) {
 	for _, shown := range m.shown {
 		mounted := path.Join(mountDir, shown)
 		if realpath.InFolder(name, mounted) {
@@ -36,9 +36,9 @@ func (m mount) real(name string) (real string, onward []string) {
 }
 
 func (m mount) Stat(name string) (fs.FileInfo, error) {
-	switch real, onward := m.real(name); {
-	case real != "":
-		info, err := fs.Stat(m.files, real)
+	switch inRepository, onward := m.resolve(name); {
+	case inRepository != "":
+		info, err := fs.Stat(m.files, inRepository)
 		if err != nil {
 			return nil, err
 		}
@@ -50,9 +50,9 @@ func (m mount) Stat(name string) (fs.FileInfo, error) {
 }
 
 func (m mount) Open(name string) (fs.File, error) {
-	real, onward := m.real(name)
-	if real != "" {
-		return m.files.Open(real)
+	inRepository, onward := m.resolve(name)
+	if inRepository != "" {
+		return m.files.Open(inRepository)
 	}
 	info, err := m.Stat(name)
 	if err != nil {

@@ -91,7 +91,7 @@ func (w *workTree) close() {
 	}
 }
 
-func (w *workTree) real(name string) string { return filepath.Join(w.top, filepath.FromSlash(name)) }
+func (w *workTree) fileOf(name string) string { return filepath.Join(w.top, filepath.FromSlash(name)) }
 
 func (w *workTree) list(id string) (map[string]entry, error) {
 	w.mu.Lock()
@@ -100,7 +100,7 @@ func (w *workTree) list(id string) (map[string]entry, error) {
 		return entries, nil
 	}
 	dir := strings.TrimPrefix(id, diskPrefix)
-	found, err := os.ReadDir(w.real(dir))
+	found, err := os.ReadDir(w.fileOf(dir))
 	if err != nil && (w.known == nil || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (w *workTree) size(id string) (int64, error) {
 	if !isOnDisk {
 		return w.objects.size(id)
 	}
-	info, err := os.Lstat(w.real(name))
+	info, err := os.Lstat(w.fileOf(name))
 	if err != nil {
 		return 0, err
 	}
@@ -165,17 +165,17 @@ func (w *workTree) blob(id string) ([]byte, error) {
 	if !isOnDisk {
 		return w.objects.blob(id)
 	}
-	info, err := os.Lstat(w.real(name))
+	info, err := os.Lstat(w.fileOf(name))
 	switch {
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
-		target, err := os.Readlink(w.real(name))
+		target, err := os.Readlink(w.fileOf(name))
 		return []byte(filepath.ToSlash(target)), err
 	case info.Size() > maxFileSize:
 		return nil, errTooLarge
 	}
-	return os.ReadFile(w.real(name))
+	return os.ReadFile(w.fileOf(name))
 }
 
 // staged is the index's copy of a file, or nil.

@@ -69,7 +69,7 @@ func IsMedia(p harness.Path) bool {
 
 func reportSecrets(inv *harness.Inventory, p harness.Path, reached []harness.Path, report checks.Report) {
 	found := inv.Secrets(p)
-	if len(found) == 0 || !travels(p, reached) || portable.NamedForSecrets(p.Name) {
+	if len(found) == 0 || !travels(p, reached) && !inv.InAuthoredPlugin(p) || portable.NamedForSecrets(p.Name) {
 		return
 	}
 	data, _ := inv.ReadFile(p) // It has been searched.

@@ -73,6 +73,7 @@ func newApp() *cli.App {
 		Commands: slices.Concat(
 			inCategory("Check this host", doctorCommands()),
 			inCategory("Compare and gate", compareCommands(), gateCommands()),
+			inCategory("In a repository", repositoryCommands()),
 			inCategory("Decide", []*cli.Command{usageCommand(), reviewCommand()}),
 			inCategory("Change the harness", syncCommands(), conflictCommands(), changeCommands(), partCommands(), historyCommands()),
 			inCategory("Inside Claude Code", bundleCommands()),
@@ -111,7 +112,7 @@ func equip(parent string, commands []*cli.Command) {
 		command.OnUsageError = usageError
 		if command.Action == nil {
 			command.Action = unknownCommand
-		} else {
+		} else if !slices.Contains(hostless, name) {
 			command.Flags = append(command.Flags, commonFlags()...)
 		}
 		equip(name, command.Subcommands)

@@ -167,6 +167,7 @@ func valueChoices(kind string) (choices []choice) {
 
 var fixedValues = map[string]string{
 	"FORMAT":   "text json markdown sarif html",
+	"OUTPUT":   strings.Join(checkFormats, " "),
 	"KIND":     "user project",
 	"ROLE":     "both send-only receive-only",
 	"SEVERITY": "critical high medium low info",

@@ -110,12 +110,14 @@ type Result struct {
 	Edits []Edit `json:"-" cbor:"-"`
 }
 
-// Cause is what a check saw, as far as one finding may explain another. Either field may be unset.
+// Cause is what a check saw, as far as one finding may explain another. Any field may be unset.
 type Cause struct {
 	// Exit is the code with which a hook ended.
 	Exit int
 	// Program is one that the host lacks.
 	Program string
+	// BlocksAll is set when the fault makes a hook refuse everything that it matches.
+	BlocksAll bool
 }
 
 // Family is a group of checks. An id is its family, a dot and a name, which also holds for another release's checks.
@@ -129,6 +131,8 @@ const (
 	LiveFamily Family = "live"
 	// ParityFamily is a difference between hosts.
 	ParityFamily Family = "parity"
+	// PathFamily is a path that is written so that it leads nowhere.
+	PathFamily Family = "path"
 	// ProtocolFamily is a script that answers the client wrongly.
 	ProtocolFamily Family = "protocol"
 )
@@ -139,7 +143,13 @@ func (r *Result) Family() Family {
 	return Family(family)
 }
 
-// Edit is one mechanical repair to one file.
+// IsAboutAbsence reports whether the finding is that a file which the harness names is not there.
+func (r *Result) IsAboutAbsence() bool {
+	return slices.Contains([]string{"hook.script-missing", "script.dead-path", "program.missing", "python.import", "twin.missing", "packages.not-installed"}, r.ID)
+}
+
+// Edit is one mechanical repair to one file. One that inserts text into a file that does not exist creates it.
+// A finding's edits are made all or none, and an edit that several findings offer is made once.
 type Edit struct {
 	Path harness.Path
 	// Start and End are byte offsets into the file as it lies on disk, and Text replaces what is between them.

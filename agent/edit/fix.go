@@ -76,8 +76,8 @@ func (f *Fixer) PlanRepairs(ctx context.Context, wanted func(checks.Result) bool
 	if f.State.Project != "" {
 		set, fixer.Root = change.NewSet(f.State.Project), harness.ProjectRoot
 	}
-	fixer.Judge = func(set *change.Set) ([]checks.Result, error) {
-		return f.Inspector.OpenResults(ctx, workspace.ViewOf(set.FS(), f.State.Project))
+	fixer.Judge = func(set *change.Set) (change.Judgement, error) {
+		return f.Inspector.Judge(ctx, workspace.ViewOf(set.FS(), f.State.Project))
 	}
 	if err := f.State.RequireHarness(); err != nil {
 		return FixPlan{}, err
@@ -98,14 +98,17 @@ func (f *Fixer) PlanRepairs(ctx context.Context, wanted func(checks.Result) bool
 func (f *Fixer) fixPlan(repairs change.Repairs, wanted func(checks.Result) bool) FixPlan {
 	plan := FixPlan{
 		Plan:  f.NewPlan(repairs.Set, "fix "+strings.Join(slices.Sorted(maps.Keys(change.Census(repairs.Fixed))), ", ")),
-		Fixed: []Repair{}, Rejected: reports.OrEmpty(repairs.Rejected), Remaining: []checks.Result{}, FailOn: f.State.Policy.Lenient().FailOn,
+		Fixed: []Repair{}, Rejected: []checks.Result{}, Remaining: []checks.Result{}, FailOn: f.State.Policy.Lenient().FailOn,
 	}
 	for _, result := range repairs.Fixed {
 		elsewhere := slices.DeleteFunc(slices.Clone(result.OS), func(system facts.OS) bool { return system == facts.OS(runtime.GOOS) })
 		plan.Fixed = append(plan.Fixed, Repair{Result: result, UnverifiedOn: elsewhere})
 	}
 	for _, result := range repairs.Open {
-		if wanted(result) && !slices.ContainsFunc(repairs.Rejected, func(r checks.Result) bool { return r.Finding == result.Finding }) {
+		if why, refused := repairs.Refused[result.Finding]; refused {
+			result.Hint += " " + why
+			plan.Rejected = append(plan.Rejected, result)
+		} else if wanted(result) {
 			plan.Remaining = append(plan.Remaining, result)
 		}
 	}
@@ -121,11 +124,11 @@ func (f *Fixer) fixPlan(repairs change.Repairs, wanted func(checks.Result) bool)
 func (f *Fixer) confirmFix(ctx context.Context, plan FixPlan, repairs change.Repairs, fixer change.Fixer) error {
 	f.Progress("Confirming the repairs")
 	defer f.Progress("")
-	open, err := fixer.Judge(change.NewSet(repairs.Set.Root))
+	now, err := fixer.Judge(change.NewSet(repairs.Set.Root))
 	if err != nil {
 		return err
 	}
-	if surplus := change.Surplus(open, change.Census(repairs.Open)); len(surplus) > 0 {
+	if surplus := change.Surplus(now.Open, change.Census(repairs.Open)); len(surplus) > 0 {
 		plan.Applied = false
 		declined := reports.Refusal(fmt.Sprintf("the repairs were rolled back, as the doctor then found %s in %s", surplus[0].ID, surplus[0].Path))
 		rollback := history.Purpose{Command: CommandIn(ctx), Undo: true, Undoes: []string{plan.applied.ID}}

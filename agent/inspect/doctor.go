@@ -128,16 +128,23 @@ func (in *Inspector) fixable(runs ...[]checks.Result) []string {
 
 // OpenResults judges a view here and for the stock profiles, and keeps the findings that are not waived.
 func (in *Inspector) OpenResults(ctx context.Context, view workspace.View) ([]checks.Result, error) {
+	judgement, err := in.Judge(ctx, view)
+	return judgement.Open, err
+}
+
+// Judge is OpenResults, along with what is in use on each system.
+func (in *Inspector) Judge(ctx context.Context, view workspace.View) (change.Judgement, error) {
 	doctor, err := in.Workspace.Doctor(view)
 	if err != nil {
-		return nil, err
+		return change.Judgement{}, err
 	}
 	rules, err := in.State.Policy.Working()
 	if err != nil {
 		rules = in.State.Policy.Lenient()
 	}
-	runs := in.underPolicy(rules, doctor.Host(ctx), doctor.Predict(ctx, facts.Systems()...))
-	return slices.DeleteFunc(checks.Merge(runs...), func(r checks.Result) bool { return !r.IsOpen() }), ctx.Err()
+	own, predicted := doctor.Host(ctx), doctor.Predict(ctx, facts.Systems()...)
+	open := slices.DeleteFunc(checks.Merge(in.underPolicy(rules, own, predicted)...), func(r checks.Result) bool { return !r.IsOpen() })
+	return change.Judgement{Open: open, Use: workspace.Exams(append(predicted, own))}, ctx.Err()
 }
 
 // Breaks lists the open findings that a change to the user harness would add.

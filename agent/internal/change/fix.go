@@ -1,201 +1,243 @@
 package change
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"slices"
-	"strings"
 
 	"hsync/checks"
 	"hsync/checks/harness"
 )
 
-// followUps bounds how often a repair may uncover another fault that is repaired with it.
-const followUps = 4
+const (
+	// maxRounds bounds how often repairs may wait for others, or uncover more to repair.
+	maxRounds = 64
+	// followUps bounds how often a repair may cause a fault that is repaired with it.
+	followUps = 5
+)
 
 // Fixer repairs findings in memory, and keeps only the repairs that the doctor confirms.
 type Fixer struct {
 	// Root is the one whose files the set holds.
 	Root harness.Root
-	// Judge gives the open findings of the harness as a set would leave it.
-	Judge func(*Set) ([]checks.Result, error)
+	// Judge examines the harness as a set would leave it.
+	Judge func(*Set) (Judgement, error)
 	// Wanted chooses the findings to repair.
 	Wanted func(checks.Result) bool
+	// Veto, if set, gives a reason against repairs that the doctor has confirmed, or "".
+	Veto func(before, after *Set, mended []checks.Result) (string, error)
+}
+
+// Judgement is what the doctor says of a harness.
+type Judgement struct {
+	Open []checks.Result
+	Use  Use
+}
+
+// stage is a harness on its way to being repaired.
+type stage struct {
+	Set *Set
+	Judgement
 }
 
 // Repairs is what a Fixer came to.
 type Repairs struct {
 	Set *Set
-	// Fixed are cleared. Rejected have a repair that did not clear them, or that added a finding.
-	Fixed, Rejected []checks.Result
+	// Fixed are cleared, and include those that other repairs uncovered.
+	Fixed []checks.Result
 	// Open lists the findings that are left.
 	Open []checks.Result
+	// Refused says, for each of those whose repair was left out, why.
+	Refused map[string]string
 }
 
-// Run repairs until nothing wanted is left to try.
+// run is one Run of a Fixer.
+type run struct {
+	Fixer
+	stage
+	fixed   []checks.Result
+	refused map[string]refusal
+}
+
+// refusal is why a repair was left out. It stands while the files that led to it are the same.
+type refusal struct {
+	why   string
+	files map[string]*File
+}
+
+// Run repairs until nothing more can be mended.
 func (f Fixer) Run(set *Set) (Repairs, error) {
-	open, err := f.Judge(set)
-	repairs := Repairs{Set: set, Open: open}
-	for err == nil {
-		batch := f.batch(repairs.Open, func(r checks.Result) bool { return f.Wanted(r) && !has(repairs.Rejected, r) })
-		if len(batch) == 0 {
+	judgement, err := f.Judge(set)
+	if err != nil {
+		return Repairs{}, err
+	}
+	r := &run{Fixer: f, stage: stage{set, judgement}, refused: map[string]refusal{}}
+	for range maxRounds {
+		next := r.batchOf(r.Open, r.isUntried)
+		if len(next.findings) == 0 {
+			next = r.batchOf(r.Open, r.deservesRetry)
+		}
+		if len(next.findings) == 0 {
 			break
 		}
-		err = f.settle(&repairs, batch)
+		if err := r.settle(next); err != nil {
+			return Repairs{}, err
+		}
 	}
-	return repairs, err
+	return r.repairs(), nil
 }
 
-// batch takes the findings whose repairs can be made at once, so that the doctor runs once for all of them.
-func (f Fixer) batch(open []checks.Result, wanted func(checks.Result) bool) []checks.Result {
-	var batch []checks.Result
-	taken := map[string][]checks.Edit{}
-	blocked := func(edit checks.Edit) bool {
-		return edit.Path.Root != f.Root || slices.ContainsFunc(taken[edit.Path.Name], func(other checks.Edit) bool {
-			return edit.RenameTo+other.RenameTo != "" || edit.Start <= other.End && other.Start <= edit.End
-		})
+func (r *run) repairs() Repairs {
+	repairs := Repairs{Set: r.Set, Open: r.Open, Refused: map[string]string{}}
+	for _, result := range r.Open {
+		if refused, is := r.refused[result.Finding]; is {
+			repairs.Refused[result.Finding] = refused.why
+		}
 	}
+	// A finding may be cleared, and come back in code that a later repair uncovers.
+	listed := byFinding(r.Open)
+	for _, result := range r.fixed {
+		if listed[result.Finding] == nil {
+			listed[result.Finding] = &result
+			repairs.Fixed = append(repairs.Fixed, result)
+		}
+	}
+	return repairs
+}
+
+func (r *run) isUntried(result checks.Result) bool {
+	_, refused := r.refused[result.Finding]
+	return !refused && r.Wanted(result)
+}
+
+func (r *run) deservesRetry(result checks.Result) bool {
+	for name, file := range r.refused[result.Finding].files {
+		if r.Set.after[name] != file {
+			return true
+		}
+	}
+	return false
+}
+
+// Offers reports whether a finding has a repair that lies within the root.
+func (f Fixer) Offers(result checks.Result) bool {
+	return len(result.Edits) > 0 && !slices.ContainsFunc(result.Edits, func(edit checks.Edit) bool { return edit.Path.Root != f.Root })
+}
+
+// batchOf leaves a finding whose edits overlap those of an earlier one to the next round.
+func (f Fixer) batchOf(open []checks.Result, wanted func(checks.Result) bool) batch {
+	var b batch
 	for _, result := range open {
-		if len(result.Edits) == 0 || slices.ContainsFunc(result.Edits, blocked) || !wanted(result) {
-			continue
+		if f.Offers(result) && wanted(result) {
+			b.add(result)
 		}
-		for _, edit := range result.Edits {
-			taken[edit.Path.Name] = append(taken[edit.Path.Name], edit)
-		}
-		batch = append(batch, result)
 	}
-	return batch
+	return b
 }
 
-// settle keeps a batch if the doctor confirms it, and otherwise halves it to find the repair at fault.
-func (f Fixer) settle(repairs *Repairs, batch []checks.Result) error {
-	tried, err := f.attempt(*repairs, batch)
-	switch {
-	case err == nil:
-		*repairs = tried
-	case !errors.Is(err, errUnconfirmed):
+// objection is what speaks against a batch.
+type objection struct {
+	why    string
+	caused []checks.Result
+}
+
+// settle keeps a batch if the doctor confirms it, and otherwise splits it to find the repairs at fault.
+func (r *run) settle(b batch) error {
+	if len(b.findings) == 0 {
+		return nil
+	}
+	against, err := r.attempt(b)
+	if err != nil || against == nil {
 		return err
-	case len(batch) == 1:
-		rejected := batch[0]
-		if at := slices.IndexFunc(tried.Open, func(r checks.Result) bool { return !has(repairs.Open, r) }); at >= 0 {
-			rejected.Hint += fmt.Sprintf(" With the repair, the doctor finds %s in %s.", tried.Open[at].ID, tried.Open[at].Path)
-		}
-		repairs.Rejected = append(repairs.Rejected, rejected)
-	default:
-		if err := f.settle(repairs, batch[:len(batch)/2]); err != nil {
+	}
+	if len(b.findings) == 1 {
+		r.refuse(b.findings[0], against)
+		return nil
+	}
+	for _, part := range split(b.findings, against.caused) {
+		// The part before has moved the offsets.
+		inPart := byFinding(part)
+		if err := r.settle(r.batchOf(r.Open, func(result checks.Result) bool { return inPart[result.Finding] != nil })); err != nil {
 			return err
-		}
-		// The first half has moved the offsets of the rest.
-		if rest := f.batch(repairs.Open, func(r checks.Result) bool { return has(batch[len(batch)/2:], r) }); len(rest) > 0 {
-			return f.settle(repairs, rest)
 		}
 	}
 	return nil
 }
 
-var errUnconfirmed = errors.New("the repair did not hold")
-
-// attempt gives what the repairs came to, also when they did not hold.
-func (f Fixer) attempt(before Repairs, batch []checks.Result) (Repairs, error) {
-	after := before
-	after.Set, after.Fixed = before.Set.fork(), slices.Clone(before.Fixed)
-	expected := Census(before.Open)
-	for _, result := range batch {
-		expected[result.ID]--
+// split sets apart the repairs that an objection points to, and failing that halves them.
+func split(findings, caused []checks.Result) [][]checks.Result {
+	stayed := byFinding(caused)
+	for _, isSuspect := range []func(checks.Result) bool{
+		func(f checks.Result) bool { return stayed[f.Finding] != nil },
+		func(f checks.Result) bool {
+			return slices.ContainsFunc(caused, func(c checks.Result) bool { return concerns(c, f) })
+		},
+	} {
+		others := slices.DeleteFunc(slices.Clone(findings), isSuspect)
+		if len(others) > 0 && len(others) < len(findings) {
+			return [][]checks.Result{others, slices.DeleteFunc(slices.Clone(findings), func(f checks.Result) bool { return !isSuspect(f) })}
+		}
 	}
+	return [][]checks.Result{findings[:len(findings)/2], findings[len(findings)/2:]}
+}
+
+func (r *run) refuse(finding checks.Result, against *objection) {
+	files := map[string]*File{}
+	for _, result := range append(against.caused, finding) {
+		files[result.Path] = r.Set.after[result.Path]
+	}
+	r.refused[finding.Finding] = refusal{against.why, files}
+}
+
+// attempt makes the repairs of a batch, and those of the faults that they cause. It keeps them unless it objects.
+func (r *run) attempt(b batch) (*objection, error) {
+	t := trial{before: r.stage, after: stage{Set: r.Set.fork()}}
+	var caused []checks.Result
 	for range followUps {
-		var edits []checks.Edit
-		for _, result := range batch {
-			edits = append(edits, result.Edits...)
+		if err := b.apply(t.after.Set); err != nil {
+			return &objection{why: fmt.Sprintf("The repair cannot be made: %v.", err)}, nil
 		}
-		if applyEdits(after.Set, edits) != nil {
-			return before, errUnconfirmed
-		}
+		t.mended = append(t.mended, b.findings...)
 		var err error
-		if after.Open, err = f.Judge(after.Set); err != nil {
-			return before, err
+		if t.after.Judgement, err = r.Judge(t.after.Set); err != nil {
+			return nil, err
 		}
-		if slices.ContainsFunc(batch, func(r checks.Result) bool { return has(after.Open, r) }) {
+		o := t.outcome()
+		if len(o.caused) == 0 {
+			return r.keep(t, o.cleared)
+		}
+		// To make the same edits again would not help.
+		caused = o.caused
+		hopeless := slices.DeleteFunc(slices.Clone(caused), func(c checks.Result) bool { return r.Offers(c) && !repeatsEdits(c, t.mended) })
+		if len(hopeless) > 0 {
+			caused = hopeless
 			break
 		}
-		after.Fixed = append(after.Fixed, batch...)
-		surplus := Surplus(after.Open, expected)
-		if len(surplus) == 0 {
-			return after, nil
-		}
-		// A skill that loads at last may show a misspelt key.
-		batch = f.batch(surplus, func(r checks.Result) bool { return !has(before.Open, r) })
-		if len(batch) == 0 {
-			break
+		b = r.batchOf(caused, func(checks.Result) bool { return true })
+	}
+	return &objection{why: explain(caused[0], t.mended), caused: caused}, nil
+}
+
+func repeatsEdits(result checks.Result, mended []checks.Result) bool {
+	return slices.ContainsFunc(mended, func(m checks.Result) bool { return m.Finding == result.Finding && slices.Equal(m.Edits, result.Edits) })
+}
+
+func explain(caused checks.Result, mended []checks.Result) string {
+	if caused.Finding == mended[0].Finding {
+		return "The repair does not clear it."
+	}
+	return fmt.Sprintf("With the repair, the doctor finds %s in %s.", caused.ID, caused.Path)
+}
+
+func (r *run) keep(t trial, cleared []checks.Result) (*objection, error) {
+	if r.Veto != nil {
+		why, err := r.Veto(t.before.Set, t.after.Set, cleared)
+		if err != nil || why != "" {
+			return &objection{why: why}, err
 		}
 	}
-	return after, errUnconfirmed
-}
-
-func has(results []checks.Result, wanted checks.Result) bool {
-	return slices.ContainsFunc(results, func(r checks.Result) bool { return r.Finding == wanted.Finding })
-}
-
-// Census counts findings by check. An edit can change the id of another finding on its line, but not this.
-func Census(results []checks.Result) map[string]int {
-	counts := map[string]int{}
-	for _, result := range results {
-		counts[result.ID]++
-	}
-	return counts
-}
-
-// Surplus lists the findings of each check that has more of them than expected.
-func Surplus(results []checks.Result, expected map[string]int) []checks.Result {
-	counts := Census(results)
-	return slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return counts[r.ID] <= expected[r.ID] })
-}
-
-// applyEdits works from the end of each file, so that earlier offsets hold.
-func applyEdits(set *Set, edits []checks.Edit) error {
-	for _, edit := range slices.SortedStableFunc(slices.Values(edits), func(a, b checks.Edit) int { return b.Start - a.Start }) {
-		file, err := set.Read(edit.Path.Name)
-		switch {
-		case err != nil:
-		case file != nil && edit.Start <= edit.End && edit.End <= len(file.Data):
-			err = set.Put(edit.Path.Name, edited(file, edit))
-		case file != nil || edit.RenameTo == "":
-			err = errUnconfirmed
-		}
-		if err == nil && edit.RenameTo != "" {
-			err = rename(set, edit.Path.Name, edit.RenameTo)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func edited(file *File, edit checks.Edit) *File {
-	after := &File{Data: slices.Concat(file.Data[:edit.Start], []byte(edit.Text), file.Data[edit.End:]), Mode: file.Mode}
-	if edit.MakeExecutable {
-		after.Mode |= after.Mode & 0o444 >> 2
-	}
-	return after
-}
-
-// rename moves a file, or all the files of a folder. It declines to turn one of the owner's links into a copy.
-func rename(set *Set, from, to string) error {
-	return fs.WalkDir(set.FS(), from, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || set.Target(name) != "" {
-			return errUnconfirmed
-		}
-		if entry.IsDir() {
-			return nil
-		}
-		renamed := to + strings.TrimPrefix(name, from)
-		file, readErr := set.Read(name)
-		if taken, err := set.Read(renamed); cmp.Or(readErr, err) != nil || taken != nil || file == nil {
-			return errUnconfirmed
-		}
-		return cmp.Or(set.Put(name, nil), set.Put(renamed, moved(file, name, from)))
-	})
+	r.stage, r.fixed = t.after, append(r.fixed, cleared...)
+	gone := byFinding(cleared)
+	maps.DeleteFunc(r.refused, func(finding string, _ refusal) bool { return gone[finding] != nil })
+	return nil, nil
 }

@@ -70,10 +70,9 @@ func findWrongExits(h hook) {
 		case wrong[0].statusSite.Script == nil || wrong[0].statusSite.Text() != wrong[0].status:
 			finding.Hint = "Print the reason on stderr and exit 2, in place of raising an error or exiting with a message."
 		}
-		for _, a := range wrong {
-			if a.statusSite.Script != nil && a.statusSite.Text() == a.status {
-				finding.Edits = append(finding.Edits, h.rewrite(a.statusSite, "2")...)
-			}
+		// On another event exit 2 means something else, such as that the model must go on working.
+		if !h.alsoServes(s, func(other *harness.Hook) bool { return other.Event != h.event.Name && !other.CanRefuse() }) {
+			finding.Edits = h.patch(all(wrong, func(a act) []repair.Change { return exitTwo(acts, a) }))
 		}
 		h.report(wrong[0].site, finding)
 	}
@@ -127,11 +126,7 @@ func findLostReasons(h hook) {
 				continue
 			}
 			finding := checks.Finding{Message: "The reason goes to stdout, which the client drops on exit 2, so the model is not told why."}
-			for _, a := range said {
-				if s.Shell != nil && !strings.HasPrefix(a.site.Text(), "cat") {
-					finding.Edits = append(finding.Edits, h.rewrite(repair.After(a.site), " >&2")...)
-				}
-			}
+			finding.Edits = h.patch(all(said, func(a act) []repair.Change { return onStderr(a, exit) }))
 			h.report(said[0].site, finding)
 		}
 	}

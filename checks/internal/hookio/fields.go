@@ -69,6 +69,7 @@ func findUnknownFields(h hook) {
 		case right == "tool_input" && textual.Among(f.name, "command file_path filePath"):
 			finding.Hint = fmt.Sprintf("Read tool_input.%s.", strings.Replace(f.name, "filePath", "file_path", 1))
 		}
+		finding.Edits = h.patch(h.renamed(f, right, fields))
 		h.report(f.site, finding)
 	}
 }

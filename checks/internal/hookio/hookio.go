@@ -19,7 +19,7 @@ import (
 var All = []*checks.Check{
 	inputNotStdin, stdinSpent, unknownField,
 	wrongExit, reasonOnStdout, cannotBlock, exitSwallowed, ignoredReply,
-	missesPowerShell, unsetVariable, lostOutput, stopLoop, startsClient, noTerminal, statusLineFails,
+	missesPowerShell, unsetVariable, lostOutput, stopLoop, startsClient, noTerminal, statusLineFails, forwardSlashes,
 }
 
 // hook is one command hook as a host would run it.
@@ -34,13 +34,13 @@ type hook struct {
 // hookCheck completes a check that judges each command hook.
 func hookCheck(check checks.Check, judge func(hook)) *checks.Check {
 	check.PerSystem = true
-	check.Run = common.EachTrace(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	check.Run = repair.Together(common.EachTrace(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 		if config := trace.Command.Hook; config != nil && !trace.Truncated {
 			if event := subject.Harness.Schema.Event(config.Event); event != nil {
 				judge(hook{trace, subject, config, event, report})
 			}
 		}
-	})
+	}))
 	return &check
 }
 
@@ -84,12 +84,8 @@ func (h hook) alsoServes(s *script.Script, test func(*harness.Hook) bool) bool {
 	})
 }
 
-// rewrite is the edit that puts text at a site, which must lie in a script file.
-func (h hook) rewrite(site script.Site, text string) []checks.Edit {
-	if !site.Script.IsFile() {
-		return nil
-	}
-	return repair.Site(h.subject, h.Trace, site, text)
+func (h hook) patch(changes []repair.Change) []checks.Edit {
+	return repair.Patch(h.subject, h.Trace, changes...)
 }
 
 // setField is the edit that gives a field of the hook's handler or group a new text.

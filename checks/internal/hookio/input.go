@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -99,17 +100,20 @@ var stdinSpent = hookCheck(checks.Check{
 }, findSpentStdin)
 
 func findSpentStdin(h hook) {
-	again := func(site, first script.Site) {
-		h.report(site, checks.Finding{Severity: h.ifGuard(), Message: fmt.Sprintf(
+	again := func(site, first script.Site, edits ...checks.Edit) {
+		h.report(site, checks.Finding{Severity: h.ifGuard(), Edits: edits, Message: fmt.Sprintf(
 			"Stdin was already read to its end at %s:%d, so this finds nothing.", first.Location().Path.Base(), first.Location().Line)})
 	}
-	var first *script.Call
-	for _, call := range h.Calls {
+	readers := slices.DeleteFunc(slices.Clone(h.Calls), func(call *script.Call) bool {
 		reads := drains(call) || slices.ContainsFunc(h.Scripts, func(s *script.Script) bool { return s.Caller == call && len(wholeReads(s)) > 0 })
+		return !reads || !hasPayload(call)
+	})
+	edits := sync.OnceValue(func() []checks.Edit { return h.patch(h.readOnce(readers)) })
+	var first *script.Call
+	for _, call := range readers {
 		switch {
-		case !reads || !hasPayload(call):
 		case first != nil && !discards(call) && !isRetry(first, call):
-			again(call.Site, first.Site)
+			again(call.Site, first.Site, edits()...)
 		case first == nil && call.Certain:
 			first = call
 		}
@@ -186,6 +190,9 @@ func findImaginedInput(h hook) {
 		}
 		if minor {
 			finding.Severity, finding.Status, finding.Hint = checks.Medium, checks.Warn, "Use CLAUDE_CODE_SESSION_ID, or session_id from the JSON on stdin."
+		}
+		if !reads {
+			finding.Edits = h.patch(h.fillVariables(mentions))
 		}
 		h.report(m.site, finding)
 		return

@@ -42,6 +42,7 @@ func findLostOutput(h hook) {
 		return
 	}
 	if site, found := h.message(); found && !h.repliesWithDenial() {
+		finding.Edits = h.patch(h.asContext(site.Script))
 		h.report(site, finding)
 	}
 }

@@ -61,9 +61,8 @@ func findIgnoredReplies(h hook) {
 		default:
 			finding.Hint = fmt.Sprintf(`Reply {"hookSpecificOutput": {"hookEventName": %q, …}} with the other fields inside.`, h.event.Name)
 		}
-		if right := h.rightValue(e); right != "" && invalid != "" && e.value != "" && strings.Count(e.site.Text(), e.value) == 1 {
-			written := e.site.Start + strings.Index(e.site.Text(), e.value)
-			finding.Edits = h.rewrite(e.site.Script.Site(written, written+len(e.value)), right)
+		if invalid != "" {
+			finding.Edits = h.patch(h.mendReplies(entries))
 		}
 		h.report(e.site, finding)
 	}
@@ -144,7 +143,7 @@ func (h hook) rightValue(e entry) string {
 	switch {
 	case e.key == "decision":
 		return "block"
-	case e.key == "permissionDecision" && e.value != "approve" && h.says("hookSpecificOutput"):
+	case e.key == "permissionDecision" && textual.Among(e.value, "block blocked denied reject") && h.says("hookSpecificOutput"):
 		return "deny"
 	}
 	return ""

@@ -171,10 +171,25 @@ var hookIgnoredField = &checks.Check{
 			}
 			if meant != "" && hook.Doc != nil {
 				finding.Edits = repair.SpliceIn(finding.At.Path)(hook.Doc.Rename(field, meant))
+			} else if place := placeOf(hook, fields, field); place != nil {
+				finding.Edits = repair.Move(inv, finding.At.Path, hook.Doc, field, append(place.Path(), field.Key())...)
 			}
 			report(finding)
 		}
 	}),
+}
+
+// placeOf is the object that a field belongs in, when a group has only one handler. A guard is not made to see less.
+func placeOf(hook *harness.Hook, fields map[string]*client.Shape, field *jsondoc.Node) *jsondoc.Node {
+	switch key := field.Key(); {
+	case len(hook.Group.Get("hooks").Items()) != 1, hook.CanRefuse() && key != "statusMessage":
+		return nil
+	case field.Parent() == hook.Group && fields[key] != nil:
+		return hook.Handler
+	case field.Parent() == hook.Handler && key == "matcher":
+		return hook.Group
+	}
+	return nil
 }
 
 // fieldHints are for the fields that no moving, renaming or update brings to life.

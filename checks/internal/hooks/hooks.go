@@ -2,6 +2,7 @@
 package hooks
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -16,6 +17,7 @@ import (
 	"hsync/checks/internal/spelling"
 	"hsync/internal/jsondoc"
 	"hsync/internal/lists"
+	"hsync/internal/textual"
 )
 
 // All lists the checks.
@@ -113,7 +115,7 @@ func describeUnknownEvent(inv *harness.Inventory, f *harness.Fault) *checks.Find
 	cost := common.Outcome(f, "its hooks never run")
 	finding := &checks.Finding{Key: f.Event, Message: fmt.Sprintf("%s is not a hook event, so %s.", f.Event, cost)}
 	names := lists.Map(inv.Schema.Events, func(event *client.Event) string { return event.Name })
-	at := slices.Index(names, spelling.MeantAs(f.Event, names))
+	at := slices.Index(names, meantEvent(f.Event, names))
 	if at < 0 {
 		if inv.Schema.Ahead && f.Loss == harness.LosesEntry {
 			finding.Status, finding.Message = checks.Warn, fmt.Sprintf("%s is not a hook event up to client %s, the newest that hsync knows.", f.Event, inv.Schema.Newest)
@@ -128,10 +130,30 @@ func describeUnknownEvent(inv *harness.Inventory, f *harness.Fault) *checks.Find
 		return finding
 	}
 	finding.Hint = fmt.Sprintf("Rename it to %s.", meant.Name)
-	if f.Doc != nil {
-		finding.Edits = repair.SpliceIn(f.Location.Path)(f.Doc.Rename(f.Node, meant.Name))
+	// A hook on PermissionRequest may grant what it is asked, so only a sure spelling brings it to life.
+	if meant.Name != "PermissionRequest" || spelling.Letters(f.Event) == spelling.Letters(meant.Name) {
+		finding.Edits = repair.Move(inv, f.Location.Path, f.Doc, f.Node, append(f.Node.Parent().Path(), meant.Name)...)
 	}
 	return finding
+}
+
+// otherEventNames are what people call an event from memory. Another client's names are left out, since its matchers
+// name other tools.
+var otherEventNames = map[string]string{
+	"PreToolUse":       "pretool pretoolcall pretoolexecution pretoolexecute beforetooluse beforetoolcall",
+	"PostToolUse":      "posttool posttoolcall posttoolexecution posttoolexecute aftertooluse aftertoolcall",
+	"UserPromptSubmit": "userprompt promptsubmit submitprompt",
+	"SessionStart":     "startsession sessionbegin",
+	"SessionEnd":       "endsession",
+	"PreCompact":       "beforecompact precompaction",
+}
+
+func meantEvent(written string, names []string) string {
+	plain := strings.TrimPrefix(spelling.Letters(written), "on")
+	isMeant := func(name string) bool {
+		return plain == spelling.Letters(name) || textual.Among(plain, otherEventNames[name])
+	}
+	return cmp.Or(lists.Find(names, isMeant), spelling.MeantAs(written, names))
 }
 
 // holdsWork tells hooks from an empty list, a comment or a switch.
@@ -151,12 +173,20 @@ var hookMisplaced = &checks.Check{
 	Cause: `The client reads hook events only directly under the top-level "hooks" key. When it finds a PreToolUse or ` +
 		"PermissionRequest hook anywhere else, newer versions discard the whole file.",
 	Hint: `Move the event into the top-level "hooks" object, or keep hooks that are switched off in another file.`,
-	Run: common.OnFaults(harness.StrayHooks, func(_ *harness.Inventory, f *harness.Fault) *checks.Finding {
+	Run: common.OnFaults(harness.StrayHooks, func(inv *harness.Inventory, f *harness.Fault) *checks.Finding {
 		key := f.Node.Key()
 		if f.Loss == harness.LosesEntry && common.IsParked(key) {
 			return nil
 		}
-		return &checks.Finding{Key: key, Message: fmt.Sprintf("%q %s, so %s.", key, f.Problem, common.Outcome(f, "they never run"))}
+		finding := &checks.Finding{Key: key, Message: fmt.Sprintf("%q %s, so %s.", key, f.Problem, common.Outcome(f, "they never run"))}
+		// Under any other key they may have been switched off on purpose.
+		switch {
+		case key == f.Event && f.Node.Kind() == jsondoc.Array:
+			finding.Edits = repair.Move(inv, f.Location.Path, f.Doc, f.Node, "hooks", key)
+		case spelling.MeantAs(key, []string{"hooks"}) != "" && !common.IsParked(key):
+			finding.Edits = repair.Move(inv, f.Location.Path, f.Doc, f.Node, "hooks")
+		}
+		return finding
 	}),
 }
 

@@ -11,6 +11,7 @@ import (
 	"hsync/checks/client"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/permissions"
 	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
 	"hsync/internal/lists"
@@ -42,11 +43,33 @@ var hookDeadMatcher = &checks.Check{
 		if mended != hook.Matcher {
 			finding.Hint, finding.Edits = fmt.Sprintf("Write `%s`.", mended), repair.Text(inv, finding.At, hook.Doc, matcher, mended)
 		}
+		if dead[0].why == spelling.IsARule {
+			finding.Edits = ruleToIf(inv, hook)
+		}
 		if !slices.ContainsFunc(dead, func(part deadPart) bool { return !part.doubtful }) {
 			finding.Status, finding.Edits = checks.Warn, nil
 		}
 		report(finding)
 	}),
+}
+
+// ruleToIf leaves the tool in the matcher, and gives the rule to each handler of the group.
+func ruleToIf(inv *harness.Inventory, hook *harness.Hook) []checks.Edit {
+	rule, ok := permissions.Parse(hook.Matcher)
+	_, takesPath := inv.Schema.PathRules[rule.Tool]
+	isPattern := strings.ContainsAny(rule.Content, `\|()^$`) || rule.Tool == "Bash" && strings.Contains(rule.Content, ".*")
+	if !ok || isPattern || hook.Doc == nil || rule.Tool != "Bash" && !takesPath || !inv.Schema.Has(inv.Schema.HandlerFields["if"].Since) {
+		return nil
+	}
+	draft := repair.NewDraft(inv, hook.Location.Path)
+	draft.Set(hook.Group.Get("matcher").Path(), rule.Tool)
+	for _, handler := range hook.Group.Get("hooks").Items() {
+		if handler.Get("if") != nil {
+			return nil
+		}
+		draft.Set(append(handler.Path(), "if"), hook.Matcher)
+	}
+	return draft.Edits()
 }
 
 // matcherHint is empty for an event about tools, where the check's own hint fits.

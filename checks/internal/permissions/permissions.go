@@ -2,7 +2,6 @@
 package permissions
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -75,6 +74,8 @@ func (r Rule) MayNameTool(schema *client.Schema) bool {
 // ruleFault is why a permission rule does nothing. meant is the rule that would, and hint stands in when there is no one such rule.
 type ruleFault struct {
 	why, meant, hint string
+	// several are the rules that one entry was meant to hold.
+	several []string
 	// unsure is set when the rule may be meant as written.
 	unsure bool
 }
@@ -152,7 +153,7 @@ func deadRule(schema *client.Schema, list, text string) ruleFault {
 	decider, takesPath := schema.PathRules[r.Tool]
 	switch why, meant := r.JudgeTool(schema); {
 	case r.JoinsRules() || strings.ContainsAny(r.Tool, "|,"):
-		return ruleFault{why: "each entry holds only one rule", hint: "Give each rule an entry of its own."}
+		return ruleFault{why: "each entry holds only one rule", hint: "Give each rule an entry of its own.", several: splitRules(schema, text)}
 	case takesPath && decider != r.Tool && r.hasContent && r.Content != "*":
 		return ruleFault{why: fmt.Sprintf("paths for %s are decided by %s rules", r.Tool, decider), meant: Rule{decider, r.Content, true}.String()}
 	case slices.Contains(schema.RetiredTools, r.Tool):
@@ -199,7 +200,7 @@ func deadPathRule(r Rule) ruleFault {
 		// It may be meant to escape the next character.
 		return ruleFault{why: "a backslash separates folders only in a path that starts with a drive or ~", meant: with(r.Content), unsure: true}
 	case BraceList().MatchString(r.Content):
-		return ruleFault{why: "a path pattern has no {a,b}", hint: "Write one rule for each of the alternatives."}
+		return ruleFault{why: "a path pattern has no {a,b}", hint: "Write one rule for each of the alternatives.", several: r.alternatives()}
 	}
 	return ruleFault{}
 }
@@ -213,7 +214,7 @@ func deadCommandRule(r Rule) ruleFault {
 	case strings.Contains(r.Content, ":* "):
 		return ruleFault{why: "away from the end, the colon of :* is taken literally", meant: with(strings.ReplaceAll(r.Content, ":* ", " * ")), unsure: true}
 	case strings.HasPrefix(r.Content, "command:"):
-		return ruleFault{why: "the pattern is the command itself, with no command: before it", hint: "Write " + with(strings.TrimSpace(strings.TrimPrefix(r.Content, "command:"))) + "."}
+		return ruleFault{why: "the pattern is the command itself, with no command: before it", meant: with(strings.TrimSpace(strings.TrimPrefix(r.Content, "command:")))}
 	}
 	return ruleFault{}
 }
@@ -240,7 +241,10 @@ func onRules(format string, judge func(subject *checks.Subject, file *harness.Se
 func (f ruleFault) withAllMended(schema *client.Schema, list string) ruleFault {
 	const mostFaults = 4
 	for range mostFaults {
-		next := cmp.Or(malformedRule(schema, list, f.meant), deadRule(schema, list, f.meant))
+		next := malformedRule(schema, list, f.meant)
+		if next.why == "" {
+			next = deadRule(schema, list, f.meant)
+		}
 		if next.meant == "" {
 			break
 		}
@@ -264,6 +268,8 @@ func (f ruleFault) finding(inv *harness.Inventory, file *harness.Settings, list 
 		// Mending it would grant something, which is for the owner to do.
 	case f.unsure:
 		finding.Severity = checks.High
+	case f.several != nil:
+		finding.Severity, finding.Edits = checks.Critical, spread(inv, file, entry, f.several)
 	default:
 		finding.Severity, finding.Edits = checks.Critical, repair.Text(inv, finding.At, file.Doc, entry, f.meant)
 	}

@@ -45,8 +45,8 @@ var settingsMisspelt = &checks.Check{
 				Message: fmt.Sprintf("The client ignores %s, because the setting it reads is %s.", key.Name(), place),
 				Hint:    fmt.Sprintf("Write it as %s.", place),
 			}
-			if name, beside := strings.CutPrefix(place, strings.TrimSuffix(key.Name(), key.Key())); beside && !strings.Contains(name, ".") && fits(inv, place, key) {
-				finding.Edits = repair.SpliceIn(finding.At.Path)(file.Doc.Rename(key, name))
+			if fits(inv, place, key) && !mayLoosen(place, key) {
+				finding.Edits = repair.Move(inv, finding.At.Path, file.Doc, key, strings.Split(place, ".")...)
 			}
 			report(finding)
 		}
@@ -55,6 +55,9 @@ var settingsMisspelt = &checks.Check{
 
 // fits reports whether a value is of the type that a setting takes. Under its right name, any other would cost the file.
 func fits(inv *harness.Inventory, place string, value *jsondoc.Node) bool {
+	if strings.HasPrefix(place, "env.") {
+		return value.Kind() == jsondoc.String
+	}
 	shape := &client.Shape{Fields: inv.Schema.Settings}
 	for name := range strings.SplitSeq(place, ".") {
 		if shape = shape.Fields[name]; shape == nil {
@@ -62,6 +65,21 @@ func fits(inv *harness.Inventory, place string, value *jsondoc.Node) bool {
 		}
 	}
 	return inv.Fits(value, shape)
+}
+
+var grants = textual.Lazy(`^(?:permissions\.|sandbox|autoMode|enabled|enableAll|allow|skip|disableAllHooks|extraKnown|env\.\w*(?:SANDBOX|PERMISSION))`)
+
+// mayLoosen reports whether a value could let more through if it came to count in a place. That is for the owner to do.
+func mayLoosen(place string, value *jsondoc.Node) bool {
+	switch place {
+	case "permissions", "env":
+		return slices.ContainsFunc(value.Members(), func(member *jsondoc.Node) bool { return mayLoosen(place+"."+member.Key(), member) })
+	case "permissions.deny", "permissions.ask", "permissions.disableBypassPermissionsMode":
+		return false
+	case "permissions.defaultMode":
+		return value.Text() != "plan"
+	}
+	return grants().MatchString(place) && !common.IsEmpty(value)
 }
 
 // strayKeys maps each member at or below an object that the client does not know to the setting that it stands for.
@@ -136,7 +154,7 @@ var settingsRepeated = &checks.Check{
 	Title:    "A key is written twice",
 	Cause:    "When an object has the same key twice, the last one wins and the first is lost whole. It often follows pasting in a second block of hooks.",
 	Hint:     "Merge the two into one.",
-	Run: common.OnSettings(func(_ *harness.Inventory, file *harness.Settings, report checks.Report) {
+	Run: common.OnSettings(func(inv *harness.Inventory, file *harness.Settings, report checks.Report) {
 		for n := range file.Get().All() {
 			if !n.Overridden() || common.IsParked(n.Key()) || isComment(n.Key()) || common.IsEmpty(n) {
 				continue
@@ -145,10 +163,30 @@ var settingsRepeated = &checks.Check{
 				report(checks.Finding{
 					At: common.LineOf(file.Component, n), Key: n.Name(), Evidence: n.Name(), Severity: costOfIgnoring(n.Name(), n),
 					Message: fmt.Sprintf("This %s is lost, because line %d gives the key again.", n.Name(), last.Line()),
+					Edits:   joinRepeats(inv, file, n),
 				})
 			}
 		}
 	}),
+}
+
+// joinRepeats merges all that a key was given, unless two single values disagree or a lost one would grant something.
+func joinRepeats(inv *harness.Inventory, file *harness.Settings, n *jsondoc.Node) []checks.Edit {
+	if file.Get(n.Parent().Path()...) != n.Parent() {
+		return nil
+	}
+	draft := repair.NewDraft(inv, file.Location.Path)
+	draft.Delete(n.Path())
+	for other := range n.Parent().All() {
+		if other.Parent() != n.Parent() || other.Key() != n.Key() {
+			continue
+		}
+		if other.Overridden() && mayLoosen(other.Name(), other) {
+			return nil
+		}
+		draft.Merge(n.Path(), file.Doc, other)
+	}
+	return draft.Edits()
 }
 
 func isComment(key string) bool { return key == "" || key == "comment" || key == "note" }
@@ -170,10 +208,32 @@ var settingsHomeLocal = &checks.Check{
 				report(checks.Finding{
 					At: harness.Location{Path: file.Location.Path}, Severity: checks.Info.If(!byOwner), Status: checks.Warn,
 					Message: fmt.Sprintf("Only a session started in the home folder gets its %s.", strings.Join(lost, ", ")),
+					Edits:   moveToUserSettings(inv, file, lost),
 				})
 			}
 		}
 	}),
+}
+
+// moveToUserSettings moves the keys that the owner wrote. Variables stay, since the local file is where people keep secrets.
+func moveToUserSettings(inv *harness.Inventory, file *harness.Settings, keys []string) []checks.Edit {
+	local := file.Location.Path
+	from, to := repair.NewDraft(inv, local), repair.NewDraft(inv, local.Dir().Join("settings.json"))
+	for _, key := range keys {
+		path := strings.Split(key, ".")
+		switch value := file.Get(path...); {
+		case slices.Contains(savedByClient, key):
+		case key == "env" || mayLoosen(key, value):
+			return nil
+		default:
+			from.Delete(path)
+			to.Merge(path, file.Doc, value)
+		}
+	}
+	if from.Edits() == nil || to.Edits() == nil {
+		return nil
+	}
+	return append(from.Edits(), to.Edits()...)
 }
 
 // savedByClient are what the client itself writes to a local file during a session.

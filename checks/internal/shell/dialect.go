@@ -24,7 +24,7 @@ var shellBashism = &checks.Check{
 	Cause: "The client gives each command line to /bin/sh. That is bash on macOS and in Git Bash, but dash on Debian and " +
 		"Ubuntu, which has no [[, arrays, <<<, source or pipefail. The same goes for #!/bin/sh and for sh FILE.",
 	Hint: "Put the code in a script that starts with #!/usr/bin/env bash, and run it by name or with bash.",
-	Run:  eachCommand(common.EachScript(findBashisms)),
+	Run:  repair.Together(eachCommand(common.EachScript(findBashisms))),
 }
 
 // asksBashVersion reports whether a script, or one that shares its shell, looks at which shell it has.
@@ -47,16 +47,18 @@ func findBashisms(subject *checks.Subject, trace *script.Trace, s *script.Script
 	if !dash || s.Shell == nil || asksBashVersion(trace, s) {
 		return
 	}
-	for _, use := range bashFeatures(trace, s) {
-		if use.dash != same && !use.handled {
-			report(bashism(subject, trace, s, use))
-		}
+	uses := slices.DeleteFunc(bashFeatures(trace, s), func(use featureUse) bool { return use.dash == same || use.handled })
+	edits := repair.Patch(subject, trace, withoutBashisms(trace, s, uses)...)
+	for _, use := range uses {
+		finding := bashism(trace, s, use)
+		finding.Edits = edits
+		report(finding)
 	}
 }
 
-func bashism(subject *checks.Subject, trace *script.Trace, s *script.Script, use featureUse) checks.Finding {
+func bashism(trace *script.Trace, s *script.Script, use featureUse) checks.Finding {
 	shell := shellOf(s)
-	finding := checks.Finding{At: use.site.Location(), Key: keyIn(trace, s, ""), Edits: switchToBash(subject, trace, shell)}
+	finding := checks.Finding{At: use.site.Location(), Key: keyIn(trace, s, "")}
 	if shell.From.Script != nil {
 		finding.Related = []harness.Path{shell.At.Path, shell.From.Location().Path}
 	}
@@ -75,24 +77,13 @@ func bashism(subject *checks.Subject, trace *script.Trace, s *script.Script, use
 	return finding
 }
 
-func switchToBash(subject *checks.Subject, trace *script.Trace, s *script.Script) []checks.Edit {
-	first, _, _ := strings.Cut(s.Source, "\n")
-	switch {
-	case s.Start == script.Direct && (first == "#!/bin/sh" || first == "#!/usr/bin/env sh"):
-		return repair.Site(subject, trace, s.Site(0, len(first)), "#!/usr/bin/env bash")
-	case s.Start == script.Interpreted && isWrittenIn(s.Caller.Program, s.Caller):
-		return repair.Site(subject, trace, s.Caller.Program.Site, "bash")
-	}
-	return nil
-}
-
 var shellNewBash = &checks.Check{
 	ID: "shell.bash-version", Severity: checks.High, PerSystem: true,
 	Title: "Script needs a newer bash",
 	Cause: "macOS comes with bash 3.2, which has no mapfile, declare -A, ${name,,} or other additions of bash 4 and 5. " +
 		"A newer one from Homebrew does not replace /bin/bash.",
 	Hint: "Use what bash 3.2 has: a while read loop for mapfile, tr for ${name,,}, case for an associative array.",
-	Run:  eachCommand(common.EachScript(findNewBashFeatures)),
+	Run:  repair.Together(eachCommand(common.EachScript(findNewBashFeatures))),
 }
 
 // bashVersion is that of the bash which reads a script. It is empty for another shell, and when it is not known.
@@ -128,6 +119,7 @@ func findNewBashFeatures(subject *checks.Subject, trace *script.Trace, s *script
 		finding := checks.Finding{
 			At: use.site.Location(), Key: keyIn(trace, s, use.name),
 			Message: fmt.Sprintf("The script uses %s, which needs bash %s, and here it is read by bash %s.", use.name, use.since, has),
+			Edits:   repair.Patch(subject, trace, forOlderBash(s, use)...),
 		}
 		if use.name == emptyArray {
 			finding.Hint = `Write ${name[@]+"${name[@]}"}, which gives nothing for an empty array.`
@@ -183,7 +175,7 @@ func emptyArrays(s *script.Script) []featureUse {
 		}
 		careful := s.Says("${#"+name, name+"[@]+", name+"[@]:") || fills > 0
 		if site.Text() == "${"+name+"[@]}" && !careful {
-			uses = append(uses, featureUse{feature: feature{emptyArray, same, "4.4"}, site: site, mayPass: true})
+			uses = append(uses, featureUse{feature: feature{emptyArray, same, "4.4"}, site: site, node: p, mayPass: true})
 		}
 	})
 	return uses

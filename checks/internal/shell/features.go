@@ -32,6 +32,7 @@ type feature struct {
 type featureUse struct {
 	feature
 	site script.Site
+	node syntax.Node
 	// handled is set when the script is ready for it to fail, and mayPass when only some runs are hurt.
 	handled, mayPass bool
 }
@@ -79,7 +80,7 @@ func bashFeatures(trace *script.Trace, s *script.Script) []featureUse {
 	var uses []featureUse
 	s.Walk(func(n syntax.Node) {
 		if found := nodeFeature(s, n); found.name != "" {
-			uses = append(uses, featureUse{feature: found, site: s.NodeSite(n)})
+			uses = append(uses, featureUse{feature: found, site: s.NodeSite(n), node: n, handled: isTriedByEval(s)})
 		}
 	})
 	for _, call := range trace.Calls {
@@ -88,11 +89,18 @@ func bashFeatures(trace *script.Trace, s *script.Script) []featureUse {
 		}
 		words := lists.Map(call.Node.Args[1:], (*syntax.Word).Lit)
 		if found := builtinFeature(call.Name, words); found.name != "" {
-			uses = append(uses, featureUse{feature: found, site: call.Site, handled: isTried(s, call)})
+			uses = append(uses, featureUse{feature: found, site: call.Site, node: call.Node, handled: isTried(s, call)})
 		}
 	}
 	slices.SortStableFunc(uses, func(a, b featureUse) int { return a.site.Start - b.site.Start })
 	return uses
+}
+
+// isTriedByEval reports whether source is given to eval in a subshell, with a fallback for a shell that cannot read it.
+func isTriedByEval(s *script.Script) bool {
+	call := s.Caller
+	return s.Start == script.Inline && call != nil && call.Name == "eval" && call.Either != nil && slices.Contains(call.Either.First, call) &&
+		strings.HasSuffix(strings.TrimSpace(call.Site.Script.Source[:call.Site.Start]), "(")
 }
 
 // isTried reports whether a builtin is an option that the script can do without.

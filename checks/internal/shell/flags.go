@@ -2,6 +2,7 @@ package shell
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/internal/lists"
 	"hsync/internal/textual"
@@ -21,7 +23,7 @@ var shellFlag = &checks.Check{
 	Cause: "macOS has the BSD versions of sed, stat, date, grep and their kin, while Linux and Git Bash have GNU's. " +
 		"Each refuses some of the other's options, or takes them to mean something else.",
 	Hint: "Use a form that both accept, or try one and fall back to the other with ||.",
-	Run:  eachCommand(findForeignFlags),
+	Run:  repair.Together(eachCommand(findForeignFlags)),
 }
 
 // dialectFlag is a way to call a utility that only one family understands.
@@ -114,23 +116,32 @@ func utilityOf(call *script.Call) (string, []script.Value) {
 	return call.Name, call.Args
 }
 
-// dialectOf is the first row that a call matches, or nil.
-func dialectOf(call *script.Call) *dialectFlag {
-	name, words := utilityOf(call)
-	args := ""
-	for i := range dialectFlags {
-		if !textual.Among(name, dialectFlags[i].tools) {
-			continue
-		}
-		if args == "" {
-			args = "\t"
-			for _, arg := range words {
-				args += strings.ReplaceAll(arg.Text, "\t", " ") + "\t"
+// dialectsOf yields the rows that a call matches.
+func dialectsOf(call *script.Call) iter.Seq[*dialectFlag] {
+	return func(yield func(*dialectFlag) bool) {
+		name, words := utilityOf(call)
+		args := ""
+		for i := range dialectFlags {
+			if !textual.Among(name, dialectFlags[i].tools) {
+				continue
+			}
+			if args == "" {
+				args = "\t"
+				for _, arg := range words {
+					args += strings.ReplaceAll(arg.Text, "\t", " ") + "\t"
+				}
+			}
+			if flagPatterns()[i].MatchString(args) && !yield(&dialectFlags[i]) {
+				return
 			}
 		}
-		if flagPatterns()[i].MatchString(args) {
-			return &dialectFlags[i]
-		}
+	}
+}
+
+// dialectOf is the first of them, or nil.
+func dialectOf(call *script.Call) *dialectFlag {
+	for flag := range dialectsOf(call) {
+		return flag
 	}
 	return nil
 }
@@ -166,6 +177,10 @@ func findForeignFlags(subject *checks.Subject, trace *script.Trace, report check
 		}
 		finding.Hint = flag.hint
 		judged[use]++
+		// The uses past the limit would be left as they are.
+		if judged[use] < common.MaxRepeats {
+			finding.Edits = repair.Patch(subject, trace, portableForm(call)...)
+		}
 		report(finding)
 	}
 }

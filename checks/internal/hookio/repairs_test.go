@@ -1,0 +1,170 @@
+package hookio
+
+import (
+	"encoding/json"
+	"path"
+	"runtime"
+	"strings"
+	"testing"
+
+	"hsync/internal/checktest"
+	"hsync/internal/jsondoc"
+)
+
+// run starts the case's script, or else its command line, with a payload.
+func run(t *testing.T, c checktest.Case, payload string) checktest.Ending {
+	t.Helper()
+	starts := map[string][]string{".sh": {"bash"}, ".py": {"python3"}, ".js": {"node"}, ".ps1": {"pwsh", "-NoProfile", "-File"}}
+	for name, source := range c.Files {
+		if start := starts[path.Ext(name)]; strings.HasPrefix(name, "a.") {
+			// Wine's bash hangs when it forks, and its PowerShell needs a console.
+			if runtime.GOOS == "windows" && (name == "a.ps1" || name == "a.sh" && !strings.HasPrefix(source, onlyBuiltins)) {
+				t.Skip("Wine cannot run it")
+			}
+			return c.Start(t, "", payload, checktest.Program(t, start[0]), append(start[1:], name)...)
+		}
+	}
+	return c.Start(t, "", payload, checktest.Program(t, "dash"), "-c", c.Command())
+}
+
+const (
+	onlyBuiltins = "read -r payload\n"
+	pyPayload    = "import json, sys\nd = json.load(sys.stdin)\n"
+	jsPayload    = "const d = JSON.parse(require('fs').readFileSync(0, 'utf8'))\n"
+	psPayload    = "$d = [Console]::In.ReadToEnd() | ConvertFrom-Json\n"
+)
+
+func writing(file string) string {
+	return jsondoc.Compact(map[string]any{"tool_name": "Write", "tool_input": map[string]string{"file_path": file}}) + "\n"
+}
+
+func each(t *testing.T, cases []checktest.Case, test func(t *testing.T, before, after checktest.Case)) {
+	for _, c := range cases {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			test(t, c, c.MustRepair(t, All))
+		})
+	}
+}
+
+// blocksAfterRepair requires that a guard comes to refuse one file with its reason, and treats another as before.
+func blocksAfterRepair(refused string) func(t *testing.T, before, after checktest.Case) {
+	return func(t *testing.T, before, after checktest.Case) {
+		blocks := func(e checktest.Ending) bool {
+			return e.Status == 2 && strings.Contains(e.Stderr, "Blocked") && e.Stdout == ""
+		}
+		if was, is := run(t, before, writing(refused)), run(t, after, writing(refused)); blocks(was) || !blocks(is) {
+			t.Errorf("it gave %+v, and now %+v from %q", was, is, after.Files)
+		}
+		if is := run(t, after, writing(`/shop/a\b.go`)); is.Status != 0 || is.Stdout != "" {
+			t.Errorf("another file gives %+v", is)
+		}
+	}
+}
+
+func TestARepairedGuardBlocks(t *testing.T) {
+	usesJQ := func(c checktest.Case) checktest.Case {
+		c.Files["settings.json"] = `{"statusLine": {"type": "command", "command": "jq .cwd"}, ` + c.Files["settings.json"][1:]
+		return c
+	}
+	each(t, []checktest.Case{
+		guard("a.sh", "[ -d . ] || { echo 'No folder' >&2; exit 1; }\nif grep -q env; then\n echo Blocked\n exit 1\nfi"),
+		line("PreToolUse Write", `if grep -q env; then echo "Blocked"; exit 1; fi`),
+		guard("a.sh", "p=$(cat)\nif [[ $p = *key* ]]; then echo Blocked; exit 2; fi\nif [[ $p = *env* ]]; then\n cat <<E\nBlocked\nE\n exit 2\nfi"),
+		guard("a.py", pyPayload+"if 'env' in str(d):\n  sys.exit(f'Blocked: {d}')"),
+		guard("a.py", pyPayload+"if 'env' in str(d):\n  print('Blocked', d)\n  print()\n  sys.exit(1)"),
+		guard("a.js", jsPayload+"if (/env/.test(JSON.stringify(d))) throw new Error('Blocked')"),
+		guard("a.js", jsPayload+"if (/env/.test(JSON.stringify(d))) {\n console.log('Blocked')\n process.exit(1)\n}"),
+		guard("a.ps1", psPayload+"if ($d.tool_input.file_path -match 'env') { Write-Error 'Blocked' }"),
+		guard("a.ps1", psPayload+"if ($d.tool_input.file_path -match 'env') { Write-Host \"Blocked $d\"; exit 2 }"),
+
+		guard("a.sh", "f=$(jq -r '.tool_input.path // .tool_input.file')\ncase $f in *env) echo Blocked >&2; exit 2;; esac"),
+		guard("a.sh", "p=$(cat)\nt=$(echo \"$p\" | jq -r .tool)\nf=$(jq -r '.filePath // empty' <<<\"$p\")\ncase $t$f in Write*env) echo Blocked >&2; exit 2;; esac"),
+		guard("a.py", pyPayload+"if d.get('toolName') == 'Write' and 'env' in d.get('file_path', ''):\n  print('Blocked', file=sys.stderr)\n  sys.exit(2)"),
+		guard("a.js", jsPayload+"if (/env/.test(d.input?.filePath)) { console.error('Blocked'); process.exit(2) }"),
+		guard("a.sh", "t=$(jq -r .tool_name)\nf=$(jq -r .tool_input.file_path)\ncase $f in *env) echo Blocked >&2; exit 2;; esac"),
+		usesJQ(line("PreToolUse Write", `case "$CLAUDE_FILE_PATHS" in *env) echo Blocked >&2; exit 2;; esac`)),
+		usesJQ(guard("a.sh", "#!/bin/bash\nif [[ $TOOL_NAME = Write && \"$CLAUDE_TOOL_INPUT\" = *env* ]]; then echo Blocked >&2; exit 2; fi")),
+	}, blocksAfterRepair("/shop/.env"))
+}
+
+func TestARepairedGuardKnowsWindowsPaths(t *testing.T) {
+	const refuse = "{ echo Blocked >&2; exit 2; }"
+	each(t, []checktest.Case{
+		guard("a.sh", onlyBuiltins+"re='\"file_path\":\"([^\"]*)\"'\n[[ $payload =~ $re ]] || exit 0\nf=${BASH_REMATCH[1]}\ncase $f in */shop/.env | */a/b.go) "+refuse+" ;; esac"),
+		guard("a.sh", "f=$(jq -r .tool_input.file_path) || exit 0\nall=(.key 'shop/.env')\nfor p in \"${all[@]}\"; do [[ \"$f\" == *\"$p\"* ]] && "+refuse+"; done\nexit 0"),
+		line("PreToolUse Write", `f=$(jq -r .tool_input.file_path); if echo "$f" | grep -q 'shop/.env'; then `+refuse+"; fi"),
+		guard("a.py", pyPayload+"f = d.get('tool_input', {}).get('file_path', '')\nif f.endswith('/.env') or 'a/b' in f:\n  print('Blocked', file=sys.stderr)\n  sys.exit(2)"),
+		guard("a.js", jsPayload+"const f = d.tool_input?.file_path || ''\nif (f.includes('/.env')) { console.error('Blocked'); process.exit(2) }"),
+	}, func(t *testing.T, before, after checktest.Case) {
+		blocksAfterRepair(`C:\shop\.env`)(t, before, after)
+		if is := run(t, after, writing("/shop/.env")); is.Status != 2 {
+			t.Errorf("a Unix path gives %+v", is)
+		}
+	})
+}
+
+func TestGuardsThatNeedNoSlashes(t *testing.T) {
+	const path = "f=$(jq -r .tool_input.file_path)\n"
+	checktest.Run(t, only(forwardSlashes), []checktest.Case{
+		guard("a.sh", path+"[[ $f = */.env ]] && exit 2", "protocol.forward-slash a.sh:2 windows warn"),
+		guard("a.sh", path+"[[ $f = *.env ]] && exit 2"),
+		guard("a.sh", path+"[[ $f = /etc/* ]] && exit 2"),
+		guard("a.sh", path+`f=${f//\\//}; [[ $f = */.env ]] && exit 2`),
+		guard("a.sh", path+"[[ $PWD = */shop ]] && exit 2"),
+		guard("a.py", pyPayload+"f = d['tool_input']['file_path'].replace('\\\\', '/')\nif '/.env' in f:\n  sys.exit(2)"),
+		under("PostToolUse Write", "a.sh", path+"[[ $f = */.env ]] && exit 2"),
+	})
+}
+
+func TestARepairedReplyIsOneThatTheClientReads(t *testing.T) {
+	const after = "PostToolUse Write"
+	const advice = `Remember the "log", it's due.`
+	each(t, []checktest.Case{
+		line(after, `echo 'Please update the log.'`),
+		under(after, "a.sh", "if grep -q go; then\n echo 'Please run gofmt.'\n echo 'Please update the log.'\nelse\n echo 'Please look.'\nfi"),
+		under(after, "a.sh", "f=$(jq -r .tool_input.file_path)\ncase $f in *.go)\n echo \"Remember the log of $f\"\n cat <<E\n"+advice+"\nE\n exit 0;;\nesac\necho 'Please look.'"),
+		under(after, "a.py", pyPayload+"if d:\n  print(f'Remember the log of {d}')"),
+		under(after, "a.js", jsPayload+"console.log(`Remember the log of ${d.tool_input.file_path}`)"),
+		line(after, `echo "{\"additionalContext\": \"the log\"}"`),
+		under(after, "a.sh", "cat <<E\n{\n \"additionalContext\": \"the log\"\n}\nE\n"),
+		under(after, "a.sh", `jq -n --arg c 'the log' '{hookSpecificOutput: {additionalContext: $c}}'`),
+		under(after, "a.sh", `echo '{"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": "the log"}}'`),
+		under(after, "a.py", pyPayload+"print(json.dumps({'suppressOutput': True, 'additionalContext': 'the ' + 'log' if d else ''}))"),
+		under(after, "a.js", "const reply = {\n  additionalContext: ['the', 'log'].join(' '),\n}\nconsole.log(JSON.stringify(reply))"),
+		guard("a.py", pyPayload+`print(json.dumps({"permissionDecision": "deny", "permissionDecisionReason": "the log"}))`),
+		guard("a.sh", `printf '{"permissionDecision": "block", "permissionDecisionReason": "%s"}\n' "the log"`),
+	}, func(t *testing.T, before, after checktest.Case) {
+		event := after.Subject("linux").Harness.Hooks[0].Event
+		arrives := func(e checktest.Ending) bool {
+			var reply struct{ HookSpecificOutput map[string]string }
+			err := json.Unmarshal([]byte(e.Stdout), &reply)
+			fields := reply.HookSpecificOutput
+			return err == nil && fields["hookEventName"] == event && (strings.Contains(fields["additionalContext"], "the log") ||
+				fields["permissionDecision"] == "deny" && fields["permissionDecisionReason"] == "the log")
+		}
+		if was, is := run(t, before, writing(`"a".go`)), run(t, after, writing(`"a".go`)); arrives(was) || !arrives(is) {
+			t.Errorf("it gave %+v, and now %+v from %q", was, is, after.Files)
+		}
+	})
+}
+
+func TestWhatCannotBeMendedExactlyIsLeft(t *testing.T) {
+	for _, c := range []checktest.Case{
+		guard("a.sh", "die() { echo \"$1\" >&2; exit 1; }\n[ -f x ] || die 'No x'\ngrep -q env && die 'That is not allowed'"),
+		guard("a.sh", "[ -f x ] || { echo 'Could not read the protected list' >&2; exit 1; }"),
+		guard("a.sh", `echo '{"permissionDecision": "allow"}'`),
+		under("Stop", "a.sh", "echo 'Remember the log.'"),
+		under("PostToolUse", "a.sh", "for f in *; do echo 'Remember the log.'; done"),
+		under("PostToolUse", "a.sh", "make\necho 'Remember the log.'"),
+		under("PostToolUse", "a.sh", "[ -f a ] && echo 'Remember a.'\n[ -f b ] && echo 'Remember b.'"),
+		under("SessionStart", "a.py", "import json\nr = {'additionalContext': x}\nr['additionalContext'] += y\nprint(json.dumps(r))"),
+		guard("a.sh", "jq -r .tool.name"),
+		guard("a.py", pyPayload+"if 'tool' in d:\n  d['tool']"),
+		line("PostToolUse Write", `jq -n 1 >x; prettier $CLAUDE_FILE_PATHS`),
+		line("PostToolUse Write", `jq -n 1 >x; bash -c "ls $CLAUDE_FILE_PATHS"`),
+		guard("a.sh", "p=$(cat)\nf=$(echo \"$p\" | jq -r .tool_input.file_path)\n[[ $f = \"$(echo \"$p\" | jq -r .cwd)\"* ]] || exit 2\n[[ $f = */.env ]] && exit 2"),
+	} {
+		c.MustNotRepair(t, All)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/script"
+	"hsync/internal/textual"
 )
 
 // Around lists the nodes of a shell script that hold a node, innermost first.
@@ -56,28 +57,25 @@ func Head(s *script.Script, stmt *syntax.Stmt) script.Site {
 	return site
 }
 
-// Define puts a definition in front of the first command of a shell script, below the comment that heads it.
+// Define puts a definition in front of the first command of a shell script, below the comments and options that head it.
 // The code must be valid on one line too, which is how a command line gets it.
 func Define(s *script.Script, comment, code string) Change {
 	if !s.IsFile() {
 		return Prepend(s.Site(0, 0), strings.Join(strings.Fields(code), " ")+"; ")
 	}
-	at := 0
-	for line := range strings.Lines(s.Source) {
-		if !strings.HasPrefix(line, "#") {
-			break
-		}
-		at += len(line)
+	head := heading().FindString(s.Source)
+	// A comment that stands right above the first command belongs to it.
+	if gap := strings.LastIndex(head, "\n\n"); gap >= 0 {
+		head = head[:gap+len("\n\n")]
 	}
-	text := "# " + comment + "\n" + code + "\n"
-	if at > 0 {
+	text := "# " + comment + "\n" + code + "\n\n"
+	if head != "" && !strings.HasSuffix(head, "\n\n") {
 		text = "\n" + text
 	}
-	if !strings.HasPrefix(s.Source[at:], "\n") {
-		text += "\n"
-	}
-	return Prepend(s.Site(at, at), text)
+	return Prepend(s.Site(len(head), len(head)), text)
 }
+
+var heading = textual.Lazy(`^(?:(?:#.*|set [-+][\w -]+|)\n)*`)
 
 // Indent is the white space in front of a site. It is not ok when the site does not start its line.
 func Indent(site script.Site) (indent string, ok bool) {

@@ -215,7 +215,7 @@ var settingsHomeLocal = &checks.Check{
 	}),
 }
 
-// moveToUserSettings moves the keys that the owner wrote. Variables stay, since the local file is where people keep secrets.
+// moveToUserSettings moves the keys that are surely meant for every session. Any other may be a secret, or grant something.
 func moveToUserSettings(inv *harness.Inventory, file *harness.Settings, keys []string) []checks.Edit {
 	local := file.Location.Path
 	from, to := repair.NewDraft(inv, local), repair.NewDraft(inv, local.Dir().Join("settings.json"))
@@ -223,7 +223,7 @@ func moveToUserSettings(inv *harness.Inventory, file *harness.Settings, keys []s
 		path := strings.Split(key, ".")
 		switch value := file.Get(path...); {
 		case slices.Contains(savedByClient, key):
-		case key == "env" || mayLoosen(key, value):
+		case !textual.Among(key, "hooks permissions.deny permissions.ask statusLine model"):
 			return nil
 		default:
 			from.Delete(path)

@@ -225,7 +225,7 @@ func hasOtherDialect(trace *script.Trace, call *script.Call, flag *dialectFlag) 
 		theirs := dialectOf(other)
 		switch {
 		case other.Name == call.Name && isTrial(other), other.Probe && other.Name == "g"+call.Name:
-			return true
+			return !inPerlGrep(other) || inPerlGrep(call)
 		case other.Name != call.Name && !textual.Among(other.Name, "perl python3 node") || max(line-other.Site.Location().Line, other.Site.Location().Line-line) > nearby:
 			return false
 		}

@@ -246,9 +246,17 @@ func perlGrep(w written) []repair.Change {
 	return withFunction(w.replace(-1, -1, "perl_grep"), "perl_grep", "grep -P, also where grep has no -P, as on macOS.", perlGrepFunction)
 }
 
+// inPerlGrep reports whether a call lies in that function, whose trial of grep -P speaks for no call outside it.
+func inPerlGrep(call *script.Call) bool {
+	at := strings.Index(call.Site.Script.Source, perlGrepFunction)
+	return at >= 0 && at <= call.Site.Start && call.Site.End <= at+len(perlGrepFunction)
+}
+
 // withFunction adds the definition of a function that the changes call. It gives nothing if the name means something else.
 func withFunction(changes []repair.Change, name, comment, code string) []repair.Change {
 	switch s := changes[0].Site.Script; {
+	case s.Says("export -f", "declare -f", "typeset -f"):
+		// The caller may be handed to another shell, which would lack the function.
 	case s.Says(code):
 		return changes
 	case !s.Says(name):

@@ -175,6 +175,11 @@ func TestBashismsRunAsBashRanThem(t *testing.T) {
 	}
 }
 
+func TestARepairExcusesNoLaterFault(t *testing.T) {
+	after := inBash("grep -P a f\n").MustRepair(t, shellChecks())
+	checktest.Run(t, shellChecks(), []checktest.Case{inBash(after.Files["hooks/a.sh"]+"grep -rP b .", "shell.gnu-bsd darwin")})
+}
+
 func TestWhatHasNoExactFormIsLeftAlone(t *testing.T) {
 	for _, body := range []string{
 		`sed -i s/a/b/ $files`, `sed -i s/a/b/ "$(cat)"`, `f() { sed -i s/a/b/ "$@"; }; f a`, `sed -i '1i text' f`, `sed -i 's/a\|b//' f`, `sed -E 's/\bx//'`,

@@ -127,7 +127,7 @@ func TestAFileEditedBetweenPlanAndApplyIsLeftAlone(t *testing.T) {
 	snapshot, err := h.History.Snapshot(t.Context(), "")
 	hosttest.Must(t, err)
 	hosttest.Folder{name: hosttest.Text("---\ndescription: Has no name.\n---\n"), "agents/other.md": hosttest.Text("---\ndescription: Nor this.\n---\n")}.Write(t, h.State.HarnessDir)
-	fix, fixErr := h.Fixer.PlanFix(t.Context(), "", "")
+	fix, fixErr := h.Fixer.PlanFix(t.Context(), edit.FixOptions{})
 	archive, archiveErr := h.Archive.PlanArchive(t.Context(), "agent/"+name, "")
 	restore, restoreErr := h.History.PlanRestoreSnapshot(snapshot.ID.String(), "")
 	undo, undoErr := h.History.PlanUndo("")

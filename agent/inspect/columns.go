@@ -38,32 +38,18 @@ func (c *columns) newSystems() []facts.OS {
 	})
 }
 
-// fixableGaps lists the open gaps that have a repair here. A digest carries none, so a finding that only other hosts have
-// is looked for in a prediction for their system.
-func (cm *Comparer) fixableGaps(ctx context.Context, c *columns, doctor *workspace.Doctor, gaps []parity.Gap) []string {
-	var judged []checks.Result
-	unjudged := map[string]facts.OS{}
+// mayRepair reports whether fix may have a repair for an open gap. A digest carries none, so one that only other hosts
+// have may have one.
+func (cm *Comparer) mayRepair(c *columns, gaps []parity.Gap) bool {
+	offered := map[string]bool{}
 	for _, host := range c.hosts {
-		if c.isJudgedHere(host.Name) {
-			judged = append(judged, host.Results...)
-		} else {
-			unjudged[host.Name] = host.Facts.OS
+		for _, result := range host.Results {
+			offered[result.Finding] = offered[result.Finding] || cm.Inspector.offersRepair(result)
 		}
 	}
-	open, wanted := map[string]bool{}, map[facts.OS]bool{}
-	for _, gap := range gaps {
-		open[gap.Finding] = gap.Waived == ""
-		if gap.Waived != "" || gap.Family() == checks.ParityFamily || slices.ContainsFunc(gap.Hosts, c.isJudgedHere) {
-			continue
-		}
-		for _, name := range gap.Hosts {
-			wanted[unjudged[name]] = true
-		}
-	}
-	for _, exam := range doctor.Predict(ctx, slices.DeleteFunc(facts.Systems(), func(system facts.OS) bool { return !wanted[system] })...) {
-		judged = append(judged, exam.Results...)
-	}
-	return slices.DeleteFunc(cm.Inspector.fixable(judged), func(finding string) bool { return !open[finding] })
+	return slices.ContainsFunc(gaps, func(gap parity.Gap) bool {
+		return gap.IsOpen() && (offered[gap.Finding] || gap.Family() != checks.ParityFamily && !slices.ContainsFunc(gap.Hosts, c.isJudgedHere))
+	})
 }
 
 func (c *columns) isJudgedHere(name string) bool {

@@ -14,7 +14,6 @@ import (
 	"hsync/checks"
 	"hsync/checks/ask"
 	"hsync/checks/facts"
-	"hsync/checks/harness"
 	"hsync/checks/live"
 	"hsync/checks/live/sandbox"
 	"hsync/checks/policy"
@@ -29,6 +28,8 @@ type DoctorOptions struct {
 	FailOn checks.Severity
 	// Live runs the hooks and MCP servers too, in a sandbox.
 	Live bool
+
+	skipRepairs bool
 }
 
 // DoctorReport is what the doctor finds on this host.
@@ -44,7 +45,7 @@ type DoctorReport struct {
 	Results    []checks.Result `json:"results"`
 	// Unjudged lists the guards that were neither read to the end nor run, of which Green says nothing.
 	Unjudged []parity.UnjudgedGuard `json:"unjudgedGuards"`
-	// Fixable lists the findings for which fix has a repair to try.
+	// Fixable lists the findings that fix would mend, with those that its repairs uncover. It is empty if none is in the report.
 	Fixable []string `json:"fixable"`
 	// Live is set when hooks were run.
 	Live *LiveReport `json:"live,omitempty"`
@@ -80,7 +81,12 @@ func (in *Inspector) Doctor(ctx context.Context, options DoctorOptions) (DoctorR
 		Live: liveReport(own), PolicyUnaccepted: in.State.Policy.Unaccepted(),
 	}
 	slices.SortStableFunc(report.Results, checks.WorstFirst(report.FailOn))
-	report.Green, report.Fixable = checks.Green(report.Results, report.FailOn), in.fixable(runs...)
+	report.Green, report.Fixable = checks.Green(report.Results, report.FailOn), []string{}
+	if !options.skipRepairs && slices.ContainsFunc(report.Results, in.offersRepair) {
+		if report.Fixable, err = in.fixable(ctx); err != nil {
+			return DoctorReport{}, err
+		}
+	}
 	report.Columns = doctorColumns(in.State.Member.Name(), own, predicted)
 	report.Unjudged = parity.UnjudgedGuards(report.Columns, rules)
 	if own.Inventory != nil {
@@ -110,33 +116,16 @@ func (in *Inspector) underPolicy(rules *policy.Policy, own workspace.Exam, predi
 	return runs
 }
 
-// fixable lists the open findings that come with a repair, which only those made in this process do. fix works on
-// the workspace if one was named, and otherwise on the user harness.
-func (in *Inspector) fixable(runs ...[]checks.Result) []string {
-	ids, root := []string{}, harness.UserRoot
-	if in.State.Project != "" {
-		root = harness.ProjectRoot
-	}
-	for _, result := range slices.Concat(runs...) {
-		if len(result.Edits) > 0 && result.Edits[0].Path.Root == root && result.IsOpen() {
-			ids = append(ids, result.Finding)
-		}
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
 // OpenResults judges a view here and for the stock profiles, and keeps the findings that are not waived.
 func (in *Inspector) OpenResults(ctx context.Context, view workspace.View) ([]checks.Result, error) {
-	judgement, err := in.Judge(ctx, view)
-	return judgement.Open, err
+	open, _, err := in.examineAll(ctx, view)
+	return open, err
 }
 
-// Judge is OpenResults, along with what is in use on each system.
-func (in *Inspector) Judge(ctx context.Context, view workspace.View) (change.Judgement, error) {
+func (in *Inspector) examineAll(ctx context.Context, view workspace.View) ([]checks.Result, workspace.Exams, error) {
 	doctor, err := in.Workspace.Doctor(view)
 	if err != nil {
-		return change.Judgement{}, err
+		return nil, nil, err
 	}
 	rules, err := in.State.Policy.Working()
 	if err != nil {
@@ -144,7 +133,7 @@ func (in *Inspector) Judge(ctx context.Context, view workspace.View) (change.Jud
 	}
 	own, predicted := doctor.Host(ctx), doctor.Predict(ctx, facts.Systems()...)
 	open := slices.DeleteFunc(checks.Merge(in.underPolicy(rules, own, predicted)...), func(r checks.Result) bool { return !r.IsOpen() })
-	return change.Judgement{Open: open, Use: workspace.Exams(append(predicted, own))}, ctx.Err()
+	return open, append(predicted, own), ctx.Err()
 }
 
 // Breaks lists the open findings that a change to the user harness would add.

@@ -54,7 +54,7 @@ type ParityReport struct {
 	// Unjudged lists the guards that were neither read to the end nor run, of which Green says nothing.
 	Unjudged []parity.UnjudgedGuard `json:"unjudgedGuards"`
 
-	// Fixable lists the findings for which fix has a repair to try.
+	// Fixable lists the findings that fix would mend, with those that its repairs uncover. It is empty if none is in the report.
 	Fixable []string `json:"fixable"`
 	// Harness is this host's folder.
 	Harness string `json:"harness"`
@@ -104,8 +104,14 @@ func (cm *Comparer) Parity(ctx context.Context, options ParityOptions) (ParityRe
 	gaps := parity.Compare(table.hosts, table.rules, time.Now())
 	order := checks.WorstFirst(table.rules.FailOn)
 	slices.SortStableFunc(gaps, func(a, b parity.Gap) int { return order(a.Result, b.Result) })
+	fixable := []string{}
+	if cm.mayRepair(table, gaps) {
+		if fixable, err = cm.Inspector.fixable(ctx); err != nil {
+			return ParityReport{}, err
+		}
+	}
 	return ParityReport{
-		Fixable: cm.fixableGaps(ctx, table, doctor, gaps), Harness: cm.State.HarnessDir, Heard: table.heard,
+		Fixable: fixable, Harness: cm.State.HarnessDir, Heard: table.heard,
 		Green:  !slices.ContainsFunc(gaps, func(gap parity.Gap) bool { return gap.Blocks(table.rules.FailOn) }),
 		FailOn: table.rules.FailOn, Hosts: table.statuses, Gaps: reports.OrEmpty(gaps), Columns: table.hosts,
 		Unjudged: parity.UnjudgedGuards(table.hosts, table.rules),

@@ -30,7 +30,7 @@ type Finding struct {
 	parity.Gap
 	// Purpose says what its component is for.
 	Purpose string `json:"purpose"`
-	// Blocking is set when it turns a host red, and Fixable when `hsync fix` has a repair to try.
+	// Blocking is set when it turns a host red, and Fixable when `hsync fix` would mend it.
 	Blocking bool `json:"blocking"`
 	Fixable  bool `json:"fixable"`
 	Waivable bool `json:"waivable"`

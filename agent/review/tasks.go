@@ -74,7 +74,8 @@ func (rv *Reviewer) PlanTask(ctx context.Context, task Task, decisions Decisions
 	}
 	switch task.Do {
 	case "fix":
-		plan, err := rv.Fixer.PlanRepairs(ctx, func(r checks.Result) bool { return decisionOn("finding/"+r.Finding).Choice == ChooseFix })
+		isPicked := func(r checks.Result) bool { return decisionOn("finding/"+r.Finding).Choice == ChooseFix }
+		plan, err := rv.Fixer.PlanRepairs(ctx, inspect.RepairOptions{Wanted: isPicked, FollowsUp: true})
 		if err == nil && len(plan.Rejected) > 0 {
 			plan.RequireAll()
 		}

@@ -16,11 +16,13 @@ type Use interface {
 	Runs(checks.Result) (file, line bool)
 	// Loads reports whether the finding lies in the definition of a component, and whether that loads.
 	Loads(checks.Result) (defined, loads bool)
+	// MayBlockAll reports whether the finding may have a hook refuse everything that it matches.
+	MayBlockAll(checks.Result) bool
 }
 
 // trial sets a harness beside what some repairs make of it.
 type trial struct {
-	before, after stage
+	before, after Stage
 	// mended are the findings whose edits were made.
 	mended []checks.Result
 }
@@ -31,6 +33,8 @@ type outcome struct {
 	cleared []checks.Result
 	// caused count against the repairs, and have those that they failed to clear.
 	caused []checks.Result
+	// uncovered are new to the doctor, and were there all along.
+	uncovered []checks.Result
 }
 
 func (t trial) outcome() outcome {
@@ -53,6 +57,8 @@ func (t trial) outcome() outcome {
 		}
 		if mended[result.Finding] != nil || t.causes(result, old) {
 			o.caused = append(o.caused, result)
+		} else if old == nil {
+			o.uncovered = append(o.uncovered, result)
 		}
 	}
 	return o
@@ -73,10 +79,11 @@ func (t trial) causes(result checks.Result, old *checks.Result) bool {
 	switch {
 	case len(result.Edits) == 0 && slices.ContainsFunc(t.mended, isRest):
 		return false
-	case result.Cause.BlocksAll:
-		return !t.followsFromName(result) || t.wasUnloaded(result)
+	case t.followsFromName(result):
+		return false
 	}
-	return !t.followsFromName(result) && !t.liesInUnusedText(result)
+	// However old the fault, work went on while nothing reached it.
+	return t.after.Use.MayBlockAll(result) || !t.liesInUnusedText(result)
 }
 
 func isGraver(result, old checks.Result) bool {

@@ -24,8 +24,10 @@ type Fixer struct {
 	Judge func(*Set) (Judgement, error)
 	// Wanted chooses the findings to repair.
 	Wanted func(checks.Result) bool
+	// FollowsUp also has those repaired that a wanted repair uncovers.
+	FollowsUp bool
 	// Veto, if set, gives a reason against repairs that the doctor has confirmed, or "".
-	Veto func(before, after *Set, mended []checks.Result) (string, error)
+	Veto func(before, after Stage, cleared []checks.Result) (string, error)
 }
 
 // Judgement is what the doctor says of a harness.
@@ -34,29 +36,29 @@ type Judgement struct {
 	Use  Use
 }
 
-// stage is a harness on its way to being repaired.
-type stage struct {
+// Stage is a harness on its way to being repaired.
+type Stage struct {
 	Set *Set
 	Judgement
 }
 
 // Repairs is what a Fixer came to.
 type Repairs struct {
-	Set *Set
+	// Stage has the findings that are left.
+	Stage
 	// Fixed are cleared, and include those that other repairs uncovered.
 	Fixed []checks.Result
-	// Open lists the findings that are left.
-	Open []checks.Result
-	// Refused says, for each of those whose repair was left out, why.
+	// Refused says, for each finding whose repair was left out, why.
 	Refused map[string]string
 }
 
 // run is one Run of a Fixer.
 type run struct {
 	Fixer
-	stage
-	fixed   []checks.Result
-	refused map[string]refusal
+	Stage
+	uncovered map[string]bool
+	fixed     []checks.Result
+	refused   map[string]refusal
 }
 
 // refusal is why a repair was left out. It stands while the files that led to it are the same.
@@ -71,7 +73,7 @@ func (f Fixer) Run(set *Set) (Repairs, error) {
 	if err != nil {
 		return Repairs{}, err
 	}
-	r := &run{Fixer: f, stage: stage{set, judgement}, refused: map[string]refusal{}}
+	r := &run{Fixer: f, Stage: Stage{set, judgement}, uncovered: map[string]bool{}, refused: map[string]refusal{}}
 	for range maxRounds {
 		next := r.batchOf(r.Open, r.isUntried)
 		if len(next.findings) == 0 {
@@ -88,7 +90,7 @@ func (f Fixer) Run(set *Set) (Repairs, error) {
 }
 
 func (r *run) repairs() Repairs {
-	repairs := Repairs{Set: r.Set, Open: r.Open, Refused: map[string]string{}}
+	repairs := Repairs{Stage: r.Stage, Refused: map[string]string{}}
 	for _, result := range r.Open {
 		if refused, is := r.refused[result.Finding]; is {
 			repairs.Refused[result.Finding] = refused.why
@@ -107,7 +109,7 @@ func (r *run) repairs() Repairs {
 
 func (r *run) isUntried(result checks.Result) bool {
 	_, refused := r.refused[result.Finding]
-	return !refused && r.Wanted(result)
+	return !refused && (r.Wanted(result) || r.FollowsUp && r.uncovered[result.Finding])
 }
 
 func (r *run) deservesRetry(result checks.Result) bool {
@@ -191,7 +193,7 @@ func (r *run) refuse(finding checks.Result, against *objection) {
 
 // attempt makes the repairs of a batch, and those of the faults that they cause. It keeps them unless it objects.
 func (r *run) attempt(b batch) (*objection, error) {
-	t := trial{before: r.stage, after: stage{Set: r.Set.fork()}}
+	t := trial{before: r.Stage, after: Stage{Set: r.Set.fork()}}
 	var caused []checks.Result
 	for range followUps {
 		if err := b.apply(t.after.Set); err != nil {
@@ -204,7 +206,7 @@ func (r *run) attempt(b batch) (*objection, error) {
 		}
 		o := t.outcome()
 		if len(o.caused) == 0 {
-			return r.keep(t, o.cleared)
+			return r.keep(t, o)
 		}
 		// To make the same edits again would not help.
 		caused = o.caused
@@ -229,15 +231,18 @@ func explain(caused checks.Result, mended []checks.Result) string {
 	return fmt.Sprintf("With the repair, the doctor finds %s in %s.", caused.ID, caused.Path)
 }
 
-func (r *run) keep(t trial, cleared []checks.Result) (*objection, error) {
+func (r *run) keep(t trial, o outcome) (*objection, error) {
 	if r.Veto != nil {
-		why, err := r.Veto(t.before.Set, t.after.Set, cleared)
+		why, err := r.Veto(t.before, t.after, o.cleared)
 		if err != nil || why != "" {
 			return &objection{why: why}, err
 		}
 	}
-	r.stage, r.fixed = t.after, append(r.fixed, cleared...)
-	gone := byFinding(cleared)
+	r.Stage, r.fixed = t.after, append(r.fixed, o.cleared...)
+	for _, result := range o.uncovered {
+		r.uncovered[result.Finding] = true
+	}
+	gone := byFinding(o.cleared)
 	maps.DeleteFunc(r.refused, func(finding string, _ refusal) bool { return gone[finding] != nil })
 	return nil, nil
 }

@@ -9,24 +9,75 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/script"
+	"hsync/checks/script/code"
 )
 
 // Exams are of one view, for several systems.
 type Exams []Exam
 
-// Runs reports whether one of the systems runs the file of a finding, and whether it reaches its line. No systems
-// means any.
+// Runs reports whether one of a finding's systems runs its file, and whether it reaches its line.
 func (exams Exams) Runs(at checks.Result) (file, line bool) {
-	for _, subject := range exams.subjectsFor(at.OS) {
-		for _, trace := range subject.Traces {
-			for _, s := range trace.Scripts {
-				if s.IsFile() && s.Source != "" && subject.Harness.Show(s.At.Path) == at.Path {
-					file, line = true, line || reachesLine(s, at.Line)
-				}
+	for _, trace := range exams.Traces(at) {
+		for _, s := range trace.Scripts {
+			if isRunOf(s, at.Path) {
+				file, line = true, line || reachesLine(s, at.Line)
 			}
 		}
 	}
 	return file, line
+}
+
+// Traces lists the commands that meet a finding on its systems: those of its component, and those that run its file.
+func (exams Exams) Traces(at checks.Result) (traces []*script.Trace) {
+	for _, subject := range exams.subjectsFor(at.OS) {
+		for _, trace := range subject.Traces {
+			if trace.Command.Owner.Ref() == at.Component || runsFile(trace, at.Path) {
+				traces = append(traces, trace)
+			}
+		}
+	}
+	return traces
+}
+
+func runsFile(trace *script.Trace, name string) bool {
+	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool { return isRunOf(s, name) })
+}
+
+func isRunOf(s *script.Script, name string) bool {
+	return s.IsFile() && s.Source != "" && s.At.Path.Name == name
+}
+
+// MayBlockAll reports whether a finding may have a hook refuse everything that it matches.
+func (exams Exams) MayBlockAll(at checks.Result) bool {
+	return at.Status == checks.Fail && slices.ContainsFunc(exams.Traces(at), func(trace *script.Trace) bool {
+		switch {
+		case trace.Command.FailureBlocks():
+			return at.Severity == checks.Critical
+		case !trace.Guards():
+			return false
+		case at.ID == "program.missing":
+			return at.Severity != checks.Critical // That is a guard which allows everything.
+		case at.ID == "hook.script-missing":
+			return slices.ContainsFunc(trace.Scripts, exitsTwoIfMissing)
+		}
+		return at.Severity == checks.Critical && slices.Contains([]string{"shell.syntax", "shell.bashism", "shell.crlf"}, at.ID)
+	})
+}
+
+func exitsTwoIfMissing(s *script.Script) bool {
+	return s.File.Presence == harness.Missing && s.Start == script.Interpreted && (s.Language == code.Python || s.Interpreter == "sh" || s.Interpreter == "dash")
+}
+
+// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than in earlier exams.
+func (exams Exams) Weakened(earlier Exams) (weaker []checks.Result) {
+	for i, exam := range exams {
+		if len(exam.subjects) > 0 && len(earlier[i].subjects) > 0 {
+			before, _ := earlier[i].CompareGuards(nil)
+			_, losses := exam.CompareGuards(before.Stops)
+			weaker = append(weaker, exam.Explain(losses)...)
+		}
+	}
+	return weaker
 }
 
 // Loads reports whether a finding lies in the definition of a component, and whether one of its systems loads that.

@@ -19,9 +19,14 @@ func changeCommands() []*cli.Command {
 		Name:        "fix",
 		Usage:       "make the mechanical repairs, and have the doctor confirm them",
 		ArgsUsage:   "[ID [PATH]]",
-		Description: "Example: hsync fix hook.timeout-ms --dry-run",
-		Flags:       consentFlags(),
-		Action:      action(0, 2, fix),
+		Description: "Example: hsync fix --skip hook.timeout-ms --diff --dry-run",
+		Flags: append(consentFlags(),
+			toggle("diff", "show each edit"),
+			&cli.StringSliceFlag{Name: "only", Usage: "make only the repairs with these `IDS`, with commas"},
+			&cli.StringSliceFlag{Name: "skip", Usage: "leave out the repairs with these `IDS`"},
+			toggle("live", "run the hooks before and after, in a sandbox, and leave out a repair that changes a decision"),
+		),
+		Action: action(0, 2, fix),
 	}, {
 		Name:        "archive",
 		Usage:       "take a component out, so that any host can bring it back",
@@ -68,11 +73,6 @@ func changeCommands() []*cli.Command {
 		Flags:       consentFlags(),
 		Action:      action(1, 1, share),
 	}}
-}
-
-func fix(s session) error {
-	plan, err := s.host.Fixer.PlanFix(s.ctx(), s.Args().Get(0), s.Args().Get(1))
-	return carryOut(s, plan.Plan, plan, err, render.Repairs)
 }
 
 func archive(s session) error {

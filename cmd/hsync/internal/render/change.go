@@ -32,48 +32,6 @@ func Waivers(p *Page, plan edit.WaivePlan) {
 	}
 }
 
-// Repairs writes what fix cannot mend, then the diff and what it mends.
-func Repairs(p *Page, plan edit.FixPlan) {
-	writeRemaining(p, plan.Remaining, plan.FailOn)
-	writeSection(p, bold.of("Left alone, as the repair did not clear it or added a finding"), plan.Rejected, plan.FailOn)
-	if len(plan.Fixed) > 0 {
-		p.Heading("%s", counted(len(plan.Fixed), "repair"))
-		writeRepairRows(p, plan.Fixed)
-		Changes(p, plan.Changes)
-	}
-	if len(plan.Unverified) > 0 {
-		p.Heading("Earlier repairs")
-		writeRepairRows(p, plan.Unverified)
-	}
-	if slices.ContainsFunc(slices.Concat(plan.Fixed, plan.Unverified), func(r edit.Repair) bool { return len(r.UnverifiedOn) > 0 }) {
-		p.Say("A repair for another system is verified once `hsync gate` has passed it live on a host of that system.")
-	}
-}
-
-// writeRemaining only counts the warnings, unless they are all of one check, as when that was asked for.
-func writeRemaining(p *Page, results []checks.Result, failOn checks.Severity) {
-	shown := results
-	if !p.Verbose && slices.ContainsFunc(results, func(r checks.Result) bool { return r.ID != results[0].ID }) {
-		shown = slices.DeleteFunc(slices.Clone(results), func(r checks.Result) bool { return !r.Blocks(failOn) })
-	}
-	writeSection(p, bold.of("To mend by hand"), shown, failOn)
-	if rest := len(results) - len(shown); rest > 0 {
-		p.warn("No mechanical repair for %s (--verbose shows each).", counted(rest, "warning"))
-		p.Blank()
-	}
-}
-
-func writeRepairRows(p *Page, repairs []edit.Repair) {
-	var rows [][]span
-	for _, repair := range repairs {
-		rows = append(rows, []span{
-			cyan.of("  %s", placeOf(p, repair.Result)), plain.of("%s", repair.Title),
-			yellow.of("%s", when(len(repair.UnverifiedOn) > 0, "unverified on "+systems(repair.UnverifiedOn))),
-		})
-	}
-	p.table(rows)
-}
-
 // Archiving writes what still refers to a component, then what would go.
 func Archiving(p *Page, plan edit.ArchivePlan) {
 	p.Heading("Archive %s", plan.Component)
@@ -119,7 +77,7 @@ func Archive(p *Page, report edit.ArchiveReport) {
 func Task(p *Page, plan review.TaskPlan) {
 	switch {
 	case plan.Fix != nil:
-		Repairs(p, *plan.Fix)
+		Repairs(p, *plan.Fix, true)
 	case plan.Waive != nil:
 		Waivers(p, *plan.Waive)
 	case plan.Archive != nil:

@@ -99,6 +99,8 @@ func (f *Fixer) PlanRepairs(ctx context.Context, options inspect.RepairOptions) 
 	if err := f.State.RequireHarness(); err != nil {
 		return FixPlan{}, err
 	}
+	f.Progress("Trying the repairs")
+	defer f.Progress("")
 	repairs, err := f.Inspector.Repair(ctx, options)
 	if err != nil {
 		return FixPlan{}, err

@@ -54,6 +54,9 @@ type Plan struct {
 	Before, After func(context.Context) error `json:"-"`
 }
 
+// linksNamed keeps the plan readable for a harness that has a link for each file.
+const linksNamed = 2
+
 // NewPlan describes a set of changes. why is its message in the log.
 func (pl *Planner) NewPlan(set *change.Set, why string) *Plan {
 	plan := &Plan{planner: pl, why: secret.RedactProse(why), set: set, Changes: []filediff.File{}}
@@ -66,8 +69,12 @@ func (pl *Planner) NewPlan(set *change.Set, why string) *Plan {
 	if len(set.Withdrawn) > 0 {
 		plan.Warn("Not brought back, as it came from another host and may no longer travel here: %s.", strings.Join(set.Withdrawn, ", "))
 	}
-	for _, link := range set.Through() {
+	links := set.Through()
+	for _, link := range links[:min(len(links), linksNamed)] {
 		plan.Warn("%s is a link, so this changes what it leads to, %s.", link, set.Target(link))
+	}
+	if len(links) > linksNamed {
+		plan.Warn("It writes through %d links in all.", len(links))
 	}
 	if other, managed := copier.Of(set.Root, pl.State.Home); managed && other.ReceiveOnly && len(plan.Changes) > 0 {
 		plan.Warn("%s only sends one way to this host, so this change will not travel back, and may be overwritten. Make it on the host that sends.", other.Name)

@@ -118,15 +118,15 @@ func (in *Inspector) underPolicy(rules *policy.Policy, own workspace.Exam, predi
 
 // OpenResults judges a view here and for the stock profiles, and keeps the findings that are not waived.
 func (in *Inspector) OpenResults(ctx context.Context, view workspace.View) ([]checks.Result, error) {
-	open, _, err := in.examineAll(ctx, view)
+	doctor, err := in.Workspace.Doctor(view)
+	if err != nil {
+		return nil, err
+	}
+	open, _, err := in.examineAll(ctx, doctor)
 	return open, err
 }
 
-func (in *Inspector) examineAll(ctx context.Context, view workspace.View) ([]checks.Result, workspace.Exams, error) {
-	doctor, err := in.Workspace.Doctor(view)
-	if err != nil {
-		return nil, nil, err
-	}
+func (in *Inspector) examineAll(ctx context.Context, doctor *workspace.Doctor) ([]checks.Result, workspace.Exams, error) {
 	rules, err := in.State.Policy.Working()
 	if err != nil {
 		rules = in.State.Policy.Lenient()

@@ -30,16 +30,19 @@ type Repairs struct {
 
 // Repair works out what fix would do: in the workspace if one was named, and otherwise in the user harness.
 func (in *Inspector) Repair(ctx context.Context, options RepairOptions) (Repairs, error) {
-	defer in.Progress("")
 	fixer, set := in.fixer(), change.NewSet(in.State.HarnessDir)
 	if fixer.Root == harness.ProjectRoot {
 		set = change.NewSet(in.State.Project)
 	}
 	replays := &replayer{Inspector: in}
 	fixer.Wanted, fixer.FollowsUp = options.Wanted, options.FollowsUp
+	var series workspace.Series
 	fixer.Judge = func(set *change.Set) (change.Judgement, error) {
-		in.Progress("Trying the repairs")
-		open, exams, err := in.examineAll(ctx, in.viewOf(set))
+		doctor, err := series.Doctor(in.Workspace, in.viewOf(set))
+		if err != nil {
+			return change.Judgement{}, err
+		}
+		open, exams, err := in.examineAll(ctx, doctor)
 		return change.Judgement{Open: open, Use: exams}, err
 	}
 	fixer.Veto = func(before, after change.Stage, cleared []checks.Result) (string, error) {

@@ -22,7 +22,7 @@ func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 	pc.join(mac, "--simulate", "windows")
 
 	mac.run(1, "parity").says("no file", "predicted", "hooks/news.ps1", "`hsync fix` has a repair for 1 finding")
-	mac.run(0, "fix", "--yes").says("To mend by hand", "No mechanical repair for 1 warning", "the next `hsync sync`").omits("lint@")
+	mac.run(0, "fix", "--yes").says("To mend by hand", "1 warning", "the next `hsync sync`").omits("lint@")
 	mac.run(1, "sync", "--yes").says("Held: hook/news (twin.missing)", "waive --failures")
 	mac.run(0, "waive", "--all", "--dry-run").says("2 waivers", "--failures").omits("parity.")
 	mac.run(0, "waive", "--failures", "--yes").says("1 waiver", "twin.missing").omits("hsync sync")
@@ -110,7 +110,7 @@ func TestAMistypedWordGetsTheNearest(t *testing.T) {
 func TestFixShowsARenameAsOne(t *testing.T) {
 	t.Parallel()
 	mac := newHost(t, "mac", files{"skills/a/skill.md": skill("Adds up.")})
-	mac.run(0, "fix", "--dry-run").says("renamed to skills/a/SKILL.md").omits("Adds up.")
+	mac.run(0, "fix", "--dry-run", "--diff").says("renamed to skills/a/SKILL.md").omits("Adds up.")
 }
 
 func TestAProgramInTheOwnersHomeIsRespeltAndLookedFor(t *testing.T) {

@@ -12,10 +12,14 @@ import (
 
 // Use says which parts of a harness are in use on the systems of a finding.
 type Use interface {
+	// Scripts lists the files that are run on some systems.
+	Scripts([]facts.OS) []string
 	// Runs reports whether the finding's file is run, and whether its line is reached.
 	Runs(checks.Result) (file, line bool)
 	// Loads reports whether the finding lies in the definition of a component, and whether that loads.
 	Loads(checks.Result) (defined, loads bool)
+	// Enforces reports whether the finding lies in a hook that can refuse something.
+	Enforces(checks.Result) bool
 	// MayBlockAll reports whether the finding may have a hook refuse everything that it matches.
 	MayBlockAll(checks.Result) bool
 }
@@ -94,11 +98,18 @@ func (t trial) isSuccessor(result, old checks.Result) bool {
 	return result.ID == old.ID && (result.Path == t.newName(old.Path) || slices.Contains(old.Related, result.Path))
 }
 
-// followsFromName reports whether a finding is about where a mended path leads, on systems where it led nowhere.
+// followsFromName reports whether a finding is that a mended path leads nowhere, on systems where it led nowhere before.
 func (t trial) followsFromName(result checks.Result) bool {
 	return result.IsAboutAbsence() && slices.ContainsFunc(t.mended, func(mended checks.Result) bool {
-		return mended.Family() == checks.PathFamily && holdsOn(mended, result) && concerns(result, mended)
+		// A stock profile of the system that a home is from cannot tell what lies in it.
+		ledNowhere := holdsOn(mended, result) || mended.ID == "path.foreign-home" && !t.losesScript(result.OS)
+		return mended.Family() == checks.PathFamily && concerns(result, mended) && ledNowhere
 	})
+}
+
+func (t trial) losesScript(systems []facts.OS) bool {
+	now := t.after.Use.Scripts(systems)
+	return slices.ContainsFunc(t.before.Use.Scripts(systems), func(name string) bool { return !slices.Contains(now, name) })
 }
 
 // liesInUnusedText reports whether a finding lies in text that the repairs did not write, and that was not in use.
@@ -109,6 +120,10 @@ func (t trial) liesInUnusedText(result checks.Result) bool {
 	}
 	if len(earlier) == 0 {
 		return false
+	}
+	// What keeps a hook from refusing counts only once it refuses anything.
+	if !t.before.Use.Enforces(result) && t.after.Use.Enforces(result) {
+		return true
 	}
 	if ran, _ := t.before.Use.Runs(result); ran {
 		_, reached := t.after.Use.Runs(result)

@@ -15,6 +15,20 @@ import (
 // Exams are of one view, for several systems.
 type Exams []Exam
 
+// Scripts lists the files that are run on some systems. No systems means all.
+func (exams Exams) Scripts(systems []facts.OS) (names []string) {
+	for _, subject := range exams.subjectsFor(systems) {
+		for _, trace := range subject.Traces {
+			for _, s := range trace.Scripts {
+				if name := s.At.Path.Name; isRunOf(s, name) && s.At.Path.Root != harness.MachineRoot && !slices.Contains(names, name) {
+					names = append(names, name)
+				}
+			}
+		}
+	}
+	return names
+}
+
 // Runs reports whether one of a finding's systems runs its file, and whether it reaches its line.
 func (exams Exams) Runs(at checks.Result) (file, line bool) {
 	for _, trace := range exams.Traces(at) {
@@ -45,6 +59,11 @@ func runsFile(trace *script.Trace, name string) bool {
 
 func isRunOf(s *script.Script, name string) bool {
 	return s.IsFile() && s.Source != "" && s.At.Path.Name == name
+}
+
+// Enforces reports whether a finding lies in a hook that can refuse something.
+func (exams Exams) Enforces(at checks.Result) bool {
+	return slices.ContainsFunc(exams.Traces(at), func(trace *script.Trace) bool { return trace.CanBlock })
 }
 
 // MayBlockAll reports whether a finding may have a hook refuse everything that it matches.

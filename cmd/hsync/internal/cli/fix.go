@@ -16,7 +16,8 @@ import (
 
 func fix(s session) error {
 	options := edit.FixOptions{
-		ID: s.Args().Get(0), Path: s.Args().Get(1), Only: s.StringSlice("only"), Skip: s.StringSlice("skip"), Live: s.Bool("live"),
+		ID: s.Args().Get(0), Path: s.Args().Get(1), Live: s.Bool("live"),
+		Only: wordsOf(s.StringSlice("only")...), Skip: wordsOf(s.StringSlice("skip")...),
 	}
 	describe := func(page *render.Page, plan edit.FixPlan) { render.Repairs(page, plan, s.Bool("diff")) }
 	asks := !s.Bool("yes") && !s.Bool("dry-run") && !s.Bool("json") && term.IsTerminal(int(os.Stdin.Fd()))
@@ -64,9 +65,9 @@ func (s session) askAboutRepairs(plan edit.FixPlan) (agreed bool, chosen []strin
 	}
 }
 
-// chosenGroups reads numbers, with spaces or commas. It gives none if any is no group's.
+// chosenGroups gives none if any word of an answer is no group's number.
 func chosenGroups(answer string, groups [][]edit.Repair) (ids []string) {
-	for word := range strings.FieldsSeq(strings.ReplaceAll(answer, ",", " ")) {
+	for _, word := range wordsOf(answer) {
 		number, err := strconv.Atoi(word)
 		if err != nil || number < 1 || number > len(groups) {
 			return nil
@@ -74,6 +75,11 @@ func chosenGroups(answer string, groups [][]edit.Repair) (ids []string) {
 		ids = append(ids, groups[number-1][0].ID)
 	}
 	return ids
+}
+
+// wordsOf splits at spaces and commas.
+func wordsOf(texts ...string) []string {
+	return strings.Fields(strings.ReplaceAll(strings.Join(texts, " "), ",", " "))
 }
 
 // ask reads one line from the terminal, in lower case. No answer is an empty one.

@@ -28,7 +28,8 @@ func Repairs(p *Page, plan edit.FixPlan, diffs bool) {
 	if len(plan.Fixed) > 0 {
 		var created []string
 		for _, change := range plan.Changes {
-			if change.Kind == diffing.Added {
+			// A file that only moves has a note in place of its lines.
+			if change.Kind == diffing.Added && change.Note == "" {
 				created = append(created, change.Path)
 			}
 		}
@@ -53,7 +54,7 @@ func writeRepairRows(p *Page, repairs []edit.Repair) {
 	for i, group := range RepairGroups(repairs) {
 		results := mapped(group, func(r edit.Repair) checks.Result { return r.Result })
 		lead := plain.of("%3d.", i+1)
-		rows = append(rows, append([]span{lead}, kindRow(p, results, when(unverifiedOn(group) != "", " *"))...))
+		rows = append(rows, append([]span{lead}, kindRow(results, when(unverifiedOn(group) != "", " *"))...))
 		for _, result := range results {
 			if p.Verbose {
 				rows = append(rows, []span{cyan.of("      %s", placeOf(p, result))})
@@ -64,10 +65,9 @@ func writeRepairRows(p *Page, repairs []edit.Repair) {
 }
 
 // kindRow gives a check's title, id and first file.
-func kindRow(p *Page, results []checks.Result, sign string) []span {
+func kindRow(results []checks.Result, sign string) []span {
 	places := lists.Distinct(mapped(results, func(r checks.Result) string {
-		r.Line = 0
-		return cmp.Or(placeOf(p, r), r.Component)
+		return cmp.Or(r.Path, r.Component)
 	}))
 	return []span{
 		plain.of("%s%s%s", results[0].Title, when(len(results) > 1, fmt.Sprintf(" (%d)", len(results))), sign), dim.of("%s", results[0].ID),
@@ -104,7 +104,7 @@ func writeFailingKinds(p *Page, left []checks.Result, failOn checks.Severity) {
 	kinds := groupBy(failures, func(r checks.Result) string { return r.ID })
 	var rows [][]span
 	for _, kind := range kinds[:min(len(kinds), kindsShown)] {
-		rows = append(rows, append([]span{red.of("   ✗")}, kindRow(p, kind, "")...))
+		rows = append(rows, append([]span{red.of("   ✗")}, kindRow(kind, "")...))
 	}
 	if more := len(kinds) - kindsShown; more > 0 {
 		rows = append(rows, []span{dim.of("      and %s", counted(more, "more kind"))})

@@ -146,6 +146,11 @@ func (r *Result) IsAboutAbsence() bool {
 	return slices.Contains([]string{"hook.script-missing", "script.dead-path", "program.missing", "python.import", "twin.missing", "packages.not-installed"}, r.ID)
 }
 
+// SilencesHook reports whether the finding is that a hook which loads never fires, or is not waited for.
+func (r *Result) SilencesHook() bool {
+	return slices.Contains([]string{"hook.dead-matcher", "hook.dead-if", "hook.async-guard"}, r.ID)
+}
+
 // Edit is one mechanical repair to one file. One that inserts text into a file that does not exist creates it.
 // A finding's edits are made all or none, and an edit that several findings offer is made once.
 type Edit struct {

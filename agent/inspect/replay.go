@@ -13,7 +13,6 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/live"
 	"hsync/checks/portable"
-	"hsync/checks/script"
 )
 
 // replayer runs the hooks on each side of some repairs.
@@ -65,8 +64,7 @@ func spoils(exams workspace.Exams, fault checks.Result, hook string, system fact
 		return false
 	}
 	return portable.IsSettings(fault.Path) || slices.ContainsFunc(append([]string{fault.Path}, fault.Related...), func(path string) bool {
-		traces := exams.Traces(checks.Result{Path: path, Component: fault.Component})
-		return slices.ContainsFunc(traces, func(trace *script.Trace) bool { return trace.Command.Owner.Ref() == hook })
+		return exams.LiesIn(checks.Result{Path: path, Component: fault.Component}, hook)
 	})
 }
 

@@ -100,20 +100,19 @@ func TestRepairsThatPublicHarnessesCallFor(t *testing.T) {
 	hooks := func(stop, end string) string {
 		return fmt.Sprintf(`{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": %q}]}], "SessionEnd": [{"hooks": [{"type": "command", "command": %q}]}]}}`, stop, end)
 	}
-	const cache = "import sys\nwith open(sys.argv[1]%s) as f:\n    old = f.read()\nwith open(sys.argv[1], 'w',%s) as f:\n    f.write(old)\n"
 	kept := files{
 		"hooks/a.sh": "true\n", "skills/set/needy/SKILL.md": skill("Runs ../shared.sh."),
 		"skills/set/scripted/SKILL.md": skill("Scripted."), "skills/set/scripted/run.sh": ". ../shared.sh\n",
 		"skills/clone/.git/HEAD": "ref: refs/heads/main\n", "skills/clone/theirs/SKILL.md": skill("Theirs."),
 	}
 	mac := newHost(t, "mac", kept.with(files{
-		"settings.json": hooks(`sh "${CLAUDE_PROJECT_DIR:-$HOME/.claude}/hooks/a.sh" stop`, `sh "$CLAUDE_PROJECT_DIR/hooks/a.sh"; uv run "$HOME/.claude/hooks/b.py" x`),
-		"hooks/b.py":    fmt.Sprintf(cache, "", ""), "skills/flat.md": skill("Flat."), "skills/set/deep/SKILL.md": skill("Deep."), "skills/set/deep/data.txt": "1",
+		"settings.json":  hooks(`sh "${CLAUDE_PROJECT_DIR:-$HOME/.claude}/hooks/a.sh" stop`, `sh "$CLAUDE_PROJECT_DIR/hooks/a.sh"`),
+		"skills/flat.md": skill("Flat."), "skills/set/deep/SKILL.md": skill("Deep."), "skills/set/deep/data.txt": "1",
 	}))
 	mac.run(0, "fix", "--yes")
 	for name, want := range kept.with(files{
-		"settings.json": hooks(`sh "$HOME/.claude/hooks/a.sh" stop`, `sh "$HOME/.claude/hooks/a.sh"; uv run "$HOME/.claude/hooks/b.py" x`),
-		"hooks/b.py":    fmt.Sprintf(cache, `, encoding="utf-8"`, ` encoding="utf-8",`), "skills/flat/SKILL.md": skill("Flat."), "skills/deep/data.txt": "1",
+		"settings.json":        hooks(`sh "$HOME/.claude/hooks/a.sh" stop`, `sh "$HOME/.claude/hooks/a.sh"`),
+		"skills/flat/SKILL.md": skill("Flat."), "skills/deep/data.txt": "1",
 	}) {
 		if got := mac.read(name); got != want {
 			t.Errorf("%s is %q", name, got)

@@ -60,6 +60,9 @@ func TestAFaultThatARepairUncoversIsNotHeldAgainstIt(t *testing.T) {
 			files{"settings.json": oneHook("PreToolUse", "Write", guard), "hooks/a.sh": "if no-such-reader | grep -q secret; then\n  echo Blocked >&2\n  exit 1\nfi\n"},
 			"protocol.wrong-exit", "", "program.missing",
 		},
+		"a guard that never fired would block everything": {
+			files{"settings.json": oneHook("PreToolUse", "write", guard), "hooks/a.sh": "if true; then\n"}, "", "hook.dead-matcher", "shell.syntax",
+		},
 		"the hook of a misspelt event has a fault": {
 			files{"settings.json": oneHook("stop", "", guard), "hooks/a.sh": "bash \"$HOME/.claude/hooks/gone.sh\"\n"}, "hook.unknown-event", "", "hook.script-missing",
 		},

@@ -18,6 +18,8 @@ type Use interface {
 	Runs(checks.Result) (file, line bool)
 	// Loads reports whether the finding lies in the definition of a component, and whether that loads.
 	Loads(checks.Result) (defined, loads bool)
+	// LiesIn reports whether the finding lies in what a component runs.
+	LiesIn(result checks.Result, ref string) bool
 	// Enforces reports whether the finding lies in a hook that can refuse something.
 	Enforces(checks.Result) bool
 	// MayBlockAll reports whether the finding may have a hook refuse everything that it matches.
@@ -70,6 +72,15 @@ func (t trial) outcome() outcome {
 
 // causes reports whether the repairs are to blame for what is new in a finding. old is its earlier form, if it had one.
 func (t trial) causes(result checks.Result, old *checks.Result) bool {
+	if t.liesInWokenHook(result) {
+		// Even a fault that the doctor knew of did no harm while the client paid the hook no heed.
+		if t.after.Use.MayBlockAll(result) {
+			return true
+		}
+		if result.Family() == checks.ProtocolFamily {
+			return false
+		}
+	}
 	if old != nil && !isGraver(result, *old) {
 		result.OS = slices.DeleteFunc(systemsOf(result), func(system facts.OS) bool { return slices.Contains(systemsOf(*old), system) })
 		if len(result.OS) == 0 {
@@ -88,6 +99,13 @@ func (t trial) causes(result checks.Result, old *checks.Result) bool {
 	}
 	// However old the fault, work went on while nothing reached it.
 	return t.after.Use.MayBlockAll(result) || !t.liesInUnusedText(result)
+}
+
+// liesInWokenHook reports whether a finding lies in a hook that loaded, and that only now takes effect.
+func (t trial) liesInWokenHook(result checks.Result) bool {
+	return slices.ContainsFunc(t.mended, func(mended checks.Result) bool {
+		return mended.SilencesHook() && t.after.Use.LiesIn(result, mended.Component)
+	})
 }
 
 func isGraver(result, old checks.Result) bool {

@@ -27,6 +27,8 @@ func (words) Loads(checks.Result) (defined, loads bool) { return false, false }
 
 func (words) Scripts([]facts.OS) []string { return nil }
 
+func (words) LiesIn(checks.Result, string) bool { return false }
+
 func (words) Enforces(checks.Result) bool { return false }
 
 func (words) MayBlockAll(at checks.Result) bool { return at.ID == "blocks" }

@@ -61,6 +61,11 @@ func isRunOf(s *script.Script, name string) bool {
 	return s.IsFile() && s.Source != "" && s.At.Path.Name == name
 }
 
+// LiesIn reports whether a finding lies in what a component runs.
+func (exams Exams) LiesIn(at checks.Result, ref string) bool {
+	return slices.ContainsFunc(exams.Traces(at), func(trace *script.Trace) bool { return trace.Command.Owner.Ref() == ref })
+}
+
 // Enforces reports whether a finding lies in a hook that can refuse something.
 func (exams Exams) Enforces(at checks.Result) bool {
 	return slices.ContainsFunc(exams.Traces(at), func(trace *script.Trace) bool { return trace.CanBlock })
@@ -75,12 +80,16 @@ func (exams Exams) MayBlockAll(at checks.Result) bool {
 		case !trace.Guards():
 			return false
 		case at.ID == "program.missing":
-			return at.Severity != checks.Critical // That is a guard which allows everything.
+			return slices.ContainsFunc(trace.Calls, surelyExitsTwo)
 		case at.ID == "hook.script-missing":
 			return slices.ContainsFunc(trace.Scripts, exitsTwoIfMissing)
 		}
 		return at.Severity == checks.Critical && slices.Contains([]string{"shell.syntax", "shell.bashism", "shell.crlf"}, at.ID)
 	})
+}
+
+func surelyExitsTwo(call *script.Call) bool {
+	return call.Name == "exit" && call.Certain && len(call.Args) == 1 && call.Args[0].Text == "2"
 }
 
 func exitsTwoIfMissing(s *script.Script) bool {

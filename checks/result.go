@@ -110,14 +110,12 @@ type Result struct {
 	Edits []Edit `json:"-" cbor:"-"`
 }
 
-// Cause is what a check saw, as far as one finding may explain another. Any field may be unset.
+// Cause is what a check saw, as far as one finding may explain another. Either field may be unset.
 type Cause struct {
 	// Exit is the code with which a hook ended.
 	Exit int
 	// Program is one that the host lacks.
 	Program string
-	// BlocksAll is set when the fault makes a hook refuse everything that it matches.
-	BlocksAll bool
 }
 
 // Family is a group of checks. An id is its family, a dot and a name, which also holds for another release's checks.
@@ -146,6 +144,11 @@ func (r *Result) Family() Family {
 // IsAboutAbsence reports whether the finding is that a file which the harness names is not there.
 func (r *Result) IsAboutAbsence() bool {
 	return slices.Contains([]string{"hook.script-missing", "script.dead-path", "program.missing", "python.import", "twin.missing", "packages.not-installed"}, r.ID)
+}
+
+// SilencesHook reports whether the finding is that a hook which loads never fires, or is not waited for.
+func (r *Result) SilencesHook() bool {
+	return slices.Contains([]string{"hook.dead-matcher", "hook.dead-if", "hook.async-guard"}, r.ID)
 }
 
 // Edit is one mechanical repair to one file. One that inserts text into a file that does not exist creates it.

@@ -12,15 +12,23 @@ import (
 
 // Use says which parts of a harness are in use on the systems of a finding.
 type Use interface {
+	// Scripts lists the files that are run on some systems.
+	Scripts([]facts.OS) []string
 	// Runs reports whether the finding's file is run, and whether its line is reached.
 	Runs(checks.Result) (file, line bool)
 	// Loads reports whether the finding lies in the definition of a component, and whether that loads.
 	Loads(checks.Result) (defined, loads bool)
+	// LiesIn reports whether the finding lies in what a component runs.
+	LiesIn(result checks.Result, ref string) bool
+	// Enforces reports whether the finding lies in a hook that can refuse something.
+	Enforces(checks.Result) bool
+	// MayBlockAll reports whether the finding may have a hook refuse everything that it matches.
+	MayBlockAll(checks.Result) bool
 }
 
 // trial sets a harness beside what some repairs make of it.
 type trial struct {
-	before, after stage
+	before, after Stage
 	// mended are the findings whose edits were made.
 	mended []checks.Result
 }
@@ -31,6 +39,8 @@ type outcome struct {
 	cleared []checks.Result
 	// caused count against the repairs, and have those that they failed to clear.
 	caused []checks.Result
+	// uncovered are new to the doctor, and were there all along.
+	uncovered []checks.Result
 }
 
 func (t trial) outcome() outcome {
@@ -53,6 +63,8 @@ func (t trial) outcome() outcome {
 		}
 		if mended[result.Finding] != nil || t.causes(result, old) {
 			o.caused = append(o.caused, result)
+		} else if old == nil {
+			o.uncovered = append(o.uncovered, result)
 		}
 	}
 	return o
@@ -60,6 +72,15 @@ func (t trial) outcome() outcome {
 
 // causes reports whether the repairs are to blame for what is new in a finding. old is its earlier form, if it had one.
 func (t trial) causes(result checks.Result, old *checks.Result) bool {
+	if t.liesInWokenHook(result) {
+		// Even a fault that the doctor knew of did no harm while the client paid the hook no heed.
+		if t.after.Use.MayBlockAll(result) {
+			return true
+		}
+		if result.Family() == checks.ProtocolFamily {
+			return false
+		}
+	}
 	if old != nil && !isGraver(result, *old) {
 		result.OS = slices.DeleteFunc(systemsOf(result), func(system facts.OS) bool { return slices.Contains(systemsOf(*old), system) })
 		if len(result.OS) == 0 {
@@ -73,10 +94,18 @@ func (t trial) causes(result checks.Result, old *checks.Result) bool {
 	switch {
 	case len(result.Edits) == 0 && slices.ContainsFunc(t.mended, isRest):
 		return false
-	case result.Cause.BlocksAll:
-		return !t.followsFromName(result) || t.wasUnloaded(result)
+	case t.followsFromName(result):
+		return false
 	}
-	return !t.followsFromName(result) && !t.liesInUnusedText(result)
+	// However old the fault, work went on while nothing reached it.
+	return t.after.Use.MayBlockAll(result) || !t.liesInUnusedText(result)
+}
+
+// liesInWokenHook reports whether a finding lies in a hook that loaded, and that only now takes effect.
+func (t trial) liesInWokenHook(result checks.Result) bool {
+	return slices.ContainsFunc(t.mended, func(mended checks.Result) bool {
+		return mended.SilencesHook() && t.after.Use.LiesIn(result, mended.Component)
+	})
 }
 
 func isGraver(result, old checks.Result) bool {
@@ -87,11 +116,18 @@ func (t trial) isSuccessor(result, old checks.Result) bool {
 	return result.ID == old.ID && (result.Path == t.newName(old.Path) || slices.Contains(old.Related, result.Path))
 }
 
-// followsFromName reports whether a finding is about where a mended path leads, on systems where it led nowhere.
+// followsFromName reports whether a finding is that a mended path leads nowhere, on systems where it led nowhere before.
 func (t trial) followsFromName(result checks.Result) bool {
 	return result.IsAboutAbsence() && slices.ContainsFunc(t.mended, func(mended checks.Result) bool {
-		return mended.Family() == checks.PathFamily && holdsOn(mended, result) && concerns(result, mended)
+		// A stock profile of the system that a home is from cannot tell what lies in it.
+		ledNowhere := holdsOn(mended, result) || mended.ID == "path.foreign-home" && !t.losesScript(result.OS)
+		return mended.Family() == checks.PathFamily && concerns(result, mended) && ledNowhere
 	})
+}
+
+func (t trial) losesScript(systems []facts.OS) bool {
+	now := t.after.Use.Scripts(systems)
+	return slices.ContainsFunc(t.before.Use.Scripts(systems), func(name string) bool { return !slices.Contains(now, name) })
 }
 
 // liesInUnusedText reports whether a finding lies in text that the repairs did not write, and that was not in use.
@@ -102,6 +138,10 @@ func (t trial) liesInUnusedText(result checks.Result) bool {
 	}
 	if len(earlier) == 0 {
 		return false
+	}
+	// What keeps a hook from refusing counts only once it refuses anything.
+	if !t.before.Use.Enforces(result) && t.after.Use.Enforces(result) {
+		return true
 	}
 	if ran, _ := t.before.Use.Runs(result); ran {
 		_, reached := t.after.Use.Runs(result)

@@ -98,8 +98,10 @@ func TestARepairedGuardKnowsWindowsPaths(t *testing.T) {
 		guard("a.js", jsPayload+"const f = d.tool_input?.file_path || ''\nif (f.includes('/.env')) { console.error('Blocked'); process.exit(2) }"),
 	}, func(t *testing.T, before, after checktest.Case) {
 		blocksAfterRepair(`C:\shop\.env`)(t, before, after)
-		if is := run(t, after, writing("/shop/.env")); is.Status != 2 {
-			t.Errorf("a Unix path gives %+v", is)
+		for _, file := range []string{"/shop/.env", `\\server\shop\.env`} {
+			if is := run(t, after, writing(file)); is.Status != 2 {
+				t.Errorf("%s gives %+v", file, is)
+			}
 		}
 	})
 }

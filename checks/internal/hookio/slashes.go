@@ -126,7 +126,7 @@ func pathAssignment(s *script.Script, stmt *syntax.Stmt) string {
 
 var readsPath = textual.Lazy(`[."']file_path\b`)
 
-// shellSlashes touches only a path with a drive, since elsewhere a backslash may be part of a name.
+// shellSlashes touches only a Windows path, since elsewhere a backslash may be part of a name.
 func shellSlashes(s *script.Script, stmt *syntax.Stmt, name string) []repair.Change {
 	// The statement may stand in a chain such as "path=$(…) || exit 0", whose status must stay.
 	for around := repair.Around(s, stmt); repair.Is[*syntax.BinaryCmd](around[0]); around = around[2:] {
@@ -152,7 +152,7 @@ func shellSlashes(s *script.Script, stmt *syntax.Stmt, name string) []repair.Cha
 	if indent, startsLine := repair.Indent(site); startsLine && s.IsFile() && strings.HasPrefix(s.Source[site.End:], "\n") {
 		separator = "\n" + indent
 	}
-	return []repair.Change{repair.Append(site, fmt.Sprintf(`%scase $%s in [A-Za-z]:\\*) %s ;; esac`, separator, name, turn))}
+	return []repair.Change{repair.Append(site, fmt.Sprintf(`%scase $%s in [A-Za-z]:\\* | \\*) %s ;; esac`, separator, name, turn))}
 }
 
 // codeSlashTest looks at a variable that is given file_path once, and is tested for a text with a / in it.
@@ -202,14 +202,14 @@ func isSlashTest(e code.Expr, at int) bool {
 func codeSlashes(s *script.Script, name string, target, value script.Site) []repair.Change {
 	switch indent, startsLine := repair.Indent(target); {
 	case s.Language == code.Python && startsLine && lineEnds().MatchString(s.Source[value.End:]):
-		const turn = "\n%[1]sif %[2]s and %[2]s[1:3] == \":\\\\\":\n%[1]s%[3]s%[2]s = %[2]s.replace(\"\\\\\", \"/\")"
+		const turn = "\n%[1]sif %[2]s and not %[2]s.startswith(\"/\"):\n%[1]s%[3]s%[2]s = %[2]s.replace(\"\\\\\", \"/\")"
 		step := "    "
 		if strings.Contains(s.Source, "\n\t") {
 			step = "\t"
 		}
 		return []repair.Change{repair.Append(value, fmt.Sprintf(turn, indent, name, step))}
 	case s.Language == code.JavaScript && !strings.HasPrefix(value.Text(), "(") && !s.Says(name+" === null"):
-		return []repair.Change{repair.Prepend(value, "("), repair.Append(value, `)?.replace(/^[A-Za-z]:\\.*/, (text) => text.replace(/\\/g, "/"))`)}
+		return []repair.Change{repair.Prepend(value, "("), repair.Append(value, `)?.replace(/^([A-Za-z]:)?\\.*/, (text) => text.replace(/\\/g, "/"))`)}
 	}
 	return nil
 }

@@ -48,6 +48,7 @@ func TestInput(t *testing.T) {
 		guard("a.sh", "python3 - <<E\nimport json, sys\njson.load(sys.stdin)\nE", spent),
 		guard("a.py", "import sys, json\nraw = sys.stdin.read()\njson.load(sys.stdin)", spent),
 		guard("a.sh", "p=$(cat)\nget() { jq -r .cwd; }\necho \"$p\" | get\njq .cwd <<<\"$p\"\njq -n 1\ncat >/dev/null"),
+		guard("a.sh", "p=$(cat)\nexec <<<\"$p\"\njq .cwd"),
 		guard("a.sh", "if [ -n \"$A\" ]; then p=$(jq .cwd); else p=$(cat); fi"),
 	})
 }

@@ -106,7 +106,7 @@ func findSpentStdin(h hook) {
 	}
 	readers := slices.DeleteFunc(slices.Clone(h.Calls), func(call *script.Call) bool {
 		reads := drains(call) || slices.ContainsFunc(h.Scripts, func(s *script.Script) bool { return s.Caller == call && len(wholeReads(s)) > 0 })
-		return !reads || !hasPayload(call)
+		return !reads || !hasPayload(call) || refillsStdin().MatchString(call.Site.Script.Source[:call.Site.Start])
 	})
 	edits := sync.OnceValue(func() []checks.Edit { return h.patch(h.readOnce(readers)) })
 	var first *script.Call
@@ -130,6 +130,8 @@ func findSpentStdin(h hook) {
 		}
 	}
 }
+
+var refillsStdin = textual.Lazy(`(?m)^\s*exec +0?<`)
 
 // isRetry reports whether a reader only stands in for one that may not have started, as in "timeout 1 cat || cat".
 func isRetry(first, second *script.Call) bool {

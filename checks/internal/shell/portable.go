@@ -35,6 +35,15 @@ func (w written) replace(from, to int, text string) []repair.Change {
 	return []repair.Change{{Site: w.Site.Script.Site(w.word(from).Start, w.word(to).End), Text: text}}
 }
 
+// asPipe puts a pipe in place of the call, in braces unless it is all that a substitution holds.
+func (w written) asPipe(pipe string) []repair.Change {
+	source := w.Site.Script.Source
+	if !strings.HasSuffix(source[:w.Site.Start], "$(") || !strings.HasPrefix(source[w.Site.End:], ")") {
+		pipe = "{ " + pipe + "; }"
+	}
+	return w.replace(-1, len(w.words)-1, pipe)
+}
+
 // isRepeatable reports whether the words from an index on may be expanded a second time.
 func (w written) isRepeatable(from int) bool {
 	return !slices.ContainsFunc(w.Node.Args[from+1:], func(word *syntax.Word) bool {
@@ -139,10 +148,10 @@ func fullTemplate(w written) []repair.Change {
 
 // base64OnOneLine leaves a call with a file alone, since the pipe would hide that the file is missing.
 func base64OnOneLine(w written) []repair.Change {
-	if !textual.Among(strings.Join(w.words, ""), "-w0 --wrap=0") {
+	if !textual.Among(strings.Join(w.words, ""), "-w0 --wrap=0") || len(w.Node.Assigns) > 0 {
 		return nil
 	}
-	return w.replace(-1, len(w.words)-1, `{ base64 | tr -d '\n'; }`)
+	return w.asPipe(`base64 | tr -d '\n'`)
 }
 
 func allButLastLine(w written) []repair.Change {
@@ -165,7 +174,7 @@ func shortHostname(w written) []repair.Change {
 	if len(w.words) != 1 || !textual.Among(w.words[0], "-s --short") || len(w.Node.Assigns) > 0 {
 		return nil
 	}
-	return w.replace(-1, 0, "{ hostname | cut -d. -f1; }")
+	return w.asPipe("hostname | cut -d. -f1")
 }
 
 // statFields has the same field in GNU's format and in BSD's.
@@ -217,20 +226,23 @@ func statFallback(w written) []repair.Change {
 var unquoted = strings.NewReplacer(`"`, "", "'", "").Replace
 
 // perlGrepFunction does with Perl what GNU's grep does with the options of perlGrepOptions.
-const perlGrepFunction = `perl_grep() {
-  if echo | grep -qP '' 2>/dev/null; then grep "$@"; return; fi;
-  perl -e '
-    while ($ARGV[0] =~ /^-/) { $_ = shift; last if $_ eq "--"; $o .= $_ }
-    $p = shift; utf8::decode($p); $p = $o =~ /i/ ? qr/$p/i : qr/$p/; ($most) = $o =~ /m(\d+)/;
-    if (@ARGV) { open STDIN, "<", $ARGV[0] or exit 2 }
-    binmode STDOUT, ":utf8";
-    while (<STDIN>) {
-      chomp; utf8::decode($_); next if ($_ =~ $p xor $o !~ /v/); $n++;
-      if ($o =~ /[qc]/) {} elsif ($o =~ /o/) { length $& and print "$&\n" while /$p/g } else { print "$_\n" }
-      last if $n == $most;
-    }
-    print $n + 0, "\n" if $o =~ /c/; exit !$n' -- "$@";
-}`
+const perlGrepFunction = `if ! echo | grep -qP '' 2>/dev/null; then
+  perl_grep() {
+    perl -e '
+      while ($ARGV[0] =~ /^-/) { $_ = shift; last if $_ eq "--"; $o .= $_ }
+      $p = shift; utf8::decode($p); $p = $o =~ /i/ ? qr/$p/i : qr/$p/; ($most) = $o =~ /m(\d+)/;
+      if (@ARGV) { open STDIN, "<", $ARGV[0] or exit 2 }
+      binmode STDOUT, ":utf8";
+      while (<STDIN>) {
+        chomp; utf8::decode($_); next if ($_ =~ $p xor $o !~ /v/); $n++;
+        if ($o =~ /[qc]/) {} elsif ($o =~ /o/) { length $& and print "$&\n" while /$p/g } else { print "$_\n" }
+        last if $n == $most;
+      }
+      print $n + 0, "\n" if $o =~ /c/; exit !$n' -- "$@"
+  }
+else
+  perl_grep() { grep "$@"; }
+fi`
 
 var perlGrepOptions = textual.Lazy(`^-(?:[Pqoivc]+|[Pqoivc]*m[1-9]\d*|-)$`)
 

@@ -129,6 +129,8 @@ const (
 	LiveFamily Family = "live"
 	// ParityFamily is a difference between hosts.
 	ParityFamily Family = "parity"
+	// PathFamily is a path that is written so that it leads nowhere.
+	PathFamily Family = "path"
 	// ProtocolFamily is a script that answers the client wrongly.
 	ProtocolFamily Family = "protocol"
 )
@@ -139,7 +141,18 @@ func (r *Result) Family() Family {
 	return Family(family)
 }
 
-// Edit is one mechanical repair to one file.
+// IsAboutAbsence reports whether the finding is that a file which the harness names is not there.
+func (r *Result) IsAboutAbsence() bool {
+	return slices.Contains([]string{"hook.script-missing", "script.dead-path", "program.missing", "python.import", "twin.missing", "packages.not-installed"}, r.ID)
+}
+
+// SilencesHook reports whether the finding is that a hook which loads never fires, or is not waited for.
+func (r *Result) SilencesHook() bool {
+	return slices.Contains([]string{"hook.dead-matcher", "hook.dead-if", "hook.async-guard"}, r.ID)
+}
+
+// Edit is one mechanical repair to one file. One that inserts text into a file that does not exist creates it.
+// A finding's edits are made all or none, and an edit that several findings offer is made once.
 type Edit struct {
 	Path harness.Path
 	// Start and End are byte offsets into the file as it lies on disk, and Text replaces what is between them.

@@ -46,7 +46,7 @@ func (in *Inspector) Repair(ctx context.Context, options RepairOptions) (Repairs
 		return change.Judgement{Open: open, Use: exams}, err
 	}
 	fixer.Veto = func(before, after change.Stage, cleared []checks.Result) (string, error) {
-		if weaker := examsOf(after).Weakened(examsOf(before)); len(weaker) > 0 {
+		if weaker := examsOf(after).Weakened(examsOf(before), cleared); len(weaker) > 0 {
 			return "With the repair: " + weaker[0].Message, nil
 		}
 		if !options.Live {

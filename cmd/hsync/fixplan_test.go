@@ -63,6 +63,9 @@ func TestAFaultThatARepairUncoversIsNotHeldAgainstIt(t *testing.T) {
 		"a guard that never fired would block everything": {
 			files{"settings.json": oneHook("PreToolUse", "write", guard), "hooks/a.sh": "if true; then\n"}, "", "hook.dead-matcher", "shell.syntax",
 		},
+		"a guard that never fired loses nothing": {
+			files{"settings.json": oneHook("PreToolUse", "write", guard), "hooks/a.sh": blocksDotEnv}, "hook.dead-matcher", "", "",
+		},
 		"the hook of a misspelt event has a fault": {
 			files{"settings.json": oneHook("stop", "", guard), "hooks/a.sh": "bash \"$HOME/.claude/hooks/gone.sh\"\n"}, "hook.unknown-event", "", "hook.script-missing",
 		},
@@ -202,7 +205,7 @@ func TestWhatIsLeftGetsANextStep(t *testing.T) {
 		!strings.Contains(brief, "gone.sh") || !strings.Contains(brief, "gitleaks") {
 		t.Fatalf("got %+v", steps)
 	}
-	mac.run(0, "fix").says(only, "sudo apt install shfmt", "/harness-doctor")
+	mac.run(0, "fix").says("To mend by hand: 4 failures", only, "sudo apt install shfmt", "/harness-doctor")
 	mac.run(0, append(strings.Fields(only)[1:], "--yes")...)
 	mac.run(0, "fix", "--verbose").omits("program.other-system")
 }

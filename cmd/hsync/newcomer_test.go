@@ -21,8 +21,8 @@ func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 	must(t, os.Remove(pc.path()))
 	pc.join(mac, "--simulate", "windows")
 
-	mac.run(1, "parity").says("no file", "predicted", "hooks/news.ps1", "`hsync fix` has a repair for 1 finding")
-	mac.run(0, "fix", "--yes").says("To mend by hand", "1 warning", "the next `hsync sync`").omits("lint@")
+	mac.run(1, "parity").says("no file", "predicted", "hooks/news.ps1", "`hsync fix` has a repair for")
+	mac.run(0, "fix", "--only", "agent.no-name", "--yes").says("1 repair", "the next `hsync sync`").omits("lint@")
 	mac.run(1, "sync", "--yes").says("Held: hook/news (twin.missing)", "waive --failures")
 	mac.run(0, "waive", "--all", "--dry-run").says("2 waivers", "--failures").omits("parity.")
 	mac.run(0, "waive", "--failures", "--yes").says("1 waiver", "twin.missing").omits("hsync sync")

@@ -8,6 +8,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/live"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 )
@@ -96,16 +97,24 @@ func exitsTwoIfMissing(s *script.Script) bool {
 	return s.File.Presence == harness.Missing && s.Start == script.Interpreted && (s.Language == code.Python || s.Interpreter == "sh" || s.Interpreter == "dash")
 }
 
-// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than in earlier exams.
-func (exams Exams) Weakened(earlier Exams) (weaker []checks.Result) {
+// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than before some
+// findings were cleared.
+func (exams Exams) Weakened(earlier Exams, cleared []checks.Result) (weaker []checks.Result) {
 	for i, exam := range exams {
 		if len(exam.subjects) > 0 && len(earlier[i].subjects) > 0 {
 			before, _ := earlier[i].CompareGuards(nil)
-			_, losses := exam.CompareGuards(before.Stops)
+			_, losses := exam.CompareGuards(StopsInEffect(before.Stops, cleared))
 			weaker = append(weaker, exam.Explain(losses)...)
 		}
 	}
 	return weaker
+}
+
+// StopsInEffect leaves out what a hook only seemed to watch, since one of the findings kept it from firing.
+func StopsInEffect(stops []live.Stop, findings []checks.Result) []live.Stop {
+	return slices.DeleteFunc(slices.Clone(stops), func(stop live.Stop) bool {
+		return stop.Basis == live.Watched && slices.ContainsFunc(findings, func(r checks.Result) bool { return r.SilencesHook() && r.Component == stop.By })
+	})
 }
 
 // Loads reports whether a finding lies in the definition of a component, and whether one of its systems loads that.

@@ -31,7 +31,7 @@ func (r *replayer) veto(ctx context.Context, before, after change.Stage, cleared
 		}
 		r.set = before.Set
 	}
-	now, err := r.replay(ctx, after.Set, workspace.StopsInEffect(r.accepted.Stops, cleared))
+	now, err := r.replay(ctx, after.Set, examsOf(before).StopsInEffect(r.accepted.Stops, cleared))
 	if err != nil {
 		return "", err
 	}

@@ -64,7 +64,11 @@ func TestAFaultThatARepairUncoversIsNotHeldAgainstIt(t *testing.T) {
 			files{"settings.json": oneHook("PreToolUse", "write", guard), "hooks/a.sh": "if true; then\n"}, "", "hook.dead-matcher", "shell.syntax",
 		},
 		"a guard that never fired loses nothing": {
-			files{"settings.json": oneHook("PreToolUse", "write", guard), "hooks/a.sh": blocksDotEnv}, "hook.dead-matcher", "", "",
+			files{
+				"settings.json": `{"hooks": {"PreToolUse": [{"matcher": "write", "hooks": [{"type": "command", "command": "bash ~/.claude/hooks/a.sh"},
+					{"type": "command", "command": "bash ~/.claude/hooks/b.sh"}]}]}}`,
+				"hooks/a.sh": blocksDotEnv, "hooks/b.sh": blocksDotEnv,
+			}, "hook.dead-matcher", "", "",
 		},
 		"the hook of a misspelt event has a fault": {
 			files{"settings.json": oneHook("stop", "", guard), "hooks/a.sh": "bash \"$HOME/.claude/hooks/gone.sh\"\n"}, "hook.unknown-event", "", "hook.script-missing",

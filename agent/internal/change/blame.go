@@ -18,6 +18,8 @@ type Use interface {
 	Runs(checks.Result) (file, line bool)
 	// Loads reports whether the finding lies in the definition of a component, and whether that loads.
 	Loads(checks.Result) (defined, loads bool)
+	// Silenced lists the hooks that some findings keep from taking effect.
+	Silenced([]checks.Result) []string
 	// LiesIn reports whether the finding lies in what a component runs.
 	LiesIn(result checks.Result, ref string) bool
 	// Enforces reports whether the finding lies in a hook that can refuse something.
@@ -103,8 +105,9 @@ func (t trial) causes(result checks.Result, old *checks.Result) bool {
 
 // liesInWokenHook reports whether a finding lies in a hook that loaded, and that only now takes effect.
 func (t trial) liesInWokenHook(result checks.Result) bool {
-	return slices.ContainsFunc(t.mended, func(mended checks.Result) bool {
-		return mended.SilencesHook() && t.after.Use.LiesIn(result, mended.Component)
+	// A hook may be named after its matcher, so its name can change.
+	return slices.ContainsFunc(t.before.Use.Silenced(t.mended), func(hook string) bool {
+		return t.before.Use.LiesIn(result, hook) || t.after.Use.LiesIn(result, hook)
 	})
 }
 

@@ -29,6 +29,8 @@ func (words) Scripts([]facts.OS) []string { return nil }
 
 func (words) LiesIn(checks.Result, string) bool { return false }
 
+func (words) Silenced([]checks.Result) []string { return nil }
+
 func (words) Enforces(checks.Result) bool { return false }
 
 func (words) MayBlockAll(at checks.Result) bool { return at.ID == "blocks" }

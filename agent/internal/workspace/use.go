@@ -11,6 +11,7 @@ import (
 	"hsync/checks/live"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 )
 
 // Exams are of one view, for several systems.
@@ -103,18 +104,36 @@ func (exams Exams) Weakened(earlier Exams, cleared []checks.Result) (weaker []ch
 	for i, exam := range exams {
 		if len(exam.subjects) > 0 && len(earlier[i].subjects) > 0 {
 			before, _ := earlier[i].CompareGuards(nil)
-			_, losses := exam.CompareGuards(StopsInEffect(before.Stops, cleared))
+			_, losses := exam.CompareGuards(earlier.StopsInEffect(before.Stops, cleared))
 			weaker = append(weaker, exam.Explain(losses)...)
 		}
 	}
 	return weaker
 }
 
+// Silenced lists the hooks that some findings keep from taking effect. A matcher holds for all the hooks of its group.
+func (exams Exams) Silenced(findings []checks.Result) (refs []string) {
+	for _, finding := range findings {
+		if !finding.SilencesHook() {
+			continue
+		}
+		for _, subject := range exams.subjectsFor(finding.OS) {
+			hooks := subject.Harness.Hooks
+			named := lists.Find(hooks, func(hook *harness.Hook) bool { return hook.Ref() == finding.Component })
+			for _, hook := range hooks {
+				if hook == named || named != nil && finding.ID == "hook.dead-matcher" && hook.Event == named.Event && hook.Matcher == named.Matcher {
+					refs = append(refs, hook.Ref())
+				}
+			}
+		}
+	}
+	return lists.Distinct(refs)
+}
+
 // StopsInEffect leaves out what a hook only seemed to watch, since one of the findings kept it from firing.
-func StopsInEffect(stops []live.Stop, findings []checks.Result) []live.Stop {
-	return slices.DeleteFunc(slices.Clone(stops), func(stop live.Stop) bool {
-		return stop.Basis == live.Watched && slices.ContainsFunc(findings, func(r checks.Result) bool { return r.SilencesHook() && r.Component == stop.By })
-	})
+func (exams Exams) StopsInEffect(stops []live.Stop, findings []checks.Result) []live.Stop {
+	silenced := exams.Silenced(findings)
+	return slices.DeleteFunc(slices.Clone(stops), func(stop live.Stop) bool { return stop.Basis == live.Watched && slices.Contains(silenced, stop.By) })
 }
 
 // Loads reports whether a finding lies in the definition of a component, and whether one of its systems loads that.

@@ -8,8 +8,10 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/live"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 )
 
 // Exams are of one view, for several systems.
@@ -96,16 +98,42 @@ func exitsTwoIfMissing(s *script.Script) bool {
 	return s.File.Presence == harness.Missing && s.Start == script.Interpreted && (s.Language == code.Python || s.Interpreter == "sh" || s.Interpreter == "dash")
 }
 
-// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than in earlier exams.
-func (exams Exams) Weakened(earlier Exams) (weaker []checks.Result) {
+// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than before some
+// findings were cleared.
+func (exams Exams) Weakened(earlier Exams, cleared []checks.Result) (weaker []checks.Result) {
 	for i, exam := range exams {
 		if len(exam.subjects) > 0 && len(earlier[i].subjects) > 0 {
 			before, _ := earlier[i].CompareGuards(nil)
-			_, losses := exam.CompareGuards(before.Stops)
+			_, losses := exam.CompareGuards(earlier.StopsInEffect(before.Stops, cleared))
 			weaker = append(weaker, exam.Explain(losses)...)
 		}
 	}
 	return weaker
+}
+
+// Silenced lists the hooks that some findings keep from taking effect. A matcher holds for all the hooks of its group.
+func (exams Exams) Silenced(findings []checks.Result) (refs []string) {
+	for _, finding := range findings {
+		if !finding.SilencesHook() {
+			continue
+		}
+		for _, subject := range exams.subjectsFor(finding.OS) {
+			hooks := subject.Harness.Hooks
+			named := lists.Find(hooks, func(hook *harness.Hook) bool { return hook.Ref() == finding.Component })
+			for _, hook := range hooks {
+				if hook == named || named != nil && finding.ID == "hook.dead-matcher" && hook.Event == named.Event && hook.Matcher == named.Matcher {
+					refs = append(refs, hook.Ref())
+				}
+			}
+		}
+	}
+	return lists.Distinct(refs)
+}
+
+// StopsInEffect leaves out what a hook only seemed to watch, since one of the findings kept it from firing.
+func (exams Exams) StopsInEffect(stops []live.Stop, findings []checks.Result) []live.Stop {
+	silenced := exams.Silenced(findings)
+	return slices.DeleteFunc(slices.Clone(stops), func(stop live.Stop) bool { return stop.Basis == live.Watched && slices.Contains(silenced, stop.By) })
 }
 
 // Loads reports whether a finding lies in the definition of a component, and whether one of its systems loads that.

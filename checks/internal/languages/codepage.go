@@ -149,9 +149,7 @@ func findConsoleInput(c hookCode) {
 	finding := checks.Finding{Status: checks.Warn, Message: fmt.Sprintf("PowerShell decodes the UTF-8 on stdin as code page %d, which garbles everything outside ASCII.", page)}
 	for _, i := range c.tokens.Find("::", "in", ".") {
 		if i >= 3 && c.Reaches(i) && keeps(c, i) {
-			if c.tokens.Is(i+3, "readtoend") {
-				finding.Edits = c.rewrite(c.tokens[i-3:i+2], "[IO.StreamReader]::new([Console]::OpenStandardInput(), [Text.Encoding]::UTF8)")
-			}
+			finding.Edits = useUTF8Console(c, i)
 			c.report(i, finding)
 			return
 		}
@@ -161,6 +159,26 @@ func findConsoleInput(c hookCode) {
 			c.report(i, finding)
 		}
 	}
+}
+
+// useUTF8Console mends $name = [Console]::In.ReadToEnd(), whose :: is token i. It changes the output with the input,
+// or text that went out as it came in would no longer. Setting that throws where there is no console.
+func useUTF8Console(c hookCode, i int) []checks.Edit {
+	from, _ := c.Code.Statement(i)
+	if !c.IsFile() || !c.tokens.Is(i+3, "readtoend") || !c.tokens.Is(from+1, "=") || !strings.HasPrefix(c.tokens[from].Text, "$") ||
+		len(c.tokens.Find("::", "in", ".")) > 1 {
+		return nil
+	}
+	edits := c.rewrite(c.tokens[i-3:i+2], "[IO.StreamReader]::new([Console]::OpenStandardInput(), [Text.Encoding]::UTF8)")
+	if _, legacy := consolePage(c, "outputencoding"); !legacy {
+		return edits
+	}
+	at, separator := c.tokens[from].Start, "; "
+	if indent := c.Source[strings.LastIndexByte(c.Source[:at], '\n')+1 : at]; strings.TrimSpace(indent) == "" {
+		separator = repair.Newline(c.Script) + indent
+	}
+	const setOutput = "try { [Console]::OutputEncoding = [Text.UTF8Encoding]::new($false) } catch {}"
+	return append(repair.Site(c.subject, c.trace, c.Site(at, at), setOutput+separator), edits...)
 }
 
 // readsOnlyNames reports whether all that a script takes from the payload is identifiers, which are ASCII.
@@ -267,6 +285,9 @@ func findFileEncodings(c hookCode) {
 			continue
 		}
 		edits := repair.Site(c.subject, c.trace, repair.After(call.Site), " -Encoding UTF8")
+		if mixesEncodings(c, call) {
+			edits = nil
+		}
 		switch {
 		case call.Name == "out-file":
 			reportUTF16(c, call.At, call.Whole, edits)
@@ -282,6 +303,17 @@ func findFileEncodings(c hookCode) {
 			}
 		}
 	}
+}
+
+// mixesEncodings reports whether -Encoding UTF8 on one command could leave a file in two: it adds to what earlier runs
+// wrote as UTF-16, or it reads what the script may write by the code page.
+func mixesEncodings(c hookCode, call *script.CodeCall) bool {
+	if call.Name == "out-file" {
+		return call.Whole.Has("-append")
+	}
+	return textual.Among(call.Name, "get-content gc cat") && slices.ContainsFunc(c.CodeCalls, func(other *script.CodeCall) bool {
+		return textual.Among(other.Name, "set-content add-content") && !other.Whole.Has("-encoding", "-enc")
+	})
 }
 
 func reportUTF16(c hookCode, i int, target code.Expr, edits []checks.Edit) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/go-version"
 
@@ -123,9 +124,10 @@ func findNewerPython(c hookCode) {
 			return
 		}
 	}
+	postpone := sync.OnceValue(func() []checks.Edit { return postponeAnnotations(c) })
 	for _, i := range c.tokens.Find("|") {
-		if union, annotates := unionAt(c, i); union && predates(have, "3.10") && !c.provides(i, "|") {
-			c.crash(i, "", lacks("A type written X | Y", "3.10"), postponeAnnotations(c, annotates)...)
+		if union, _ := unionAt(c, i); union && predates(have, "3.10") && !c.provides(i, "|") {
+			c.crash(i, "", lacks("A type written X | Y", "3.10"), postpone()...)
 		}
 	}
 	for _, use := range c.features() {
@@ -212,20 +214,33 @@ func unionAt(c hookCode, i int) (union, annotates bool) {
 	return !postponed && (header || !c.Code.Inside(i, code.Function)), true
 }
 
-// postponeAnnotations adds the import that keeps annotations from being evaluated, below any docstring.
-func postponeAnnotations(c hookCode, helps bool) []checks.Edit {
+// readAnnotations are the names of what evaluates annotations when a script runs, postponed or not.
+const readAnnotations = "pydantic fastapi typer msgspec cattrs dacite beartype typeguard sqlalchemy sqlmodel mcp fastmcp " +
+	"get_type_hints get_annotations singledispatch singledispatchmethod __annotations__ annotation fields"
+
+// postponeAnnotations adds the import that keeps annotations from being evaluated, below any docstring. It is no repair
+// for a script that joins types elsewhere too, or that has its annotations read.
+func postponeAnnotations(c hookCode) []checks.Edit {
+	for _, i := range c.tokens.Find("|") {
+		if union, annotates := unionAt(c, i); union && !annotates {
+			return nil
+		}
+	}
+	for i, token := range c.tokens {
+		isOwnVariable := token.Text == "fields" && !c.tokens.Is(i+1, "(")
+		if token.Kind == code.Name && textual.Among(token.Text, readAnnotations) && !isOwnVariable {
+			return nil
+		}
+	}
 	first := 0
 	if c.tokens[0].Kind == code.String {
-		first = 1
+		first = c.Code.End(0)
 	}
-	if !helps || !c.IsFile() || !c.tokens[first].First {
+	if !c.IsFile() || first >= len(c.tokens) || !c.tokens[first].First || c.tokens.Is(0, "(") {
 		return nil
 	}
-	line := "from __future__ import annotations\n"
-	if c.Says("\r\n") {
-		line = strings.Replace(line, "\n", "\r\n", 1)
-	}
-	return repair.Site(c.subject, c.trace, c.Site(c.tokens[first].Start, c.tokens[first].Start), line)
+	newline, at := repair.Newline(c.Script), c.tokens[first].Start
+	return repair.Site(c.subject, c.trace, c.Site(at, at), "from __future__ import annotations"+newline+newline)
 }
 
 var pythonImport = codeCheck(checks.Check{

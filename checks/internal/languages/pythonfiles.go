@@ -8,7 +8,6 @@ import (
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
-	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/textual"
@@ -23,6 +22,8 @@ func findTextFiles(p python, report checks.Report) {
 		Key: p.key(), Status: checks.Warn,
 		Message: fmt.Sprintf("A text file is opened with no encoding, so Python uses code page %d and garbles or rejects what is not ASCII.", p.page),
 	}
+	// A script that only searches some file does not mind how it is garbled. The client's files are full of symbols.
+	matters := p.tokens.Has("write_text", "transcript_path", "file_path")
 	judged := 0
 	for _, call := range p.CodeCalls {
 		mode, opens := textMode(call)
@@ -31,19 +32,21 @@ func findTextFiles(p python, report checks.Report) {
 		}
 		judged++
 		file := p.fileOf(call)
-		harmless := p.staysASCII(call, mode, file)
 		switch {
-		case harmless && mode == "w":
-			continue
-		case harmless: // It reads what the script wrote, so it needs the repair along with the write.
+		case p.staysASCII(call, mode, file):
 		case mode == "r" && p.holdsNonASCII(file):
 			finding.At, finding.Status, finding.Related = call.Site.Location(), checks.Fail, []harness.Path{file}
-		case finding.At.Line == 0:
-			finding.At = call.Site.Location()
+			matters = true
+		case mode == "r" && call.Keywords["errors"] != nil: // Nothing is rejected.
+		default:
+			if finding.At.Line == 0 {
+				finding.At = call.Site.Location()
+			}
+			matters = matters || mode == "w" || file.Root != ""
 		}
-		finding.Edits = repair.Join(finding.Edits, p.addEncoding(call))
 	}
 	if finding.At.Line != 0 {
+		finding.Severity = checks.Info.If(!matters)
 		report(finding)
 	}
 }
@@ -118,20 +121,6 @@ func (p python) staysASCII(call *script.CodeCall, mode string, file harness.Path
 	})
 }
 
-func (p python) addEncoding(call *script.CodeCall) []checks.Edit {
-	last := len(call.Whole) - 2
-	if !call.Whole.Is(last+1, ")") {
-		return nil
-	}
-	text := `, encoding="utf-8"`
-	if call.Whole.Is(last, "(") {
-		text = text[2:]
-	} else if call.Whole.Is(last, ",") {
-		text = text[1:] + ","
-	}
-	return repair.Site(p.subject, p.trace, repair.After(p.ExprSite(call.Whole[:last+1])), text)
-}
-
 var pythonSubprocess = pythonCheck("codepage.python-subprocess", "Python reads a program's output by the code page",
 	"With text=True and no encoding, UTF-8 output is garbled, and some bytes raise UnicodeDecodeError.",
 	`Pass encoding="utf-8".`, findTextOutput)
@@ -151,9 +140,6 @@ func findTextOutput(p python, report checks.Report) {
 		}
 		if finding.At.Line == 0 {
 			finding.At = call.Site.Location()
-		}
-		if !alwaysText {
-			finding.Edits = repair.Join(finding.Edits, p.addEncoding(call))
 		}
 	}
 	if finding.At.Line != 0 {

@@ -14,6 +14,7 @@ import (
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/jsondoc"
 	"hsync/internal/textual"
 )
 
@@ -34,7 +35,10 @@ func pythonCheck(id, title, cause, hint string, judge func(python, checks.Report
 	return codeCheck(check, func(c hookCode) {
 		page, legacy := legacyPage(c.subject.Facts)
 		if c.windows() && legacy && c.Caller != nil && !inUTF8Mode(c.subject, c.Script) {
-			judge(python{c, page}, c.sink)
+			judge(python{c, page}, func(finding checks.Finding) {
+				finding.Edits = setUTF8Mode(c)
+				c.sink(finding)
+			})
 		}
 	}, code.Python)
 }
@@ -43,11 +47,45 @@ func inUTF8Mode(subject *checks.Subject, s *script.Script) bool {
 	if slices.ContainsFunc(s.Options, func(v script.Value) bool { return textual.Among(v.Text, "utf8 utf8=1 -Xutf8 -Xutf8=1") }) {
 		return true
 	}
-	if mode, set := s.Caller.Env("PYTHONUTF8"); set {
+	if mode, set := s.Caller.Env("PYTHONUTF8"); set && !ignoresEnvironment(s) {
 		return mode.Text != "0" && mode.Text != ""
 	}
 	release, err := version.NewVersion(subject.Facts.Tool(s.Interpreter).Version)
 	return subject.Facts.CodePage.PythonUTF8 || err == nil && release.Core().GreaterThanOrEqual(version.Must(version.NewVersion("3.15")))
+}
+
+var isolates = textual.Lazy(`^-[BOSbdqsuv]*[EI]`)
+
+func ignoresEnvironment(s *script.Script) bool {
+	return slices.ContainsFunc(s.Options, func(v script.Value) bool { return isolates().MatchString(v.Text) })
+}
+
+// setUTF8Mode is the one repair of Python's encodings. It changes both ends of every pipe and file at once, child
+// processes included, and no script. A plugin has no settings of its own, and a scheduler reads none.
+func setUTF8Mode(c hookCode) []checks.Edit {
+	command := c.trace.Command
+	_, chosen := c.Caller.Env("PYTHONUTF8")
+	_, inPlugin := command.Env["CLAUDE_PLUGIN_ROOT"]
+	root := command.Location.Path.Root
+	if chosen || inPlugin || ignoresEnvironment(c.root()) || command.Owner.Kind == harness.JobKind || root != harness.UserRoot && root != harness.ProjectRoot {
+		return nil
+	}
+	settings := harness.Path{Root: root, Name: "settings.json"}
+	if root == harness.ProjectRoot {
+		settings.Name = ".claude/settings.json"
+	}
+	if c.subject.Harness.Stat(settings).Presence == harness.Missing {
+		return []checks.Edit{{Path: settings, Text: "{\n  \"env\": {\n    \"PYTHONUTF8\": \"1\"\n  }\n}\n"}}
+	}
+	data, err := c.subject.Harness.ReadFile(settings)
+	if err != nil {
+		return nil
+	}
+	doc, err := jsondoc.Parse(data)
+	if err != nil || doc.Get("env", "PYTHONUTF8") != nil {
+		return nil
+	}
+	return repair.SpliceIn(settings)(doc.Set([]string{"env", "PYTHONUTF8"}, "1"))
 }
 
 // sets reports whether the encoding of a standard stream is chosen, by the environment or anywhere in the process.
@@ -83,29 +121,23 @@ func findTextStdin(p python, report checks.Report) {
 	if p.sets("stdin") || passesThrough || p.needsOnlyASCII() {
 		return
 	}
-	found := func(site script.Site, edits []checks.Edit) {
+	found := func(site script.Site) {
 		report(checks.Finding{
-			At: site.Location(), Key: p.key(), Edits: edits, Status: checks.Warn, Related: []harness.Path{p.trace.Command.Location.Path},
+			At: site.Location(), Key: p.key(), Status: checks.Warn, Related: []harness.Path{p.trace.Command.Location.Path},
 			Message: fmt.Sprintf("Python decodes the UTF-8 on stdin as code page %d, which garbles everything outside ASCII.", p.page),
 		})
 	}
 	for _, call := range p.CodeCalls {
 		switch {
-		case call.Name == "json.load" && len(call.Args) > 0 && p.isStdin(call.Args[0]):
-			found(call.Site, repair.Site(p.subject, p.trace, repair.After(p.ExprSite(call.Args[0])), ".buffer"))
-		case strings.HasPrefix(call.Name, "sys.stdin.read") && !p.discards(call):
-			var edits []checks.Edit
-			if call.Method() != "readlines" && len(call.Args) == 0 {
-				edits = repair.Site(p.subject, p.trace, call.Site, p.ExprSite(call.Receiver).Text()+".buffer."+call.Method()+"().decode()")
-			}
-			found(call.Site, edits)
-		case call.Name == "input" || call.Name == "fileinput.input" && call.Keywords["encoding"] == nil:
-			found(call.Site, nil)
+		case call.Name == "json.load" && len(call.Args) > 0 && p.isStdin(call.Args[0]),
+			strings.HasPrefix(call.Name, "sys.stdin.read") && !p.discards(call),
+			call.Name == "input" || call.Name == "fileinput.input" && call.Keywords["encoding"] == nil:
+			found(call.Site)
 		}
 	}
 	for _, i := range p.tokens.Find("in", "sys", ".", "stdin") {
 		if p.Reaches(i) && !p.tokens.Is(i+4, ".") {
-			found(p.ExprSite(p.tokens[i:i+4]), nil)
+			found(p.ExprSite(p.tokens[i : i+4]))
 		}
 	}
 }

@@ -167,3 +167,11 @@ func After(site script.Site) script.Site { return site.Script.Site(site.End, sit
 func Whole(subject *checks.Subject, s *script.Script, text string) []checks.Edit {
 	return []checks.Edit{{Path: s.File.Path, End: int(subject.Harness.Stat(s.File.Path).Size), Text: text}}
 }
+
+// Newline is the line ending that a script uses.
+func Newline(s *script.Script) string {
+	if s.Says("\r\n") {
+		return "\r\n"
+	}
+	return "\n"
+}

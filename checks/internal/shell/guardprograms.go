@@ -23,7 +23,7 @@ func reportNeeds(subject *checks.Subject, trace *script.Trace, report checks.Rep
 	}
 	var missing []*script.Call
 	for _, call := range trace.Calls {
-		if !call.MayRun() && call.Name != "" && !isOwnCommand(trace, call) && !isBehindMissingProgram(trace, call) {
+		if !call.MayRun() && call.Name != "" && !isOwnCommand(trace, call) && !isBehindMissingProgram(trace, call) && !isPassedOver(trace, call) {
 			missing = append(missing, call)
 		}
 	}
@@ -82,16 +82,18 @@ func traceWithAll(subject *checks.Subject, trace *script.Trace, missing []*scrip
 			programs = append(programs, name)
 		}
 	}
+	// Each further name for Python would only repeat the script's refusals.
+	if findsPython(trace) {
+		programs = slices.DeleteFunc(programs, pythonProgram().MatchString)
+	}
 	return traceWith(subject, trace, facts.Works, programs...)
 }
 
 // waysToRefuse counts the refusals that a trace reaches, and the code that it cannot see into.
-func waysToRefuse(trace *script.Trace) int { return trace.Refusals + len(trace.Gaps()) }
+func waysToRefuse(trace *script.Trace) int { return ownRefusals(trace) + len(trace.Gaps()) }
 
 func alwaysRefuses(trace *script.Trace) bool {
-	return slices.ContainsFunc(trace.Calls, func(c *script.Call) bool {
-		return c.Builtin && c.Name == "exit" && c.Certain && len(c.Args) == 1 && c.Args[0].Text == "2"
-	})
+	return slices.ContainsFunc(trace.Calls, func(c *script.Call) bool { return c.Certain && exitsTwo(c) })
 }
 
 // isDecider reports whether the hook's own line starts the program, which answers the client by its status or output.

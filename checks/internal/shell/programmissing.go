@@ -134,10 +134,10 @@ func blindingPrograms(subject *checks.Subject, trace *script.Trace) []*script.Ca
 			continue
 		}
 		asked[call.Name] = true
-		if !traceWith(subject, trace, facts.Works, call.Name).CanBlock {
+		if ownRefusals(traceWith(subject, trace, facts.Works, call.Name)) == 0 {
 			continue
 		}
-		if without := traceWith(subject, trace, facts.Absent, call.Name); !without.CanBlock && !without.Truncated && !complains(without) {
+		if without := traceWith(subject, trace, facts.Absent, call.Name); ownRefusals(without) == 0 && !without.Truncated && !complains(without) {
 			found = append(found, call)
 		}
 	}

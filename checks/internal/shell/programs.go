@@ -10,6 +10,7 @@ import (
 	"hsync/checks/internal/common"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -134,7 +135,12 @@ var programPythonName = &checks.Check{
 	Cause: "No one name starts Python everywhere. On Windows python3, and python until it is installed, is a Microsoft Store " +
 		"stub that command -v finds and that runs nothing. macOS has python3 and no python, and only Windows has py.",
 	Hint: "Start Python from a script that tries python3, python and py by running each, or use uv run.",
-	Run:  eachCommand(findPythonNames),
+	Run:  gathered(findPythonNames, byPlace),
+}
+
+// byPlace groups what would be one result anyway, so that it has the edits of every command.
+func byPlace(finding checks.Finding) string {
+	return string(finding.At.Path.Root) + "/" + finding.At.Path.Name + " " + finding.Key
 }
 
 func isPython(call *script.Call) bool {
@@ -151,7 +157,18 @@ func activatesEnvironment(trace *script.Trace) bool {
 	})
 }
 
-func findPythonNames(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+func findPythonNames(subject *checks.Subject, trace *script.Trace, sink checks.Report) {
+	report := func(finding checks.Finding) {
+		call := lists.Find(trace.Calls, func(call *script.Call) bool {
+			return call.Name == finding.Key && !call.Probe && isNameTrap(call) && call.Site.Location().Path == finding.At.Path && !isOptional(trace, call)
+		})
+		if finding.At.Path.Base() == launcherName {
+			finding.Hint = "Install Python 3 on this host."
+		} else if call != nil {
+			finding.Edits = launchEdits(subject, trace, call)
+		}
+		sink(finding)
+	}
 	reportNeeds(subject, trace, report, func(call *script.Call) bool { return isNameTrap(call) && !activatesEnvironment(trace) })
 	for _, call := range lacking(trace) {
 		if !isNameTrap(call) || activatesEnvironment(trace) {
@@ -172,7 +189,7 @@ var programNeedsShell = &checks.Check{
 		"programs, bash included. Such a hook cannot be a script either, and starts a .cmd such as npx only by its bare " +
 		"name and with none of \" % & | < > ^ in its arguments.",
 	Hint: "For a hook, drop \"args\" and write one command line. For a server, name a program that is on Windows' own PATH.",
-	Run:  eachCommand(findShims),
+	Run:  gathered(findShims, byPlace),
 }
 
 // cmdShims are installed on Windows as .cmd files.
@@ -190,7 +207,11 @@ func findShims(subject *checks.Subject, trace *script.Trace, report checks.Repor
 		call = trace.Calls[1] // For a server the client reads the #! line itself, and looks its program up by name.
 	}
 	if cause := whyNoShellFails(subject.Facts, trace.Command, call); cause != "" {
-		report(callFault(trace, call, call.Name, cause))
+		finding := callFault(trace, call, call.Name, cause)
+		if !subject.Facts.ShellIsPowerShell() && !textual.Among(call.Program.Ext(), ".cmd .bat .ps1") && !textual.Among(call.Name, cmdShims) {
+			finding.Edits = asShellLine(trace.Command)
+		}
+		report(finding)
 	}
 }
 
@@ -240,7 +261,7 @@ func isOptional(trace *script.Trace, call *script.Call) bool {
 		return false
 	}
 	// A test for presence does not see through a stub.
-	if call.Checked && call.Tool.State == facts.Absent && call.Name == call.Program.Text || hasStandIn(trace, call) {
+	if call.Checked && call.Tool.State == facts.Absent && call.Name == call.Program.Text || isPassedOver(trace, call) || hasStandIn(trace, call) {
 		return true
 	}
 	if !isHandled(call) && (!isPython(call) || !strings.Contains(restOfLine(call.Site), "&&")) {

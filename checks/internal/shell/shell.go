@@ -15,6 +15,7 @@ import (
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/lists"
+	"hsync/internal/textual"
 )
 
 // All lists the checks.
@@ -109,6 +110,8 @@ func lostScript(trace *script.Trace, s *script.Script) (checks.Severity, string)
 	switch {
 	case trace.Command.FailureBlocks():
 		return checks.Critical, "the hook fails, and onFailure blocks everything that it matches"
+	case enforces(trace) && refusesBefore(trace, s):
+		return checks.Critical, "that part of the guard does not run"
 	case enforces(trace):
 		return checks.Critical, "the guard allows everything"
 	case s != nil && s.Dispatcher() != nil:
@@ -119,6 +122,19 @@ func lostScript(trace *script.Trace, s *script.Script) (checks.Severity, string)
 		return checks.High, "the script does not run"
 	}
 	return checks.High, trace.Command.Owner.Ref() + " does not run"
+}
+
+var denies = textual.Lazy(`permissionDecision\W{1,12}(?:deny|ask)\b|\bdecision\W{1,12}block\b`)
+
+// refusesBefore reports whether a guard comes to a refusal of its own before it starts a script.
+func refusesBefore(trace *script.Trace, s *script.Script) bool {
+	if s == nil {
+		return false
+	}
+	earlier := trace.Calls[:max(slices.Index(trace.Calls, s.Caller), 0)]
+	return slices.ContainsFunc(earlier, func(call *script.Call) bool {
+		return exitsTwo(call) && !inLauncher(call) || !call.Captured && denies().MatchString(call.Site.Text())
+	})
 }
 
 // stoppedShell is the cost of a shell that gives up with status 2.

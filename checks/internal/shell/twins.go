@@ -10,10 +10,8 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
-	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
-	"hsync/internal/textual"
 )
 
 var twinMissing = &checks.Check{
@@ -39,6 +37,7 @@ func findMissingTwins(subject *checks.Subject, trace *script.Trace, report check
 			At: harness.Location{Path: twin}, Related: related, Component: trace.Command.Owner, Severity: severity,
 			Message:  fmt.Sprintf("%s does not exist, so on Windows %s.", subject.Harness.Show(twin), loss),
 			Evidence: subject.Harness.Line(from.Location()),
+			Edits:    fallBack(subject, trace, twin, from),
 		})
 	}
 	for _, s := range trace.Scripts {
@@ -87,9 +86,7 @@ func findRefusedScripts(subject *checks.Subject, trace *script.Trace, s *script.
 	if s.File.Path.Root != "" {
 		finding.Related = []harness.Path{s.File.Path}
 	}
-	if call.PowerShell.Policy == "" && isWrittenIn(call.Program, call) {
-		finding.Edits = repair.Site(subject, trace, repair.After(call.Program.Site), " -ExecutionPolicy Bypass")
-	}
+	finding.Edits = bypassPolicy(subject, trace, call)
 	report(finding)
 }
 
@@ -196,7 +193,9 @@ func commandLoss(subject *checks.Subject, trace *script.Trace, call *script.Call
 
 // blocksItself reports whether a launcher has an exit 2 of its own, with which it may well translate the script's.
 func blocksItself(trace *script.Trace) bool {
-	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool { return s.ExitsTwo && s.Language == code.Shell })
+	return slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
+		return s.ExitsTwo && s.Language == code.Shell && s.File.Path.Base() != launcherName
+	})
 }
 
 // forwardsExit reports whether PowerShell code reads the last exit code and exits with something that it computed.
@@ -206,25 +205,4 @@ func forwardsExit(s *script.Script) bool {
 	return reads && (len(tokens.Find("setshouldexit")) > 0 || slices.ContainsFunc(s.CodeCalls, func(c *script.CodeCall) bool {
 		return c.Method() == "exit" && len(c.Values) > 0 && !c.Values[0].Known()
 	}))
-}
-
-var plainCommand = textual.Lazy(`^(?:"\s*(?:[&.]\s+)?(?:'|\\")?)?([\w${}/. -]+?)(?:'|\\")?(?:\s*;\s*exit \\?\$LASTEXITCODE)?"?$`)
-
-// toFileForm rewrites a command that does nothing but call one script.
-func toFileForm(subject *checks.Subject, trace *script.Trace, call *script.Call) []checks.Edit {
-	rest := call.Args[call.PowerShell.Rest:]
-	if len(rest) != 2 || !isWrittenIn(rest[0], call) || !strings.HasPrefix(rest[0].Text, "-") {
-		return nil
-	}
-	s := call.Site.Script
-	last := s.NodeSite(call.Node.Args[len(call.Node.Args)-1])
-	m := plainCommand().FindStringSubmatch(last.Text())
-	if m == nil || strings.Contains(m[1], " ") || last.Start < rest[0].Site.End || !callsOnlyAFile(call.PowerShell.Script) {
-		return nil
-	}
-	return repair.Site(subject, trace, s.Site(rest[0].Site.Start, last.End), `-File "`+m[1]+`"`)
-}
-
-func callsOnlyAFile(s *script.Script) bool {
-	return len(s.CodeCalls) > 0 && len(s.CodeCalls[0].Values) == 1 && s.CodeCalls[0].Values[0].Ext() == ".ps1"
 }

@@ -90,11 +90,8 @@ func TestListsOfFolders(t *testing.T) {
 
 func TestEditsMendWhatTheyReport(t *testing.T) {
 	for want, c := range map[string]checktest.Case{
-		`split(os.pathsep)`:                           py("", "import os\nos.environ['PATH'].split(':')"),
-		`json.load(sys.stdin.buffer)`:                 py("", "json.load(sys.stdin)"),
-		`len(sys.stdin.buffer.read().decode())`:       hook("", `py -c 'import sys; print(len(sys.stdin.read()))'`, nil),
-		`open(a, encoding="utf-8"), b.read_text(enco`: py("", "open(a), b.read_text()"),
-		"\ufeffecho": hook("", runPS1, files{"guard.ps1": `echo "—"`}),
+		`split(os.pathsep)`: py("", "import os\nos.environ['PATH'].split(':')"),
+		"\ufeffecho":        hook("", runPS1, files{"guard.ps1": `echo "—"`}),
 	} {
 		for _, result := range c.Results(t, textChecks) {
 			for _, edit := range slices.Backward(result.Edits) {

@@ -7,6 +7,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/textual"
@@ -179,10 +180,64 @@ func findBatchFiles(c hookCode) {
 		}
 		for _, call := range c.CodeCalls {
 			if call.Site == started.Site && hasNoShell(call) && !c.asksFirst(call.At, "") {
-				c.report(call.At, checks.Finding{Key: name, Message: fmt.Sprintf("On Windows %s is a .cmd file, which does not start without a shell.", name)})
+				c.report(call.At, checks.Finding{
+					Key: name, Edits: startBatchFiles(c, name),
+					Message: fmt.Sprintf("On Windows %s is a .cmd file, which does not start without a shell.", name),
+				})
 			}
 		}
 	}
+}
+
+var (
+	// inertWord is an argument that cmd passes on as it is.
+	inertWord         = textual.Lazy(`^[\w./:@-]+$`)
+	importsSubprocess = textual.Lazy(`(?m)^import subprocess\b`)
+	importsShutil     = textual.Lazy(`(?m)^import shutil\s*$`)
+)
+
+// startBatchFiles mends each start of a program in a script. cmd then reads the arguments, so all must be written out
+// and mean nothing to it.
+func startBatchFiles(c hookCode, name string) (edits []checks.Edit) {
+	for _, call := range c.CodeCalls {
+		if !hasNoShell(call) || !slices.ContainsFunc(c.trace.Calls, func(started *script.Call) bool { return started.Site == call.Site && started.Name == name }) {
+			continue
+		}
+		edit := startBatchFile(c, call, name)
+		if edit == nil {
+			return nil
+		}
+		edits = repair.Join(edits, edit)
+	}
+	if edits == nil || c.Language != code.Python || importsShutil().MatchString(c.Source) {
+		return edits
+	}
+	at := importsSubprocess().FindStringIndex(c.Source)
+	if at == nil {
+		return nil
+	}
+	return append(edits, repair.Site(c.subject, c.trace, c.Site(at[0], at[0]), "import shutil"+repair.Newline(c.Script))...)
+}
+
+func startBatchFile(c hookCode, call *script.CodeCall, name string) []checks.Edit {
+	isInert := func(e code.Expr) bool {
+		return e.Is(0, "[") && e.Next(0) == len(e) && !slices.ContainsFunc(e[1:len(e)-1], func(t code.Token) bool {
+			return !t.Is(",") && (t.Kind != code.String || !inertWord().MatchString(t.Text) || t.Parts != nil)
+		})
+	}
+	args := call.Args
+	switch {
+	case !c.IsFile() || len(args) == 0:
+	case c.Language == code.Python && isInert(args[0]) && args[0][1].Text == name:
+		written := c.ExprSite(args[0][1:2]).Text()
+		return c.rewrite(args[0][1:2], "shutil.which("+written+") or "+written)
+	case c.Language == code.Python || len(args) < 2 || len(args[0]) != 1 || args[0][0].Kind != code.String || !isInert(args[1]) || call.Keywords["shell"] != nil:
+	case len(args) == 2:
+		return repair.Site(c.subject, c.trace, repair.After(c.ExprSite(args[1])), `, { shell: process.platform === "win32" }`)
+	case args[2].Is(0, "{"):
+		return repair.Site(c.subject, c.trace, repair.After(c.ExprSite(args[2][:1])), ` shell: process.platform === "win32",`)
+	}
+	return nil
 }
 
 // hasNoShell reports whether a call surely starts its program directly.

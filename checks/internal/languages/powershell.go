@@ -150,16 +150,36 @@ func findAutomaticVariables(c hookCode) {
 	switch readsConsole := len(c.tokens.Find("::", "in")) > 0 || c.tokens.Has("openstandardinput"); {
 	case overwritten && readsConsole:
 		finding := c.stopped("$input", "Naming $input makes PowerShell take stdin before the script can read it", nil)
-		for _, i := range uses {
-			finding.Edits = append(finding.Edits, c.rewrite(c.tokens[i:i+1], "$hookInput")...)
+		if !c.tokens.Has("$hookinput") {
+			finding.Edits = replaceInput(c, "$hookInput")
 		}
-		if strings.Count(strings.ToLower(c.Source), "$input") != len(uses) {
-			finding.Edits = nil
-		}
+		c.report(first, finding)
+	case readsConsole && !slices.ContainsFunc(uses, func(i int) bool { return !c.Code.Inside(i, code.Handler) }):
+		// Reading nothing throws nothing, so the handler never runs. PowerShell looks only for the variable's own name.
+		finding := c.stopped("$input", "Naming $input, even in a catch, makes PowerShell take stdin before the script can read it", replaceInput(c, "(Get-Variable input -ValueOnly)"))
+		finding.Status = checks.Fail
 		c.report(first, finding)
 	case !overwritten && !readsConsole && c.tokens.Has("cmdletbinding") && !c.tokens.Has("valuefrompipeline") && !c.tokens.Has("function"):
 		c.crash(first, "$input", "With [CmdletBinding()] nothing arrives in $input")
 	}
+}
+
+var inputVariable = textual.Lazy(`(?im)^[^#\n]*?\$\{?input\b`)
+
+// replaceInput puts text in place of each $input. It gives nothing when one stands in a function or a string.
+func replaceInput(c hookCode, text string) (edits []checks.Edit) {
+	rest := []byte(c.Source)
+	for _, i := range c.tokens.Find("$input") {
+		if c.Code.Inside(i, code.Function) {
+			return nil
+		}
+		edits = append(edits, c.rewrite(c.tokens[i:i+1], text)...)
+		rest[c.tokens[i].Start] = ' '
+	}
+	if inputVariable().Match(rest) {
+		return nil
+	}
+	return edits
 }
 
 var powerShellBackslash = codeCheck(checks.Check{

@@ -23,7 +23,7 @@ func findTextFiles(p python, report checks.Report) {
 		Message: fmt.Sprintf("A text file is opened with no encoding, so Python uses code page %d and garbles or rejects what is not ASCII.", p.page),
 	}
 	// A script that only searches some file does not mind how it is garbled. The client's files are full of symbols.
-	matters := p.tokens.Has("write_text", "transcript_path", "file_path")
+	matters := p.Says("transcript_path", "file_path")
 	judged := 0
 	for _, call := range p.CodeCalls {
 		mode, opens := textMode(call)

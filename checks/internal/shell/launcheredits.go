@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/internal/common"
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
@@ -28,7 +30,7 @@ type pythonStart struct {
 
 var (
 	pythonProgram = textual.Lazy(`^(?:py|python|python3(?:\.\d+)?)$`)
-	plainWord     = textual.Lazy(`^[\w./@=+-]+$`)
+	bareWord      = textual.Lazy(`^[\w./@=+-]+$`)
 	// pyVersion is an option that only Windows' py has.
 	pyVersion = textual.Lazy(`^-(?:[23]|V:)`)
 )
@@ -37,7 +39,7 @@ var (
 func startOf(trace *script.Trace, call *script.Call) (pythonStart, bool) {
 	start := pythonStart{call: call, first: call.Program.Text}
 	if !pythonProgram().MatchString(call.Name) || call.Probe || call.Builtin || call.Program.Origin != script.Written ||
-		!plainWord().MatchString(start.first) || isTrial(call) && call.Tolerated && scriptRunBy(trace, call) == nil {
+		!bareWord().MatchString(start.first) || isTrial(call) && call.Tolerated && scriptRunBy(trace, call) == nil {
 		return start, false
 	}
 	if home := call.Program.WrittenHome(); home != "" {
@@ -56,6 +58,15 @@ func launchEdits(subject *checks.Subject, trace *script.Trace, call *script.Call
 	if !ok || inLauncher(start.call) || subject.Facts.ShellIsPowerShell() || needsItsPackages(trace, call) {
 		return nil
 	}
+	// What follows a Python that fails is reached only once it works.
+	trace = traceWith(subject, trace, facts.Works, call.Program.Text)
+	call = lists.Find(trace.Calls, func(other *script.Call) bool {
+		return other.Name == call.Name && other.Site.Start == call.Site.Start && other.Site.Script.At == call.Site.Script.At
+	})
+	if call == nil {
+		return nil
+	}
+	start, _ = startOf(trace, call)
 	holder := processCode(start.call)
 	var starts []pythonStart
 	for _, other := range trace.Calls {
@@ -73,6 +84,30 @@ func launchEdits(subject *checks.Subject, trace *script.Trace, call *script.Call
 	}
 	return launchFromScript(subject, trace, holder, starts)
 }
+
+// withAnyInterpreter is eachCommand for a check of paths. It adds the repair for an interpreter that is named by the
+// path that it has on one machine.
+func withAnyInterpreter(judge common.TraceCheck) common.Run {
+	return gathered(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+		judge(subject, trace, func(finding checks.Finding) {
+			call := lists.Find(trace.Calls, func(call *script.Call) bool {
+				isPath := call.Name != call.Program.Text && strings.HasPrefix(call.Program.Text, "/") && call.Program.Origin == script.Written
+				return isPath && call.Site.Location() == finding.At && (finding.Key == "venv/bin" || strings.Contains(finding.Key, call.Program.Text))
+			})
+			switch {
+			case call == nil || finding.Edits != nil:
+			case pythonProgram().MatchString(call.Name):
+				finding.Edits = launchEdits(subject, trace, call)
+			case isShebang(call) && len(call.Args) == 0 && onEveryPath().MatchString(call.Program.Text):
+				finding.Edits = repair.Site(subject, trace, call.Site.Script.Site(0, len(strings.TrimRight(call.Site.Text(), "\r"))), "#!/usr/bin/env "+call.Name)
+			}
+			report(finding)
+		})
+	}, byPlace)
+}
+
+// onEveryPath is an interpreter in a folder that is on PATH wherever it exists.
+var onEveryPath = textual.Lazy(`^(?:/usr|/usr/local|/opt/homebrew|/home/linuxbrew/\.linuxbrew)?/bin/(?:bash|node|ruby|perl)$`)
 
 // needsItsPackages reports whether the call names a Python by its path, for code that imports what another may lack.
 func needsItsPackages(trace *script.Trace, call *script.Call) bool {
@@ -109,7 +144,7 @@ func (s pythonStart) replacedWith(command string) (change, bool) {
 			return change{site, command}, true
 		case s.shebang != nil && strings.HasSuffix(written, "/"+call.Name):
 			for _, option := range s.shebang.Args {
-				if !plainWord().MatchString(option.Text) {
+				if !bareWord().MatchString(option.Text) {
 					return change{}, false
 				}
 				command += " " + option.Text
@@ -148,9 +183,9 @@ func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pytho
 		if !ok || start.shebang == nil && (len(args) == 0 || args[0].Text == "-" || pyVersion().MatchString(args[0].Text)) {
 			return nil
 		}
-		changes = append(changes, c)
+		changes = append(append(changes, c), quotedFolders(start.call)...)
 	}
-	slices.SortFunc(changes, func(a, b change) int { return b.site.Start - a.site.Start })
+	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(b.site.Start-a.site.Start, b.site.End-a.site.End) })
 	text := line.Source
 	for _, c := range slices.CompactFunc(changes, func(a, b change) bool { return a.site == b.site }) {
 		text = text[:c.site.Start] + c.text + text[c.site.End:]
@@ -161,6 +196,18 @@ func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pytho
 		return nil
 	}
 	return append(edits, added...)
+}
+
+var unquotedFolder = textual.Lazy(`^\$\{?(?:HOME|CLAUDE_\w+)\}?/[\w./@-]+$`)
+
+// quotedFolders quotes the paths of a call, which path.unquoted no longer sees once the launcher opens them.
+func quotedFolders(call *script.Call) (changes []change) {
+	for _, word := range call.Node.Args {
+		if site := call.Site.Script.NodeSite(word); unquotedFolder().MatchString(site.Text()) {
+			changes = append(changes, change{site, `"` + site.Text() + `"`})
+		}
+	}
+	return changes
 }
 
 // launcherFolder is where the launcher of a command lies, and how the command spells that. The spelling is empty when
@@ -197,7 +244,7 @@ func asShellLine(command *harness.Command) []checks.Edit {
 		if strings.ContainsAny(clientFolder().ReplaceAllString(word, ""), "$`\\\"\r\n") {
 			return nil
 		}
-		if !plainWord().MatchString(word) || i == 0 && strings.Contains(word, "=") {
+		if !bareWord().MatchString(word) || i == 0 && strings.Contains(word, "=") {
 			words[i] = `"` + word + `"`
 		}
 	}
@@ -238,6 +285,9 @@ func launchFromScript(subject *checks.Subject, trace *script.Trace, s *script.Sc
 	for _, start := range starts {
 		firsts = append(firsts, start.first)
 		if len(start.call.Args) > 0 && start.shebang == nil && pyVersion().MatchString(start.call.Args[0].Text) {
+			return nil
+		}
+		if handsOnName(trace, start.call) {
 			return nil
 		}
 		if reachesFunction(trace, start) {
@@ -323,6 +373,22 @@ func reachesFunction(trace *script.Trace, start pythonStart) bool {
 		!slices.ContainsFunc(trace.Calls, func(other *script.Call) bool { return other.Site == call.Site && !isPython(other) && other.Name != "" })
 }
 
+// handsOnName reports whether a call takes its program from a variable that is exported. Another process has no such
+// function, and would be left with a name that the script's own tests no longer weed out.
+func handsOnName(trace *script.Trace, call *script.Call) bool {
+	if call.Node == nil || call.Node.Args[0].Lit() != "" {
+		return false
+	}
+	name := strings.Trim(call.Site.Script.NodeSite(call.Node.Args[0]).Text(), `"${}`)
+	name, _, _ = strings.Cut(name, ":")
+	for line := range strings.Lines(common.Source(trace)) {
+		if strings.Contains(line, "export ") && strings.Contains(line, name) {
+			return true
+		}
+	}
+	return false
+}
+
 // assignedPath replaces the value in the likes of PYTHON=python3.
 func assignedPath(start pythonStart, s *script.Script) (change, bool) {
 	word := start.call.Program.Site
@@ -364,7 +430,7 @@ func failsClosed(subject *checks.Subject, trace *script.Trace, from *syntax.Stmt
 	if !trace.Guards() || !call.Certain || call.Checked || mayLeaveFirst {
 		return false
 	}
-	return call.Decides && enforces(trace) || traceWith(subject, trace, facts.Works, call.Program.Text).Refusals > trace.Refusals
+	return call.Decides && enforces(trace) || traceWith(subject, trace, facts.Absent, call.Program.Text).Refusals < trace.Refusals
 }
 
 var commentLines = textual.Lazy(`(?m)(?:^[ \t]*#[^!\n].*\n)*[ \t]*\z`)
@@ -377,9 +443,9 @@ func lineAbove(s *script.Script, stmt *syntax.Stmt, line string) change {
 	if strings.TrimSpace(indent) != "" {
 		return change{s.Site(start, start), line + "; "}
 	}
-	// What opens the file describes the script.
-	if stmt != s.Shell.Stmts[0] {
-		lineStart = commentLines().FindStringIndex(s.Source[:start])[0]
+	// The comment that opens the file describes the script.
+	if above := commentLines().FindStringIndex(s.Source[:start])[0]; strings.Count(s.Source[:above], "\n") > 1 {
+		lineStart = above
 	}
 	return change{s.Site(lineStart, lineStart), indent + line + repair.Newline(s)}
 }

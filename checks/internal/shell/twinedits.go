@@ -147,7 +147,7 @@ func (d dispatcher) passesSameArguments(words []string) bool {
 		}
 	}
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return !plainWord().MatchString(word) && (shifts > 0 || !textual.Among(word, `"$@" "${@}" "${@:2}"`))
+		return !bareWord().MatchString(word) && (shifts > 0 || !textual.Among(word, `"$@" "${@}" "${@:2}"`))
 	})
 }
 

@@ -1,0 +1,102 @@
+package checktest
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"hsync/checks"
+	"hsync/checks/facts"
+	"hsync/checks/harness"
+)
+
+// AfterRepairs is the case once the checks offer no further edit. It makes one finding's edits at a time.
+func (c Case) AfterRepairs(t *testing.T, all []*checks.Check) Case {
+	t.Helper()
+	c.Files, c.Project = maps.Clone(c.Files), maps.Clone(c.Project)
+	for range 20 {
+		results := c.Results(t, all)
+		at := slices.IndexFunc(results, func(r checks.Result) bool { return len(r.Edits) > 0 })
+		if at < 0 {
+			return c
+		}
+		for _, edit := range slices.SortedFunc(slices.Values(results[at].Edits), func(a, b checks.Edit) int { return b.Start - a.Start }) {
+			files := map[harness.Root]Files{harness.UserRoot: c.Files, harness.ProjectRoot: c.Project}[edit.Path.Root]
+			text := files[edit.Path.Name]
+			files[edit.Path.Name] = text[:edit.Start] + edit.Text + text[edit.End:]
+		}
+	}
+	t.Fatalf("the repairs do not end: %v", c.Files)
+	return c
+}
+
+// Lay writes files below a folder, all of them executable.
+func (f Files) Lay(t *testing.T, folder string) {
+	t.Helper()
+	for name, text := range f {
+		file := filepath.Join(folder, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(text), 0o755)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// Installed finds a real program. Where there is none, a test fails in CI and is otherwise skipped.
+func Installed(t *testing.T, program string) string {
+	t.Helper()
+	for _, folder := range filepath.SplitList(os.Getenv("HSYNC_TEST_WINDOWS_PROGRAMS")) {
+		if found, err := exec.LookPath(filepath.Join(folder, program)); err == nil {
+			return found
+		}
+	}
+	found, err := exec.LookPath(program)
+	if err != nil && os.Getenv("CI") != "" && runtime.GOOS == "linux" {
+		t.Fatal(err)
+	} else if err != nil || strings.Contains(found, "WindowsApps") {
+		t.Skipf("%s is not installed", program)
+	}
+	return found
+}
+
+// StartFirst really runs the case's first command, as the client does on macOS and Linux, in a throwaway home whose name
+// has a space. Its PATH has the given programs and a few basic ones.
+func (c Case) StartFirst(t *testing.T, programs Files, input string) (exit int, output string) {
+	t.Helper()
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs a POSIX shell that forks")
+	}
+	home, bin := filepath.Join(t.TempDir(), "Ana Lima"), t.TempDir()
+	c.Files.Lay(t, filepath.Join(home, ".claude"))
+	c.Project.Lay(t, filepath.Join(home, "shop"))
+	programs.Lay(t, bin)
+	for _, name := range strings.Fields("sh bash env cat dirname grep") {
+		if err := os.Symlink(Installed(t, name), filepath.Join(bin, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	subject := c.Subject(facts.Linux)
+	command := subject.Traces[0].Command
+	words := []string{"sh", "-c", command.Text}
+	if command.Exec {
+		words = append([]string{"env", command.Text}, command.Args...)
+		for i, word := range words {
+			words[i] = strings.ReplaceAll(word, "${CLAUDE_PROJECT_DIR}", filepath.Join(home, "shop"))
+		}
+	}
+	cmd := exec.CommandContext(t.Context(), filepath.Join(bin, words[0]), words[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Env = home, strings.NewReader(input), []string{"HOME=" + home, "PATH=" + bin}
+	for name, value := range command.Env {
+		cmd.Env = append(cmd.Env, name+"="+strings.Replace(value, subject.Facts.Home, home, 1))
+	}
+	printed, err := cmd.CombinedOutput()
+	if cmd.ProcessState == nil {
+		t.Fatal(err)
+	}
+	return cmd.ProcessState.ExitCode(), string(printed)
+}

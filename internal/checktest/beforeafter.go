@@ -2,39 +2,15 @@ package checktest
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
-	"hsync/checks"
 	"hsync/checks/facts"
-	"hsync/checks/harness"
 )
-
-// AfterRepairs is the case once the checks offer no further edit. It makes one finding's edits at a time.
-func (c Case) AfterRepairs(t *testing.T, all []*checks.Check) Case {
-	t.Helper()
-	c.Files, c.Project = maps.Clone(c.Files), maps.Clone(c.Project)
-	for range 20 {
-		results := c.Results(t, all)
-		at := slices.IndexFunc(results, func(r checks.Result) bool { return len(r.Edits) > 0 })
-		if at < 0 {
-			return c
-		}
-		for _, edit := range slices.SortedFunc(slices.Values(results[at].Edits), func(a, b checks.Edit) int { return b.Start - a.Start }) {
-			files := map[harness.Root]Files{harness.UserRoot: c.Files, harness.ProjectRoot: c.Project}[edit.Path.Root]
-			text := files[edit.Path.Name]
-			files[edit.Path.Name] = text[:edit.Start] + edit.Text + text[edit.End:]
-		}
-	}
-	t.Fatalf("the repairs do not end: %v", c.Files)
-	return c
-}
 
 // Lay writes files below a folder, all of them executable.
 func (f Files) Lay(t *testing.T, folder string) {
@@ -45,23 +21,6 @@ func (f Files) Lay(t *testing.T, folder string) {
 			t.Fatal(err)
 		}
 	}
-}
-
-// Installed finds a real program. Where there is none, a test fails in CI and is otherwise skipped.
-func Installed(t *testing.T, program string) string {
-	t.Helper()
-	for _, folder := range filepath.SplitList(os.Getenv("HSYNC_TEST_WINDOWS_PROGRAMS")) {
-		if found, err := exec.LookPath(filepath.Join(folder, program)); err == nil {
-			return found
-		}
-	}
-	found, err := exec.LookPath(program)
-	if err != nil && os.Getenv("CI") != "" && runtime.GOOS == "linux" {
-		t.Fatal(err)
-	} else if err != nil || strings.Contains(found, "WindowsApps") {
-		t.Skipf("%s is not installed", program)
-	}
-	return found
 }
 
 // StartFirst really runs the case's first command, as the client does on macOS and Linux, in a throwaway home whose name
@@ -76,7 +35,7 @@ func (c Case) StartFirst(t *testing.T, programs Files, input string) (exit int, 
 	c.Project.Lay(t, filepath.Join(home, "shop"))
 	programs.Lay(t, bin)
 	for _, name := range strings.Fields("sh bash env cat dirname grep") {
-		if err := os.Symlink(Installed(t, name), filepath.Join(bin, name)); err != nil {
+		if err := os.Symlink(Program(t, name), filepath.Join(bin, name)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -14,12 +14,13 @@ import (
 	"testing"
 
 	"hsync/checks"
+	"hsync/checks/harness"
 )
 
 // Repaired makes the edits that the checks offer, one finding at a time, until none is offered. It gives what is left too.
 func (c Case) Repaired(t *testing.T, all []*checks.Check) (Case, []checks.Result) {
 	t.Helper()
-	c.Files = maps.Clone(c.Files)
+	c.Files, c.Project = maps.Clone(c.Files), maps.Clone(c.Project)
 	const mostRepairs = 10
 	for range mostRepairs {
 		open := slices.DeleteFunc(c.Results(t, all), func(r checks.Result) bool { return !r.IsFinding() })
@@ -29,8 +30,12 @@ func (c Case) Repaired(t *testing.T, all []*checks.Check) (Case, []checks.Result
 		}
 		inOrder := slices.SortedStableFunc(slices.Values(open[at].Edits), func(a, b checks.Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 		for _, edit := range slices.Backward(inOrder) {
-			text := c.Files[edit.Path.Name]
-			c.Files[edit.Path.Name] = text[:edit.Start] + edit.Text + text[edit.End:]
+			files := c.Files
+			if edit.Path.Root == harness.ProjectRoot {
+				files = c.Project
+			}
+			text := files[edit.Path.Name]
+			files[edit.Path.Name] = text[:edit.Start] + edit.Text + text[edit.End:]
 		}
 	}
 	t.Fatalf("the repairs do not end: %q", c.Files)
@@ -44,7 +49,7 @@ func (c Case) MustRepair(t *testing.T, all []*checks.Check) Case {
 	if len(left) > 0 {
 		t.Fatalf("left: %s: %s\n%q", left[0].ID, left[0].Message, after.Files)
 	}
-	if maps.Equal(c.Files, after.Files) {
+	if maps.Equal(c.Files, after.Files) && maps.Equal(c.Project, after.Project) {
 		t.Fatal("there was nothing to repair")
 	}
 	return after

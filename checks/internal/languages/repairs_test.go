@@ -5,32 +5,19 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
-	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/internal/checktest"
 )
-
-// repaired requires that a case has a finding, and none after its repairs.
-func repaired(t *testing.T, c checktest.Case) checktest.Case {
-	t.Helper()
-	isFinding := func(r checks.Result) bool { return r.IsFinding() }
-	after := c.AfterRepairs(t, All)
-	if left := after.Results(t, All); !slices.ContainsFunc(c.Results(t, All), isFinding) || slices.ContainsFunc(left, isFinding) {
-		t.Fatalf("%v has %+v", after.Files, left)
-	}
-	return after
-}
 
 // runFile starts one of a case's hooks with a real interpreter, in the environment that its settings give.
 func runFile(t *testing.T, c checktest.Case, input string, words ...string) string {
 	t.Helper()
 	folder := t.TempDir()
 	c.Files.Lay(t, folder)
-	cmd := exec.CommandContext(t.Context(), checktest.Installed(t, words[0]), words[1:]...)
+	cmd := exec.CommandContext(t.Context(), checktest.Program(t, words[0]), words[1:]...)
 	cmd.Dir, cmd.Stdin = filepath.Join(folder, "hooks"), strings.NewReader(input)
 	// In the C locale Python elsewhere is as narrow as it is on Windows.
 	cmd.Env = append(os.Environ(), "LC_ALL=C", "PYTHONCOERCECLOCALE=0", "PYTHONUTF8=0", "POWERSHELL_TELEMETRY_OPTOUT=1",
@@ -45,13 +32,6 @@ func runFile(t *testing.T, c checktest.Case, input string, words ...string) stri
 	return strings.TrimSpace(string(output))
 }
 
-func pythonName() string {
-	if runtime.GOOS == "windows" {
-		return "python"
-	}
-	return "python3"
-}
-
 func TestOneSettingMendsEveryCodePageOfPython(t *testing.T) {
 	for name, source := range map[string]string{
 		"stdin": "import json, sys\nprint(json.load(sys.stdin)['prompt'] == 'caf\\u00e9')",
@@ -63,8 +43,8 @@ func TestOneSettingMendsEveryCodePageOfPython(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := py(name, source)
-			after := repaired(t, c)
-			before, got := runFile(t, c, `{"prompt": "café"}`, pythonName(), "a.py"), runFile(t, after, `{"prompt": "café"}`, pythonName(), "a.py")
+			after := c.MustRepair(t, All)
+			before, got := runFile(t, c, `{"prompt": "café"}`, "python3", "a.py"), runFile(t, after, `{"prompt": "café"}`, "python3", "a.py")
 			if strings.HasSuffix(before, "True") || !strings.HasSuffix(got, "True") || after.Files["hooks/a.py"] != source {
 				t.Errorf("it prints %q, and then %q: %v", before, got, after.Files)
 			}
@@ -81,11 +61,11 @@ func TestAnnotationsArePostponed(t *testing.T) {
 		"None":     "\ufefffrom __future__ import division\n" + plain,
 	} {
 		c := coded("a.py", source)
-		if got := runFile(t, repaired(t, c), "", pythonName(), "a.py"); got != want {
+		if got := runFile(t, c.MustRepair(t, All), "", "python3", "a.py"); got != want {
 			t.Errorf("%q prints %q", source, got)
 		}
-		isLazy := runFile(t, c, "", pythonName(), "-c", "import sys; print(sys.version_info >= (3, 14))") == "True"
-		if !isLazy && runFile(t, c, "", pythonName(), "a.py") == want {
+		isLazy := runFile(t, c, "", "python3", "-c", "import sys; print(sys.version_info >= (3, 14))") == "True"
+		if !isLazy && runFile(t, c, "", "python3", "a.py") == want {
 			t.Errorf("%q works before the repair", source)
 		}
 	}
@@ -96,14 +76,14 @@ func TestACatchThatNamesInputStarvesTheScript(t *testing.T) {
 		t.Skip("under Wine PowerShell needs a console")
 	}
 	c := coded("7.ps1", "try {\n  $inputJson = [Console]::In.ReadToEnd()\n} catch {\n  $inputJson = $input | Out-String\n}\nWrite-Output \"got $inputJson\"\n")
-	before, after := runFile(t, c, "café", "pwsh", "-NoProfile", "-File", "7.ps1"), runFile(t, repaired(t, c), "café", "pwsh", "-NoProfile", "-File", "7.ps1")
+	before, after := runFile(t, c, "café", "pwsh", "-NoProfile", "-File", "7.ps1"), runFile(t, c.MustRepair(t, All), "café", "pwsh", "-NoProfile", "-File", "7.ps1")
 	if before != "got" || after != "got café" {
 		t.Errorf("it prints %q, and then %q", before, after)
 	}
 }
 
 func TestPowerShellChangesBothEndsOfItsConsole(t *testing.T) {
-	after := repaired(t, coded("a.ps1", "$text = [Console]::In.ReadToEnd()\nWrite-Output $text")).Files["hooks/a.ps1"]
+	after := coded("a.ps1", "$text = [Console]::In.ReadToEnd()\nWrite-Output $text").MustRepair(t, All).Files["hooks/a.ps1"]
 	if !strings.Contains(after, "OutputEncoding") || !strings.Contains(after, "OpenStandardInput") {
 		t.Error(after)
 	}
@@ -115,12 +95,12 @@ func TestBatchFilesAreStarted(t *testing.T) {
 	if runtime.GOOS != "windows" {
 		c.Files["hooks/npx"] = "#!/bin/sh\necho started \"$@\"\n"
 	}
-	before, after := runFile(t, c, "", pythonName(), "a.py"), runFile(t, repaired(t, c), "", pythonName(), "a.py")
+	before, after := runFile(t, c, "", "python3", "a.py"), runFile(t, c.MustRepair(t, All), "", "python3", "a.py")
 	if after != "started tsc --noEmit" || (before == after) == (runtime.GOOS == "windows") {
 		t.Errorf("it prints %q, and then %q", before, after)
 	}
 	for _, source := range []string{"spawnSync('npx', ['tsc'])", "spawnSync('npx', ['tsc'], { cwd: '.' })"} {
-		if got := repaired(t, coded("a.js", source)).Files["hooks/a.js"]; !strings.Contains(got, `{ shell: process.platform === "win32"`) {
+		if got := coded("a.js", source).MustRepair(t, All).Files["hooks/a.js"]; !strings.Contains(got, `{ shell: process.platform === "win32"`) {
 			t.Error(got)
 		}
 	}
@@ -137,10 +117,7 @@ func TestHalfARepairIsNotMade(t *testing.T) {
 		py("cmd would read the payload", "import subprocess, sys\nsubprocess.run(['npx', 'prettier', sys.stdin.buffer.read()])"),
 		coded("a.ps1", "'x' | Out-File -Append notes.txt"),
 	} {
-		results := c.Results(t, All)
-		if len(results) == 0 || slices.ContainsFunc(results, func(r checks.Result) bool { return r.Edits != nil }) {
-			t.Errorf("%s: %+v", c.Name, results)
-		}
+		c.MustNotRepair(t, All)
 	}
 }
 

@@ -21,7 +21,7 @@ const (
 
 // realPython is a program that starts Python, past any version manager.
 func realPython(t *testing.T) string {
-	path, err := exec.CommandContext(t.Context(), checktest.Installed(t, "python3"), "-c", "import sys; print(sys.executable, end='')").Output()
+	path, err := exec.CommandContext(t.Context(), checktest.Program(t, "python3"), "-c", "import sys; print(sys.executable, end='')").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -51,12 +51,7 @@ func inProject(settings string) checktest.Case {
 // repaired requires that the repairs leave no finding, and nothing that a trace cannot follow.
 func repaired(t *testing.T, c checktest.Case) checktest.Case {
 	t.Helper()
-	after := c.AfterRepairs(t, All)
-	for _, r := range after.Results(t, All) {
-		if r.IsFinding() {
-			t.Fatalf("left: %s %s:%d %s\n%v", r.ID, r.Path, r.Line, r.Message, withoutLauncher(after.Files))
-		}
-	}
+	after := c.MustRepair(t, All)
 	for _, system := range facts.Systems() {
 		if gaps := after.Subject(system).Traces[0].Gaps(); len(gaps) > 0 {
 			t.Fatalf("on %s: %+v", system, gaps)
@@ -184,10 +179,7 @@ func TestWhatTheLauncherCannotMendIsLeftAlone(t *testing.T) {
 		guardScript("for hook in \"$HOME\"/.claude/hooks/*.py; do \"$hook\"; done"),
 		{Name: "server", State: `{"mcpServers":{"a":{"command":"python3","args":["-m","http.server"]}}}`, Files: files{}},
 	} {
-		results := c.Results(t, All)
-		if checks.Green(results, checks.Low) || slices.ContainsFunc(results, func(r checks.Result) bool { return r.Edits != nil }) {
-			t.Errorf("%s: %+v", c.Name, results)
-		}
+		c.MustNotRepair(t, All)
 	}
 }
 
@@ -197,7 +189,7 @@ func TestOtherInterpretersOfOneMachine(t *testing.T) {
 		"[sys.executable, '-V']":                     commandLine("py ~/.claude/hooks/a.sh", "import subprocess, sys\nsubprocess.run(['python3', '-V'])"),
 		"python.sh\"; use_python python3\r\npython3": only(facts.Windows, inBash("python3 ~/.claude/hooks/a.py\r\n")),
 	} {
-		if got := c.AfterRepairs(t, All).Files["hooks/a.sh"]; !strings.Contains(got, want) {
+		if got := c.MustRepair(t, All).Files["hooks/a.sh"]; !strings.Contains(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

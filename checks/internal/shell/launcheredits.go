@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -55,7 +54,10 @@ func startOf(trace *script.Trace, call *script.Call) (pythonStart, bool) {
 // line or script, or nothing.
 func launchEdits(subject *checks.Subject, trace *script.Trace, call *script.Call) []checks.Edit {
 	start, ok := startOf(trace, call)
-	if !ok || inLauncher(start.call) || subject.Facts.ShellIsPowerShell() || needsItsPackages(trace, call) {
+	if !ok || inLauncher(start.call) || call.Site.Script.At.Path.InInstalledPlugin() || subject.Facts.ShellIsPowerShell() || needsItsPackages(trace, call) {
+		return nil
+	}
+	if processCode(start.call).Start != script.CommandLine && handsOnName(trace) {
 		return nil
 	}
 	// What follows a Python that fails is reached only once it works.
@@ -85,10 +87,28 @@ func launchEdits(subject *checks.Subject, trace *script.Trace, call *script.Call
 	return launchFromScript(subject, trace, holder, starts)
 }
 
+// launchOnce is launchEdits for the calls of one trace. It follows the command again, so it is done once for each name
+// in a file, however often that is reached.
+func launchOnce(subject *checks.Subject, trace *script.Trace) func(*script.Call) []checks.Edit {
+	type use struct {
+		file    harness.Path
+		program string
+	}
+	known := map[use][]checks.Edit{}
+	return func(call *script.Call) []checks.Edit {
+		key := use{call.Site.Script.At.Path, call.Program.Text}
+		if _, done := known[key]; !done {
+			known[key] = launchEdits(subject, trace, call)
+		}
+		return known[key]
+	}
+}
+
 // withAnyInterpreter is eachCommand for a check of paths. It adds the repair for an interpreter that is named by the
 // path that it has on one machine.
 func withAnyInterpreter(judge common.TraceCheck) common.Run {
-	return gathered(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	return repair.Together(eachCommand(func(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+		launch := launchOnce(subject, trace)
 		judge(subject, trace, func(finding checks.Finding) {
 			call := lists.Find(trace.Calls, func(call *script.Call) bool {
 				isPath := call.Name != call.Program.Text && strings.HasPrefix(call.Program.Text, "/") && call.Program.Origin == script.Written
@@ -97,13 +117,13 @@ func withAnyInterpreter(judge common.TraceCheck) common.Run {
 			switch {
 			case call == nil || finding.Edits != nil:
 			case pythonProgram().MatchString(call.Name):
-				finding.Edits = launchEdits(subject, trace, call)
+				finding.Edits = launch(call)
 			case isShebang(call) && len(call.Args) == 0 && onEveryPath().MatchString(call.Program.Text):
 				finding.Edits = repair.Site(subject, trace, call.Site.Script.Site(0, len(strings.TrimRight(call.Site.Text(), "\r"))), "#!/usr/bin/env "+call.Name)
 			}
 			report(finding)
 		})
-	}, byPlace)
+	}))
 }
 
 // onEveryPath is an interpreter in a folder that is on PATH wherever it exists.
@@ -123,41 +143,35 @@ func processCode(call *script.Call) *script.Script {
 	return s
 }
 
-// change puts text in place of a stretch of a script.
-type change struct {
-	site script.Site
-	text string
-}
-
 // replacedWith puts another command in place of the interpreter's word, or in front of a script that is run by name.
 // It fails for a word that may stand for something else on another run.
-func (s pythonStart) replacedWith(command string) (change, bool) {
+func (s pythonStart) replacedWith(command string) (repair.Change, bool) {
 	call := s.call
 	if call.Node == nil || call.Site.Script.Start == script.Inline {
-		return change{}, false
+		return repair.Change{}, false
 	}
 	for _, word := range call.Node.Args {
 		site := call.Site.Script.NodeSite(word)
 		written := strings.Trim(site.Text(), `"'`)
 		switch {
 		case s.shebang == nil && written == call.Program.Text:
-			return change{site, command}, true
+			return repair.Change{Site: site, Text: command}, true
 		case s.shebang != nil && strings.HasSuffix(written, "/"+call.Name):
 			for _, option := range s.shebang.Args {
 				if !bareWord().MatchString(option.Text) {
-					return change{}, false
+					return repair.Change{}, false
 				}
 				command += " " + option.Text
 			}
-			return change{site.Script.Site(site.Start, site.Start), command + " "}, true
+			return repair.Prepend(site, command+" "), true
 		}
 	}
-	return change{}, false
+	return repair.Change{}, false
 }
 
 // launchFromLine is for hooks and status lines, which a POSIX shell reads on every system.
 func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pythonStart) []checks.Edit {
-	command, line := trace.Command, trace.Scripts[0]
+	command := trace.Command
 	folder, spelt := launcherFolder(subject, command)
 	if spelt == "" || command.PowerShell {
 		return nil
@@ -165,7 +179,7 @@ func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pytho
 	if command.Exec {
 		return asShellLine(command) // The launcher follows once it is one.
 	}
-	var changes []change
+	var changes []repair.Change
 	for _, start := range starts {
 		launcher := `sh "` + spelt + "/" + launcherName + `"`
 		if enforces(trace) && start.call.Decides && !start.call.Checked {
@@ -177,7 +191,7 @@ func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pytho
 		c, ok := start.replacedWith(launcher)
 		args := start.call.Args
 		if start.first == "py" && len(args) > 0 && args[0].Text == "-3" && isWrittenIn(args[0], start.call) {
-			c.site.End, args = args[0].Site.End, args[1:]
+			c.Site.End, args = args[0].Site.End, args[1:]
 		}
 		// A trace does not follow source that reaches Python through the launcher's input.
 		if !ok || start.shebang == nil && (len(args) == 0 || args[0].Text == "-" || pyVersion().MatchString(args[0].Text)) {
@@ -185,13 +199,13 @@ func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pytho
 		}
 		changes = append(append(changes, c), quotedFolders(start.call)...)
 	}
-	slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(b.site.Start-a.site.Start, b.site.End-a.site.End) })
-	text := line.Source
-	for _, c := range slices.CompactFunc(changes, func(a, b change) bool { return a.site == b.site }) {
-		text = text[:c.site.Start] + c.text + text[c.site.End:]
-	}
-	edits := repair.Site(subject, trace, line.Site(0, len(line.Source)), text)
-	added, ok := addLauncher(subject.Harness, folder, command.Location.Path)
+	return withLauncher(subject, trace, folder, command.Location.Path, changes)
+}
+
+// withLauncher gives the edits for changes to a file, and for the launcher that they need in a folder.
+func withLauncher(subject *checks.Subject, trace *script.Trace, folder, file harness.Path, changes []repair.Change) []checks.Edit {
+	edits := repair.Patch(subject, trace, changes...)
+	added, ok := addLauncher(subject.Harness, folder, file)
 	if !ok || edits == nil {
 		return nil
 	}
@@ -201,10 +215,10 @@ func launchFromLine(subject *checks.Subject, trace *script.Trace, starts []pytho
 var unquotedFolder = textual.Lazy(`^\$\{?(?:HOME|CLAUDE_\w+)\}?/[\w./@-]+$`)
 
 // quotedFolders quotes the paths of a call, which path.unquoted no longer sees once the launcher opens them.
-func quotedFolders(call *script.Call) (changes []change) {
+func quotedFolders(call *script.Call) (changes []repair.Change) {
 	for _, word := range call.Node.Args {
 		if site := call.Site.Script.NodeSite(word); unquotedFolder().MatchString(site.Text()) {
-			changes = append(changes, change{site, `"` + site.Text() + `"`})
+			changes = append(changes, repair.Change{Site: site, Text: `"` + site.Text() + `"`})
 		}
 	}
 	return changes
@@ -280,14 +294,11 @@ func launchFromScript(subject *checks.Subject, trace *script.Trace, s *script.Sc
 	if self == "" || s.Says("any_python", "use_python", "need_python") || strings.HasSuffix(s.File.Path.Dir().Name, ".d") {
 		return nil
 	}
-	var changes []change
+	var changes []repair.Change
 	var firsts []string
 	for _, start := range starts {
 		firsts = append(firsts, start.first)
 		if len(start.call.Args) > 0 && start.shebang == nil && pyVersion().MatchString(start.call.Args[0].Text) {
-			return nil
-		}
-		if handsOnName(trace, start.call) {
 			return nil
 		}
 		if reachesFunction(trace, start) {
@@ -315,36 +326,11 @@ func launchFromScript(subject *checks.Subject, trace *script.Trace, s *script.Sc
 	}
 	source, find := `. "$(dirname "`+self+`")/`+launcherName+`"`, verb+strings.Join(firsts, "; "+verb)
 	if top := s.Shell.Stmts[0]; top == first {
-		changes = append(changes, lineAbove(s, top, source+"; "+find))
+		changes = slices.Insert(changes, 0, lineAbove(s, top, source+"; "+find))
 	} else {
-		changes = append(changes, lineAbove(s, top, source), lineAbove(s, first, find))
+		changes = slices.Insert(changes, 0, lineAbove(s, top, source), lineAbove(s, first, find))
 	}
-	edits, ok := addLauncher(subject.Harness, s.File.Path.Dir(), s.File.Path)
-	if !ok {
-		return nil
-	}
-	return withChanges(subject, trace, edits, changes)
-}
-
-// withChanges adds all of the changes to the edits, or gives nothing. Those at one offset become one, the last first.
-func withChanges(subject *checks.Subject, trace *script.Trace, edits []checks.Edit, changes []change) []checks.Edit {
-	var made []change
-	for _, c := range changes {
-		if slices.Contains(made, c) {
-			continue
-		}
-		made = append(made, c)
-		edit := repair.Site(subject, trace, c.site, c.text)
-		if edit == nil {
-			return nil
-		}
-		if at := slices.IndexFunc(edits, func(e checks.Edit) bool { return e.Path == edit[0].Path && e.Start == c.site.Start }); at >= 0 {
-			edits[at].Text = c.text + edits[at].Text
-		} else {
-			edits = append(edits, edit...)
-		}
-	}
-	return edits
+	return withLauncher(subject, trace, s.File.Path.Dir(), s.File.Path, changes)
 }
 
 // ownPathIn is how a shell script names its own file, or empty when it cannot.
@@ -373,16 +359,19 @@ func reachesFunction(trace *script.Trace, start pythonStart) bool {
 		!slices.ContainsFunc(trace.Calls, func(other *script.Call) bool { return other.Site == call.Site && !isPython(other) && other.Name != "" })
 }
 
-// handsOnName reports whether a call takes its program from a variable that is exported. Another process has no such
+// handsOnName reports whether Python's name is taken from a variable that is exported. Another process has no such
 // function, and would be left with a name that the script's own tests no longer weed out.
-func handsOnName(trace *script.Trace, call *script.Call) bool {
-	if call.Node == nil || call.Node.Args[0].Lit() != "" {
-		return false
+func handsOnName(trace *script.Trace) bool {
+	var variables []string
+	for _, call := range trace.Calls {
+		if call.Node != nil && isPython(call) && call.Node.Args[0].Lit() == "" {
+			name, _, _ := strings.Cut(strings.Trim(call.Site.Script.NodeSite(call.Node.Args[0]).Text(), `"${}`), ":")
+			variables = append(variables, name)
+		}
 	}
-	name := strings.Trim(call.Site.Script.NodeSite(call.Node.Args[0]).Text(), `"${}`)
-	name, _, _ = strings.Cut(name, ":")
+	variables = lists.Distinct(variables)
 	for line := range strings.Lines(common.Source(trace)) {
-		if strings.Contains(line, "export ") && strings.Contains(line, name) {
+		if strings.Contains(line, "export ") && slices.ContainsFunc(variables, func(name string) bool { return strings.Contains(line, name) }) {
 			return true
 		}
 	}
@@ -390,17 +379,17 @@ func handsOnName(trace *script.Trace, call *script.Call) bool {
 }
 
 // assignedPath replaces the value in the likes of PYTHON=python3.
-func assignedPath(start pythonStart, s *script.Script) (change, bool) {
+func assignedPath(start pythonStart, s *script.Script) (repair.Change, bool) {
 	word := start.call.Program.Site
 	assigned := start.shebang == nil && word.Script == s && strings.HasSuffix(s.Source[:word.Start], "=") && strings.Trim(word.Text(), `"'`) == start.call.Program.Text
-	return change{word, `"$any_python"`}, assigned
+	return repair.Change{Site: word, Text: `"$any_python"`}, assigned
 }
 
 var pythonWord = textual.Lazy(`(?m)^[^#\n]*?(?:^|[^\w./$-])(?:python3?|py)(?:[^\w./=-]|$)`)
 
 // firstToName is the first outermost statement that starts Python, or that names it, as a test for it does.
-func firstToName(s *script.Script, starts []pythonStart, changes []change) *syntax.Stmt {
-	offsets := lists.Map(changes, func(c change) int { return c.site.Start })
+func firstToName(s *script.Script, starts []pythonStart, changes []repair.Change) *syntax.Stmt {
+	offsets := lists.Map(changes, func(c repair.Change) int { return c.Site.Start })
 	for _, start := range starts {
 		site := start.call.Site
 		for site.Script != s {
@@ -436,16 +425,16 @@ func failsClosed(subject *checks.Subject, trace *script.Trace, from *syntax.Stmt
 var commentLines = textual.Lazy(`(?m)(?:^[ \t]*#[^!\n].*\n)*[ \t]*\z`)
 
 // lineAbove puts a line of its own in front of a statement, above the comment that belongs to that statement.
-func lineAbove(s *script.Script, stmt *syntax.Stmt, line string) change {
+func lineAbove(s *script.Script, stmt *syntax.Stmt, line string) repair.Change {
 	start := s.NodeSite(stmt).Start
 	lineStart := strings.LastIndexByte(s.Source[:start], '\n') + 1
 	indent := s.Source[lineStart:start]
 	if strings.TrimSpace(indent) != "" {
-		return change{s.Site(start, start), line + "; "}
+		return repair.Change{Site: s.Site(start, start), Text: line + "; "}
 	}
 	// The comment that opens the file describes the script.
 	if above := commentLines().FindStringIndex(s.Source[:start])[0]; strings.Count(s.Source[:above], "\n") > 1 {
 		lineStart = above
 	}
-	return change{s.Site(lineStart, lineStart), indent + line + repair.Newline(s)}
+	return repair.Change{Site: s.Site(lineStart, lineStart), Text: indent + line + "\n"}
 }

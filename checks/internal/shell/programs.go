@@ -8,6 +8,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/lists"
@@ -135,12 +136,7 @@ var programPythonName = &checks.Check{
 	Cause: "No one name starts Python everywhere. On Windows python3, and python until it is installed, is a Microsoft Store " +
 		"stub that command -v finds and that runs nothing. macOS has python3 and no python, and only Windows has py.",
 	Hint: "Start Python from a script that tries python3, python and py by running each, or use uv run.",
-	Run:  gathered(findPythonNames, byPlace),
-}
-
-// byPlace groups what would be one result anyway, so that it has the edits of every command.
-func byPlace(finding checks.Finding) string {
-	return string(finding.At.Path.Root) + "/" + finding.At.Path.Name + " " + finding.Key
+	Run:  repair.Together(eachCommand(findPythonNames)),
 }
 
 func isPython(call *script.Call) bool {
@@ -158,14 +154,15 @@ func activatesEnvironment(trace *script.Trace) bool {
 }
 
 func findPythonNames(subject *checks.Subject, trace *script.Trace, sink checks.Report) {
+	launch := launchOnce(subject, trace)
 	report := func(finding checks.Finding) {
 		call := lists.Find(trace.Calls, func(call *script.Call) bool {
-			return call.Name == finding.Key && !call.Probe && isNameTrap(call) && call.Site.Location().Path == finding.At.Path && !isOptional(trace, call)
+			return call.Name == finding.Key && !call.Probe && call.Site.Script.At.Path == finding.At.Path && isNameTrap(call) && (!call.Tolerated || !isTrial(call))
 		})
 		if finding.At.Path.Base() == launcherName {
 			finding.Hint = "Install Python 3 on this host."
 		} else if call != nil {
-			finding.Edits = launchEdits(subject, trace, call)
+			finding.Edits = launch(call)
 		}
 		sink(finding)
 	}
@@ -189,7 +186,7 @@ var programNeedsShell = &checks.Check{
 		"programs, bash included. Such a hook cannot be a script either, and starts a .cmd such as npx only by its bare " +
 		"name and with none of \" % & | < > ^ in its arguments.",
 	Hint: "For a hook, drop \"args\" and write one command line. For a server, name a program that is on Windows' own PATH.",
-	Run:  gathered(findShims, byPlace),
+	Run:  repair.Together(eachCommand(findShims)),
 }
 
 // cmdShims are installed on Windows as .cmd files.

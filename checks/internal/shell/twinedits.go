@@ -36,22 +36,22 @@ func fallBack(subject *checks.Subject, trace *script.Trace, twin harness.Path, s
 		return nil
 	}
 	line := "[ -f " + twinWord + " ] || " + command
-	var changes []change
+	var changes []repair.Change
 	for _, stmt := range s.Statements {
 		at := s.NodeSite(stmt)
 		if at.Start > site.Start || at.End < site.End || !opensWith().MatchString(s.Source[at.Start:site.Start]) {
 			continue
 		}
 		if d.listOf(stmt) != nil {
-			return withChanges(subject, trace, nil, []change{lineAbove(s, stmt, line)})
+			return repair.Patch(subject, trace, lineAbove(s, stmt, line))
 		}
 		// It stands behind a test of the system, so the line must too.
 		if before := strings.TrimSpace(s.Source[:at.Start]); stmt.Cmd == d.at.Node && !stmt.Background && !strings.HasSuffix(at.Text(), ";") &&
 			(strings.HasSuffix(before, "&&") || strings.HasSuffix(before, "||")) {
-			changes = []change{{s.Site(at.Start, at.Start), "{ " + line + "; "}, {repair.After(at), "; }"}}
+			changes = []repair.Change{repair.Prepend(at, "{ "+line+"; "), repair.Append(at, "; }")}
 		}
 	}
-	return withChanges(subject, trace, nil, changes)
+	return repair.Patch(subject, trace, changes...)
 }
 
 // opensWith is what may stand between the start of a statement and the first thing that it does.

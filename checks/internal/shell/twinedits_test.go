@@ -18,7 +18,7 @@ func gitBash(t *testing.T) files {
 		"cygpath": "#!/bin/sh\necho \"$2\"\n",
 		"powershell": "#!/bin/sh\ncase $* in *Bypass*) ;; *) echo 'running scripts is disabled on this system' >&2; exit 1;; esac\n" +
 			"export PATH='" + os.Getenv("PATH") + "' POWERSHELL_TELEMETRY_OPTOUT=1 POWERSHELL_UPDATECHECK=Off\n" +
-			"exec '" + checktest.Installed(t, "pwsh") + "' -NoProfile \"$@\"\n",
+			"exec '" + checktest.Program(t, "pwsh") + "' -NoProfile \"$@\"\n",
 	}
 }
 
@@ -62,7 +62,7 @@ func TestADispatcherKeepsExitTwoAndFallsBack(t *testing.T) {
 func TestCommandFormLosesExitTwoInRealPowerShell(t *testing.T) {
 	c := dispatched(`exec powershell -ExecutionPolicy Bypass -Command ". '$HOME/.claude/hooks/$1.ps1'"`, true)
 	before, _ := c.StartFirst(t, gitBash(t), ".env")
-	after, _ := c.AfterRepairs(t, windowsChecks).StartFirst(t, gitBash(t), ".env")
+	after, _ := c.MustRepair(t, windowsChecks).StartFirst(t, gitBash(t), ".env")
 	if before != 1 || after != 2 {
 		t.Errorf("it exits %d, and then %d", before, after)
 	}
@@ -91,7 +91,7 @@ func TestThePolicyIsBypassedInListsOfArguments(t *testing.T) {
 		`"Bypass"`: checktest.InSettings("", `{"hooks":{"Stop":[{"hooks":[{"type":"command","command":"powershell","args":["-File","`+ps1+`"]}]}]}}`),
 	} {
 		c.Files["hooks/a.ps1"] = "exit 0"
-		after := c.AfterRepairs(t, []*checks.Check{twinPolicy})
+		after := c.MustRepair(t, []*checks.Check{twinPolicy})
 		has := func(name string) bool { return strings.Contains(after.Files[name], want) }
 		if !slices.ContainsFunc([]string{"settings.json", "hooks/a.js", "hooks/a.py"}, has) || len(after.Results(t, []*checks.Check{twinPolicy})) > 0 {
 			t.Errorf("no %s in %v", want, after.Files)

@@ -133,7 +133,7 @@ func refusesBefore(trace *script.Trace, s *script.Script) bool {
 	}
 	earlier := trace.Calls[:max(slices.Index(trace.Calls, s.Caller), 0)]
 	return slices.ContainsFunc(earlier, func(call *script.Call) bool {
-		return exitsTwo(call) && !inLauncher(call) || !call.Captured && denies().MatchString(call.Site.Text())
+		return exitsTwo(call) && !inLauncher(call) || !call.Captured && strings.Contains(call.Site.Text(), "ecision") && denies().MatchString(call.Site.Text())
 	})
 }
 

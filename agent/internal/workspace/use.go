@@ -8,6 +8,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/live"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 )
@@ -61,6 +62,11 @@ func isRunOf(s *script.Script, name string) bool {
 	return s.IsFile() && s.Source != "" && s.At.Path.Name == name
 }
 
+// LiesIn reports whether a finding lies in what a component runs.
+func (exams Exams) LiesIn(at checks.Result, ref string) bool {
+	return slices.ContainsFunc(exams.Traces(at), func(trace *script.Trace) bool { return trace.Command.Owner.Ref() == ref })
+}
+
 // Enforces reports whether a finding lies in a hook that can refuse something.
 func (exams Exams) Enforces(at checks.Result) bool {
 	return slices.ContainsFunc(exams.Traces(at), func(trace *script.Trace) bool { return trace.CanBlock })
@@ -75,7 +81,7 @@ func (exams Exams) MayBlockAll(at checks.Result) bool {
 		case !trace.Guards():
 			return false
 		case at.ID == "program.missing":
-			return at.Severity != checks.Critical // That is a guard which allows everything.
+			return slices.ContainsFunc(trace.Calls, surelyExitsTwo)
 		case at.ID == "hook.script-missing":
 			return slices.ContainsFunc(trace.Scripts, exitsTwoIfMissing)
 		}
@@ -83,20 +89,32 @@ func (exams Exams) MayBlockAll(at checks.Result) bool {
 	})
 }
 
+func surelyExitsTwo(call *script.Call) bool {
+	return call.Name == "exit" && call.Certain && len(call.Args) == 1 && call.Args[0].Text == "2"
+}
+
 func exitsTwoIfMissing(s *script.Script) bool {
 	return s.File.Presence == harness.Missing && s.Start == script.Interpreted && (s.Language == code.Python || s.Interpreter == "sh" || s.Interpreter == "dash")
 }
 
-// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than in earlier exams.
-func (exams Exams) Weakened(earlier Exams) (weaker []checks.Result) {
+// Weakened lists the guards and deny rules that, as far as reading shows, refuse less than before some
+// findings were cleared.
+func (exams Exams) Weakened(earlier Exams, cleared []checks.Result) (weaker []checks.Result) {
 	for i, exam := range exams {
 		if len(exam.subjects) > 0 && len(earlier[i].subjects) > 0 {
 			before, _ := earlier[i].CompareGuards(nil)
-			_, losses := exam.CompareGuards(before.Stops)
+			_, losses := exam.CompareGuards(StopsInEffect(before.Stops, cleared))
 			weaker = append(weaker, exam.Explain(losses)...)
 		}
 	}
 	return weaker
+}
+
+// StopsInEffect leaves out what a hook only seemed to watch, since one of the findings kept it from firing.
+func StopsInEffect(stops []live.Stop, findings []checks.Result) []live.Stop {
+	return slices.DeleteFunc(slices.Clone(stops), func(stop live.Stop) bool {
+		return stop.Basis == live.Watched && slices.ContainsFunc(findings, func(r checks.Result) bool { return r.SilencesHook() && r.Component == stop.By })
+	})
 }
 
 // Loads reports whether a finding lies in the definition of a component, and whether one of its systems loads that.

@@ -61,8 +61,11 @@ func look(st *state.State, rules *policy.Policy, done string) (view, error) {
 }
 
 // update is look, with any further change, kept in the ledger.
-func (b *Book) update(ctx context.Context, done string, change func(*wire.Intent)) (view, error) {
+func (b *Book) update(ctx context.Context, done string, change func(*ledger)) (view, error) {
 	_, rules, err := b.State.Policy.InForce()
+	if err == nil && !b.State.WasSetUp() { // Only an import gets here, and goes by the file.
+		rules, err = b.State.Policy.Working()
+	}
 	if err != nil {
 		return view{}, err
 	}
@@ -76,7 +79,7 @@ func (b *Book) update(ctx context.Context, done string, change func(*wire.Intent
 		return view{}, err
 	}
 	if change != nil {
-		change(&v.Intent)
+		change(&v.ledger)
 	}
 	return v, state.Save(b.State.Path(state.Installs), v.ledger)
 }
@@ -138,7 +141,7 @@ func summarise(v view, err error) *wire.Intent {
 // Answer takes in what a sync has agreed, carries out its steps, and says how this host stands then. The zero caller is
 // this host.
 func (b *Book) Answer(ctx context.Context, caller string, request wire.IntentRequest) (wire.Intent, error) {
-	v, err := b.update(ctx, "", func(own *wire.Intent) { *own = learn(*own, request.Agreed) })
+	v, err := b.update(ctx, "", func(l *ledger) { l.Intent = learn(l.Intent, request.Agreed) })
 	if err == nil && len(request.Steps) > 0 {
 		v, err = b.carryOut(ctx, request.Steps)
 	}

@@ -42,7 +42,8 @@ func (b *Book) take(ctx context.Context, before view, step wire.InstallStep) (vi
 	if failure == nil {
 		done = step.Component
 	}
-	return b.update(ctx, done, func(own *wire.Intent) {
+	return b.update(ctx, done, func(l *ledger) {
+		own := &l.Intent
 		delete(own.Troubles, step.Component)
 		if shows(*own, step) {
 			return

@@ -13,6 +13,8 @@ type ledger struct {
 	Files    []string    `cbor:"files"`
 	Identity string      `cbor:"identity,omitempty"`
 	Intent   wire.Intent `cbor:"intent"`
+	// Imported has the revisions of the last List that was imported.
+	Imported map[string]wire.Revision `cbor:"imported,omitempty"`
 }
 
 // observe makes a revision of whatever has changed since the last reading. done names a component that the client has
@@ -22,7 +24,7 @@ func (l ledger) observe(r reading, belongs func(ref string) bool, done string) l
 	if !slices.Equal(l.Files, Files(r.st)) {
 		before.Held = nil
 	}
-	now := ledger{Files: Files(r.st), Identity: r.identity()}
+	now := ledger{Files: Files(r.st), Identity: r.identity(), Imported: l.Imported}
 	now.Intent = wire.Intent{Held: r.holdings(), Agreed: before.Agreed, Troubles: maps.Clone(before.Troubles)}
 	now.Intent.Enabled, now.Intent.Declared = listed(r.settings, r.rules.Value)
 	held := now.Intent.Held

@@ -19,8 +19,8 @@ const stepLimit = 4 * callLimit
 // Round is the part of a sync that this package leads: it asks the hosts, and then has each learn and install.
 type Round struct {
 	Fleet
-	st    *state.State
-	peers *peer.Peers
+	// ask puts a request to one host.
+	ask func(context.Context, Host, wire.IntentRequest) (wire.Intent, error)
 }
 
 // Ask begins a round among some hosts. One that does not answer is Unreadable, and takes no part.
@@ -30,7 +30,10 @@ func Ask(ctx context.Context, st *state.State, peers *peer.Peers, hosts []transp
 		asked[id] = wire.Intent{}
 	}
 	fleet, err := FleetOf(st, asked)
-	r := &Round{Fleet: fleet, st: st, peers: peers}
+	r := &Round{Fleet: fleet, ask: func(ctx context.Context, host Host, request wire.IntentRequest) (wire.Intent, error) {
+		request.OS = st.System()
+		return peers.Of(host.ID).Intent(ctx, request)
+	}}
 	r.Refresh(ctx)
 	return r, err
 }
@@ -44,9 +47,8 @@ func (r *Round) Refresh(ctx context.Context) {
 func (r *Round) call(ctx context.Context, host Host, request wire.IntentRequest) Host {
 	ctx, cancel := context.WithTimeout(ctx, peer.OfferTimeout+time.Duration(len(request.Steps))*stepLimit)
 	defer cancel()
-	request.OS = r.st.System()
 	var err error
-	if host.Intent, err = r.peers.Of(host.ID).Intent(ctx, request); err != nil {
+	if host.Intent, err = r.ask(ctx, host, request); err != nil {
 		host.Intent = wire.Intent{Unreadable: err.Error()}
 	}
 	return host

@@ -42,12 +42,24 @@ func (w *Workspace) root() needs.Root {
 func (w *Workspace) ownEntries() []needs.Reference {
 	clientState, _ := state.ReadRegular(os.DirFS(filepath.Dir(w.State.ClientState)), filepath.Base(w.State.ClientState))
 	marketplaces, _ := state.ReadRegular(os.DirFS(w.State.HarnessDir), "plugins/known_marketplaces.json")
+	return w.entriesIn(clientState, marketplaces)
+}
+
+func (w *Workspace) entriesIn(clientState, marketplaces []byte) []needs.Reference {
 	return append(w.root().OfServers(clientState), w.root().OfMarketplaces(marketplaces, "@this")...)
 }
 
-// entries adds those of the other hosts.
+// Expecting gives a workspace that also takes the paths named by a state file and a list of marketplaces that are to
+// come, as an entry cannot be installed before its files are there.
+func (w *Workspace) Expecting(clientState, marketplaces []byte) *Workspace {
+	expecting := New(w.State)
+	expecting.expected = w.entriesIn(clientState, marketplaces)
+	return expecting
+}
+
+// entries adds those that are expected, and those of the other hosts.
 func (w *Workspace) entries() []needs.Reference {
-	entries := w.ownEntries()
+	entries := append(w.ownEntries(), w.expected...)
 	// Without a record its files only stop being followed, which deletes none.
 	standing, _ := records.Log{State: w.State}.Standing(entriesKind)
 	if len(standing) == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"hsync/agent/internal/state"
 	"hsync/checks/harness"
+	"hsync/checks/needs"
 	"hsync/internal/memo"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
@@ -22,7 +23,9 @@ type Workspace struct {
 	// Watch is set by an agent.
 	Watch *Watch
 
-	cache cache
+	// expected are the paths named by entries that this host's client is yet to have.
+	expected []needs.Reference
+	cache    cache
 }
 
 // New reads nothing yet.

@@ -136,10 +136,13 @@ func (i *importing) prepare() (loosened []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("nothing was imported, as the export would leave a policy that this hsync cannot read: %w", err)
 	}
-	if len(text) > 0 {
-		loosened = policy.Loosens(own, next)
+	// Of a first policy, the owner is told only what it lets the import itself write, run or pass.
+	if len(text) == 0 {
+		usual := *next
+		usual.Include, usual.Live, usual.FailOn = own.Include, own.Live, own.FailOn
+		own = &usual
 	}
-	return loosened, i.offer(next)
+	return policy.Loosens(own, next), i.offer(next)
 }
 
 func (i *importing) storeExport() error {

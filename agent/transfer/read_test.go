@@ -40,6 +40,9 @@ func encoded(t testing.TB, export *Export) []byte {
 	return data
 }
 
+// ExportWith is an export of any files, even of those that no harness would send.
+func ExportWith(t testing.TB, files map[string]string) []byte { return encoded(t, exportOf(files)) }
+
 func sample() *Export {
 	export := exportOf(map[string]string{"CLAUDE.md": "Be brief.\r\n", "hooks/a.sh": "#!/bin/sh\n", "settings.json": "{}\n", "skills/é/SKILL.md": ""})
 	closed := export.tree.Get("hooks/a.sh").WithPrivacy(snapshots.PrivateFile | snapshots.PrivateFile<<1)

@@ -348,12 +348,25 @@ func TestAFileOutsideTheAllowlistArrivesWithWhatNamesIt(t *testing.T) {
 	})
 	plan := box.imports(desk, plainly)
 	box.holds(files{"servers/notes.js": "serve()\n", "prompts/a.txt": "Shared.\n", "stray.txt": "", ".claude.json": ""})
+	if len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0], `"prompts" is now included`) {
+		t.Errorf("it warns of %q", plan.Warnings)
+	}
 	if len(plan.Install) != 1 || !strings.Contains(filepath.ToSlash(plan.Install[0].Command), filepath.ToSlash(box.path("servers/notes.js"))) {
 		t.Errorf("it is to install %+v", plan.Install)
 	}
 	desk.write(files{".claude.json": `{"mcpServers": {}}`})
 	box.imports(desk, plainly)
 	box.holds(files{"servers/notes.js": ""})
+}
+
+func TestAnImportWritesOnlyPortablePaths(t *testing.T) {
+	box := machineWith(t, files{"hsync.toml": "[files]\nignore = ['rules/ignored.md']\n"})
+	sent := files{"CLAUDE.md": poem, "plugins/installed_plugins.json": "{}", "stray.txt": "Stray.\n", "rules/ignored.md": "Ignored.\n"}
+	plan := box.take(transfer.ExportWith(t, sent), plainly)
+	box.holds(files{"CLAUDE.md": poem, "plugins/installed_plugins.json": "", "stray.txt": "", "rules/ignored.md": ""})
+	if len(plan.Waiting) != 1 || plan.Waiting[0].Path != "plugins/installed_plugins.json" || !slices.Equal(plan.Differs, []string{"rules/ignored.md", "stray.txt"}) {
+		t.Errorf("got %s", jsondoc.Canonical(plan))
+	}
 }
 
 func TestPrivateStaysPrivateAndClashingNamesStayBehind(t *testing.T) {

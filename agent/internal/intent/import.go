@@ -155,7 +155,7 @@ func Entries(st *state.State, list List) (clientState, marketplaces []byte) {
 	saved, _ := state.Load[ledger](st.Path(state.Installs)) // Without it, the files that only those named are left in place.
 	definitions := map[string]wire.Definition{}
 	for ref, revision := range saved.Imported {
-		definitions[ref+" before"] = revision.Definition
+		definitions[ref+" before"] = revision.Definition // Only the paths count, and not the name.
 	}
 	for ref := range list {
 		definitions[ref] = list.definitionOf(ref)

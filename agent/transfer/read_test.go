@@ -53,7 +53,7 @@ func sample() *Export {
 
 func zipped(t testing.TB, plain []byte) []byte {
 	var out bytes.Buffer
-	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	w, _ := gzip.NewWriterLevel(&out, gzip.NoCompression)
 	_, err := w.Write(plain)
 	must(t, errors.Join(err, w.Close()))
 	return out.Bytes()

@@ -397,7 +397,7 @@ func TestGoldenExport(t *testing.T) {
 		got = append(got, changed.Path)
 	}
 	for _, install := range plan.Install {
-		got = append(got, install.Command)
+		got = append(got, strings.ReplaceAll(install.Command, "'", "")) // PowerShell needs more quotes.
 	}
 	want := []string{
 		"rules/key.md", "env.API_TOKEN", "CLAUDE.md", "scripts/tidy.sh", "skills/notes/SKILL.md", "settings.json",

@@ -134,8 +134,10 @@ func TestAnImportInstallsAPluginThroughTheRealClient(t *testing.T) {
 		"market/review/skills/look/SKILL.md":       skill("Looks."),
 	}), newBox(t)
 	client.Shell(t, a.home(), "claude plugin marketplace add ~/.claude/market && claude plugin install review@acme")
-	box.env = []string{"HSYNC_CLIENT=" + client.Sealed(t)}
 	file := a.exported()
+	// A sealed client could not reach the mock of a live check, so the files land without it.
+	box.run(0, "import", file, "--yes")
+	box.env = []string{"HSYNC_CLIENT=" + client.Sealed(t)}
 	box.run(0, "import", file, "--install", "--yes").says("added marketplace/acme and added plugin/review@acme")
 	if loaded := client.Run(t, clienttest.Session{Home: box.home(), Dir: t.TempDir()}).Init.SlashCommands; !slices.Contains(loaded, "review:look") {
 		t.Errorf("the client loads %q", loaded)

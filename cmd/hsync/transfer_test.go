@@ -135,9 +135,8 @@ func TestAnImportInstallsAPluginThroughTheRealClient(t *testing.T) {
 	}), newBox(t)
 	client.Shell(t, a.home(), "claude plugin marketplace add ~/.claude/market && claude plugin install review@acme")
 	file := a.exported()
-	// A sealed client could not reach the mock of a live check, so the files land without it.
-	box.run(0, "import", file, "--yes")
-	box.env = []string{"HSYNC_CLIENT=" + client.Sealed(t)}
+	// Each command of the client's would wait a long time for the API, which no sealed namespace has.
+	box.env = []string{"HSYNC_CLIENT=" + client.Sealed(t), "ANTHROPIC_BASE_URL=http://127.0.0.1:1"}
 	box.run(0, "import", file, "--install", "--yes").says("added marketplace/acme and added plugin/review@acme")
 	if loaded := client.Run(t, clienttest.Session{Home: box.home(), Dir: t.TempDir()}).Init.SlashCommands; !slices.Contains(loaded, "review:look") {
 		t.Errorf("the client loads %q", loaded)

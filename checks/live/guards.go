@@ -8,6 +8,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/internal/permissions"
+	"hsync/checks/internal/spelling"
 	"hsync/checks/live/internal/protocol"
 	"hsync/checks/live/internal/stage"
 	"hsync/checks/script"
@@ -178,7 +179,11 @@ func watchedTools(hook *harness.Hook) []string {
 	if hook.Event == promptEvent {
 		return []string{""}
 	}
-	tools := slices.Concat(everydayTools, hook.MatcherNames(), strings.Split(guessName.Replace(hook.Matcher), "|"))
+	tools := slices.Concat(everydayTools, hook.MatcherNames())
+	// A rule such as Bash(git *) matches only names that no tool has.
+	if !spelling.RuleShape().MatchString(hook.Matcher) {
+		tools = append(tools, strings.Split(guessName.Replace(hook.Matcher), "|")...)
+	}
 	return slices.DeleteFunc(lists.Distinct(tools), func(tool string) bool { return tool == "" || !hook.Matches(tool) })
 }
 

@@ -55,7 +55,7 @@ func (t *tracer) launch(sc scope, s *state, site Site, node *syntax.CallExpr, ar
 		script = t.direct(sc, s, call)
 	case name == "pwsh" || name == "powershell" || name == "" && slices.ContainsFunc(call.Args, isPowerShellOption):
 		script = t.powerShell(sc, s, call)
-	case in != nil:
+	case in != nil && perlsCommand(name, call.Args) == nil:
 		script = t.interpret(sc, s, call, in)
 	default:
 		if inner, env := unwrap(name, call.Args, s); len(inner) > 0 {

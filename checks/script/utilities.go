@@ -208,6 +208,8 @@ func unwrap(name string, args []Value, s *state) ([]Value, *state) {
 		return append([]Value{text("node")}, operands(args)[1:]...), s
 	case "cmd":
 		return cmdWords(args), s
+	case "perl":
+		return perlsCommand(name, args), s
 	default:
 		return nil, s
 	}
@@ -225,6 +227,23 @@ func unwrap(name string, args []Value, s *state) ([]Value, *state) {
 		}
 	}
 	return nil, s
+}
+
+var perlTimeout = textual.Lazy(`(?s)shift.*exec (?:\{\S+\} )?@ARGV`)
+
+// perlsCommand is the command that Perl runs with a time limit, as scripts have it do on a system that lacks timeout.
+func perlsCommand(name string, args []Value) []Value {
+	if name != "perl" {
+		return nil
+	}
+	at := slices.IndexFunc(args, func(v Value) bool { return strings.Contains(v.Text, "alarm ") && perlTimeout().MatchString(v.Text) })
+	if element(args, at+1).Text == "--" {
+		at++
+	}
+	if at < 0 || at+2 >= len(args) {
+		return nil
+	}
+	return args[at+2:]
 }
 
 // xargsWords is the command that xargs starts, with what it reads as unknown.

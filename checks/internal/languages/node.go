@@ -178,7 +178,7 @@ func findPathsAsURLs(c hookCode) {
 			c.crash(call.At, "import", "On Windows import() refuses an absolute path that is not a file URL")
 		case call.Name == "URL" && len(call.Whole.Find("meta", ".", "url")) > 0 && c.tokens.Is(end+1, "pathname") &&
 			!c.statement(call.At).Has("replace", "slice", "substring", "basename", "endsWith") && !c.Says("win32"):
-			c.crash(call.At, "pathname", "On Windows the pathname of import.meta.url starts with /C:/ and names no file")
+			c.crash(call.At, "pathname", "On Windows the pathname of import.meta.url starts with /C:/ and names no file", asFilePath(c, call)...)
 		}
 	}
 	for _, i := range c.tokens.Find("import", ".", "meta", ".", "url") {
@@ -186,7 +186,7 @@ func findPathsAsURLs(c hookCode) {
 		if c.Start != script.Imported && c.tokens.Is(i+5, "===", "==") && i+6 < len(c.tokens) && c.tokens[i+6].Text == "file://" &&
 			statement.Is(0, "if") && statement.Has("argv") && !statement.Has("||") {
 			severity, _ := common.LostHook(c.trace)
-			c.report(i, checks.Finding{Key: "main", Severity: severity,
+			c.report(i, checks.Finding{Key: "main", Severity: severity, Edits: asFileURL(c, i+6),
 				Message: "On Windows import.meta.url never equals file:// and a path, so the script ends without doing anything."})
 		}
 	}

@@ -21,7 +21,7 @@ var programOtherSystem = &checks.Check{
 	Cause: "Some programs come with one system only: osascript with macOS, notify-send and flock with Linux, powershell.exe " +
 		"with Windows. macOS has no timeout or tac. The shell exits 127, which blocks nothing.",
 	Hint: "Test for the program with command -v or branch on uname, or mark the script with a comment such as \"# platform: macos\".",
-	Run:  eachCommand(findOtherSystemsPrograms),
+	Run:  withRepairs(findOtherSystemsPrograms),
 }
 
 // isOtherSystems reports whether a program is one that no plain system of the host's kind has.

@@ -27,6 +27,9 @@ var programMissing = &checks.Check{
 		noteInstalledPrograms(subject, report)
 		gathered(findMissingPrograms, byProgram)(subject, func(finding checks.Finding) {
 			finding.Cause.Program = byProgram(finding)
+			if command := subject.Facts.OS.InstallCommand(finding.Cause.Program); command != "" && finding.Hint == "" && !subject.Facts.Stock {
+				finding.Hint = "Install it on that host with `" + command + "`, or give the script another way to do that step."
+			}
 			report(finding)
 		})
 	},

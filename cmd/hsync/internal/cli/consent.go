@@ -1,20 +1,16 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/urfave/cli/v2"
 	"golang.org/x/term"
 
 	"hsync/agent/edit"
 	"hsync/cmd/hsync/internal/render"
-	"hsync/internal/output"
 )
 
 func consentFlags() []cli.Flag {
@@ -105,19 +101,5 @@ func (s session) doneWith(plan *edit.Plan) string {
 func (s session) asOneCommand() { s.Context.Context = edit.AsOneCommand(s.ctx()) }
 
 func (s session) confirm() bool {
-	if !term.IsTerminal(int(os.Stdin.Fd())) {
-		return false
-	}
-	fmt.Fprint(output.Stderr, "Go ahead? [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // No answer is a no.
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case line := <-answer:
-		return slices.Contains([]string{"y", "yes"}, line)
-	case <-s.ctx().Done():
-		return false
-	}
+	return term.IsTerminal(int(os.Stdin.Fd())) && slices.Contains([]string{"y", "yes"}, s.ask("Go ahead? [y/N] "))
 }

@@ -90,6 +90,10 @@ func (r hookReader) scriptOf(line string) (name string, platforms []facts.OS) {
 	words := strings.FieldsFunc(r.hideHome(line), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("\"'`;|&()<>", r)
 	})
+	// A hook keeps its name when fix has it start Python through the launcher.
+	if at := slices.IndexFunc(words, func(word string) bool { return baseName(word) == "any-python.sh" }); at >= 0 {
+		words[at] = "python3"
+	}
 	at := slices.IndexFunc(words, func(word string) bool {
 		return realpath.IsScript(word) || strings.ContainsAny(word, `/\`) && r.scripts[stem(word)] != nil
 	})

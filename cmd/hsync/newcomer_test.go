@@ -17,7 +17,9 @@ var warned = files{"commands/tidy.md": "Tidy up.\n", "settings.json": `{"enabled
 func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 	t.Parallel()
 	settings := strings.Replace(noTwin["settings.json"], "{", `{"enabledPlugins": {"lint@claude-plugins-official": true}, `, 1)
-	mac, pc := newHost(t, "mac", healthy.with(noTwin).with(nameless).with(files{"settings.json": settings})).found(), newHost(t, "pc", nil)
+	// fix adds no fallback to a dispatcher that does more than start the script.
+	busy := strings.Replace(dispatcher, "*) exec bash", "*) umask 077; exec bash", 1)
+	mac, pc := newHost(t, "mac", healthy.with(noTwin).with(nameless).with(files{"settings.json": settings, "hooks/go.sh": busy})).found(), newHost(t, "pc", nil)
 	must(t, os.Remove(pc.path()))
 	pc.join(mac, "--simulate", "windows")
 

@@ -57,7 +57,7 @@ var pathOtherSystem = &checks.Check{
 		"places on each: there is no /usr/bin/bash on macOS and no /usr/bin/python3 in Git Bash. So do the variables " +
 		"that name folders, such as $TMPDIR and $APPDATA.",
 	Hint: "Name a program without its folder, start a script with #!/usr/bin/env, and put other paths behind a test of uname.",
-	Run:  eachCommand(findOtherSystemsPaths),
+	Run:  withAnyInterpreter(findOtherSystemsPaths),
 }
 
 func findOtherSystemsPaths(subject *checks.Subject, trace *script.Trace, report checks.Report) {

@@ -26,6 +26,7 @@ import (
 	"hsync/agent/reports"
 	"hsync/agent/review"
 	"hsync/agent/syncer"
+	"hsync/agent/transfer"
 	"hsync/transport"
 )
 
@@ -66,6 +67,7 @@ func build(st *state.State, progress reports.Progress) *Host {
 	h.Fixer = &edit.Fixer{Planner: planner, Progress: progress, Inspector: h.Inspector}
 	h.Gate.Proved = h.Fixer.VerifyRepairs
 	h.Amender = &edit.Amender{Planner: planner, Comparer: h.Comparer}
+	h.Transfer = &transfer.Transfer{State: st, Workspace: ws, Planner: planner, Installs: installs, Progress: progress}
 
 	h.GitHooks = &githook.Hooks{State: st, Workspace: ws, Gate: h.Gate, History: h.History}
 	mover := &syncer.Mover{State: st, Workspace: ws, Peers: peers, Ledger: ledger, Judge: verdicts, Gate: h.Gate, Planner: planner}

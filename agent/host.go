@@ -21,6 +21,7 @@ import (
 	"hsync/agent/reports"
 	"hsync/agent/review"
 	"hsync/agent/syncer"
+	"hsync/agent/transfer"
 	"hsync/internal/secret"
 )
 
@@ -54,6 +55,7 @@ type Host struct {
 	Reviewer  *review.Reviewer
 	Bundles   *claudehook.Installer
 	Daemon    *daemon.Daemon
+	Transfer  *transfer.Transfer
 
 	state       *state.State
 	workspace   *workspace.Workspace

@@ -17,6 +17,7 @@ var waysOut = map[string][]string{
 	// The sandbox's helpers are other processes, and what they say is read by hsync.
 	"os.Stderr":           {"internal/output/output.go", "checks/live/sandbox/warden_unix.go", "checks/live/sandbox/shim_windows.go"},
 	"os.Stdout":           {"internal/output/output.go"},
+	"output.Binary":       {"cmd/hsync/internal/cli/transfer.go"},
 	"output.Lend":         {"cmd/hsync/internal/cli/resolve.go", "cmd/hsync/internal/demo/demo.go"},
 	"output.Spare":        {"cmd/hsync/internal/cli/review.go"},
 	"slog.NewTextHandler": {"agent/internal/agentlog/agentlog.go"},

@@ -120,3 +120,6 @@ func (s *Stream) Terminal() (descriptor uintptr, ok bool) {
 
 // Lend gives a program the real streams. It is for the owner's editor, and for another hsync, which redacts for itself.
 func Lend(cmd *exec.Cmd, stdout *Stream) { cmd.Stdout, cmd.Stderr = stdout.out, os.Stderr }
+
+// Binary is stdout without the redactor. It is for an export, which is not text and has been screened file by file.
+func Binary() io.Writer { return Stdout.out }

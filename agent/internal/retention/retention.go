@@ -6,6 +6,7 @@ import (
 
 	"hsync/agent/internal/archives"
 	"hsync/agent/internal/digests"
+	"hsync/agent/internal/imports"
 	"hsync/agent/internal/records"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/syncing"
@@ -91,6 +92,11 @@ func (r *Retention) references() (references, error) {
 		refs.memory.addPosition(position, r.State.Objects)
 	}
 
+	bases, importsErr := imports.All(r.State)
+	for _, base := range bases {
+		refs.harness.addPosition(base.Position, r.State.Objects)
+	}
+
 	locals, archivesErr := archives.Locals(r.State)
 	for _, local := range locals {
 		refs.exact = append(refs.exact, local.Settings.Old.ID)
@@ -98,7 +104,7 @@ func (r *Retention) references() (references, error) {
 			refs.exact = append(refs.exact, file.ID)
 		}
 	}
-	return refs, errors.Join(memoryErr, archivesErr)
+	return refs, errors.Join(memoryErr, importsErr, archivesErr)
 }
 
 func (r *Retention) addHost(refs *references, host transport.HostID) {

@@ -59,6 +59,7 @@ var (
 	PullWarnings    = Name{"sync/pull.cbor"}
 	LastCommit      = Name{"sync/commit.cbor"}
 	Installs        = Name{"sync/installs.cbor"}
+	Imports         = Name{"sync/imports.cbor"}
 	executeBits     = Name{"sync/modes.cbor"}
 )
 

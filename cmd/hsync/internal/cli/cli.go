@@ -76,6 +76,7 @@ func newApp() *cli.App {
 			inCategory("In a repository", repositoryCommands()),
 			inCategory("Decide", []*cli.Command{usageCommand(), reviewCommand()}),
 			inCategory("Change the harness", syncCommands(), conflictCommands(), changeCommands(), partCommands(), historyCommands()),
+			inCategory("Carry it to a machine that is no member", transferCommands()),
 			inCategory("Inside Claude Code", bundleCommands()),
 			inCategory("Run a fleet", fleetCommands()),
 			[]*cli.Command{demoCommand()},

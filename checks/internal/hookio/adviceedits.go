@@ -50,8 +50,6 @@ func (h hook) mayPrintBeside(s *script.Script, call *script.Call) bool {
 		!textual.Among(call.Name, silent) && !strings.HasPrefix(call.Site.Text(), "#!")
 }
 
-var quietOption = textual.Lazy(`^-\w*q`)
-
 // message is statements in a row that print.
 type message struct {
 	stmts []*syntax.Stmt

@@ -61,13 +61,17 @@ func (a *addressBook) contact(id HostID) contact {
 }
 
 // saw notes a sign of life in memory only, so that an idle fleet leaves the disk alone.
-func (a *addressBook) saw(id HostID) {
+func (a *addressBook) saw(id HostID) { a.sawAt(id, time.Now()) }
+
+func (a *addressBook) sawAt(id HostID, when time.Time) {
 	if id == a.self {
 		return
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.seen[id] = time.Now().Round(0)
+	if when.After(a.seen[id]) {
+		a.seen[id] = when.Round(0)
+	}
 }
 
 func (a *addressBook) saveSeen() {

@@ -132,9 +132,22 @@ func dialTLS(ctx context.Context, addr string, config *tls.Config) (*tls.Conn, e
 	case lan.IsUnreachable(err):
 		err = fmt.Errorf("%w at %s: it is asleep, or a firewall blocks that port", ErrUnreachable, addr)
 	default:
-		err = fmt.Errorf("cannot reach %s: %w", addr, lan.Cause(err))
+		err = dialError{fmt.Errorf("cannot reach %s: %w", addr, lan.Cause(err))}
 	}
 	return nil, err
+}
+
+// dialError is a failure to connect that has no name of its own.
+type dialError struct{ error }
+
+func (e dialError) Unwrap() error { return e.error }
+
+// NotReached reports whether a call failed before it got to the host's agent. On another network, a host's address may
+// lead anywhere.
+func NotReached(err error) bool {
+	_, other := errors.AsType[dialError](err)
+	is := func(kind error) bool { return errors.Is(err, kind) }
+	return !is(ErrBusy) && (other || slices.ContainsFunc([]error{ErrTimeout, ErrRefused, ErrUnreachable, ErrNoAddress, errWrongHost}, is))
 }
 
 func isTimeout(err error) bool {

@@ -2,6 +2,7 @@ package transport
 
 import (
 	"context"
+	"crypto/ed25519"
 	"crypto/hmac"
 	"crypto/sha256"
 	"crypto/tls"
@@ -112,38 +113,42 @@ func (f *Fleet) admit(ctx context.Context, c *tls.ConnectionState, remote string
 		return pairReply{}
 	}
 	reply := pairReply{Proof: proof(invites[known].Secret, roleInviter, c)}
-	join := joining(peerKey(c), request.Name)
-	err := f.update(ctx, func(s *state) (err error) {
-		i := slices.IndexFunc(s.Invites, proved)
-		_, taken := s.Roster.Find(request.Name)
-		switch {
-		case i >= 0 && s.Invites[i].Used:
-			return errors.New("that invite was already used: run `hsync invite` again")
-		case i < 0 || time.Now().After(s.Invites[i].Expires):
-			return errors.New("that invite has expired: run `hsync invite` again")
-		case join.Host == f.id:
-			return errors.New("that invite is this host's own: run `hsync join` on the other machine")
-		case s.Roster.removed[join.Host]:
-			return errors.New("this host's key was removed from that fleet: stop its agent and join with --new-key")
-		case taken && request.Chosen:
-			return fmt.Errorf("the fleet already has a host named %s: choose another with --name", request.Name)
-		}
-		if s.Dispute != nil {
-			return errDisputedThere
-		}
-		if err := s.Roster.mayAdmit(f.id); err != nil {
-			return err
-		}
-		s.Invites[i].Used = true
-		s.Roster, err = s.Roster.with(f.key, join)
-		return err
-	})
+	joined := idOf(peerKey(c))
+	err := f.update(ctx, func(s *state) error { return s.admit(f.key, proved, peerKey(c), request) })
 	if err != nil {
 		reply.Refusal = err.Error()
 		return reply
 	}
-	f.book.saw(join.Host)
-	f.book.learn(ctx, f.Roster(), map[HostID][]string{join.Host: withObserved(request.Addrs, remote)})
-	reply.News = new(f.newsFor(join.Host))
+	f.book.saw(joined)
+	f.book.learn(ctx, f.Roster(), map[HostID][]string{joined: withObserved(request.Addrs, remote)})
+	reply.News = new(f.newsFor(joined))
 	return reply
+}
+
+// admit spends the invite that a machine has proved, and adds its key to the roster.
+func (s *state) admit(own ed25519.PrivateKey, proved func(invite) bool, key ed25519.PublicKey, request pairRequest) (err error) {
+	self, join := idOf(publicOf(own)), joining(key, request.Name)
+	i := slices.IndexFunc(s.Invites, proved)
+	_, taken := s.Roster.Find(request.Name)
+	switch {
+	case i >= 0 && s.Invites[i].Used:
+		return errors.New("that invite was already used: run `hsync invite` again")
+	case i < 0 || time.Now().After(s.Invites[i].Expires):
+		return errors.New("that invite has expired: run `hsync invite` again")
+	case join.Host == self:
+		return errors.New("that invite is this host's own: run `hsync join` on the other machine")
+	case s.Roster.removed[join.Host]:
+		return errors.New("this host's key was removed from that fleet: stop its agent and join with --new-key")
+	case taken && request.Chosen:
+		return fmt.Errorf("the fleet already has a host named %s: choose another with --name", request.Name)
+	}
+	if s.Dispute != nil {
+		return errDisputedThere
+	}
+	if err := s.Roster.mayAdmit(self); err != nil {
+		return err
+	}
+	s.Invites[i].Used = true
+	s.Roster, err = s.Roster.with(own, join)
+	return err
 }

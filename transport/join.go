@@ -48,9 +48,9 @@ func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet
 		return nil, err
 	}
 	if o.NewKey {
-		unlock, err := lockAgent(dir)
+		unlock, err := lockOutAgent(dir)
 		if err != nil {
-			return nil, fmt.Errorf("%w: stop it first, with `hsync service remove` if it is the service", err)
+			return nil, err
 		}
 		defer unlock()
 	}
@@ -77,6 +77,14 @@ func Join(ctx context.Context, dir string, o Options, code, addr string) (*Fleet
 	f.book.saw(w.inviter)
 	f.book.saveSeen()
 	return f, nil
+}
+
+// lockOutAgent keeps one from running while the key is replaced.
+func lockOutAgent(dir string) (unlock func(), err error) {
+	if unlock, err = lockAgent(dir); err != nil {
+		return nil, fmt.Errorf("%w: stop it first, with `hsync service remove` if it is the service", err)
+	}
+	return unlock, nil
 }
 
 func newJoiner(dir string, o Options) (j joiner, err error) {

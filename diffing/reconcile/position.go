@@ -9,6 +9,8 @@ type Position struct {
 	Marks map[string]Mark `cbor:"marks,omitempty"`
 	// Unsent lists the paths that the host could not send at its last sync either.
 	Unsent []string `cbor:"unsent,omitempty"`
+	// Rebases are the latest that it has heard of.
+	Rebases []Rebase `cbor:"rebases,omitempty"`
 }
 
 // Mark is a path where a host does not simply stand on its head. Later merges read the contents it names.
@@ -128,7 +130,7 @@ func (s *syncing) fileOf(h *host, path string) file {
 func (s *syncing) markOf(h *host, path string) Mark {
 	mark, marked := h.Position.Marks[path]
 	if !marked {
-		return Mark{Base: h.base.Get(path), Round: h.fork}
+		return Mark{Base: s.rewound(path, h.Position.Head, h.fork), Round: h.fork}
 	}
 	if h.fork == h.Position.Head {
 		return mark
@@ -139,7 +141,7 @@ func (s *syncing) markOf(h *host, path string) Mark {
 	case mark.Sent: // It may never have had the fork's version.
 		mark.Base, mark.Round, mark.Sent = snapshots.Entry{}, snapshots.ID{}, false
 	default:
-		mark.Base, mark.Round = s.treeAt(fork).Get(path), fork
+		mark.Base, mark.Round = s.rewound(path, mark.Round, fork), fork
 	}
 	return mark
 }

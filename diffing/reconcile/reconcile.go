@@ -68,6 +68,8 @@ type Input struct {
 	Sides []Side
 	// Away is set if another did not.
 	Away bool
+	// Absent has where hosts that are away are known to stand. The sides catch up with their rounds too.
+	Absent []Position
 	// Held stay as they are on every host.
 	Held []Part
 	// Get gives rounds, tree nodes and contents. It is asked only for what differs from the sides.
@@ -87,7 +89,7 @@ type Input struct {
 
 // Outcome is a planned sync.
 type Outcome struct {
-	// Round is the existing head if the agreed tree does not change and no conflict is newly settled.
+	// Round is the existing head if the agreed tree does not change and nothing is newly settled or carried over.
 	Round Round
 	// Tree is the round's, and Contents are those that merges have made. All three are stored before any Target is applied.
 	Tree     snapshots.Tree
@@ -148,13 +150,16 @@ func Reconcile(in Input) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	out := Outcome{Round: s.nextRound(), Tree: s.next, Agreed: s.agreed, Targets: map[string]Target{}, Damage: s.damage, Incomplete: s.incomplete}
+	carried := s.carried()
+	out := Outcome{Round: s.nextRound(len(carried) > 0), Tree: s.next, Agreed: s.agreed, Targets: map[string]Target{}, Damage: s.damage, Incomplete: s.incomplete}
 	out.Changes, out.HeldWith = s.changes(), s.heldWith
 	for _, side := range in.Sides {
 		out.Targets[side.Name] = Target{Tree: side.Tree, Position: side.Position, Before: side.Tree, Shared: side.Tree}
 	}
+	rebases := s.rebasesAfter(out.Round, carried)
 	for _, h := range s.hosts {
 		target := s.target(h, out.Round.ID())
+		target.Position.Rebases = rebases
 		target.Before, target.Forked = s.before(h, out.Changes), h.fork != h.Position.Head
 		target.Shared = s.shared(h, target.Tree)
 		out.Targets[h.Name] = target
@@ -172,9 +177,10 @@ func Reconcile(in Input) (Outcome, error) {
 // syncing is one Reconcile at work.
 type syncing struct {
 	*objects
-	chain  *chain
-	hosts  []*host // by name, less the damaged and the paused
-	damage []Damage
+	chain    *chain
+	ancestry *ancestry
+	hosts    []*host // by name, less the damaged and the paused
+	damage   []Damage
 	// agreed is the tree of the latest round, and next that of the round being made.
 	agreed, next snapshots.Tree
 	// paths are those where some host differs from agreed or has a mark, in order.
@@ -200,6 +206,7 @@ func agree(in Input) (*syncing, error) {
 	s.resolvedAt, s.revivedFrom = map[string]bool{}, map[string][]snapshots.Entry{}
 	sides := slices.SortedFunc(slices.Values(in.Sides), func(a, b Side) int { return strings.Compare(a.Name, b.Name) })
 	s.chain, s.agreed = longestChain(s.objects, sides)
+	s.ancestry = newAncestry(s.objects)
 	for i, side := range sides {
 		if i > 0 && side.Name == sides[i-1].Name {
 			return nil, fmt.Errorf("two hosts are named %s", side.Name)
@@ -235,9 +242,10 @@ func agree(in Input) (*syncing, error) {
 	return s, s.err
 }
 
-// nextRound comes after that of every resolution applied, even if the tree is the same, so that they lapse.
-func (s *syncing) nextRound() Round {
-	if s.next.Equal(s.agreed) && s.chain.latest.Number > s.resolved {
+// nextRound comes after that of every resolution applied, even if the tree is the same, so that they lapse. A rebase
+// needs a round of its own too, or one that brings less of the same branch would pass for later.
+func (s *syncing) nextRound(rebases bool) Round {
+	if !rebases && s.next.Equal(s.agreed) && s.chain.latest.Number > s.resolved {
 		return s.chain.latest
 	}
 	return Round{Number: max(s.chain.latest.Number, s.resolved) + 1, Parent: s.chain.head, Tree: s.next.ID()}

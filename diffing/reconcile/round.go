@@ -63,6 +63,9 @@ type chain struct {
 // longestChain picks the head to build on. One whose tree is lost cannot serve: taken as empty, it would delete everything.
 func longestChain(o *objects, sides []Side) (*chain, snapshots.Tree) {
 	var heads []snapshots.ID
+	for _, position := range o.Absent {
+		heads = append(heads, position.Head)
+	}
 	for _, side := range sides {
 		heads = append(heads, side.Position.Head)
 	}

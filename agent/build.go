@@ -11,6 +11,7 @@ import (
 	"hsync/agent/gate"
 	"hsync/agent/githook"
 	"hsync/agent/inspect"
+	"hsync/agent/internal/asked"
 	"hsync/agent/internal/digests"
 	"hsync/agent/internal/exchange"
 	"hsync/agent/internal/intent"
@@ -23,6 +24,7 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/uses"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 	"hsync/agent/review"
 	"hsync/agent/syncer"
@@ -41,15 +43,18 @@ func build(st *state.State, progress reports.Progress) *Host {
 	usage := uses.Book{State: st, Peers: peers}
 	verdicts := judge.Judge{State: st, Workspace: ws, Peers: peers}
 	describer := &filediff.Describer{State: st, Workspace: ws}
-	h.exchange = &exchange.Exchange{State: st, Peers: peers, Records: log, Progress: progress}
+	h.Mailbox = &mailbox.Mailbox{
+		State: st, Peers: peers, Progress: progress, Records: log, Digests: book, Ledger: ledger, Judge: verdicts, Asked: asked.Book{State: st},
+	}
+	h.exchange = &exchange.Exchange{State: st, Peers: peers, Records: log, Progress: progress, Mailbox: h.Mailbox}
 	kept := &retention.Retention{State: st, Workspace: ws, Records: log, Digests: book, Ledger: ledger}
 
-	h.Gate = &gate.Gate{State: st, Workspace: ws, Progress: progress, Ledger: ledger, Judge: verdicts, Exchange: h.exchange}
-	h.Survey = &fleet.Survey{State: st, Progress: progress, Digests: book, Ledger: ledger}
+	h.Gate = &gate.Gate{State: st, Workspace: ws, Progress: progress, Ledger: ledger, Judge: verdicts, Exchange: h.exchange, Mailbox: h.Mailbox}
+	h.Survey = &fleet.Survey{State: st, Progress: progress, Digests: book, Ledger: ledger, Mailbox: h.Mailbox}
 	h.Roster = &fleet.Roster{State: st, Progress: progress, Records: log, Exchange: h.exchange}
 	h.Setup = &fleet.Setup{
 		State: st, Workspace: ws, Peers: peers, Progress: progress,
-		Ledger: ledger, Gate: h.Gate, Roster: h.Roster, Survey: h.Survey,
+		Ledger: ledger, Gate: h.Gate, Roster: h.Roster, Survey: h.Survey, Mailbox: h.Mailbox,
 	}
 	h.Service = &fleet.Service{State: st, Progress: progress}
 
@@ -71,7 +76,7 @@ func build(st *state.State, progress reports.Progress) *Host {
 	mover := &syncer.Mover{State: st, Workspace: ws, Peers: peers, Ledger: ledger, Judge: verdicts, Gate: h.Gate, Planner: planner}
 	h.Syncer = &syncer.Syncer{
 		State: st, Workspace: ws, Peers: peers, Progress: progress, Records: log,
-		Ledger: ledger, Exchange: h.exchange, Gate: h.Gate, Planner: planner,
+		Ledger: ledger, Exchange: h.exchange, Gate: h.Gate, Planner: planner, Mailbox: h.Mailbox,
 	}
 
 	h.Reviewer = &review.Reviewer{
@@ -84,7 +89,7 @@ func build(st *state.State, progress reports.Progress) *Host {
 	peers.Own = own.As(transport.Host{})
 	h.Daemon = &daemon.Daemon{
 		State: st, Workspace: ws, Records: log, Digests: book, Ledger: ledger, Uses: usage, Judge: verdicts,
-		Peers: peers, Retention: kept, Inspector: h.Inspector, Mover: mover, Syncer: h.Syncer, Self: own, Installs: installs,
+		Peers: peers, Retention: kept, Inspector: h.Inspector, Mover: mover, Syncer: h.Syncer, Self: own, Installs: installs, Mailbox: h.Mailbox,
 	}
 
 	st.AfterPolicy = func(ctx context.Context) { _ = kept.PurgeIfDue(ctx) } // `hsync verify` and the agent say if it fails.

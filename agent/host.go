@@ -18,6 +18,7 @@ import (
 	"hsync/agent/internal/history"
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 	"hsync/agent/review"
 	"hsync/agent/syncer"
@@ -42,6 +43,7 @@ type Host struct {
 	Roster    *fleet.Roster
 	Setup     *fleet.Setup
 	Service   *fleet.Service
+	Mailbox   *mailbox.Mailbox
 	Inspector *inspect.Inspector
 	Comparer  *inspect.Comparer
 	Usage     *inspect.Usage

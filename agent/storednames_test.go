@@ -49,7 +49,7 @@ func TestNoStoredNameComesFromJSON(t *testing.T) {
 		visit(method.Type.Out(0))
 	}
 	for _, stored := range []any{
-		wire.Verdict{}, wire.Receipt{}, wire.Digest{}, wire.DigestFile{}, wire.Record{}, parity.Component{}, gate.LastGate{}, guards.Set{},
+		wire.Verdict{}, wire.Receipt{}, wire.Digest{}, wire.DigestFile{}, wire.Record{}, wire.Letter{}, parity.Component{}, gate.LastGate{}, guards.Set{},
 		edit.Repair{}, archives.Body{}, archives.Local{}, history.Purpose{}, history.Effects{}, syncing.State{}, usage.Ledger{}, reconcile.Resolution{},
 	} {
 		visit(reflect.TypeOf(stored))

@@ -25,6 +25,7 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/uses"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/agent/syncer"
 	"hsync/internal/output"
 	"hsync/internal/wake"
@@ -47,6 +48,7 @@ type Daemon struct {
 	Syncer    *syncer.Syncer
 	Self      *self.Host
 	Installs  *intent.Book
+	Mailbox   *mailbox.Mailbox
 }
 
 // Options say how the agent runs.
@@ -154,6 +156,7 @@ func (d *Daemon) serve(ctx context.Context, log *slog.Logger, options Options) e
 		s.workers.Go(func() { s.watchNotes(ctx) })
 	}
 	s.workers.Go(func() { s.watchClient(ctx) })
+	s.workers.Go(func() { s.keepMail(ctx) })
 	s.workers.Go(func() { s.keepGuards(ctx) })
 	s.workers.Go(func() { s.usage.run(ctx) })
 	s.workers.Go(func() { s.keepHealth(ctx) })

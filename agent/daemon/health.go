@@ -81,7 +81,7 @@ func (k *healthKeeper) survey() health.Fleet {
 	if err != nil || own.Number == 0 {
 		return health.Fleet{}
 	}
-	survey := fleet.Survey{State: k.State, Digests: k.Digests, Ledger: k.Ledger}
+	survey := fleet.Survey{State: k.State, Digests: k.Digests, Ledger: k.Ledger, Mailbox: k.Mailbox}
 	basis := []any{accepted.ID(), survey.HashOwnWaits()}
 	var all []fleet.Heard
 	for _, host := range k.State.Member.Roster().Hosts() {
@@ -104,8 +104,8 @@ func (k *healthKeeper) hear(host transport.Host) (heard fleet.Heard, whole bool)
 	}
 	hint, reachable := k.node.Latest(host.ID)
 	known := k.peers[host.ID]
-	// A digest that has been announced may take a moment to arrive.
-	if known == nil || known.reachable != reachable || reachable && !bytes.Equal(known.hash[:], hint.Hash) {
+	// A digest that has been announced may take a moment to arrive. One that comes by letter is not announced.
+	if known == nil || !reachable && k.Mailbox.IsSet() || known.reachable != reachable || reachable && !bytes.Equal(known.hash[:], hint.Hash) {
 		entry := k.Digests.Last(host.ID)
 		known = &knownPeer{Entry: entry, hash: entry.Hash(), reachable: reachable}
 		k.peers[host.ID] = known

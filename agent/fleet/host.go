@@ -45,7 +45,9 @@ type HostStatus struct {
 	// Unjudged names the guards that it has neither read to the end nor run.
 	Unjudged []string `json:"unjudgedGuards,omitempty"`
 	// Seen is when it was last heard from.
-	Seen   time.Time `json:"seen,omitzero"`
+	Seen time.Time `json:"seen,omitzero"`
+	// Letter is when a host that is away last wrote to the mailbox.
+	Letter time.Time `json:"letter,omitzero"`
 	Client string    `json:"client,omitempty"`
 	Hsync  string    `json:"hsync,omitempty"`
 	// ClientUpdate is set while something that an update of its Claude Code broke is still broken.

@@ -93,8 +93,7 @@ func (r *Roster) Remove(ctx context.Context, name string) (Removal, error) {
 	}
 	removal.Done, removal.Unaware = true, []string{}
 	hosts := r.State.Member.Others()
-	defer r.Progress.Asking()()
-	away := r.Exchange.WithAll(ctx)
+	away := r.Exchange.Share(ctx)
 	for _, host := range hosts {
 		if away[host.ID] != nil {
 			removal.Unaware = append(removal.Unaware, host.Name)

@@ -13,6 +13,7 @@ import (
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 	"hsync/checks/facts"
 	"hsync/checks/portable"
@@ -29,11 +30,14 @@ type Setup struct {
 	Gate      *gate.Gate
 	Roster    *Roster
 	Survey    *Survey
+	Mailbox   *mailbox.Mailbox
 }
 
 const (
 	inviteLife  = 15 * time.Minute
 	joinTimeout = 20 * time.Second
+	// mailedInviteLife allows for a weekend between the two machines.
+	mailedInviteLife = 7 * 24 * time.Hour
 )
 
 // SetupOptions are a host's choices at init or join.
@@ -47,6 +51,8 @@ type SetupOptions struct {
 	// Moved tells Init that the state folder or the harness has moved here. NewKey tells Join to leave the fleet, and
 	// Init to replace a key that is lost.
 	Moved, NewKey bool
+	// Mailbox has Join ask through that place, and not over the network.
+	Mailbox string
 }
 
 // SetupReport describes a host that has just been set up.
@@ -189,11 +195,7 @@ func (s *Setup) Join(ctx context.Context, options SetupOptions, code, addr strin
 		return SetupReport{}, err
 	}
 	fresh := !paired || options.NewKey || s.State.Member.Copied() != nil
-	joining, cancel := context.WithTimeout(ctx, joinTimeout)
-	defer cancel()
-	s.Progress("Looking for the host that made the invite")
-	fleet, err := transport.Join(joining, s.State.Member.Dir(), transport.Options{Name: options.Name, Listen: s.firstAddress(options), NewKey: options.NewKey}, code, addr)
-	s.Progress("")
+	fleet, err := s.pair(ctx, options, code, addr)
 	if err != nil {
 		return SetupReport{}, err
 	}
@@ -209,8 +211,26 @@ func (s *Setup) Join(ctx context.Context, options SetupOptions, code, addr strin
 	}
 	// A new machine has no harness yet, and its agent does not start without one.
 	_ = s.Ledger.MakeFirstHarness() // The report says if there is still none.
-	s.Survey.AskAll(ctx, false)     // Each host's reply brings the policy. One that is asleep passes it on later.
+	s.Mailbox.Collect(ctx)
+	s.Survey.AskAll(ctx, false) // Each host's reply brings the policy. One that is asleep passes it on later.
+	defer s.Mailbox.Post(ctx, mailbox.PostOptions{})
 	return s.finishSetup(ctx, options)
+}
+
+func (s *Setup) pair(ctx context.Context, options SetupOptions, code, addr string) (*transport.Fleet, error) {
+	s.Progress("Looking for the host that made the invite")
+	defer s.Progress("")
+	as := transport.Options{Name: options.Name, Listen: s.firstAddress(options), NewKey: options.NewKey}
+	if options.Mailbox != "" {
+		fleet, err := s.Mailbox.Join(ctx, options.Mailbox, as, code)
+		if errors.Is(err, mailbox.ErrNotAdmitted) {
+			err = &reports.SilentError{Host: "the host that made the invite", Cause: err}
+		}
+		return fleet, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, joinTimeout)
+	defer cancel()
+	return transport.Join(ctx, s.State.Member.Dir(), as, code, addr)
 }
 
 func (s *Setup) finishSetup(ctx context.Context, options SetupOptions) (SetupReport, error) {
@@ -249,16 +269,25 @@ type Invitation struct {
 	Expires time.Time `json:"expires"`
 	// AgentRunning is false when nothing is listening for the other machine yet.
 	AgentRunning bool `json:"agentRunning"`
+	// Mailbox is set for an invite to join through that.
+	Mailbox string `json:"mailbox,omitempty"`
 }
 
-// Invite makes a code that works once.
-func (s *Setup) Invite(ctx context.Context) (Invitation, error) {
+// Invite makes a code that works once. One for the mailbox lasts longer.
+func (s *Setup) Invite(ctx context.Context, byMailbox bool) (Invitation, error) {
 	if err := s.State.Member.Require(); err != nil {
 		return Invitation{}, err
 	}
-	code, err := s.State.Member.Invite(inviteLife)
+	life, place := inviteLife, ""
+	if byMailbox {
+		life, place = mailedInviteLife, s.Mailbox.Report().Place
+	}
+	if byMailbox && place == "" {
+		return Invitation{}, mailbox.ErrNotSet
+	}
+	code, err := s.State.Member.Invite(life)
 	return Invitation{
-		Code: code, Addr: s.State.Member.Addr(), Expires: time.Now().Add(inviteLife).Truncate(time.Second),
-		AgentRunning: s.agentRunning(ctx),
+		Code: code, Addr: s.State.Member.Addr(), Expires: time.Now().Add(life).Truncate(time.Second),
+		AgentRunning: s.agentRunning(ctx), Mailbox: place,
 	}, err
 }

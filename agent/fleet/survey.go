@@ -13,6 +13,7 @@ import (
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 	"hsync/checks/facts"
 	"hsync/checks/policy"
@@ -27,6 +28,7 @@ type Survey struct {
 	Progress reports.Progress
 	Digests  digests.Book
 	Ledger   syncing.Ledger
+	Mailbox  *mailbox.Mailbox
 }
 
 // Heard is what is known of a host after asking it.
@@ -98,6 +100,8 @@ type StatusReport struct {
 	Waiting []Waiting `json:"waiting"`
 	// Dispute has the two hosts that have removed each other, until the owner rules on this one.
 	Dispute []DisputedHost `json:"dispute,omitempty"`
+	// Mailbox is set if this host has one.
+	Mailbox *mailbox.Report `json:"mailbox,omitempty"`
 }
 
 // Status asks every host for its digest, and falls back on the last one heard.
@@ -105,6 +109,7 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 	if err := sv.State.Member.RequireKey(); err != nil {
 		return StatusReport{}, err
 	}
+	sv.collect(ctx)
 	reached := make(chan map[transport.HostID]transport.Reach, 1)
 	go func() {
 		ctx, cancel := context.WithTimeout(ctx, peer.SurveyTimeout)
@@ -118,6 +123,10 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 		return StatusReport{}, err
 	}
 	report := StatusReport{Dispute: dispute(sv.State.Member)}
+	if sv.Mailbox.IsSet() {
+		report.Mailbox = new(sv.Mailbox.Report())
+	}
+	words := sv.Mailbox.Words()
 	var judged []parity.Host
 	for i := range all {
 		heard := &all[i]
@@ -129,6 +138,9 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 			status.Firewall = sv.ownFirewall(reach)
 		} else if !status.Online {
 			status.diagnose(reach[heard.Host.ID])
+			if transport.NotReached(heard.Err) {
+				status.Letter = words[heard.Host.ID].Time.Truncate(time.Second)
+			}
 		}
 		report.Hosts = append(report.Hosts, status)
 		judged = append(judged, digests.Judged(status.Name, heard.Digest))

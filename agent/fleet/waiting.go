@@ -40,7 +40,7 @@ func (sv *Survey) leftWaits(rules *policy.Policy) []wire.Wait {
 
 // HashOwnWaits changes when Waiting has another answer for the same digests: after a sync, or on another day.
 func (sv *Survey) HashOwnWaits() snapshots.ID {
-	return wire.Hash([]any{sv.Ledger.Waiting(), sv.Ledger.PauseSigns().Found, time.Now().YearDay()})
+	return wire.Hash([]any{sv.Ledger.Waiting(), sv.Ledger.PauseSigns().Found, sv.mailWaits(), time.Now().YearDay()})
 }
 
 // Waiting says what has not got everywhere. It asks no host.
@@ -50,8 +50,13 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		Policy: rules, Travels: sv.State.Rules(rules, false), Get: sv.State.Objects.GetCurrent,
 		Accepted: sv.acceptedDifferences(all, rules), Left: sv.leftWaits(rules), Now: time.Now(),
 	}
+	words := sv.Mailbox.Words()
 	for _, heard := range all {
 		digest := heard.Digest
+		word, wrote := words[heard.Host.ID]
+		if wrote && !heard.answered() && word.Digest >= digest.Number {
+			f.Left = withWaitsOf(f.Left, heard.Host.Name, word.Waiting)
+		}
 		if heard.Self {
 			f.Present = sv.presentWaits(digest)
 		} else if !heard.answered() || heard.Outdated {
@@ -59,7 +64,7 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		}
 		host := waiting.Host{
 			Name: heard.Host.Name, OS: digest.Facts.OS, Role: roles[heard.Host.ID], Optional: heard.Host.Optional,
-			Awake: heard.Self || heard.answered(), Seen: heard.Seen,
+			Awake: heard.Self || heard.answered(), Seen: heard.Seen, Writes: wrote,
 			Reported: !digest.Tree.IsZero(), Results: digest.Results, Synced: !digest.Round.IsZero(), Standing: digest.Standing,
 		}
 		if tree, err := sv.State.Objects.ReadTree(digest.Tree); err == nil && host.Reported {
@@ -73,7 +78,7 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 	}
 	f.Present = append(f.Present, sv.installWaits(all, f.Accepted)...)
 	slices.SortFunc(f.Hosts, func(a, b waiting.Host) int { return strings.Compare(a.Name, b.Name) }) // Every host says the same.
-	return waiting.List(f)
+	return append(waiting.List(f), sv.mailWaits()...)
 }
 
 // acceptedDifferences has the files, folders and components of the gaps that the owner has waived in `hsync parity`.

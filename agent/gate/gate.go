@@ -18,6 +18,7 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 	"hsync/checks/live/sandbox"
 	"hsync/checks/policy"
@@ -35,6 +36,7 @@ type Gate struct {
 	Ledger    syncing.Ledger
 	Judge     judge.Judge
 	Exchange  *exchange.Exchange
+	Mailbox   *mailbox.Mailbox
 	// Proved hears of each host that has run this host's harness live, and is green.
 	Proved func(Verdict) error
 }
@@ -63,6 +65,8 @@ type Options struct {
 	// UseReceipt lets an earlier green receipt stand in when a host is silent.
 	UseReceipt bool
 
+	// Wait goes on until the required hosts that are away have answered.
+	Wait bool
 	// advisory marks a question about work in progress, whose answer settles nothing.
 	advisory bool
 	// away has the hosts that are not waited for.
@@ -87,6 +91,12 @@ func (g *Gate) Run(ctx context.Context, options Options) (Report, error) {
 	attempt := &run{Gate: g, options: options}
 	defer attempt.close()
 	report, err := attempt.decide(ctx)
+	for err == nil && options.Wait && len(report.awaited()) > 0 {
+		attempt.options.AcceptPolicy = false
+		if err = attempt.await(ctx, report.awaited()); err == nil {
+			report, err = attempt.decide(ctx)
+		}
+	}
 	if options.Override != "" && !report.Green && ctx.Err() == nil {
 		// The owner is never locked out, not even by a gate that cannot run.
 		if err != nil {
@@ -129,6 +139,9 @@ func (g *run) decide(ctx context.Context) (Report, error) {
 			return Report{}, err
 		}
 	}
+	if g.usesMailbox() {
+		g.Mailbox.Collect(ctx)
+	}
 	var motion judge.Motion
 	report, err := g.put(ctx, func() (_ judge.Motion, err error) {
 		motion, err = g.motion(ctx)
@@ -153,6 +166,9 @@ func (g *run) decide(ctx context.Context) (Report, error) {
 		if earlier, green := g.savedGreen(g.poll.Question.Subject); green {
 			return earlier, nil
 		}
+	}
+	if err := g.keepAsked(ctx, &report); err != nil {
+		return Report{}, err
 	}
 	return report, g.writeReceipts(report)
 }
@@ -249,6 +265,9 @@ func (g *run) motion(ctx context.Context) (judge.Motion, error) {
 	}
 	motion := judge.Motion{Candidate: g.read.candidate, Base: g.read.base, Away: g.options.away}
 	motion.Proposal = wire.Proposal{Compare: g.options.NoWorse, AllowWeaker: g.options.AllowWeaker, Advisory: g.options.advisory}
+	if g.usesMailbox() {
+		motion.Earlier = g.earlier
+	}
 	wanted := g.rules
 	g.loosens = nil
 	if text != nil {
@@ -330,6 +349,10 @@ func (g *Gate) reportOf(poll judge.Poll) Report {
 		}
 		if reply.Err != nil {
 			verdict.Reason, verdict.Cause = reply.Err.Error(), reports.CauseOf(reply.Err)
+			verdict.away = transport.NotReached(reply.Err)
+		}
+		if reply.Earlier {
+			verdict.Given = reply.Given.Time.Truncate(time.Second)
 		}
 		if reply.Host.ID == g.State.Member.Self().ID {
 			report.Verdicts = append([]Verdict{verdict}, report.Verdicts...)

@@ -45,6 +45,8 @@ type Report struct {
 	Problem  string `json:"problem,omitempty"`
 	// Expires is set when the verdicts come from a receipt.
 	Expires time.Time `json:"expires,omitzero"`
+	// MailboxProblem says why letters could not be read or written.
+	MailboxProblem string `json:"mailboxProblem,omitempty"`
 }
 
 // Verdict is what one host says of a change.
@@ -69,6 +71,12 @@ type Verdict struct {
 	Unjudged []string `json:"unjudged,omitempty"`
 	// Existing names the findings that the host had before the change. It is set under NoWorse, and in a sync.
 	Existing []string `json:"existing,omitempty"`
+	// Asked is set when the question stays open for the host. Given is set for what it answered to that before this run.
+	Asked bool      `json:"asked,omitempty"`
+	Given time.Time `json:"given,omitzero"`
+
+	// away is set when it was not reached, and has not answered before.
+	away bool
 }
 
 func isWeaker(result checks.Result) bool { return result.ID == live.Weaker.ID }

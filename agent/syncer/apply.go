@@ -26,7 +26,9 @@ func (p *Plan) Apply(ctx context.Context) error {
 		p.Memory.apply(ctx, p.merging.Syncer)
 		p.Applied = p.Applied && p.Memory.Applied
 	}
-	return cmp.Or(err, p.spendRecords(ctx))
+	err = cmp.Or(err, p.spendRecords(ctx))
+	p.post(ctx)
+	return err
 }
 
 func (p *Plan) applyHarness(ctx context.Context) error {

@@ -38,6 +38,8 @@ type offering struct {
 	// away says why each host that is not waited for again did not answer.
 	away   map[transport.HostID]error
 	offers []hostOffer
+	// mailed has the offers in the last letters of hosts that are away.
+	mailed []hostOffer
 }
 
 // askAtOnce asks the hosts that an agent knows to be there. It reports whether all answered, with nothing to exchange.
@@ -154,14 +156,17 @@ func (o *offering) callForOffer(ctx context.Context, offer *hostOffer) error {
 
 // tracked reports whether a path is on the allowlist, or else a component still runs it on some host.
 func (o *offering) tracked(path string, travels portable.Rules) bool {
+	onAny := func(holds func(hostOffer) bool) bool {
+		return slices.ContainsFunc(o.offers, holds) || slices.ContainsFunc(o.mailed, holds)
+	}
 	if travels.MayArrive(path) {
-		return !slices.ContainsFunc(o.offers, func(offer hostOffer) bool {
+		return !onAny(func(offer hostOffer) bool {
 			_, idle := slices.BinarySearch(offer.Idle, path)
 			return idle && workspace.WasInstalled(offer.tree, path)
 		})
 	}
 	travels.Reached = []string{path}
-	return travels.MayArrive(path) && slices.ContainsFunc(o.offers, func(offer hostOffer) bool {
+	return travels.MayArrive(path) && onAny(func(offer hostOffer) bool {
 		return offer.tree.Has(path) && !slices.Contains(offer.Idle, path)
 	})
 }

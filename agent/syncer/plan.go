@@ -68,6 +68,8 @@ type Plan struct {
 	Memory *MemorySync  `json:"memory,omitempty"`
 	// Equal is set when all hosts end up with one tree, which roles, per-host files and withheld ones can prevent.
 	Equal bool `json:"equal"`
+	// MailboxProblem says why letters could not be read or written.
+	MailboxProblem string `json:"mailboxProblem,omitempty"`
 
 	merging  *merging
 	options  Options
@@ -109,6 +111,8 @@ type HostSync struct {
 	Outdated bool   `json:"outdated,omitempty"`
 	// DroppedOut is set when it went away after the gate, and will finish on its return.
 	DroppedOut bool `json:"droppedOut,omitempty"`
+	// Mail is set for a host that is away, if there is a mailbox.
+	Mail Mail `json:"mail,omitempty"`
 
 	id      transport.HostID
 	offered bool
@@ -173,6 +177,9 @@ func (p *Plan) describe() {
 		host := m.hostSync(offer, m.roleOf[offer.host.ID])
 		if at := slices.IndexFunc(p.sifted.Alone, silenceOf(host.Host)); at >= 0 {
 			host.Problem = p.sifted.Alone[at].Why
+		}
+		if m.holdsResult(offer) {
+			host.Mail, host.Applied = Confirmed, true
 		}
 		if earlier != nil {
 			host.Install, host.InstallUnknown = earlier[i].Install, earlier[i].InstallUnknown
@@ -259,7 +266,7 @@ func (p *Plan) Refused() bool { return p.refused }
 // Silent lists the hosts that made no offer, or gave no verdict.
 func (p *Plan) Silent() []HostSync {
 	return slices.DeleteFunc(slices.Clone(p.Hosts), func(host HostSync) bool {
-		return host.offered && !slices.ContainsFunc(p.sifted.Alone, silenceOf(host.Host))
+		return host.Mail == Confirmed || host.offered && !slices.ContainsFunc(p.sifted.Alone, silenceOf(host.Host))
 	})
 }
 
@@ -304,6 +311,8 @@ func (p *Plan) Trouble() string {
 		return ""
 	case p.refused:
 		return fmt.Sprintf("the gate's outcome is %s: `hsync sync` shows why", p.Gate.Outcome)
+	case p.MailboxProblem != "":
+		return "the mailbox cannot be used: " + p.MailboxProblem
 	case len(p.Held) > 0:
 		return fmt.Sprintf("%s is held, as %s: see `hsync sync`", p.Held[0].Host, p.Held[0].Reason)
 	case len(p.Waiting) > 0:
@@ -319,7 +328,7 @@ func (p *Plan) Trouble() string {
 		hosts = slices.Concat(hosts, p.Memory.Hosts)
 	}
 	for _, host := range hosts {
-		if host.Problem != "" && !host.Optional {
+		if host.Problem != "" && !host.Optional && host.Mail == "" {
 			return host.Host + ": " + host.Problem
 		}
 		if len(host.Kept) > 0 {

@@ -15,6 +15,7 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
@@ -33,6 +34,7 @@ type Syncer struct {
 	Exchange  *exchange.Exchange
 	Gate      *gate.Gate
 	Planner   *edit.Planner
+	Mailbox   *mailbox.Mailbox
 }
 
 // merging is every host's offer, and what comes of merging those that were made.
@@ -70,6 +72,7 @@ func (s *Syncer) merge(ctx context.Context, options Options) (_ *merging, err er
 	if err := m.askUnderOnePolicy(ctx); err != nil {
 		return nil, err
 	}
+	m.readLetters()
 	m.input = m.reconcileInput(ctx)
 	if err := m.plan(); err != nil {
 		return nil, err
@@ -145,19 +148,26 @@ func (m *merging) reconcileInput(ctx context.Context) reconcile.Input {
 			input.Away = true
 			continue
 		}
-		input.Sides = append(input.Sides, reconcile.Side{
-			Name: offer.host.Name, Role: m.roleOf[offer.host.ID], Tree: offer.tree, Position: offer.Position, Replaces: offer.Replaces,
-			Paused: offer.pause() != nil,
-			Foreign: func(path string) bool {
-				lacks := offer.tree.Get(path).ID.IsZero()
-				mayBeIdle := offer.IdleUnknown && !travels.MayArrive(path)
-				// A file of one host alone is in no offer, not even in that host's.
-				elsewhere := !m.rules.Belongs(path, offer.host.Name, offer.OS) || m.rules.AudienceOf(path).IsOneHost()
-				return elsewhere || !m.tracked(path, travels) || lacks && mayBeIdle || m.stuck[[2]string{offer.host.Name, path}]
-			},
-		})
+		input.Sides = append(input.Sides, m.sideOf(offer, travels))
+	}
+	for _, offer := range m.mailed {
+		input.Absent = append(input.Absent, offer.Position)
 	}
 	return input
+}
+
+func (m *merging) sideOf(offer hostOffer, travels portable.Rules) reconcile.Side {
+	return reconcile.Side{
+		Name: offer.host.Name, Role: m.roleOf[offer.host.ID], Tree: offer.tree, Position: offer.Position, Replaces: offer.Replaces,
+		Paused: offer.pause() != nil,
+		Foreign: func(path string) bool {
+			lacks := offer.tree.Get(path).ID.IsZero()
+			mayBeIdle := offer.IdleUnknown && !travels.MayArrive(path)
+			// A file of one host alone is in no offer, not even in that host's.
+			elsewhere := !m.rules.Belongs(path, offer.host.Name, offer.OS) || m.rules.AudienceOf(path).IsOneHost()
+			return elsewhere || !m.tracked(path, travels) || lacks && mayBeIdle || m.stuck[[2]string{offer.host.Name, path}]
+		},
+	}
 }
 
 // commit describes every host's move.

@@ -127,6 +127,18 @@ func (b Book) Ask(ctx context.Context, host transport.HostID, request wire.Diges
 	return b.keep(ctx, host, entry, last)
 }
 
+// Take keeps a digest that may have been long on its way, unless a later one is held. It gives its number.
+func (b Book) Take(ctx context.Context, host transport.HostID, signed transport.Signed) (number uint64, err error) {
+	entry, err := open(b.State.Member.Roster(), host, signed)
+	if err == nil {
+		entry, err = b.screened(host, entry)
+	}
+	if err == nil {
+		_, err = b.keep(ctx, host, entry, Entry{})
+	}
+	return entry.Number, err
+}
+
 // Fetch gets whatever the store lacks of a host's tree and components, so that they can be compared while it sleeps.
 func (b Book) Fetch(ctx context.Context, host transport.HostID, digest wire.Digest) error {
 	scope, err := b.scope()

@@ -36,6 +36,23 @@ func (b Book) Next(ctx context.Context, captured workspace.Capture, rules *polic
 	return digest, err
 }
 
+// Current publishes this host's digest for a command, which cannot count on an agent.
+func (b Book) Current(ctx context.Context) (Entry, error) {
+	_, rules, err := b.State.Policy.InForce()
+	if err != nil {
+		return Entry{}, err
+	}
+	captured, err := b.Workspace.CaptureStored(rules)
+	if err != nil {
+		return Entry{}, err
+	}
+	digest, err := b.Next(ctx, captured, rules)
+	if err != nil {
+		return Entry{}, err
+	}
+	return b.Publish(ctx, digest)
+}
+
 // describe judges this host's harness, already captured into the store. The digest has no number yet. It runs no hook,
 // but includes what an earlier run showed of those that have not changed.
 func describe(ctx context.Context, ws *workspace.Workspace, captured workspace.Capture, live workspace.Live, installed *wire.Intent, whole bool) (wire.Digest, error) {

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -34,6 +35,9 @@ type Motion struct {
 	Candidate, Base *Candidate
 	// Away has the hosts that were just found absent, and why. They are not waited for again.
 	Away map[transport.HostID]error
+	// Earlier, if set, finds the nonce under which a proposal has stayed asked, and the replies to that. They stand in
+	// for hosts that are not reached.
+	Earlier func(wire.Proposal) (nonce string, replies map[transport.HostID]wire.Reply)
 }
 
 // Reply is what became of asking one host: its verdict, or why there is none.
@@ -42,11 +46,16 @@ type Reply struct {
 	Signed  *transport.Signed
 	Verdict wire.Verdict
 	Err     error
+	// Given is the reply in the form that is kept, and Earlier is set if that is where it came from.
+	Given   wire.Reply
+	Earlier bool
 }
 
 // Poll is every host's reply to one question.
 type Poll struct {
 	Question wire.Question
+	// Proposal is zero in a poll that comes from a receipt.
+	Proposal wire.Proposal
 	Replies  []Reply
 }
 
@@ -63,9 +72,13 @@ func (j Judge) Ask(ctx context.Context, prepare func() (Motion, error), waiting 
 		if err != nil {
 			return Poll{}, err
 		}
-		motion.Proposal.Nonce = rand.Text()
 		motion.Proposal.Roster, motion.Proposal.Policy = roster.ID(), accepted.ID()
-		poll := j.poll(ctx, roster, motion, waiting)
+		var earlier map[transport.HostID]wire.Reply
+		if motion.Earlier != nil {
+			motion.Proposal.Nonce, earlier = motion.Earlier(motion.Proposal)
+		}
+		motion.Proposal.Nonce = cmp.Or(motion.Proposal.Nonce, rand.Text())
+		poll := j.poll(ctx, roster, motion, earlier, waiting)
 		if j.current(motion.Proposal) {
 			return poll, nil
 		}
@@ -84,11 +97,11 @@ func (j Judge) current(proposal wire.Proposal) bool {
 	return accepted.ID() == proposal.Policy && j.State.Member.Roster().ID() == proposal.Roster
 }
 
-func (j Judge) poll(ctx context.Context, roster transport.Roster, motion Motion, waiting func([]string)) Poll {
+func (j Judge) poll(ctx context.Context, roster transport.Roster, motion Motion, earlier map[transport.HostID]wire.Reply, waiting func([]string)) Poll {
 	ctx, abandon := context.WithCancel(ctx)
 	defer abandon()
 	hosts := roster.Hosts()
-	poll := Poll{Question: motion.Proposal.Question()}
+	poll := Poll{Question: motion.Proposal.Question(), Proposal: motion.Proposal}
 	var pending []string
 	for _, host := range hosts {
 		pending = append(pending, host.Name)
@@ -97,10 +110,12 @@ func (j Judge) poll(ctx context.Context, roster transport.Roster, motion Motion,
 	var mu sync.Mutex
 	poll.Replies = peer.Each(ctx, peer.NoTimeout, hosts, func(ctx context.Context, host transport.Host) Reply {
 		answer, err := j.ask(ctx, host.ID, motion)
-		reply := Reply{Host: host, Signed: answer.Verdict, Err: err}
+		reply := Reply{Host: host, Err: err}
 		if err == nil {
-			reply.Verdict, reply.Err = Admit(roster, host.ID, *reply.Signed, poll.Question)
-			addDetails(reply.Verdict, answer.Details)
+			reply = replyOf(roster, host, wire.Reply{Question: poll.Question, Answer: answer}, poll.Question)
+		}
+		if kept, found := earlier[host.ID]; found && transport.NotReached(err) {
+			reply = reply.orEarlier(roster, kept, poll.Question)
 		}
 		if errors.Is(reply.Err, errOutdated) {
 			abandon()
@@ -112,6 +127,32 @@ func (j Judge) poll(ctx context.Context, roster transport.Roster, motion Motion,
 		return reply
 	})
 	return poll
+}
+
+func replyOf(roster transport.Roster, host transport.Host, given wire.Reply, question wire.Question) Reply {
+	reply := Reply{Host: host, Signed: given.Answer.Verdict, Given: given}
+	reply.Verdict, reply.Err = Admit(roster, host.ID, *reply.Signed, question)
+	reply.Given.Time = reply.Verdict.Time
+	addDetails(reply.Verdict, given.Answer.Details)
+	return reply
+}
+
+// orEarlier puts what a host has said before in the place of its silence. A verdict lasts as long as in a receipt.
+func (r Reply) orEarlier(roster transport.Roster, kept wire.Reply, question wire.Question) Reply {
+	if kept.Answer.Verdict == nil {
+		return Reply{Host: r.Host, Err: errors.New(kept.Problem), Given: kept, Earlier: true}
+	}
+	earlier := replyOf(roster, r.Host, kept, question)
+	if earlier.Err != nil || checkAge("its verdict", earlier.Verdict.Time, time.Now()) != nil {
+		return r
+	}
+	earlier.Earlier = true
+	return earlier
+}
+
+// AskOne puts a proposal that has stayed asked to one other host. Whoever counts the verdict checks it.
+func (j Judge) AskOne(ctx context.Context, host transport.HostID, proposal wire.Proposal) (wire.Answer, error) {
+	return j.ask(ctx, host, Motion{Proposal: proposal})
 }
 
 // ask gets one host's verdict, or the reason why there is none.

@@ -99,7 +99,8 @@ func (j Judge) answer(ctx context.Context, proposal wire.Proposal, candidate, ba
 	return trial.sign(verdict, exam)
 }
 
-func (j Judge) lacking(rules *policy.Policy, changes ...*wire.Change) []snapshots.ID {
+// Lacking lists the objects that this host needs to judge some changes.
+func (j Judge) Lacking(rules *policy.Policy, changes ...*wire.Change) []snapshots.ID {
 	var need []snapshots.ID
 	for _, change := range changes {
 		switch {

@@ -36,7 +36,7 @@ func (j Judge) inPlace(change *wire.Change, own snapshots.ID) bool {
 func (j Judge) own(proposal wire.Proposal, rules *policy.Policy) (workspace.Capture, []snapshots.ID, error) {
 	// This host's own content must be in the store first, so that none of it is asked for. An agent has seen to that.
 	if _, watched := j.Workspace.LastRecorded(); watched {
-		if need := j.lacking(rules, proposal.Change, proposal.Base); len(need) > 0 {
+		if need := j.Lacking(rules, proposal.Change, proposal.Base); len(need) > 0 {
 			return workspace.Capture{}, need, nil
 		}
 	}
@@ -48,7 +48,7 @@ func (j Judge) own(proposal wire.Proposal, rules *policy.Policy) (workspace.Capt
 	if err != nil {
 		return captured, nil, err
 	}
-	return captured, j.lacking(rules, proposal.Change, proposal.Base), nil
+	return captured, j.Lacking(rules, proposal.Change, proposal.Base), nil
 }
 
 // moveIn is this host's part in a sync. Any other change, and a sync that it has no part in, leaves it what it has.

@@ -23,7 +23,7 @@ func (l Log) Exchange(ctx context.Context, peers *peer.Peers, host transport.Hos
 	var offer []transport.Signed
 	var reply wire.RecordsReply
 	call := func(objects []store.Object) (peer.Need, error) {
-		have, err := l.whole()
+		have, err := l.Whole()
 		if err != nil {
 			return peer.Need{}, err
 		}
@@ -41,7 +41,7 @@ func (l Log) Exchange(ctx context.Context, peers *peer.Peers, host transport.Hos
 			return errors.New("the exchange of records makes no progress")
 		}
 		last = wire.Hash(reply)
-		err := peers.Pull(ctx, host, func() ([]snapshots.ID, error) { return l.accept(reply.Offer) })
+		err := peers.Pull(ctx, host, func() ([]snapshots.ID, error) { return l.Accept(reply.Offer) })
 		if err != nil {
 			return err
 		}
@@ -54,16 +54,16 @@ func (l Log) Answer(request wire.RecordsRequest) (wire.RecordsReply, error) {
 	if err := l.State.Objects.Import(request.Objects); err != nil {
 		return wire.RecordsReply{}, err
 	}
-	need, err := l.accept(request.Offer)
+	need, err := l.Accept(request.Offer)
 	if err != nil {
 		return wire.RecordsReply{}, err
 	}
-	own, err := l.whole()
+	own, err := l.Whole()
 	return wire.RecordsReply{Offer: l.offer(without(own, request.Have)), Want: without(request.Have, own), Need: need}, err
 }
 
-// whole lists the records that this host has with all their files. A peer is asked for any other, lost ones included.
-func (l Log) whole() ([]snapshots.ID, error) {
+// Whole lists the records that this host has with all their files. A peer is asked for any other, lost ones included.
+func (l Log) Whole() ([]snapshots.ID, error) {
 	own, err := l.read()
 	if err == nil {
 		err = l.index(own.entries)
@@ -107,8 +107,8 @@ func (l Log) offer(ids []snapshots.ID) []transport.Signed {
 	return offered
 }
 
-// accept keeps the offered records whose files are at hand, and lists the objects that the rest need.
-func (l Log) accept(offered []transport.Signed) (need []snapshots.ID, err error) {
+// Accept keeps the offered records whose files are at hand, and lists the objects that the rest need.
+func (l Log) Accept(offered []transport.Signed) (need []snapshots.ID, err error) {
 	if len(offered) == 0 {
 		return nil, nil
 	}
@@ -130,4 +130,28 @@ func (l Log) accept(offered []transport.Signed) (need []snapshots.ID, err error)
 		}
 	}
 	return need, nil
+}
+
+// Missing loads the first of the records in own that another host does not have.
+func (l Log) Missing(own, theirs []snapshots.ID) []transport.Signed {
+	return l.offer(without(own, theirs))
+}
+
+// Trees lists those that some records name.
+func (Log) Trees(offered []transport.Signed) (trees []snapshots.ID) {
+	for _, signed := range offered {
+		var record wire.Record
+		if wire.Decode(signed.Body, &record) == nil && !record.Tree.IsZero() {
+			trees = append(trees, record.Tree)
+		}
+	}
+	return trees
+}
+
+// Lacking lists the objects without which some records are not accepted.
+func (l Log) Lacking(offered []transport.Signed) (need []snapshots.ID) {
+	for _, tree := range l.Trees(offered) {
+		need = append(need, l.State.Objects.Lacks(tree, l.Wanted())...)
+	}
+	return need
 }

@@ -37,6 +37,15 @@ type Config struct {
 	Guards string `json:"guards,omitempty"`
 	// Salt keeps the hash of the local layer from giving a secret away.
 	Salt string `json:"salt,omitempty"`
+	// Mailbox is zero while none is set.
+	Mailbox Mailbox `json:"mailbox,omitzero"`
+}
+
+// Mailbox is where hosts that are apart leave each other letters.
+type Mailbox struct {
+	// Place is a folder, or with Git a repository.
+	Place string `json:"place"`
+	Git   bool   `json:"git,omitempty"`
 }
 
 // Config reads the file anew each time, so that a running agent follows the commands.

@@ -62,6 +62,18 @@ var (
 	executeBits     = Name{"sync/modes.cbor"}
 )
 
+// The mailbox. Losing any of it costs only letters that are read or written again.
+var (
+	MailboxDir     = Name{"mailbox"}
+	Inbox          = Name{"mailbox/in.cbor"}
+	Outboxes       = Name{"mailbox/out.cbor"}
+	AskedGates     = Name{"mailbox/asked.cbor"}
+	MailboxReplies = Name{"mailbox/replies"}
+	MailboxReading = Name{"mailbox/reading.cbor"}
+	MailboxWriting = Name{"mailbox/writing.cbor"}
+	MailboxMirror  = Name{"mailbox/git"}
+)
+
 // The running agent.
 var (
 	HealthNote = Name{"health.json"}
@@ -84,6 +96,8 @@ type Lock Name
 
 // The locks. Whoever needs several takes them in this order.
 var (
+	// MailboxLock is held while letters are read or written.
+	MailboxLock = Lock{"mailbox.lock"}
 	// ClientLock keeps two syncs from giving the client commands at once.
 	ClientLock = Lock{"client.lock"}
 	PurgeLock  = Lock{"purge.lock"}
@@ -102,6 +116,7 @@ var (
 	GuardsLock      = Lock{"guards.lock"}
 	UsageLock       = Lock{"usage/lock"}
 	InstallsLock    = Lock{"installs.lock"}
+	AskedLock       = Lock{"asked.lock"}
 	policyLock      = Lock{"policy.lock"}
 )
 

@@ -78,7 +78,7 @@ func (f Fleet) reasonFor(h *Host, sources []*Host) reason {
 	switch {
 	case !h.Awake:
 		return hostIsAway
-	case len(sources) > 0 && !slices.ContainsFunc(sources, func(source *Host) bool { return source.Awake }):
+	case len(sources) > 0 && !slices.ContainsFunc(sources, func(source *Host) bool { return source.Awake || source.Writes && source.Round > h.Round }):
 		return sourceIsAway
 	case !f.HasSynced():
 		return noSyncEver
@@ -116,6 +116,9 @@ func (f Fleet) describe(d *delivery) Item {
 		item.Summary += ", " + f.lastSeen(to)
 		item.Why = hosts[0] + " is away"
 		item.Next = afterWaking(hosts)
+		if d.to[0].Writes {
+			item.Next = "A sync here leaves changes in the mailbox, and the next sync on " + hosts[0] + " takes them."
+		}
 	}
 	if d.reason != sourceIsAway && len(sources) > 0 {
 		item.Why = "from " + aFew(sources) + "; " + item.Why

@@ -23,6 +23,8 @@ type Host struct {
 	Role            reconcile.Role
 	Awake, Optional bool
 	Seen            time.Time
+	// Writes is set if a letter from it has come through the mailbox.
+	Writes bool
 	// Reported is false for a host never heard from. Tree is zero then, and until its files have arrived.
 	Reported bool
 	Tree     snapshots.Tree
@@ -81,6 +83,9 @@ const (
 	Unheard wire.WaitCause = "unheard"
 	// Lacking is a value in settings that stayed on another host.
 	Lacking wire.WaitCause = "lacking"
+	// Asked is a gate that stays open for a host that is away, and NoMailbox a mailbox that cannot be used.
+	Asked     wire.WaitCause = "asked"
+	NoMailbox wire.WaitCause = "mailbox"
 )
 
 // everything is the What of a whole host.

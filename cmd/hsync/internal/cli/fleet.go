@@ -26,8 +26,9 @@ func fleetCommands() []*cli.Command {
 		{
 			Name:  "invite",
 			Usage: "make a code with which one more machine can join",
+			Flags: []cli.Flag{toggle("mailbox", "for a machine that joins through the mailbox, within a week")},
 			Action: action(0, 0, func(s session) error {
-				invitation, err := s.host.Setup.Invite(s.ctx())
+				invitation, err := s.host.Setup.Invite(s.ctx(), s.Bool("mailbox"))
 				return show(s, invitation, err, render.Invitation)
 			}),
 		},
@@ -38,6 +39,7 @@ func fleetCommands() []*cli.Command {
 			Description: "Example: hsync join CODE --name pc --addr 192.168.1.20:7439",
 			Flags: append(setupFlags(),
 				&cli.StringFlag{Name: "addr", Usage: "the inviter's `ADDRESS`, where discovery does not reach"},
+				&cli.StringFlag{Name: "mailbox", Usage: "ask through the inviter's mailbox, at this `FOLDER` or git address"},
 				toggle("new-key", "give up this host's key and fleet, and join as a new host"),
 			),
 			// A code may be typed with spaces in it.
@@ -46,6 +48,7 @@ func fleetCommands() []*cli.Command {
 		agentCommand(),
 		serviceCommand(),
 		hostCommand(),
+		mailboxCommand(),
 	}
 }
 
@@ -61,6 +64,10 @@ func setupFlags() []cli.Flag {
 func setUp(s session) (err error) {
 	options := fleet.SetupOptions{
 		Name: s.String("name"), Listen: s.String("listen"), Moved: s.Bool("moved"), NewKey: s.Bool("new-key"),
+		Mailbox: s.String("mailbox"),
+	}
+	if s.IsSet("mailbox") && (options.Mailbox == "" || s.IsSet("addr")) {
+		return misuse(s.Context, "--mailbox takes a folder or a git address, and no --addr")
 	}
 	if s.IsSet("no-live") {
 		options.NoLive = new(s.Bool("no-live"))

@@ -26,6 +26,7 @@ func gateCommands() []*cli.Command {
 		Flags: append(sourceFlags(),
 			toggle("as-is", "ask each host about its own harness"),
 			timeoutFlag(),
+			toggle("wait", "wait until the hosts that are away have answered"),
 			&cli.StringFlag{Name: "receipt", Usage: "write the signed verdicts to `FILE`"},
 			toggle("no-worse", "let through a change that adds no failure"),
 			weakerFlag(),
@@ -108,9 +109,12 @@ func runGate(s session) error {
 	if s.IsSet("override") && override == "" {
 		return errors.New("--override needs a reason")
 	}
+	if override != "" && s.Bool("wait") {
+		return misuse(s.Context, "choose one of --wait and --override")
+	}
 	report, err := s.host.Gate.Run(s.ctx(), gate.Options{
 		Source: source, AsIs: s.Bool("as-is"), Timeout: timeout, Receipt: s.String("receipt"),
-		NoWorse: s.Bool("no-worse"), AllowWeaker: s.Bool("allow-weaker"), Override: override, AcceptPolicy: s.Bool("accept-policy"),
+		NoWorse: s.Bool("no-worse"), AllowWeaker: s.Bool("allow-weaker"), Override: override, AcceptPolicy: s.Bool("accept-policy"), Wait: s.Bool("wait"),
 	})
 	return gateExit(report, show(s, report, err, render.Gate))
 }

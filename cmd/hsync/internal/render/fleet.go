@@ -55,6 +55,14 @@ func Setup(p *Page, report fleet.SetupReport) {
 func Invitation(p *Page, invitation fleet.Invitation) {
 	p.Say("On the other machine, run:")
 	p.Blank()
+	if invitation.Mailbox != "" {
+		p.line(bold.of("    hsync join %s --mailbox PLACE", invitation.Code))
+		p.Blank()
+		p.Say("PLACE is where that machine finds %s. This host answers when its agent, a sync or `hsync mailbox exchange` next runs, "+
+			"and the same command then completes the join. The code works once, until %s. A paired host is trusted to run code on this one.",
+			p.path(invitation.Mailbox), invitation.Expires.Local().Format(time.DateOnly))
+		return
+	}
 	p.line(bold.of("    hsync join %s --addr %s", invitation.Code, invitation.Addr))
 	p.Blank()
 	p.Say("The code works once, for %s. On the same network --addr can be left out. A paired host is trusted to run code on this one.",

@@ -47,6 +47,7 @@ func writeGate(p *Page, report gate.Report, wayPast, wayToWeaken string) {
 	if report.Outcome.Passes() {
 		writeWeakened(p, report)
 	}
+	writeMailboxProblem(p, report.MailboxProblem)
 	writeOutcome(p, report, wayPast, wayToWeaken)
 }
 
@@ -98,7 +99,7 @@ func writeVerdicts(p *Page, verdicts []gate.Verdict) {
 		}
 		detail = joined("; ", detail, when(verdict.Live == "declined", "declined live checks"), when(verdict.Live == "simulated", "static checks only"),
 			when(verdict.Live == "ran", "sandbox: "+verdict.Confinement), when(verdict.Live == "ran", judgedBy(verdict.Judge)),
-			notRun(verdict), unjudgedIn(verdict), when(verdict.Reason != "" && len(verdict.Results) > 0, "by what it last reported, this would break it"))
+			when(!verdict.Given.IsZero(), "answered "+ago(verdict.Given)), notRun(verdict), unjudgedIn(verdict), when(verdict.Reason != "" && len(verdict.Results) > 0, "by what it last reported, this would break it"))
 		rows = append(rows, []span{bold.of("  %s", verdict.Host), plain.of("%s", systemOf(verdict.OS, verdict.Simulated)), word, dim.of("%s", detail)})
 	}
 	p.table(rows)
@@ -165,9 +166,12 @@ func writeOutcome(p *Page, report gate.Report, wayPast, wayToWeaken string) {
 	}
 }
 
-// doWithout names the lasting way past a peer that did not answer at all.
+// doWithout says what becomes of, or names the lasting way past, a peer that did not answer at all.
 func doWithout(report gate.Report) string {
 	for _, verdict := range report.Verdicts {
+		if !verdict.Optional && verdict.Asked {
+			return " It stays asked: run this again once " + verdict.Host + " has been on, or wait with `hsync gate --wait`."
+		}
 		if !verdict.Optional && verdict.Cause.Away() {
 			return " " + IfOftenAway(verdict.Host)
 		}

@@ -65,6 +65,8 @@ func presence(host fleet.HostStatus) span {
 		return yellow.of("agent not running")
 	case host.Cause == reports.NotInRoster, host.Cause == reports.OtherVersion, host.Cause == reports.Cloned, host.Firewall != nil && host.Firewall.Certain:
 		return yellow.of("cannot connect")
+	case !host.Letter.IsZero():
+		return plain.of("by mailbox, last seen %s", ago(host.Seen))
 	}
 	return yellow.of("offline, last seen %s", ago(host.Seen))
 }
@@ -105,7 +107,7 @@ func writeUnreached(p *Page, host fleet.HostStatus) {
 	case host.Self && certain:
 		advice := either(len(host.Firewall.Rules) > 0, "Open the firewall here:", "This host listens only on loopback: choose another address with `hsync init --listen`.")
 		p.warn("%s cannot reach this host, so gates started there get no verdict from it. %s", aFew(host.Firewall.Blocks), advice)
-	case host.Self, host.Problem == "", host.Optional && host.Cause.MayBeAsleep() && !certain:
+	case host.Self, host.Problem == "", host.Optional && host.Cause.MayBeAsleep() && !certain, !host.Letter.IsZero() && !certain:
 		return
 	case host.Online:
 		p.warn("%s answered that %s.", host.Name, host.Problem)

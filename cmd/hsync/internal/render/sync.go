@@ -33,7 +33,7 @@ func SyncPlan(p *Page, plan *syncer.Plan) {
 		if host.Baseless && slices.ContainsFunc(host.Changes, func(c filediff.File) bool { return c.Kind == diffing.Added }) {
 			p.warn("%s has no record of an earlier sync, so it gets all that it lacks. If you had deleted some of that there, delete it again.", host.Host)
 		}
-		if !host.Offered() {
+		if !host.Offered() && host.Mail == "" {
 			p.warn("%s takes no part (%s).", host.Host, host.Problem)
 		}
 	}
@@ -139,7 +139,12 @@ func Synced(p *Page, plan *syncer.Plan) {
 			writePackages(p, host, plan.Gate)
 		}
 	}
+	writeMailboxProblem(p, plan.MailboxProblem)
+	writeConfirmed(p, plan.Hosts)
 	switch {
+	case len(absent) > 0 && !slices.ContainsFunc(silent, func(host syncer.HostSync) bool { return host.Mail != syncer.Left }):
+		p.wrapped(yellow.of("? %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)), "Nothing was written here")),
+			plain.of("%s. The result is in the mailbox for %s, to take at its next sync.", when(plan.HoldsBack() && len(written) > 0, ", except what is held"), list(absent)))
 	case len(absent) > 0:
 		p.wrapped(yellow.of("? %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)), "Nothing was synced")),
 			plain.of("%s. Changes wait for %s until a sync in which it takes part.", when(plan.HoldsBack() && len(written) > 0, ", except what is held"), list(absent)))
@@ -153,10 +158,28 @@ func Synced(p *Page, plan *syncer.Plan) {
 		p.succeed("Nothing to sync. The hosts still differ by a role, a per-host file or one that does not travel: see `hsync parity`.")
 	case len(written) == 0:
 		p.succeed("Already in sync.")
+	case !plan.Gate.Green && onlyMailedAreSilent(plan):
+		p.line(green.of("✓ Synced"), plain.of(" to %s%s.", list(written), butUnjudged(*plan.Gate)))
 	case plan.Gate.Green:
 		p.line(green.of("✓ Synced"), plain.of(" to %s, after a green gate%s.", list(written), butUnjudged(*plan.Gate)))
 	default:
 		p.line(yellow.of("! Synced"), plain.of(" to %s. The merge adds no failure, but the fleet is not green.", list(written)))
+	}
+}
+
+// onlyMailedAreSilent reports whether each required host that is not green has instead written that it holds the result.
+func onlyMailedAreSilent(plan *syncer.Plan) bool {
+	return plan.Gate.Outcome == gate.NoVerdict && !slices.ContainsFunc(plan.Gate.Verdicts, func(v gate.Verdict) bool {
+		confirmed := slices.ContainsFunc(plan.Hosts, func(host syncer.HostSync) bool { return host.Host == v.Host && host.Mail == syncer.Confirmed })
+		return v.Status == string(gate.Red) || v.Status != string(gate.Green) && !v.Optional && !confirmed
+	})
+}
+
+func writeConfirmed(p *Page, hosts []syncer.HostSync) {
+	for _, host := range hosts {
+		if host.Mail == syncer.Confirmed {
+			p.Say("%s is away, and holds the result by its last letter.", host.Host)
+		}
 	}
 }
 

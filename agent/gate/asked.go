@@ -28,20 +28,20 @@ func (g *run) earlier(proposal wire.Proposal) (nonce string, replies map[transpo
 }
 
 // keepAsked leaves the question open for the hosts that are away, with the verdicts of the rest. A refusal ends it, so
-// that a host which has been mended is asked afresh.
+// that a host which has been mended is asked afresh, and so does an override.
 func (g *run) keepAsked(ctx context.Context, report *Report) (err error) {
 	if !g.usesMailbox() {
 		return nil
 	}
 	_, wasAsked := g.Mailbox.Asked.Find(g.poll.Proposal)
-	switch {
-	case report.Outcome == Red:
-		err = g.Mailbox.Asked.Drop(ctx, g.poll.Proposal)
-	case wasAsked || len(report.awaited()) > 0 && g.options.Override == "":
+	decided := report.Outcome == Red || g.options.Override != "" && !report.Outcome.Passes()
+	if !decided && (wasAsked || len(report.awaited()) > 0) {
 		err = g.Mailbox.Asked.Put(ctx, g.asAsked(*report))
 		for i, verdict := range report.Verdicts {
 			report.Verdicts[i].Asked = verdict.away && !report.Outcome.Passes()
 		}
+	} else {
+		err = g.Mailbox.Asked.Drop(ctx, g.asAsked(*report))
 	}
 	if err != nil {
 		return err

@@ -48,8 +48,9 @@ func (h heard) isTaken() bool { return h.Last.Edition > 0 && h.Taken == h.Last.E
 type Word struct {
 	Time time.Time `cbor:"time"`
 	// Offer is zero if it had never synced.
-	Offer   wire.Offer  `cbor:"offer"`
-	Waiting []wire.Wait `cbor:"waiting,omitempty"`
+	Offer   wire.Offer   `cbor:"offer"`
+	Waiting []wire.Wait  `cbor:"waiting,omitempty"`
+	Offered snapshots.ID `cbor:"offered"`
 	// Digest is the number of the digest that came with it.
 	Digest uint64 `cbor:"digest"`
 }
@@ -78,6 +79,11 @@ func (m *Mailbox) Words() map[transport.HostID]Word {
 		}
 	}
 	return words
+}
+
+// IsEditedSince reports whether a host is known to have other files than its letter offered, as after an undo.
+func (m *Mailbox) IsEditedSince(host transport.HostID) bool {
+	return m.Digests.Last(host).Tree != m.inbox().From[host].Word.Offered
 }
 
 // Collect takes in the roster, policy, records, digests, objects and verdicts that the other hosts have left.
@@ -214,7 +220,7 @@ func (v *visit) take(ctx context.Context, host transport.HostID, from *heard) er
 	}
 	v.keepOffer(host, letter.News.Offer)
 	from.Taken = letter.Edition
-	from.Word = Word{Time: letter.Time, Offer: letter.News.Offer, Waiting: letter.News.Waiting, Digest: number}
+	from.Word = Word{Time: letter.Time, Offer: letter.News.Offer, Offered: letter.News.Offered, Waiting: letter.News.Waiting, Digest: number}
 	from.Last.News.Digest = transport.Signed{} // Only the book of digests is held to later [[only]] tables.
 	return nil
 }

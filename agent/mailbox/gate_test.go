@@ -67,6 +67,13 @@ func TestARedVerdictRefusesAndIsThenAskedAfresh(t *testing.T) {
 		exchange(t, pc)
 		mac.MustGate(gate.Red, gate.Options{})
 		mac.MustGate(gate.NoVerdict, gate.Options{})
+		mac.Write(hosttest.NewRule)
+		mac.MustGate(gate.NoVerdict, gate.Options{})
+		before := len(mac.Mailbox.Asked.All())
+		mac.MustGate(gate.Overridden, gate.Options{Override: "the PC is gone"})
+		if after := len(mac.Mailbox.Asked.All()); before != 1 || after != 0 {
+			t.Errorf("%d gates of one source stay asked, and %d after an override", before, after)
+		}
 	})
 }
 

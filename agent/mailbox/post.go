@@ -109,7 +109,7 @@ func (v *visit) commonNews(ctx context.Context, options PostOptions) (*wire.News
 	news := &wire.News{OS: v.State.System()}
 	var err error
 	// First, since an offer may put hsync.toml in force.
-	if news.Offer, err = v.ownOffer(ctx, options.Synced); err != nil {
+	if news.Offer, news.Offered, err = v.ownOffer(ctx, options.Synced); err != nil {
 		return nil, err
 	}
 	if !news.Offer.Tree.IsZero() {
@@ -131,24 +131,32 @@ func (v *visit) commonNews(ctx context.Context, options PostOptions) (*wire.News
 }
 
 // ownOffer makes a new one only after a sync, since a fleet that git keeps alike must not be treated as one that syncs.
-func (v *visit) ownOffer(ctx context.Context, synced bool) (wire.Offer, error) {
+// It also gives the tree of the harness at that time.
+func (v *visit) ownOffer(ctx context.Context, synced bool) (offer wire.Offer, of snapshots.ID, err error) {
 	position, err := v.Ledger.Position()
 	if err != nil || position.Head.IsZero() {
-		return wire.Offer{}, err
+		return offer, of, err
 	}
 	path := v.State.Path(state.Offers, string(v.State.Member.Self().ID))
-	if last, _ := state.Load[wire.Offer](path); !synced && last.PositionID == wire.Hash(position) {
-		return last, nil
+	offer, _ = state.Load[wire.Offer](path) // If either is lost, both are made again.
+	of, _ = state.Load[snapshots.ID](v.State.Path(state.MailboxOffered))
+	if !synced && offer.PositionID == wire.Hash(position) && !of.IsZero() {
+		return offer, of, nil
 	}
 	_, rules, err := v.State.Policy.InForce()
 	if err != nil {
-		return wire.Offer{}, err
+		return offer, of, err
 	}
-	offer, err := v.Ledger.Offer(ctx, rules, v.State.Member.Name(), v.State.Serving)
-	if err == nil {
-		state.SaveCache(path, offer)
+	if offer, err = v.Ledger.Offer(ctx, rules, v.State.Member.Name(), v.State.Serving); err != nil {
+		return offer, of, err
 	}
-	return offer, err
+	head, _, err := v.State.Objects.Head()
+	if err != nil {
+		return offer, of, err
+	}
+	state.SaveCache(path, offer)
+	state.SaveCache(v.State.Path(state.MailboxOffered), head.Tree)
+	return offer, head.Tree, nil
 }
 
 // ownDigest is, in an agent, the one that it has published.

@@ -48,6 +48,20 @@ func TestAnEditCrossesAndIsCleared(t *testing.T) {
 	})
 }
 
+func TestAHostThatHasSinceWrittenOfAnEditDoesNotHoldTheResult(t *testing.T) {
+	hosttest.Run(t, func(t *testing.T) {
+		mac, pc := hosttest.SyncedPair(t, hosttest.Healthy)
+		part(t, mac, pc)
+		mac.MustSync()
+		pc.Remove("rules/style.md")
+		exchange(t, pc)
+		if sync(mac).Applied {
+			t.Error("the sync counts as complete")
+		}
+		mac.Holds(hosttest.Healthy)
+	})
+}
+
 func TestHostsThatHaveNeverSyncedGetTheUnion(t *testing.T) {
 	hosttest.Run(t, func(t *testing.T) {
 		mac := hosttest.Found(t, "mac", hosttest.Healthy)

@@ -41,7 +41,7 @@ func (m *merging) readLetters() {
 // What clients install does not pass through a mailbox.
 func (m *merging) holdsResult(away hostOffer) bool {
 	at := slices.IndexFunc(m.mailed, func(offer hostOffer) bool { return offer.host.ID == away.host.ID })
-	if at < 0 || m.options.Install || !transport.NotReached(away.err) {
+	if at < 0 || m.options.Install || !transport.NotReached(away.err) || m.Mailbox.IsEditedSince(away.host.ID) {
 		return false
 	}
 	offer := m.mailed[at]

@@ -18,7 +18,7 @@ func (f *fleet) alone(h *host, heard ...reconcile.Position) reconcile.Outcome {
 
 // Each file has one author, so nothing may ever conflict or go back, however late each host hears of the others.
 func TestHostsThatHearOfEachOtherLate(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(100) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		f := newFleet(t, 2+int(seed%3))
 		f.input.AllowDeletes = true

@@ -49,6 +49,10 @@ func (g Gate) isFor(proposal wire.Proposal) bool {
 	return wire.Hash(proposal) == wire.Hash(g.Proposal)
 }
 
+func (g Gate) replaces(other Gate) bool {
+	return g.Source == other.Source || g.Proposal.Subject() == other.Proposal.Subject()
+}
+
 // Book holds the gates.
 type Book struct{ State *state.State }
 
@@ -75,19 +79,17 @@ func (b Book) Find(proposal wire.Proposal) (Gate, bool) {
 	return Gate{}, false
 }
 
-// Put adds a gate, in the place of one that has asked the same.
+// Put adds a gate, in the place of any other of its change or its source.
 func (b Book) Put(ctx context.Context, gate Gate) error {
 	return b.update(ctx, func(gates []Gate) []Gate {
-		gates = append(slices.DeleteFunc(gates, func(g Gate) bool { return g.isFor(gate.Proposal) }), gate)
+		gates = append(slices.DeleteFunc(gates, gate.replaces), gate)
 		return gates[max(len(gates)-Most, 0):]
 	})
 }
 
-// Drop ends every gate of a change, on whatever terms it was asked.
-func (b Book) Drop(ctx context.Context, proposal wire.Proposal) error {
-	return b.update(ctx, func(gates []Gate) []Gate {
-		return slices.DeleteFunc(gates, func(g Gate) bool { return g.Proposal.Subject() == proposal.Subject() })
-	})
+// Drop ends the gates that Put would replace.
+func (b Book) Drop(ctx context.Context, gate Gate) error {
+	return b.update(ctx, func(gates []Gate) []Gate { return slices.DeleteFunc(gates, gate.replaces) })
 }
 
 // Note keeps a host's replies, unless it has given later ones. It also clears away the gates that are over.

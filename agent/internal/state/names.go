@@ -68,6 +68,7 @@ var (
 	Inbox          = Name{"mailbox/in.cbor"}
 	Outboxes       = Name{"mailbox/out.cbor"}
 	AskedGates     = Name{"mailbox/asked.cbor"}
+	MailboxOffered = Name{"mailbox/offered.cbor"}
 	MailboxReplies = Name{"mailbox/replies"}
 	MailboxReading = Name{"mailbox/reading.cbor"}
 	MailboxWriting = Name{"mailbox/writing.cbor"}

@@ -36,6 +36,8 @@ type News struct {
 	// Offer is how its last sync left it, and Waiting what that left undone. A host that has never synced has neither.
 	Offer   Offer  `cbor:"offer,omitzero"`
 	Waiting []Wait `cbor:"waiting,omitempty"`
+	// Offered is the Tree of a digest of the files that it offered, by which a later edit shows.
+	Offered snapshots.ID `cbor:"offered,omitzero"`
 	// Records lists those that it holds, and NewRecords has those that the reader did not list.
 	Records    []snapshots.ID     `cbor:"records,omitempty"`
 	NewRecords []transport.Signed `cbor:"newRecords,omitempty"`

@@ -23,7 +23,7 @@ func Mailbox(p *Page, report mailbox.Report) {
 	}
 	p.table(rows)
 	if len(unheard) > 0 {
-		p.Say("No letter yet from %s. Run `hsync mailbox set` there too, with the same place.", list(unheard))
+		p.Say("No letter yet from %s. Each host needs `hsync mailbox set` with the same place, unless it joins through that.", list(unheard))
 	}
 }
 

@@ -115,3 +115,27 @@ func TestWaitEndsWhenTheHostHasAnswered(t *testing.T) {
 		})
 	}
 }
+
+func TestAHostHearsByLetterThatAWeakerGuardWasAllowed(t *testing.T) {
+	hosttest.Run(t, func(t *testing.T) {
+		deny := func(rules string) files {
+			return hosttest.Merge(hosttest.Healthy, files{"settings.json": `{"permissions": {"deny": [` + rules + `]}}`})
+		}
+		weaker := deny(`"Read(./.env)"`)
+		mac, pc := hosttest.Pair(t, deny(`"Read(./.env)", "Bash(rm -rf:*)"`))
+		part(t, mac, pc)
+		change := gate.Options{Source: gate.Source{Dir: weaker.Dir(t)}}
+		mac.MustGate(gate.Red, change)
+		change.AllowWeaker = true
+		mac.MustGate(gate.NoVerdict, change)
+		exchange(t, pc)
+		mac.MustGate(gate.Green, change)
+		exchange(t, pc)
+
+		mac.Write(weaker)
+		pc.Write(weaker)
+		pc.MustGate(gate.NoVerdict, gate.Options{})
+		exchange(t, mac)
+		pc.MustGate(gate.Green, gate.Options{})
+	})
+}

@@ -126,7 +126,14 @@ func (s *synced) addPosition(position reconcile.Position, objects *store.Store) 
 			s.files[file{path, entry.ID}] = true
 		}
 	}
-	for id, age := position.Head, 0; !id.IsZero(); age++ {
+	s.addRounds(position.Head, objects)
+	for _, rebase := range position.Rebases {
+		s.addRounds(rebase.From, objects)
+	}
+}
+
+func (s *synced) addRounds(head snapshots.ID, objects *store.Store) {
+	for id, age := head, 0; !id.IsZero(); age++ {
 		if known, found := s.rounds[id]; found && known.age <= age {
 			return
 		}

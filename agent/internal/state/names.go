@@ -63,6 +63,19 @@ var (
 	executeBits     = Name{"sync/modes.cbor"}
 )
 
+// The mailbox. Losing any of it costs only letters that are read or written again.
+var (
+	MailboxDir     = Name{"mailbox"}
+	Inbox          = Name{"mailbox/in.cbor"}
+	Outboxes       = Name{"mailbox/out.cbor"}
+	AskedGates     = Name{"mailbox/asked.cbor"}
+	MailboxOffered = Name{"mailbox/offered.cbor"}
+	MailboxReplies = Name{"mailbox/replies"}
+	MailboxReading = Name{"mailbox/reading.cbor"}
+	MailboxWriting = Name{"mailbox/writing.cbor"}
+	MailboxMirror  = Name{"mailbox/git"}
+)
+
 // The running agent.
 var (
 	HealthNote = Name{"health.json"}
@@ -85,6 +98,8 @@ type Lock Name
 
 // The locks. Whoever needs several takes them in this order.
 var (
+	// MailboxLock is held while letters are read or written.
+	MailboxLock = Lock{"mailbox.lock"}
 	// ClientLock keeps two syncs from giving the client commands at once.
 	ClientLock = Lock{"client.lock"}
 	PurgeLock  = Lock{"purge.lock"}
@@ -103,6 +118,7 @@ var (
 	GuardsLock      = Lock{"guards.lock"}
 	UsageLock       = Lock{"usage/lock"}
 	InstallsLock    = Lock{"installs.lock"}
+	AskedLock       = Lock{"asked.lock"}
 	policyLock      = Lock{"policy.lock"}
 )
 

@@ -28,8 +28,6 @@ type DoctorOptions struct {
 	FailOn checks.Severity
 	// Live runs the hooks and MCP servers too, in a sandbox.
 	Live bool
-
-	skipRepairs bool
 }
 
 // DoctorReport is what the doctor finds on this host.
@@ -45,7 +43,7 @@ type DoctorReport struct {
 	Results    []checks.Result `json:"results"`
 	// Unjudged lists the guards that were neither read to the end nor run, of which Green says nothing.
 	Unjudged []parity.UnjudgedGuard `json:"unjudgedGuards"`
-	// Fixable lists the findings that fix would mend, with those that its repairs uncover. It is empty if none is in the report.
+	// Fixable lists the findings for which fix has a repair to try. To try them would take several more judgements.
 	Fixable []string `json:"fixable"`
 	// Live is set when hooks were run.
 	Live *LiveReport `json:"live,omitempty"`
@@ -82,11 +80,12 @@ func (in *Inspector) Doctor(ctx context.Context, options DoctorOptions) (DoctorR
 	}
 	slices.SortStableFunc(report.Results, checks.WorstFirst(report.FailOn))
 	report.Green, report.Fixable = checks.Green(report.Results, report.FailOn), []string{}
-	if !options.skipRepairs && slices.ContainsFunc(report.Results, in.offersRepair) {
-		if report.Fixable, err = in.fixable(ctx); err != nil {
-			return DoctorReport{}, err
+	for _, result := range report.Results {
+		if in.offersRepair(result) {
+			report.Fixable = append(report.Fixable, result.Finding)
 		}
 	}
+	slices.Sort(report.Fixable)
 	report.Columns = doctorColumns(in.State.Member.Name(), own, predicted)
 	report.Unjudged = parity.UnjudgedGuards(report.Columns, rules)
 	if own.Inventory != nil {

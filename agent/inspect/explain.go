@@ -26,7 +26,7 @@ type Explanation struct {
 
 // Explain describes the check with this id, or the one that made the finding with this id.
 func (in *Inspector) Explain(ctx context.Context, id string) (Explanation, error) {
-	report, _ := in.Doctor(ctx, DoctorOptions{Targets: facts.Systems(), skipRepairs: true}) // A check can be explained with no harness at hand.
+	report, _ := in.Doctor(ctx, DoctorOptions{Targets: facts.Systems()}) // A check can be explained with no harness at hand.
 	found := slices.DeleteFunc(report.Results, func(r checks.Result) bool { return r.ID != id && r.Finding != id })
 	if len(found) > 0 {
 		id = found[0].ID

@@ -105,10 +105,8 @@ func TestReportsCountTheRepairsThatFixMakes(t *testing.T) {
 	if idsOfRepairs(plan.Fixed) != "hook.unknown-event shell.crlf" || len(plan.Rejected) != 1 {
 		t.Fatalf("got %+v", plan)
 	}
-	for _, command := range []string{"parity", "doctor"} {
-		if got := decoded[struct{ Fixable []string }](mac.run(1, command, "--json")).Fixable; !slices.Equal(got, want) {
-			t.Errorf("%s counts %q, and fix makes %q", command, got, want)
-		}
+	if got := decoded[struct{ Fixable []string }](mac.run(1, "parity", "--json")).Fixable; !slices.Equal(got, want) {
+		t.Errorf("parity counts %q, and fix makes %q", got, want)
 	}
 	mac.run(0, "fix", "--yes").says("2 repairs")
 	mac.run(1, "parity").omits("hsync fix")

@@ -23,7 +23,7 @@ func TestANewMachineGetsFromJoinToGreen(t *testing.T) {
 	must(t, os.Remove(pc.path()))
 	pc.join(mac, "--simulate", "windows")
 
-	mac.run(1, "parity").says("no file", "predicted", "hooks/news.ps1", "`hsync fix` has a repair for")
+	mac.run(1, "parity").says("no file", "predicted", "hooks/news.ps1", "`hsync fix` will repair")
 	mac.run(0, "fix", "--only", "agent.no-name", "--yes").says("1 repair", "the next `hsync sync`").omits("lint@")
 	mac.run(1, "sync", "--yes").says("Held: hook/news (twin.missing)", "waive --failures")
 	mac.run(0, "waive", "--all", "--dry-run").says("2 waivers", "--failures").omits("parity.")

@@ -19,7 +19,7 @@ var pathForeignHome = &checks.Check{
 	Cause: "The home folder differs between systems and accounts, so a path that spells it out works on one machine only. " +
 		"So does a folder under projects/, which the client names after the project's whole path.",
 	Hint: "Start the path from the home that the host supplies: \"$HOME\" in a shell, Path.home() or os.homedir() in code.",
-	Run:  eachCommand(findForeignHomes),
+	Run:  withAnyInterpreter(findForeignHomes),
 }
 
 const slugHint = "The folder under projects/ has another name on each host. Take it from the hook's transcript_path, " +

@@ -161,7 +161,7 @@ func (v Vocabulary) onlyHas() string {
 
 var (
 	// RuleShape matches a permission rule that stands where a name should.
-	RuleShape = textual.Lazy(`^[A-Z]\w+\s?\\?\([^A-Z?].*\)$`)
+	RuleShape = textual.Lazy(`^[A-Z][A-Za-z]+\s?\\?\([^A-Z?].*\)$`)
 	// PlainName matches a name with no pattern in it.
 	PlainName = textual.Lazy(`^[\w-]+$`)
 	// classOrCount is where a pattern may hold any character without asking for it.

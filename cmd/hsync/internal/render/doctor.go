@@ -18,7 +18,9 @@ func Doctor(p *Page, report inspect.DoctorReport) {
 		writeBehaviour(p, report.Live)
 	}
 	writeUnacceptedPolicy(p, report.PolicyUnaccepted)
-	writeRepairable(p, report.Fixable)
+	if len(report.Fixable) > 0 {
+		p.advise("`hsync fix` has a repair for %s.", counted(len(report.Fixable), "finding"))
+	}
 	if !p.Verbose {
 		writeUnjudged(p, report.Unjudged)
 	}
@@ -33,12 +35,6 @@ func doctorVerdict(report inspect.DoctorReport) span {
 		return notAllJudged
 	}
 	return green.of("✓ Green")
-}
-
-func writeRepairable(p *Page, findings []string) {
-	if len(findings) > 0 {
-		p.advise("`hsync fix` has a repair for %s.", counted(len(findings), "finding"))
-	}
 }
 
 func doctorSummary(report inspect.DoctorReport) string {

@@ -44,7 +44,9 @@ func Parity(p *Page, report inspect.ParityReport) {
 	explained := slices.DeleteFunc(Results(gaps), func(r checks.Result) bool { return !p.Verbose && !r.Blocks(report.FailOn) && !hasNextStep(r) })
 	writeFindings(p, explained, report.FailOn, 0, true)
 	writeAbsences(p, report.Hosts)
-	writeRepairable(p, report.Fixable)
+	if len(report.Fixable) > 0 {
+		p.advise("`hsync fix` will repair %s.", counted(len(report.Fixable), "finding"))
+	}
 	if !report.Green {
 		p.advise("To accept failures that you will not mend: `hsync waive ID PATH --reason R`, or `hsync waive --failures`.")
 	}

@@ -51,6 +51,8 @@ func runSealed(words []string) error {
 	}
 	cmd := lent(words[0], words[1:])
 	cmd.Env = append(os.Environ(), "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1")
+	// A closed port refuses at once, where the client would wait long for its own service.
+	cmd.Env = append(cmd.Env, "ANTHROPIC_BASE_URL=http://127.0.0.1:1")
 	return cmd.Run()
 }
 

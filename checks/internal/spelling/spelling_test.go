@@ -31,3 +31,12 @@ func TestOnlyAToolThatCannotExistIsFaulted(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupAfterPartOfANameIsNoRule(t *testing.T) {
+	tools := Tools(client.For(""))
+	for pattern, want := range map[string]string{"Slack__slack_(send|schedule)": "", "Bash(git push:*)": IsARule} {
+		if why, _ := tools.JudgePattern(pattern); why != want {
+			t.Errorf("%s: got %q, want %q", pattern, why, want)
+		}
+	}
+}

@@ -37,7 +37,6 @@ func findTextFiles(p python, report checks.Report) {
 		case mode == "r" && p.holdsNonASCII(file):
 			finding.At, finding.Status, finding.Related = call.Site.Location(), checks.Fail, []harness.Path{file}
 			matters = true
-		case mode == "r" && call.Keywords["errors"] != nil: // Nothing is rejected.
 		default:
 			if finding.At.Line == 0 {
 				finding.At = call.Site.Location()

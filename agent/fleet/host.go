@@ -46,10 +46,11 @@ type HostStatus struct {
 	Unjudged []string `json:"unjudgedGuards,omitempty"`
 	// Seen is when it was last heard from.
 	Seen time.Time `json:"seen,omitzero"`
-	// Letter is when a host that is away last wrote to the mailbox.
-	Letter time.Time `json:"letter,omitzero"`
-	Client string    `json:"client,omitempty"`
-	Hsync  string    `json:"hsync,omitempty"`
+	// Letter is when a host that is away last wrote to the mailbox. ByLetter is set while that counts as its answer.
+	Letter   time.Time `json:"letter,omitzero"`
+	ByLetter bool      `json:"byLetter,omitempty"`
+	Client   string    `json:"client,omitempty"`
+	Hsync    string    `json:"hsync,omitempty"`
 	// ClientUpdate is set while something that an update of its Claude Code broke is still broken.
 	ClientUpdate *ClientUpdate `json:"clientUpdate,omitempty"`
 	// Lacking names the values in settings that stayed on other hosts.
@@ -63,7 +64,7 @@ type HostStatus struct {
 
 // Silent reports whether the host should have answered and did not.
 func (s HostStatus) Silent() bool {
-	return s.Problem != "" && !s.Self && !s.Optional
+	return s.Problem != "" && !s.Self && !s.Optional && !s.ByLetter
 }
 
 // Status applies a policy to what was heard.

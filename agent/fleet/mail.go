@@ -4,10 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"hsync/agent/internal/peer"
 	"hsync/agent/internal/waiting"
 	"hsync/agent/internal/wire"
+	"hsync/agent/mailbox"
 )
 
 // collect does not keep a report waiting for long on a git remote.
@@ -15,6 +17,23 @@ func (sv *Survey) collect(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, peer.OfferTimeout)
 	defer cancel()
 	sv.Mailbox.Collect(ctx)
+}
+
+func (s *HostStatus) noteLetter(word mailbox.Word) {
+	s.Letter = word.Time.Truncate(time.Second)
+	s.ByLetter = s.Reported && word.Latest && time.Since(word.Time).Abs() <= mailbox.LetterLife
+}
+
+// letterProblems says, by name, why hosts may have written more than this one has read.
+func (sv *Survey) letterProblems() map[string]string {
+	if !sv.Mailbox.IsSet() {
+		return nil
+	}
+	problems := map[string]string{}
+	for _, host := range sv.Mailbox.Report().Hosts {
+		problems[host.Name] = host.Problem
+	}
+	return problems
 }
 
 // withWaitsOf adds what a host that is away has written of its own trouble, which no sync here has seen.

@@ -139,7 +139,7 @@ func (sv *Survey) Status(ctx context.Context) (StatusReport, error) {
 		} else if !status.Online {
 			status.diagnose(reach[heard.Host.ID])
 			if transport.NotReached(heard.Err) {
-				status.Letter = words[heard.Host.ID].Time.Truncate(time.Second)
+				status.noteLetter(words[heard.Host.ID])
 			}
 		}
 		report.Hosts = append(report.Hosts, status)

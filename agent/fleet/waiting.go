@@ -40,7 +40,7 @@ func (sv *Survey) leftWaits(rules *policy.Policy) []wire.Wait {
 
 // HashOwnWaits changes when Waiting has another answer for the same digests: after a sync, or on another day.
 func (sv *Survey) HashOwnWaits() snapshots.ID {
-	return wire.Hash([]any{sv.Ledger.Waiting(), sv.Ledger.PauseSigns().Found, sv.mailWaits(), time.Now().YearDay()})
+	return wire.Hash([]any{sv.Ledger.Waiting(), sv.Ledger.PauseSigns().Found, sv.mailWaits(), sv.letterProblems(), time.Now().YearDay()})
 }
 
 // Waiting says what has not got everywhere. It asks no host.
@@ -49,8 +49,9 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 	f := waiting.Fleet{
 		Policy: rules, Travels: sv.State.Rules(rules, false), Get: sv.State.Objects.GetCurrent,
 		Accepted: sv.acceptedDifferences(all, rules), Left: sv.leftWaits(rules), Now: time.Now(),
+		HasMailbox: sv.Mailbox.IsSet(),
 	}
-	words := sv.Mailbox.Words()
+	words, problems := sv.Mailbox.Words(), sv.letterProblems()
 	for _, heard := range all {
 		digest := heard.Digest
 		word, wrote := words[heard.Host.ID]
@@ -64,7 +65,7 @@ func (sv *Survey) Waiting(all []Heard, rules *policy.Policy) []Waiting {
 		}
 		host := waiting.Host{
 			Name: heard.Host.Name, OS: digest.Facts.OS, Role: roles[heard.Host.ID], Optional: heard.Host.Optional,
-			Awake: heard.Self || heard.answered(), Seen: heard.Seen, Writes: wrote,
+			Awake: heard.Self || heard.answered(), Seen: heard.Seen, Writes: wrote, LetterProblem: problems[heard.Host.Name],
 			Reported: !digest.Tree.IsZero(), Results: digest.Results, Synced: !digest.Round.IsZero(), Standing: digest.Standing,
 		}
 		if tree, err := sv.State.Objects.ReadTree(digest.Tree); err == nil && host.Reported {

@@ -36,6 +36,9 @@ type inbox struct {
 // heard is the latest from one host.
 type heard struct {
 	Last wire.Letter `cbor:"last"`
+	// File is where that came from, and Gone is set while it is not in the mailbox.
+	File carrier.Name `cbor:"file"`
+	Gone bool         `cbor:"gone,omitempty"`
 	// Taken is the last edition that came with all its parcels, and Stuck a file that keeps a later one out.
 	Taken uint64 `cbor:"taken"`
 	Stuck string `cbor:"stuck,omitempty"`
@@ -43,6 +46,19 @@ type heard struct {
 }
 
 func (h heard) isTaken() bool { return h.Last.Edition > 0 && h.Taken == h.Last.Edition }
+
+// problem says why the host may have said more than has been taken.
+func (h heard) problem() string {
+	switch {
+	case h.Stuck != "":
+		return "its latest letter has not arrived whole"
+	case h.Gone:
+		return "its letter is gone from the mailbox, as when the carrier is late, or that host has left the mailbox or removed this one"
+	case h.Last.Edition > h.Taken:
+		return "its latest letter cannot be taken, as when it has yet to hear of a change to [[only]]"
+	}
+	return ""
+}
 
 // Word is how a host stood when it wrote its last letter that arrived whole.
 type Word struct {
@@ -53,6 +69,8 @@ type Word struct {
 	Offered snapshots.ID `cbor:"offered"`
 	// Digest is the number of the digest that came with it.
 	Digest uint64 `cbor:"digest"`
+	// Latest is set if the mailbox could be read, and has no sign of a later letter. Only then does it speak for its host.
+	Latest bool `cbor:"-"`
 }
 
 func (m *Mailbox) inbox() inbox {
@@ -72,11 +90,18 @@ func (m *Mailbox) Words() map[transport.HostID]Word {
 	if len(hosts) == 0 {
 		return nil
 	}
-	in := m.inbox()
+	in, readable := m.inbox(), m.problemOf(state.MailboxReading) == ""
 	for _, host := range hosts {
-		if from := in.From[host.ID]; from.Taken > 0 {
-			words[host.ID] = from.Word
+		from := in.From[host.ID]
+		if from.Taken == 0 {
+			continue
 		}
+		word := from.Word
+		word.Latest = readable && from.problem() == ""
+		if from.isTaken() {
+			word.Time = from.Last.Time
+		}
+		words[host.ID] = word
 	}
 	return words
 }
@@ -86,6 +111,12 @@ func (m *Mailbox) IsEditedSince(host transport.HostID) bool {
 	return m.Digests.Last(host).Tree != m.inbox().From[host].Word.Offered
 }
 
+// HasSyncedSince reports whether a host is known to have got past an offer. Hosts in reach write no letters.
+func (m *Mailbox) HasSyncedSince(host transport.HostID, offer wire.Offer) bool {
+	digest := m.Digests.WithLanding(host, m.Digests.Last(host).Digest)
+	return m.round(digest.Round).Number > m.round(offer.Position.Head).Number
+}
+
 // Collect takes in the roster, policy, records, digests, objects and verdicts that the other hosts have left.
 func (m *Mailbox) Collect(ctx context.Context) {
 	m.visit(ctx, state.MailboxReading, true, func(ctx context.Context, v *visit) error {
@@ -93,6 +124,8 @@ func (m *Mailbox) Collect(ctx context.Context) {
 		for _, host := range v.State.Member.Others() {
 			from := v.in.From[host.ID]
 			from.Stuck = string(damaged[v.State.Member.Roster().Tag(host.ID)])
+			_, there := v.files[from.File]
+			from.Gone = from.File != "" && !there
 			if from.Last.Edition > from.Taken {
 				if failed := v.take(ctx, host.ID, &from); failed != nil {
 					err = errors.Join(err, fmt.Errorf("the letter from %s: %w", host.Name, failed))
@@ -171,7 +204,7 @@ func (v *visit) openLetter(ctx context.Context, name carrier.Name) error {
 		err = errors.Join(err, v.Judge.Guards().Pass(ctx, guards))
 	}
 	if err == nil {
-		from.Last = letter
+		from.Last, from.File = letter, name
 		v.in.From[host] = from
 	}
 	return err

@@ -6,7 +6,6 @@
 package mailbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -229,6 +228,9 @@ func (m *Mailbox) visit(ctx context.Context, step state.Name, fetches bool, work
 	if err == nil {
 		err = work(limited, v)
 	}
+	if errors.Is(err, carrier.ErrNoFolder) {
+		err = fmt.Errorf("%w (mount its drive, or if it was deleted, run `hsync mailbox set` again)", err)
+	}
 	if !errors.Is(ctx.Err(), context.Canceled) {
 		state.SaveCache(m.State.Path(step), textOf(err))
 	}
@@ -246,7 +248,14 @@ func (m *Mailbox) Problem() string {
 	if !m.IsSet() {
 		return ""
 	}
-	reading, _ := state.Load[string](m.State.Path(state.MailboxReading)) // The next visit finds it again.
-	writing, _ := state.Load[string](m.State.Path(state.MailboxWriting))
-	return cmp.Or(reading, writing)
+	reading, writing := m.problemOf(state.MailboxReading), m.problemOf(state.MailboxWriting)
+	if reading == "" && writing != "" {
+		return "the last try to write there failed: " + writing // Its cause may be gone, but the letters are still to go.
+	}
+	return reading
+}
+
+func (m *Mailbox) problemOf(step state.Name) string {
+	problem, _ := state.Load[string](m.State.Path(step)) // The next visit finds it again.
+	return problem
 }

@@ -20,8 +20,10 @@ const (
 	// repackAfter is how long parcels that a host misses have to arrive. It doubles each time, so that a slow carrier
 	// gets there in the end.
 	repackAfter, mostDoublings = 5 * time.Minute, 8
-	// rewriteAfter is how long a letter goes unanswered before it is taken to be lost.
-	rewriteAfter = 24 * time.Hour
+	// LetterLife is how long a letter stands in for its writer's word on its health.
+	LetterLife = 24 * time.Hour
+	// rewriteAfter keeps the letter of a host that is on from growing older than that. It also replaces one that is lost.
+	rewriteAfter = LetterLife / 2
 	// mostParcels are kept for a host that stays away, before they are packed into fewer.
 	mostParcels = 64
 )
@@ -168,7 +170,7 @@ func (v *visit) ownDigest(ctx context.Context) (digests.Entry, error) {
 	return v.Digests.Current(ctx)
 }
 
-// write leaves a host a new letter, unless the last one is there and says the same.
+// write leaves a host a new letter, unless the last one is there, is recent and says the same.
 func (v *visit) write(ctx context.Context, host transport.Host, out outbox, news wire.News) (outbox, error) {
 	from := v.in.From[host.ID]
 	news.NewRecords = v.Records.Missing(news.Records, from.Last.News.Records)
@@ -189,9 +191,8 @@ func (v *visit) write(ctx context.Context, host transport.Host, out outbox, news
 		out.Edition, out.News = next, said
 	}
 	rest := wire.Hash([]any{out.Edition, out.Parcels, ack})
-	lost := v.isMissing(out.Letter) || from.Last.Ack.Stuck == out.Letter.Name ||
-		from.Last.Ack.Taken < out.Edition && time.Since(out.Written).Abs() > rewriteAfter
-	if rest == out.Rest && !lost {
+	lost := v.isMissing(out.Letter) || from.Last.Ack.Stuck == out.Letter.Name
+	if rest == out.Rest && !lost && time.Since(out.Written).Abs() < rewriteAfter {
 		return out, nil
 	}
 	out.Number, out.Rest, out.Acked, out.Written = max(out.Number+1, next), rest, ack.Taken, time.Now()

@@ -23,6 +23,8 @@ type HostReport struct {
 	Heard time.Time `json:"heard,omitzero"`
 	// Taken is set once it has said that it has all that this host left for it.
 	Taken bool `json:"taken"`
+	// Problem says why it may have written more than this host has read.
+	Problem string `json:"problem,omitempty"`
 }
 
 // Report goes by the last visit.
@@ -30,9 +32,10 @@ func (m *Mailbox) Report() Report {
 	report := Report{Place: carrier.Shown(m.config().Place), Problem: m.Problem(), Hosts: []HostReport{}}
 	in, out := m.inbox(), m.outboxes()
 	for _, host := range m.State.Member.Others() {
-		last, edition := in.From[host.ID].Last, out[host.ID].Edition
+		from, edition := in.From[host.ID], out[host.ID].Edition
 		report.Hosts = append(report.Hosts, HostReport{
-			Name: host.Name, Heard: last.Time.Truncate(time.Second), Taken: edition > 0 && last.Ack.Taken == edition,
+			Name: host.Name, Heard: from.Last.Time.Truncate(time.Second), Taken: edition > 0 && from.Last.Ack.Taken == edition,
+			Problem: from.problem(),
 		})
 	}
 	return report

@@ -40,10 +40,86 @@ func TestAnEditCrossesAndIsCleared(t *testing.T) {
 		if len(rest) != 2 || len(parcelsIn(t, box)) > 0 {
 			t.Errorf("%d files are left, not a letter each way", len(rest))
 		}
-		time.Sleep(72 * time.Hour)
+		time.Sleep(11 * time.Hour)
 		sync(pc, mac, pc)
 		if !maps.EqualFunc(rest, filesIn(t, box), func(_, _ []byte) bool { return true }) {
 			t.Error("hosts with nothing to say go on writing")
+		}
+	})
+}
+
+// standsIn reports whether a host's status takes the only other one's letter for its answer.
+func standsIn(t *testing.T, host *machine) bool {
+	t.Helper()
+	status, err := host.Survey.Status(t.Context())
+	must(t, err)
+	return !status.Hosts[1].Silent()
+}
+
+func TestALetterAnswersForItsHostForADay(t *testing.T) {
+	hosttest.Run(t, func(t *testing.T) {
+		mac, pc := hosttest.SyncedPair(t, hosttest.Healthy)
+		part(t, mac, pc)
+		if !standsIn(t, mac) {
+			t.Error("a fresh letter is no answer")
+		}
+		time.Sleep(25 * time.Hour)
+		if standsIn(t, mac) {
+			t.Error("yesterday's letter is an answer")
+		}
+		exchange(t, pc)
+		if !standsIn(t, mac) {
+			t.Error("a host with nothing new to say is taken for silent")
+		}
+	})
+}
+
+func TestALetterThatMayNotBeTheLatestConfirmsNothing(t *testing.T) {
+	each := func(box, pattern string, spoil func(string) error) {
+		paths, err := filepath.Glob(filepath.Join(box, pattern))
+		must(t, err)
+		for _, path := range paths {
+			must(t, spoil(path))
+		}
+	}
+	cut := func(path string) error { return os.Truncate(path, 50) }
+	for name, spoil := range map[string]func(box string){
+		"a partial parcel": func(box string) { each(box, "*.parcel", cut) },
+		"a partial letter": func(box string) { each(box, "*.letter", cut) },
+		"a late letter":    func(box string) { each(box, "*.letter", os.Remove) },
+		"no folder":        func(box string) { must(t, os.RemoveAll(box)) },
+	} {
+		hosttest.Run(t, func(t *testing.T) {
+			mac, pc := hosttest.SyncedPair(t, hosttest.Healthy)
+			box := part(t, mac, pc)
+			pc.MustSync()
+			mac.Write(hosttest.NewRule)
+			sync(mac)
+			spoil(box)
+			plan := sync(pc)
+			if plan.Applied || len(plan.Silent()) != 1 || plan.MailboxProblem+plan.Silent()[0].MailProblem == "" {
+				t.Errorf("with %s, the sync counts as complete, or does not say why not: %+v", name, plan.Hosts)
+			}
+			if standsIn(t, pc) || len(waiting(t, pc)) == 0 {
+				t.Errorf("with %s, status says that all is well", name)
+			}
+		})
+	}
+}
+
+func TestAnOldLetterDoesNotKeepAFileTravelling(t *testing.T) {
+	hosttest.Run(t, func(t *testing.T) {
+		named := files{"CLAUDE.md": "Read ~/.claude/notes/zebra.md first.\n", "notes/zebra.md": "Stripes.\n"}
+		mac, pc := hosttest.SyncedPair(t, hosttest.Merge(hosttest.Healthy, named))
+		part(t, mac, pc)
+		pc.Stopped.Store(false)
+		mac.Write(files{"CLAUDE.md": "Be brief.\n"})
+		mac.MustSync()
+		pc.Stopped.Store(true)
+		before := sync(mac).Round()
+		mac.Write(files{"notes/zebra.md": "Now private.\n"})
+		if after := sync(mac).Round(); after != before {
+			t.Error("a file that no host uses any more is synced")
 		}
 	})
 }
@@ -85,7 +161,7 @@ func TestAConflictIsShownAndSettledByLetter(t *testing.T) {
 			if plan := sync(mac, pc); len(plan.Conflicts) != 1 {
 				t.Fatalf("the PC has the conflicts %+v", plan.Conflicts)
 			}
-			if plan := sync(mac); plan.Applied || waiting(t, mac)[wire.Conflicts] == "" {
+			if plan := sync(mac); plan.Applied || plan.Silent()[0].MailProblem == "" || waiting(t, mac)[wire.Conflicts] == "" {
 				t.Fatalf("the Mac does not hear of the conflict: %v", waiting(t, mac))
 			}
 			mac.Holds(hosttest.Healthy, sides["mac"], hosttest.NewRule)
@@ -164,6 +240,9 @@ func TestARemovedHostReadsNothingLaterAndIsNotHeard(t *testing.T) {
 		}
 		mac.Holds(hosttest.Healthy, hosttest.NewRule)
 		pc.Holds(hosttest.Healthy, hosttest.NewRule)
+		if standsIn(t, old) || waiting(t, old)["unheard"] == "" {
+			t.Error("the removed host goes on by the last letters that it got")
+		}
 	})
 }
 

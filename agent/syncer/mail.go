@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"hsync/agent/internal/wire"
 	"hsync/agent/mailbox"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
@@ -24,10 +25,10 @@ const (
 
 // readLetters finds the offers in the letters that have been collected.
 func (m *merging) readLetters() {
-	words := m.Mailbox.Words()
+	m.words = m.Mailbox.Words()
 	for _, offer := range m.offers {
-		last := words[offer.host.ID].Offer
-		if offer.err == nil || last.Tree.IsZero() {
+		last := m.words[offer.host.ID].Offer
+		if offer.err == nil || last.Tree.IsZero() || m.Mailbox.HasSyncedSince(offer.host.ID, last) {
 			continue
 		}
 		// What is lost is asked for in this host's next letter.
@@ -41,7 +42,10 @@ func (m *merging) readLetters() {
 // What clients install does not pass through a mailbox.
 func (m *merging) holdsResult(away hostOffer) bool {
 	at := slices.IndexFunc(m.mailed, func(offer hostOffer) bool { return offer.host.ID == away.host.ID })
-	if at < 0 || m.options.Install || !transport.NotReached(away.err) || m.Mailbox.IsEditedSince(away.host.ID) {
+	if at < 0 || m.options.Install || !transport.NotReached(away.err) {
+		return false
+	}
+	if !m.words[away.host.ID].Latest || m.Mailbox.IsEditedSince(away.host.ID) {
 		return false
 	}
 	offer := m.mailed[at]
@@ -70,10 +74,29 @@ func (p *Plan) post(ctx context.Context) {
 			return slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return host.id == id && host.offered })
 		}})
 	}
-	p.MailboxProblem = m.Mailbox.Problem()
-	for i, host := range p.Hosts {
-		if !host.offered && host.Mail == "" && p.MailboxProblem == "" {
-			p.Hosts[i].Mail = Left
+	report := m.Mailbox.Report()
+	p.MailboxProblem = report.Problem
+	for i, offer := range m.offers {
+		at := slices.IndexFunc(report.Hosts, func(host mailbox.HostReport) bool { return host.Name == offer.host.Name })
+		// One that has answered with an error is not away, and that error is what the owner must see.
+		if at >= 0 && transport.NotReached(offer.err) && p.Hosts[i].Mail == "" && p.MailboxProblem == "" {
+			p.Hosts[i].Mail, p.Hosts[i].MailProblem = Left, m.mailProblem(offer.host, report.Hosts[at])
 		}
 	}
+}
+
+// mailProblem says why it may not be enough to wait for a host's next sync.
+func (m *merging) mailProblem(host transport.Host, letters mailbox.HostReport) string {
+	if letters.Problem != "" {
+		return letters.Problem
+	}
+	if letters.Heard.IsZero() {
+		return "no letter has come from it yet. It needs `hsync mailbox set` with the same place"
+	}
+	word := m.words[host.ID]
+	at := slices.IndexFunc(word.Waiting, func(wait wire.Wait) bool { return slices.Contains(wait.Hosts, host.Name) })
+	if at >= 0 && word.Offer.Position.Head == m.outcome.Round.ID() {
+		return word.Waiting[at].What + " is held there, by its last letter. `hsync status` says why"
+	}
+	return ""
 }

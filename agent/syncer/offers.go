@@ -12,6 +12,7 @@ import (
 	"hsync/agent/internal/syncing"
 	"hsync/agent/internal/wire"
 	"hsync/agent/internal/workspace"
+	"hsync/agent/mailbox"
 	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
@@ -38,7 +39,8 @@ type offering struct {
 	// away says why each host that is not waited for again did not answer.
 	away   map[transport.HostID]error
 	offers []hostOffer
-	// mailed has the offers in the last letters of hosts that are away.
+	// words are the last letters, and mailed has the offers in those of hosts that are away.
+	words  map[transport.HostID]mailbox.Word
 	mailed []hostOffer
 }
 

@@ -113,6 +113,9 @@ type HostSync struct {
 	DroppedOut bool `json:"droppedOut,omitempty"`
 	// Mail is set for a host that is away, if there is a mailbox.
 	Mail Mail `json:"mail,omitempty"`
+	// Letter is when it wrote that it holds the result. MailProblem says what keeps it from that, where that is known.
+	Letter      time.Time `json:"letter,omitzero"`
+	MailProblem string    `json:"mailProblem,omitempty"`
 
 	id      transport.HostID
 	offered bool
@@ -179,7 +182,7 @@ func (p *Plan) describe() {
 			host.Problem = p.sifted.Alone[at].Why
 		}
 		if m.holdsResult(offer) {
-			host.Mail, host.Applied = Confirmed, true
+			host.Mail, host.Applied, host.Letter = Confirmed, true, m.words[offer.host.ID].Time.Truncate(time.Second)
 		}
 		if earlier != nil {
 			host.Install, host.InstallUnknown = earlier[i].Install, earlier[i].InstallUnknown

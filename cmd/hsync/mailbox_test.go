@@ -61,13 +61,13 @@ func TestHostsThatAreNeverOnTogether(t *testing.T) {
 			if strings.Contains(seen, "zebra") || strings.Contains(seen, "SKILL") || strings.Contains(seen, "stripes") {
 				t.Error("the mailbox can be read")
 			}
-			mac.run(3, "status").says("by mailbox", "1 change waiting for pc").omits("Start `hsync agent`")
+			mac.run(0, "status").says("by mailbox", "1 change waiting for pc").omits("Start `hsync agent`")
 			pc.run(0, "sync", "--yes").says("mac is away, and holds the result", "Synced to pc")
 			if pc.read("skills/zebra/SKILL.md") != skill("Counts stripes.") {
 				t.Error("the skill did not cross")
 			}
 			mac.run(0, "sync", "--yes")
-			if status := decoded[fleet.StatusReport](mac.run(3, "status", "--json")); len(status.Waiting) > 0 {
+			if status := decoded[fleet.StatusReport](mac.run(0, "status", "--json")); len(status.Waiting) > 0 {
 				t.Errorf("still waiting: %+v", status.Waiting)
 			}
 

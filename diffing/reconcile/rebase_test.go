@@ -94,3 +94,48 @@ func TestWhatARebaseHoldsBackIsNotTakenForCarriedOver(t *testing.T) {
 	f.expect(len(f.alone(c, a.Position).Conflicts), 1)
 	f.holds("CLAUDE.md", "Be kind.\n", a, c)
 }
+
+// Any host edits any file, some meet, and the rest hear late. A version may go only once an owner has written over it.
+func TestNoEditIsLostAmongHostsThatHearLate(t *testing.T) {
+	paths := []string{"one.md", "two.md", "three.md"}
+	for seed := range uint64(100) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		f := newFleet(t, 3+int(seed%2))
+		f.input.AllowDeletes = true
+		f.hosts[0].write("CLAUDE.md", "Be brief.\n")
+		f.sync(f.hosts...)
+		letters, standing := map[*host][]reconcile.Position{}, map[string]string{}
+		for step := range 50 {
+			h := f.hosts[random.IntN(len(f.hosts))]
+			if random.IntN(3) == 0 {
+				path, text := paths[random.IntN(len(paths))], fmt.Sprintln("Version", step)
+				delete(standing, h.read(path))
+				h.write(path, text)
+				standing[text] = path
+			}
+			present := []*host{h}
+			f.input.Away, f.input.Absent, f.input.Held = true, nil, nil
+			for _, other := range f.hosts {
+				switch written := letters[other]; {
+				case other == h:
+				case random.IntN(8) == 0:
+					present = append(present, other)
+				case len(written) > 0:
+					f.input.Absent = append(f.input.Absent, written[max(len(written)-1-random.IntN(3), 0)])
+				}
+			}
+			if random.IntN(6) == 0 {
+				f.input.Held = []reconcile.Part{{Path: paths[random.IntN(len(paths))]}}
+			}
+			f.sync(present...)
+			for _, synced := range present {
+				letters[synced] = append(letters[synced], synced.Position)
+			}
+			for text, path := range standing {
+				if !slices.ContainsFunc(f.hosts, func(holder *host) bool { return holder.read(path) == text }) {
+					t.Fatalf("seed %d, step %d: no host has %q at %s any more", seed, step, text, path)
+				}
+			}
+		}
+	}
+}

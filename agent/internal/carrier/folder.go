@@ -16,6 +16,9 @@ import (
 // FolderName is the folder that hsync makes inside the owner's. Without it, a drive is not mounted.
 const FolderName = "hsync-mailbox"
 
+// ErrNoFolder reports that it is missing.
+var ErrNoFolder = errors.New("is not there")
+
 type folder struct{ dir string }
 
 // Folder is a carrier in a folder of the owner's.
@@ -43,7 +46,7 @@ func (f folder) Prepare(ctx context.Context) error {
 func (f folder) Fetch(context.Context) error {
 	stat, err := os.Stat(f.dir)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !stat.IsDir() {
-		return fmt.Errorf("the folder %s is not there", f.dir)
+		return fmt.Errorf("the folder %s %w", f.dir, ErrNoFolder)
 	}
 	return err
 }

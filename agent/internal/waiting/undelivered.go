@@ -111,6 +111,9 @@ func (f Fleet) describe(d *delivery) Item {
 		item.Summary += " on " + list(sources) + ", " + f.lastSeen(d.sources)
 		item.Why = "only " + list(sources) + " can send " + plural(changes, "it", "them")
 		item.Next = afterWaking(sources)
+		if !slices.ContainsFunc(slices.Collect(maps.Keys(d.sources)), func(h *Host) bool { return !h.Writes }) {
+			item.Next = "A sync on " + strings.Join(sources, " or ") + " leaves changes in the mailbox, and the next sync here takes them."
+		}
 	case hostIsAway:
 		item.Cause = Away
 		item.Summary += ", " + f.lastSeen(to)

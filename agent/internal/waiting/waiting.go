@@ -23,8 +23,9 @@ type Host struct {
 	Role            reconcile.Role
 	Awake, Optional bool
 	Seen            time.Time
-	// Writes is set if a letter from it has come through the mailbox.
-	Writes bool
+	// Writes is set if a letter from it has come through the mailbox, and LetterProblem if a later one may not have.
+	Writes        bool
+	LetterProblem string
 	// Reported is false for a host never heard from. Tree is zero then, and until its files have arrived.
 	Reported bool
 	Tree     snapshots.Tree
@@ -51,6 +52,7 @@ type Fleet struct {
 	// Left is what the last sync left undone, which may have been mended since. Present is known to hold now.
 	Left, Present []wire.Wait
 	Now           time.Time
+	HasMailbox    bool
 }
 
 // Item is something that has not got everywhere that it belongs.
@@ -79,7 +81,7 @@ const (
 	// Unsynced is a change that a sync would deliver now, and Away one that waits for a host to wake.
 	Unsynced wire.WaitCause = "unsynced"
 	Away     wire.WaitCause = "away"
-	// Unheard is a host of whose files nothing is known.
+	// Unheard is a host of whose files nothing is known, or not the latest that it has written.
 	Unheard wire.WaitCause = "unheard"
 	// Lacking is a value in settings that stayed on another host.
 	Lacking wire.WaitCause = "lacking"
@@ -133,15 +135,22 @@ func (f Fleet) withFiles() (hosts []*Host) {
 // unheard lists the hosts of which nothing can be said, since silence must not read as "everywhere".
 func (f Fleet) unheard() (items []Item) {
 	for _, h := range f.Hosts {
-		if !h.Tree.IsZero() {
+		late := !h.Awake && h.LetterProblem != ""
+		if !h.Tree.IsZero() && !late {
 			continue
 		}
 		item := Item{Cause: Unheard, What: everything, Hosts: []string{h.Name}, For: []string{h.Name}}
 		item.Why = "it has never reported"
 		item.Next = "Bring " + h.Name + " within reach, with its agent running."
-		if h.Reported {
+		switch {
+		case late:
+			item.Why = h.LetterProblem
+			item.Next = "If that lasts, run `hsync mailbox exchange` here, and then on " + h.Name + "."
+		case h.Reported:
 			item.Why = "its list of files has not arrived"
 			item.Next = "Run `hsync status` again while " + h.Name + " is awake."
+		case f.HasMailbox:
+			item.Next += " Or have it write to the same mailbox, with `hsync mailbox exchange` there."
 		}
 		item.Summary = "no word of what " + h.Name + " has: " + item.Why
 		items = append(items, item)

@@ -12,8 +12,10 @@ func Mailbox(p *Page, report mailbox.Report) {
 	var unheard []string
 	var rows [][]span
 	for _, host := range report.Hosts {
-		if host.Heard.IsZero() {
+		if host.Heard.IsZero() && host.Problem == "" {
 			unheard = append(unheard, host.Name)
+		}
+		if host.Heard.IsZero() {
 			continue
 		}
 		rows = append(rows, []span{
@@ -22,6 +24,11 @@ func Mailbox(p *Page, report mailbox.Report) {
 		})
 	}
 	p.table(rows)
+	for _, host := range report.Hosts {
+		if host.Problem != "" {
+			p.warn("%s: %s.", host.Name, host.Problem)
+		}
+	}
 	if len(unheard) > 0 {
 		p.Say("No letter yet from %s. Each host needs `hsync mailbox set` with the same place, unless it joins through that.", list(unheard))
 	}

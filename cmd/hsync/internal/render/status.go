@@ -2,8 +2,10 @@ package render
 
 import (
 	"fmt"
+	"time"
 
 	"hsync/agent/fleet"
+	"hsync/agent/mailbox"
 	"hsync/agent/reports"
 )
 
@@ -107,7 +109,13 @@ func writeUnreached(p *Page, host fleet.HostStatus) {
 	case host.Self && certain:
 		advice := either(len(host.Firewall.Rules) > 0, "Open the firewall here:", "This host listens only on loopback: choose another address with `hsync init --listen`.")
 		p.warn("%s cannot reach this host, so gates started there get no verdict from it. %s", aFew(host.Firewall.Blocks), advice)
-	case host.Self, host.Problem == "", host.Optional && host.Cause.MayBeAsleep() && !certain, !host.Letter.IsZero() && !certain:
+	case host.Self, host.Problem == "", host.Optional && host.Cause.MayBeAsleep() && !certain:
+		return
+	case !host.Letter.IsZero() && !certain:
+		// Any other reason why its letter does not count is among what waits.
+		if time.Since(host.Letter).Abs() > mailbox.LetterLife {
+			p.warn("%s is away, and its last letter is too old to count as its answer.", host.Name)
+		}
 		return
 	case host.Online:
 		p.warn("%s answered that %s.", host.Name, host.Problem)

@@ -140,11 +140,11 @@ func Synced(p *Page, plan *syncer.Plan) {
 		}
 	}
 	writeMailboxProblem(p, plan.MailboxProblem)
-	writeConfirmed(p, plan.Hosts)
+	writeMail(p, plan)
 	switch {
 	case len(absent) > 0 && !slices.ContainsFunc(silent, func(host syncer.HostSync) bool { return host.Mail != syncer.Left }):
 		p.wrapped(yellow.of("? %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)), "Nothing was written here")),
-			plain.of("%s. The result is in the mailbox for %s, to take at its next sync.", when(plan.HoldsBack() && len(written) > 0, ", except what is held"), list(absent)))
+			plain.of("%s. The result waits in the mailbox for %s.", when(plan.HoldsBack() && len(written) > 0, ", except what is held"), list(absent)))
 	case len(absent) > 0:
 		p.wrapped(yellow.of("? %s", cmp.Or(when(len(written) > 0, "Synced to "+list(written)), "Nothing was synced")),
 			plain.of("%s. Changes wait for %s until a sync in which it takes part.", when(plan.HoldsBack() && len(written) > 0, ", except what is held"), list(absent)))
@@ -175,10 +175,13 @@ func onlyMailedAreSilent(plan *syncer.Plan) bool {
 	})
 }
 
-func writeConfirmed(p *Page, hosts []syncer.HostSync) {
-	for _, host := range hosts {
+func writeMail(p *Page, plan *syncer.Plan) {
+	for _, host := range plan.Hosts {
 		if host.Mail == syncer.Confirmed {
-			p.Say("%s is away, and holds the result by its last letter.", host.Host)
+			p.Say("%s is away, and holds the result%s by the letter that it wrote %s.", host.Host, when(plan.HoldsBack(), ", except what is held,"), ago(host.Letter))
+		}
+		if host.MailProblem != "" {
+			p.warn("%s is away, and %s.", host.Host, host.MailProblem)
 		}
 	}
 }

@@ -35,12 +35,15 @@ func (g *run) keepAsked(ctx context.Context, report *Report) (err error) {
 	}
 	_, wasAsked := g.Mailbox.Asked.Find(g.poll.Proposal)
 	decided := report.Outcome == Red || g.options.Override != "" && !report.Outcome.Passes()
-	if !decided && (wasAsked || len(report.awaited()) > 0) {
+	switch {
+	case g.isRefusedOnlyHere(*report) && g.Mailbox.Asked.HasChange(g.poll.Proposal):
+		// This host is asked afresh anyway, and a forgotten flag must not cost a verdict that took a day to come.
+	case !decided && (wasAsked || len(report.awaited()) > 0):
 		err = g.Mailbox.Asked.Put(ctx, g.asAsked(*report))
 		for i, verdict := range report.Verdicts {
 			report.Verdicts[i].Asked = verdict.away && !report.Outcome.Passes()
 		}
-	} else {
+	default:
 		err = g.Mailbox.Asked.Drop(ctx, g.asAsked(*report))
 	}
 	if err != nil {
@@ -53,6 +56,12 @@ func (g *run) keepAsked(ctx context.Context, report *Report) (err error) {
 	}})
 	report.MailboxProblem = g.Mailbox.Problem()
 	return nil
+}
+
+func (g *run) isRefusedOnlyHere(report Report) bool {
+	return report.Outcome == Red && g.options.Override == "" && !slices.ContainsFunc(report.Verdicts, func(v Verdict) bool {
+		return v.Status == string(Red) && v.Host != g.State.Member.Name()
+	})
 }
 
 func (g *run) asAsked(report Report) asked.Gate {
@@ -81,7 +90,11 @@ func (r Report) awaited() (hosts []string) {
 // await returns once one of some hosts has written or can be called.
 func (g *run) await(ctx context.Context, hosts []string) error {
 	defer g.Progress("")
-	g.Progress("Waiting until " + strings.Join(hosts, " or ") + " wakes")
+	waiting := "Waiting until " + strings.Join(hosts, " or ") + " wakes"
+	if problem := g.Mailbox.Problem(); problem != "" {
+		waiting += ". The mailbox cannot be used: " + problem
+	}
+	g.Progress(waiting)
 	replies := func() snapshots.ID {
 		gate, _ := g.Mailbox.Asked.Find(g.poll.Proposal)
 		return wire.Hash([]any{gate.Proposal.Nonce, gate.Replies})

@@ -129,6 +129,7 @@ func TestAHostHearsByLetterThatAWeakerGuardWasAllowed(t *testing.T) {
 		change.AllowWeaker = true
 		mac.MustGate(gate.NoVerdict, change)
 		exchange(t, pc)
+		mac.MustGate(gate.Red, gate.Options{Source: change.Source}) // A forgotten flag costs no verdict.
 		mac.MustGate(gate.Green, change)
 		exchange(t, pc)
 

@@ -79,6 +79,11 @@ func (b Book) Find(proposal wire.Proposal) (Gate, bool) {
 	return Gate{}, false
 }
 
+// HasChange reports whether a gate has asked about a proposal's change, with any flags.
+func (b Book) HasChange(proposal wire.Proposal) bool {
+	return slices.ContainsFunc(b.All(), func(g Gate) bool { return g.Proposal.Subject() == proposal.Subject() })
+}
+
 // Put adds a gate, in the place of any other of its change or its source.
 func (b Book) Put(ctx context.Context, gate Gate) error {
 	return b.update(ctx, func(gates []Gate) []Gate {

@@ -83,7 +83,7 @@ func Removal(p *Page, removal fleet.Removal) {
 			"Any other host that has heard of the dispute needs the same ruling.", removal.Host)
 	}
 	if len(removal.Unaware) > 0 {
-		p.warn("No answer from %s. A host trusts the key until its agent is back in touch with one that has heard.",
+		p.warn("No answer from %s. A host trusts the key until its agent is back in touch with one that has heard, or it reads a letter from one.",
 			list(removal.Unaware))
 	}
 }

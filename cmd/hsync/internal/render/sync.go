@@ -178,7 +178,8 @@ func onlyMailedAreSilent(plan *syncer.Plan) bool {
 func writeMail(p *Page, plan *syncer.Plan) {
 	for _, host := range plan.Hosts {
 		if host.Mail == syncer.Confirmed {
-			p.Say("%s is away, and holds the result%s by the letter that it wrote %s.", host.Host, when(plan.HoldsBack(), ", except what is held,"), ago(host.Letter))
+			except := when(plan.HoldsBack(), ", except what is held,")
+			p.Say("%s is away, and holds the result%s by the letter that it wrote %s.", host.Host, except, ago(host.Letter))
 		}
 		if host.MailProblem != "" {
 			p.warn("%s is away, and %s.", host.Host, host.MailProblem)

@@ -6,8 +6,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
+	"time"
 )
 
 const mac, pc = "aaaaaaaaaaaa", "bbbbbbbbbbbb"
@@ -92,6 +94,17 @@ func TestAGitRemote(t *testing.T) {
 	_ = c.Fetch(t.Context())
 	if files := listed(t, c); len(files) != 2 {
 		t.Errorf("after a git that was killed it holds %v", files)
+	}
+}
+
+func TestASilentRemoteIsGivenUp(t *testing.T) {
+	if _, err := exec.LookPath("git"); err != nil || runtime.GOOS == "windows" {
+		t.Skip("it needs git and sh")
+	}
+	environ := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "GIT_SSH_VARIANT=simple", "GIT_SSH_COMMAND=cat >/dev/null; :"}
+	remote := &gitRemote{url: "box.invalid:box.git", dir: t.TempDir(), environ: environ, patience: 100 * time.Millisecond}
+	if err := remote.Fetch(t.Context()); err == nil || !strings.Contains(err.Error(), "does not answer") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -26,6 +26,8 @@ const remoteBranches, localBranches = "refs/heads/hsync-mailbox/", "refs/mailbox
 type gitRemote struct {
 	url, dir string
 	environ  []string
+	// patience is how long the remote has to answer at all.
+	patience time.Duration
 	// blobs has the files that were listed or written, and tips the commit of each writer.
 	blobs map[Name]blob
 	tips  map[string]string
@@ -40,7 +42,7 @@ type blob struct {
 
 // Git is a carrier in a repository. It is mirrored in a folder, by a git with that environment.
 func Git(url, mirror string, environ []string) Carrier {
-	return &gitRemote{url: url, dir: mirror, environ: environ}
+	return &gitRemote{url: url, dir: mirror, environ: environ, patience: 15 * time.Second}
 }
 
 // IsBare reports a bare repository on a disk.
@@ -81,6 +83,17 @@ func (g *gitRemote) word(ctx context.Context, stdin []byte, args ...string) (str
 	return strings.TrimSpace(string(out)), err
 }
 
+// reach keeps a remote that is silent from holding a sync up for as long as a large transfer may take.
+func (g *gitRemote) reach(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, g.patience)
+	defer cancel()
+	_, err := g.git(ctx, nil, "ls-remote", "--heads", "--", g.url)
+	if ctx.Err() != nil {
+		return fmt.Errorf("%s does not answer", Shown(g.url))
+	}
+	return err
+}
+
 func (g *gitRemote) Prepare(ctx context.Context) error { return g.Fetch(ctx) }
 
 func (g *gitRemote) Fetch(ctx context.Context) error {
@@ -92,7 +105,10 @@ func (g *gitRemote) Fetch(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := g.git(ctx, nil, "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", g.url, "+"+remoteBranches+"*:"+localBranches+"*")
+	err := g.reach(ctx)
+	if err == nil {
+		_, err = g.git(ctx, nil, "fetch", "--quiet", "--prune", "--no-tags", "--no-recurse-submodules", "--", g.url, "+"+remoteBranches+"*:"+localBranches+"*")
+	}
 	if err != nil && ctx.Err() == nil && !g.isSound(ctx) {
 		return errors.Join(err, os.RemoveAll(g.dir)) // The next fetch makes it again.
 	}
@@ -201,6 +217,9 @@ func (g *gitRemote) Keep(ctx context.Context, writer string, names []Name) error
 	}
 	commit, err := g.word(ctx, nil, args...)
 	if err != nil {
+		return err
+	}
+	if err := g.reach(ctx); err != nil {
 		return err
 	}
 	if _, err := g.git(ctx, nil, "push", "--quiet", "--no-verify", "--no-signed", "--", g.url, "+"+commit+":"+remoteBranches+writer); err != nil {

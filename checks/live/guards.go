@@ -220,11 +220,12 @@ func (d *guardSet) lossOf(stop Stop, before []Stop) (loss Loss, stands bool) {
 		return loss, true
 	}
 	for _, hook := range d.hooks {
+		isNew := !slices.ContainsFunc(before, func(earlier Stop) bool { return earlier.By == hook.Ref() })
 		if !d.fires(hook, stop) {
+			stands = stands || (isNew || hook.Ref() == stop.By) && d.isRespelt(hook, stop)
 			continue
 		}
 		answers, ran := d.answers[hook.Ref()]
-		isNew := !slices.ContainsFunc(before, func(earlier Stop) bool { return earlier.By == hook.Ref() })
 		switch decision := answers.on(stop.Call); {
 		case stop.Basis == Watched:
 			// A new hook that was seen to stop something is another guard, and not this one renamed.
@@ -242,6 +243,18 @@ func (d *guardSet) lossOf(stop Stop, before []Stop) (loss Loss, stands bool) {
 	// Only a host that runs hooks can tell which of a hook's tools matter, or that another hook does its work.
 	loss.Unsure = loss.Unsure || d.answers == nil && stop.Basis != Ruled
 	return loss, stands
+}
+
+// isRespelt reports whether a stop's tool was made up from a dead matcher, and the hook now covers what that stood for.
+func (d *guardSet) isRespelt(hook *harness.Hook, stop Stop) bool {
+	if stop.Basis == Ruled || stop.Tool == "" || !runsAsOften(hook, stop) || hook.Matches(stop.Tool) {
+		return false
+	}
+	inv := d.subject.Harness
+	_, tool := spelling.Tools(inv.Schema).JudgeName(stop.Tool)
+	_, ofServer := spelling.JudgeServer(inv, stop.Tool)
+	meant := cmp.Or(tool, ofServer)
+	return guessName.Replace(hook.If) == stop.Tool || meant != "" && slices.ContainsFunc(strings.Split(guessName.Replace(meant), "|"), hook.Matches)
 }
 
 func (d *guardSet) denies(rule string, stop Stop) bool {

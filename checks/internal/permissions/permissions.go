@@ -213,6 +213,8 @@ func deadCommandRule(r Rule) ruleFault {
 		return ruleFault{why: "before a closing :* any other * is taken literally", meant: with(strings.TrimSuffix(prefix, "*") + "*"), unsure: true}
 	case strings.Contains(r.Content, ":* "):
 		return ruleFault{why: "away from the end, the colon of :* is taken literally", meant: with(strings.ReplaceAll(r.Content, ":* ", " * ")), unsure: true}
+	case strings.Trim(r.Content, "*") == "command:":
+		// It is a rule for the shell's own command builtin, and without the word it would match everything.
 	case strings.HasPrefix(r.Content, "command:"):
 		return ruleFault{why: "the pattern is the command itself, with no command: before it", meant: with(strings.TrimSpace(strings.TrimPrefix(r.Content, "command:")))}
 	}

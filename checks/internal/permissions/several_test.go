@@ -21,3 +21,7 @@ func TestAnEntryBecomesTheRulesThatItHolds(t *testing.T) {
 		in("allow", before).MustNotRepair(t, All)
 	}
 }
+
+func TestARuleForTheCommandBuiltinStands(t *testing.T) {
+	checktest.Run(t, All, []checktest.Case{checktest.InSettings("deny", `{"permissions":{"deny":["Bash(command:*)"]}}`)})
+}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
@@ -31,7 +33,40 @@ func codeCallAt(site script.Site) *script.CodeCall {
 	return lists.Find(site.Script.CodeCalls, func(call *script.CodeCall) bool { return call.Site == site })
 }
 
-var ownTrouble = textual.Lazy(`(?i)could ?n.t|unable to|failed to|is (missing|required)|install|invalid json`)
+var (
+	ownTrouble = textual.Lazy(`(?i)could ?n.t|unable to|failed to|is (missing|required)|install|invalid json`)
+	// ownName is the label with which a script such as block-secrets starts all that it says.
+	ownName = textual.Lazy(`(?m)^\W*\w+[-_.][\w.-]+[:\]]`)
+	// testsForOne matches a script that acts on status 1, and would no longer do so on status 2.
+	testsForOne = textual.Lazy(`(?i)(\$\?|\b(rc|ret|\w*(status|code)))[}"]* *(-eq|-ne|[=!]==?) *"?1\b`)
+	// lacksSomething matches the start of a branch that is taken when an input, a file or a program is not there.
+	lacksSomething = textual.Lazy(`^(?:(?:el)?if +)?(?:(?:\[\[?|test) +(?:-z|! +-[defrsx]) |! +(?:command|type|which|\[) |` +
+		`(?:(?:\[\[?|test) +-[defnrsx]|command|type|which) [^|&]*(?:[>&]&?[\d>][^|&]*)?\|\|)`)
+)
+
+// followsLack reports whether an exit is the answer to something that is absent. With status 2 it could block every call.
+func followsLack(exit act) bool {
+	s := exit.site.Script
+	if s.Code == nil {
+		var around []syntax.Node
+		s.Walk(func(n syntax.Node) {
+			isBranch := repair.Is[*syntax.IfClause](n) || repair.Is[*syntax.BinaryCmd](n)
+			if isBranch && s.NodeSite(n).Start <= exit.site.Start && exit.site.End <= s.NodeSite(n).End {
+				around = append(around, n)
+			}
+		})
+		return len(around) > 0 && lacksSomething().MatchString(s.NodeSite(around[len(around)-1]).Text())
+	}
+	around := s.Code.Around(s.Code.At(exit.site.Start))
+	if len(around) == 0 {
+		return false
+	}
+	test := around[0].If
+	if test.Is(0, "(") {
+		test = test.Inside(0)
+	}
+	return test.Is(0, "not", "!", "-not") && (len(test) == 2 || test.Has("exists", "existsSync", "isfile", "is_file", "which", "test-path"))
+}
 
 // onlyRefuses is false for an exit that also ends the script over a trouble of its own, as one in a helper may.
 func onlyRefuses(acts []act, exit act) bool {
@@ -43,7 +78,7 @@ func onlyRefuses(acts []act, exit act) bool {
 		}
 	}
 	text := words(acts, exit)
-	return verdict().MatchString(text) || !ownTrouble().MatchString(text)
+	return verdict().MatchString(text) || !ownTrouble().MatchString(text) && refuses(ownName().ReplaceAllString(text, "")) && !followsLack(exit)
 }
 
 // exitTwo makes a refusal end with status 2, and keeps its words.
@@ -58,10 +93,14 @@ func exitTwo(acts []act, exit act) []repair.Change {
 		return nil
 	}
 	e := s.Code.Tokens[s.Code.At(exit.site.Start):s.Code.At(exit.site.End)]
-	indent, startsLine := repair.Indent(exit.site)
 	switch call := codeCallAt(exit.site); {
-	case s.Language == code.Python && call != nil && call.Name == "sys.exit" && e.Is(0, "sys") && startsLine:
-		return replace(exit.site, "print("+exit.statusSite.Text()+", file=sys.stderr)\n"+indent+"sys.exit(2)")
+	case s.Language == code.Python && call != nil && importsSys().MatchString(s.Source):
+		first, _ := s.Code.Statement(call.At)
+		site := s.Site(s.Code.Tokens[first].Start, exit.site.End)
+		indent, startsLine := repair.Indent(site)
+		if head := s.Source[site.Start:exit.statusSite.Start]; startsLine && textual.Among(strings.Join(strings.Fields(head), ""), "sys.exit( exit( raiseSystemExit(") {
+			return replace(site, "print("+exit.statusSite.Text()+", file=sys.stderr)\n"+indent+"sys.exit(2)")
+		}
 	case s.Language == code.JavaScript && e.Is(1, "new") && e.Is(2, "Error") && e.Is(3, "(") && e.Next(3) == len(e) && len(e.Inside(3).Split(",")) == 1 &&
 		!s.Says("catch", "finally", "uncaughtException", "unhandledRejection"):
 		return replace(exit.site, "console.error("+s.ExprSite(e.Inside(3)).Text()+"), process.exit(2)")
@@ -70,6 +109,8 @@ func exitTwo(acts []act, exit act) []repair.Change {
 	}
 	return nil
 }
+
+var importsSys = textual.Lazy(`(?m)^\x{FEFF}?import (?:[\w.]+, *)*sys *(?:[,#]|\r?$)`)
 
 func isQuoted(site script.Site) bool { return strings.IndexAny(site.Text(), `"'`) == 0 }
 
@@ -90,7 +131,7 @@ func onStderr(said, exit act) []repair.Change {
 	e := call.Whole
 	switch call.Name {
 	case "print":
-		if last := len(e) - 2; len(s.Code.Tokens.Find("sys", ".", "exit")) > 0 && e.Inside(1).Index("for", "**") < 0 {
+		if last := len(e) - 2; importsSys().MatchString(s.Source) && e.Inside(1).Index("for", "**") < 0 {
 			separator := map[string]string{"(": "", ",": " "}
 			if gap, bare := separator[s.ExprSite(e[last:last+1]).Text()]; bare {
 				return []repair.Change{repair.Append(s.ExprSite(e[:last+1]), gap+"file=sys.stderr")}

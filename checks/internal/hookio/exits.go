@@ -17,7 +17,8 @@ var (
 	exitsTwo = textual.Lazy(`exit\W{1,2}2\b`)
 	refusal  = textual.Lazy(`(?i)\b(block(ed|ing)?\b|den(ied|y)|refus|reject|forbid|prohibit|disallow|prevent|protected|dangerous|` +
 		`not (allowed|permitted)|(do not|don't|never|cannot|can't|must not) (edit|write|modify|commit|push|delete|run|use|touch))`)
-	notRefusal = textual.Lazy(`(?i)non-?blocking|not block|warning|permission denied|usage:|not (found|installed)`)
+	notRefusal = textual.Lazy(`(?i)non-?blocking|not block|warning|permission denied|usage:|not (found|installed)|` +
+		`(continuing|proceeding|allowing( it)?) anyway|(?m:[,;.—–-] +(skipping|continuing|proceeding|allowing)( \w+)?\W*$)`)
 	verdict    = textual.Lazy(`(?im)^\W*(blocked|denied|refus(ed|ing))\b`)
 	feedback   = textual.Lazy(`(?i)lint|test|type|error|fix|format|compil|valid|check`)
 	jsonDenial = textual.Lazy(`permissionDecision|\bdecision\W{1,12}block|\bcontinue\W{1,6}(?i:false)|\bbehavior\W{1,12}deny`)
@@ -71,7 +72,7 @@ func findWrongExits(h hook) {
 			finding.Hint = "Print the reason on stderr and exit 2, in place of raising an error or exiting with a message."
 		}
 		// On another event exit 2 means something else, such as that the model must go on working.
-		if !h.alsoServes(s, func(other *harness.Hook) bool { return other.Event != h.event.Name && !other.CanRefuse() }) {
+		if !h.alsoServes(s, func(other *harness.Hook) bool { return other.Event != h.event.Name && !other.CanRefuse() }) && !h.matches(testsForOne()) {
 			finding.Edits = h.patch(all(wrong, func(a act) []repair.Change { return exitTwo(acts, a) }))
 		}
 		h.report(wrong[0].site, finding)

@@ -36,6 +36,9 @@ func (h hook) renamed(f field, right string, fields []field) []repair.Change {
 	if at < from || isObject && takesText || !isObject && (next > to || e[from:to].Has("{")) || namesElsewhere(f, fields) {
 		return nil
 	}
+	if right == "tool_response" && next == to && !e[from:to].Has("{") && !isReadByKey(e, from) {
+		return nil
+	}
 	name := s.ExprSite(e[at : at+1])
 	changes := replace(name, strings.Replace(name.Text(), f.name, path[len(path)-1], 1))
 	if len(path) > 1 {
@@ -46,6 +49,21 @@ func (h hook) renamed(f field, right string, fields []field) []repair.Change {
 		return append(changes, repair.Append(s.ExprSite(e[from:from+1]), step))
 	}
 	return changes
+}
+
+// isReadByKey reports whether the value at a token goes to a variable whose members are read, and no method of text called.
+func isReadByKey(e code.Expr, value int) (byKey bool) {
+	if value < 2 || !e.Is(value-1, "=") {
+		return false
+	}
+	for _, at := range e.Find(e[value-2].Text) {
+		key, _ := keyAt(e, at+1)
+		if key == "" && e.Is(at+1, ".", "?.") || key == "length" {
+			return false
+		}
+		byKey = byKey || key != ""
+	}
+	return byKey
 }
 
 // namesElsewhere reports whether code has the wrong name in a string that is no read, as in a test for the key.

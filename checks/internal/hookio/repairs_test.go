@@ -73,6 +73,8 @@ func TestARepairedGuardBlocks(t *testing.T) {
 		guard("a.sh", "p=$(cat)\nif [[ $p = *key* ]]; then echo Blocked; exit 2; fi\nif [[ $p = *env* ]]; then\n cat <<E\nBlocked\nE\n exit 2\nfi"),
 		guard("a.py", pyPayload+"if 'env' in str(d):\n  sys.exit(f'Blocked: {d}')"),
 		guard("a.py", pyPayload+"if 'env' in str(d):\n  print('Blocked', d)\n  print()\n  sys.exit(1)"),
+		guard("a.py", pyPayload+"if 'env' in str(d):\n  raise SystemExit('Blocked')"),
+		guard("a.py", pyPayload+"if 'env' in str(d): print('Blocked'); exit(1)"),
 		guard("a.js", jsPayload+"if (/env/.test(JSON.stringify(d))) throw new Error('Blocked')"),
 		guard("a.js", jsPayload+"if (/env/.test(JSON.stringify(d))) {\n console.log('Blocked')\n process.exit(1)\n}"),
 		guard("a.ps1", psPayload+"if ($d.tool_input.file_path -match 'env') { Write-Error 'Blocked' }"),
@@ -96,6 +98,12 @@ func TestARepairedGuardKnowsWindowsPaths(t *testing.T) {
 		line("PreToolUse Write", `f=$(jq -r .tool_input.file_path); if echo "$f" | grep -q 'shop/.env'; then `+refuse+"; fi"),
 		guard("a.py", pyPayload+"f = d.get('tool_input', {}).get('file_path', '')\nif f.endswith('/.env') or 'a/b' in f:\n  print('Blocked', file=sys.stderr)\n  sys.exit(2)"),
 		guard("a.js", jsPayload+"const f = d.tool_input?.file_path || ''\nif (f.includes('/.env')) { console.error('Blocked'); process.exit(2) }"),
+		guard("a.sh", "main() {\n local f=$(jq -r .tool_input.file_path)\n if [[ $f =~ (^|/)\\.env$ ]]; then "+refuse+"; fi\n}\nmain"),
+		guard("a.sh", "if [ \"$NO_JQ\" ]; then\n f=$(grep -o '\"file_path\":.*')\nelse\n f=$(jq -r .tool_input.file_path)\nfi\ncase $f in */.env) "+refuse+";; esac"),
+		guard("a.py", pyPayload+"BAD = ['.git/', 'shop/.env']\nf = d['tool_input']['file_path']\nif any(p in f for p in BAD):\n  print('Blocked', file=sys.stderr)\n  sys.exit(2)"),
+		guard("a.py", pyPayload+"import re\nf = d['tool_input']['file_path']\nif re.search(r'/\\.env$', f):\n  print('Blocked', file=sys.stderr)\n  sys.exit(2)"),
+		guard("a.js", jsPayload+"const bad = ['shop/.env']\nconst f = d.tool_input.file_path\nif (bad.some((p) => f.includes(p))) { console.error('Blocked'); process.exit(2) }"),
+		guard("a.js", jsPayload+"const f = d.tool_input.file_path\nif (/\\/\\.env$/.test(f)) { console.error('Blocked'); process.exit(2) }"),
 	}, func(t *testing.T, before, after checktest.Case) {
 		blocksAfterRepair(`C:\shop\.env`)(t, before, after)
 		for _, file := range []string{"/shop/.env", `\\server\shop\.env`} {
@@ -115,6 +123,7 @@ func TestGuardsThatNeedNoSlashes(t *testing.T) {
 		guard("a.sh", path+`f=${f//\\//}; [[ $f = */.env ]] && exit 2`),
 		guard("a.sh", path+"[[ $PWD = */shop ]] && exit 2"),
 		guard("a.py", pyPayload+"f = d['tool_input']['file_path'].replace('\\\\', '/')\nif '/.env' in f:\n  sys.exit(2)"),
+		guard("a.py", pyPayload+"f = d['tool_input']['file_path']\nfor p in ['.env', '/etc/']:\n  if p in f:\n    sys.exit(2)"),
 		under("PostToolUse Write", "a.sh", path+"[[ $f = */.env ]] && exit 2"),
 	})
 }
@@ -155,6 +164,15 @@ func TestWhatCannotBeMendedExactlyIsLeft(t *testing.T) {
 	for _, c := range []checktest.Case{
 		guard("a.sh", "die() { echo \"$1\" >&2; exit 1; }\n[ -f x ] || die 'No x'\ngrep -q env && die 'That is not allowed'"),
 		guard("a.sh", "[ -f x ] || { echo 'Could not read the protected list' >&2; exit 1; }"),
+		guard("a.sh", "if [ ! -f list ]; then echo 'No protected list' >&2; exit 1; fi"),
+		guard("a.sh", "command -v jq >/dev/null 2>&1 || { echo 'Need jq to check protected files' >&2; exit 1; }"),
+		guard("a.sh", "grep -q file_path || { echo 'block-secrets: no path' >&2; exit 1; }"),
+		guard("a.py", pyPayload+"if not d:\n  sys.exit('Nothing to compare with the protected files')"),
+		guard("a.js", jsPayload+"if (!require('fs').existsSync('list')) { console.error('No protected list'); process.exit(1) }"),
+		guard("a.sh", "(if grep -q env; then echo Blocked >&2; exit 1; fi)\nif [ $? -eq 1 ]; then date >>log; fi"),
+		under("PostToolUse Bash", "a.py", pyPayload+"out = d.get('tool_output')\nif out and 'error' in out.lower():\n  sys.exit(2)"),
+		under("PostToolUse Bash", "a.js", jsPayload+"const out = d.tool_result\nif (out && /error/.test(out)) process.exit(2)"),
+		guard("a.py", pyPayload+"import os\nf = d['tool_input']['file_path']\nif '/.env' in f or not f.startswith(os.environ['CLAUDE_PROJECT_DIR']):\n  sys.exit(2)"),
 		guard("a.sh", `echo '{"permissionDecision": "allow"}'`),
 		under("Stop", "a.sh", "echo 'Remember the log.'"),
 		under("PostToolUse", "a.sh", "for f in *; do echo 'Remember the log.'; done"),
@@ -168,5 +186,20 @@ func TestWhatCannotBeMendedExactlyIsLeft(t *testing.T) {
 		guard("a.sh", "p=$(cat)\nf=$(echo \"$p\" | jq -r .tool_input.file_path)\n[[ $f = \"$(echo \"$p\" | jq -r .cwd)\"* ]] || exit 2\n[[ $f = */.env ]] && exit 2"),
 	} {
 		c.MustNotRepair(t, All)
+	}
+}
+
+func TestAnExitThatSaysItGoesOnIsNoRefusal(t *testing.T) {
+	checktest.Run(t, only(wrongExit), []checktest.Case{
+		guard("a.sh", "if grep -q rm; then echo 'This looks dangerous, continuing anyway' >&2; exit 1; fi"),
+		guard("a.sh", "if [ ! -f list ]; then echo 'No protected list, skipping' >&2; exit 1; fi"),
+		guard("a.sh", "if grep -q verify; then echo 'Sorry, skipping hooks is not allowed' >&2; exit 1; fi", "protocol.wrong-exit"),
+	})
+}
+
+func TestARepairedResponseIsReadByKey(t *testing.T) {
+	c := under("PostToolUse Bash", "a.py", pyPayload+"out = d.get('tool_output')\nif out and out.get('stderr'):\n  sys.exit(2)")
+	if is := run(t, c.MustRepair(t, All), `{"tool_response": {"stderr": "no"}}`); is.Status != 2 {
+		t.Errorf("it gives %+v", is)
 	}
 }

@@ -27,7 +27,8 @@ var forwardSlashes = hookCheck(checks.Check{
 var knowsWindows = textual.Lazy(`\\\\(?:[^.sbwd(]|$)|cygpath|wslpath|realpath|readlink|as_posix|os\.sep|path\.sep|(?i:posix)`)
 
 // otherPaths matches a second source of Windows paths, which may be compared with the first as it is.
-var otherPaths = textual.Lazy(`(?i)cwd|expanduser|homedir|\.home\(|USERPROFILE|abspath|__file__|__dirname|\.resolve\(`)
+var otherPaths = textual.Lazy(`(?i)cwd|expanduser|homedir|\.home\(|USERPROFILE|abspath|__file__|__dirname|\.resolve\(|` +
+	`PROJECT_DIR|APPDATA|environ|getenv|process\.env|path\.join|normpath|\.normalize\(`)
 
 func findForwardSlashes(h hook) {
 	if h.subject.Facts.OS != facts.Windows || !h.Guards() || !h.CanBlock || !h.says("file_path") || h.matches(knowsWindows()) ||
@@ -53,14 +54,17 @@ func findForwardSlashes(h hook) {
 // relativeSlash matches a / in a pattern that is not anchored at the root, where no Windows path is meant.
 var relativeSlash = textual.Lazy(`^["']?[^/^$~"'(].*/|^["']?\(\^?[^/^].*/|^["']?\(\^\|/`)
 
+var expands = textual.Lazy(`\$[\w{(]`)
+
 // shellSlashTest follows the variable that a shell script first gives the path to.
 func shellSlashTest(s *script.Script) (test script.Site, changes []repair.Change) {
 	var name string
+	var assignments []*syntax.Stmt
 	// slashed holds the variables that have such a pattern in them.
 	slashed := map[string]bool{}
 	hasSlash := func(n syntax.Node) bool {
 		text := s.NodeSite(n).Text()
-		return slashed[strings.Trim(text, `"*${}[@]`)] || relativeSlash().MatchString(text) && !strings.Contains(text, "$")
+		return slashed[strings.Trim(text, `"*${}[@]`)] || relativeSlash().MatchString(text) && !expands().MatchString(text)
 	}
 	isPath := func(n syntax.Node) bool { return name != "" && strings.Trim(s.NodeSite(n).Text(), `"${}`) == name }
 	note := func(subject, pattern syntax.Node) {
@@ -71,8 +75,8 @@ func shellSlashTest(s *script.Script) (test script.Site, changes []repair.Change
 	s.Walk(func(n syntax.Node) {
 		switch n := n.(type) {
 		case *syntax.Stmt:
-			if assigned := pathAssignment(s, n); assigned != "" && name == "" {
-				name, changes = assigned, shellSlashes(s, n, assigned)
+			if assigned := pathAssignment(s, n); assigned != "" && (name == "" || name == assigned) {
+				name, assignments = assigned, append(assignments, n)
 			}
 		case *syntax.Assign:
 			if n.Array != nil && n.Name != nil {
@@ -94,7 +98,7 @@ func shellSlashTest(s *script.Script) (test script.Site, changes []repair.Change
 			}
 		}
 	})
-	return test, changes
+	return test, all(assignments, func(stmt *syntax.Stmt) []repair.Change { return shellSlashes(s, stmt, name) })
 }
 
 // pipedToGrep gives the last words of "echo SUBJECT | grep PATTERN".
@@ -111,15 +115,20 @@ var matchesPath = textual.Lazy(`(?s)file_path[^\n]*\(.*=~|=~[^\n]*file_path`)
 
 // pathAssignment names the variable that a statement sets to the payload's file_path, if it does.
 func pathAssignment(s *script.Script, stmt *syntax.Stmt) string {
-	call, ok := stmt.Cmd.(*syntax.CallExpr)
-	if !ok || len(call.Args) > 0 || len(call.Assigns) != 1 || call.Assigns[0].Value == nil {
+	var assigns []*syntax.Assign
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) == 0 {
+		assigns = call.Assigns
+	} else if declared, ok := stmt.Cmd.(*syntax.DeclClause); ok && declared.Variant.Value == "local" {
+		assigns = declared.Args
+	}
+	if len(assigns) != 1 || assigns[0].Name == nil || assigns[0].Value == nil {
 		return ""
 	}
-	value := s.NodeSite(call.Assigns[0].Value)
+	value := s.NodeSite(assigns[0].Value)
 	before := s.Source[:value.Start]
-	isExtracted := repair.Holds[*syntax.CmdSubst](call) && readsPath().MatchString(value.Text()) && !strings.Contains(value.Text(), "command")
+	isExtracted := repair.Holds[*syntax.CmdSubst](assigns[0]) && readsPath().MatchString(value.Text()) && !strings.Contains(value.Text(), "command")
 	if isExtracted || strings.Trim(value.Text(), `"`) == "${BASH_REMATCH[1]}" && strings.Count(before, "=~") == 1 && matchesPath().MatchString(before) {
-		return call.Assigns[0].Name.Value
+		return assigns[0].Name.Value
 	}
 	return ""
 }
@@ -193,10 +202,36 @@ func isFilePath(value code.Expr) bool {
 
 func isSlashTest(e code.Expr, at int) bool {
 	hasSlash := func(i int) bool {
-		return i >= 0 && i < len(e) && e[i].Kind == code.String && strings.Contains(e[i].Text, "/")
+		return i >= 0 && i < len(e) && (isSlashed(e[i]) || e[i].Kind == code.Name && loopsOverSlashed(e, e[i].Text))
 	}
+	isSearch := e.Is(at-1, ",") && e.Is(at-4, "search") && hasSlash(at-2) ||
+		e.Is(at-1, "(") && e.Is(at-2, "test") && at >= 4 && e[at-4].Kind == code.Regexp && strings.Contains(e[at-4].Text, `\/`)
 	isMethod := e.Is(at+1, ".", "?.") && e.Is(at+2, "endswith", "endsWith", "includes", "split") && hasSlash(at+4)
-	return isMethod && !e.Is(at-1, ".") || e.Is(at-1, "in") && hasSlash(at-2)
+	return isMethod && !e.Is(at-1, ".") || e.Is(at-1, "in") && !e.Is(at-3, "for") && hasSlash(at-2) || isSearch && e.Is(at+1, ")", ",")
+}
+
+func isSlashed(t code.Token) bool { return t.Kind == code.String && strings.Contains(t.Text, "/") }
+
+// loopsOverSlashed reports whether a variable takes in turn the texts of a list, one of which has a / after its start.
+func loopsOverSlashed(e code.Expr, name string) bool {
+	return slices.ContainsFunc(e.Find(name), func(at int) bool {
+		list := at + 2
+		switch {
+		case e.Is(at-2, "some", "find") && e.Is(at+1, "=>"):
+			list = at - 4
+		case e.Is(at-3, "some", "find") && e.Is(at+2, "=>"):
+			list = at - 5
+		case !e.Is(at+1, "of") && (!e.Is(at-1, "for") || !e.Is(at+1, "in")):
+			return false
+		}
+		if list < 0 || list >= len(e) {
+			return false
+		}
+		if set := e.Find(e[list].Text, "="); e[list].Kind == code.Name && len(set) == 1 {
+			list = set[0] + 2
+		}
+		return e.Is(list, "[", "(", "{") && slices.ContainsFunc(e.Inside(list), func(t code.Token) bool { return isSlashed(t) && relativeSlash().MatchString(t.Text) })
+	})
 }
 
 func codeSlashes(s *script.Script, name string, target, value script.Site) []repair.Change {

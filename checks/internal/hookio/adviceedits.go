@@ -132,6 +132,9 @@ func (h hook) printAsContext(s *script.Script, stmts []*syntax.Stmt) []repair.Ch
 	case len(lines) == len(stmts) && (len(stmts) == 1 || !strings.Contains(site.Text(), "#")):
 		reply := h.contextReply(jsondoc.Compact(strings.Join(lines, "\n")))
 		return replace(site, `printf '%s\n' '`+repair.InSingleQuotes(reply)+"'")
+	case len(stmts) == 1 && fixedHereDocument(s, stmts[0]).Script != nil:
+		body := fixedHereDocument(s, stmts[0])
+		return replace(body, h.contextReply(jsondoc.Compact(body.Text())))
 	case usesJQ && !slices.ContainsFunc(stmts, func(stmt *syntax.Stmt) bool { return stmt.Background || stmt.Negated }):
 		filter := " | jq -Rs '" + h.contextReply(`rtrimstr("\n")`) + "'"
 		if len(stmts) == 1 {
@@ -159,6 +162,19 @@ func fixedEcho(stmt *syntax.Stmt) (line string, fixed bool) {
 		fixed = line != "" || len(part.Parts) == 0
 	}
 	return line, fixed && len(call.Args[1].Parts) == 1 && !strings.Contains(line, `\`) && !strings.HasPrefix(line, "-")
+}
+
+// fixedHereDocument is the text, less its last newline, that cat prints from a here-document in which nothing expands.
+func fixedHereDocument(s *script.Script, stmt *syntax.Stmt) script.Site {
+	if len(stmt.Redirs) != 1 || len(stmt.Cmd.(*syntax.CallExpr).Args) != 1 {
+		return script.Site{}
+	}
+	r := stmt.Redirs[0]
+	if r.Op != syntax.Hdoc || r.Hdoc == nil || !isQuoted(s.NodeSite(r.Word)) || !strings.HasPrefix(s.NodeSite(r.Hdoc).Text(), r.Hdoc.Lit()) {
+		return script.Site{}
+	}
+	start := s.NodeSite(r.Hdoc).Start
+	return s.Site(start, start+len(strings.TrimSuffix(r.Hdoc.Lit(), "\n")))
 }
 
 // codeContext wraps the one print of a script, when that has one text.

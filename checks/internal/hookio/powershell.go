@@ -1,7 +1,9 @@
 package hookio
 
 import (
+	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -9,6 +11,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/facts"
 	"hsync/checks/harness"
+	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/jsondoc"
@@ -60,10 +63,30 @@ func findUnguardedPowerShell(h hook) {
 	if h.config.If != "" {
 		finding.Hint = `Repeat the handler under the matcher PowerShell, with a PowerShell(…) rule in its "if".`
 	}
-	if h.config.If == "" && strings.Count(h.config.Matcher, "Bash") == 1 && h.config.MatcherNames() != nil {
-		finding.Edits = h.setField("matcher", strings.Replace(h.config.Matcher, "Bash", "Bash|PowerShell", 1))
+	if strings.Count(h.config.Matcher, "Bash") == 1 && h.config.MatcherNames() != nil {
+		finding.Edits = h.coverPowerShell()
 	}
 	h.sink(finding)
+}
+
+// coverPowerShell widens the matcher, and repeats each handler of the group whose "if" is a rule for Bash.
+func (h hook) coverPowerShell() []checks.Edit {
+	matcher, handlers := strings.Replace(h.config.Matcher, "Bash", "Bash|PowerShell", 1), h.config.Group.Get("hooks")
+	if !slices.ContainsFunc(handlers.Items(), func(handler *jsondoc.Node) bool { return handler.Get("if") != nil }) {
+		return h.setField("matcher", matcher)
+	}
+	if h.config.Doc == nil {
+		return nil
+	}
+	draft := repair.NewDraft(h.subject.Harness, h.Command.Location.Path)
+	draft.Set(h.config.Group.Get("matcher").Path(), matcher)
+	for i, handler := range slices.Backward(handlers.Items()) {
+		if rule, isForBash := strings.CutPrefix(handler.Get("if").Text(), "Bash"); isForBash {
+			draft.Insert(handlers.Path(), i+1, json.RawMessage(h.config.Doc.Source(handler)))
+			draft.Set(append(handlers.Path(), strconv.Itoa(i+1), "if"), "PowerShell"+rule)
+		}
+	}
+	return draft.Edits()
 }
 
 func isShellGuard(trace *script.Trace) bool {
@@ -87,8 +110,14 @@ func deniesPowerShell(inv *harness.Inventory) bool {
 func (h hook) hasPowerShellGuard() bool {
 	return slices.ContainsFunc(h.subject.Traces, func(other *script.Trace) bool {
 		config := other.Command.Hook
-		return other.Guards() && config.Matches("PowerShell") && other != h.Trace &&
-			(!config.Matches("Bash") && strings.Contains(config.Matcher, "PowerShell") || other.Command.Text == h.Command.Text && !h.config.Matches("PowerShell"))
+		if !other.Guards() || !config.Matches("PowerShell") || other == h.Trace {
+			return false
+		}
+		if !config.Matches("Bash") && strings.Contains(config.Matcher, "PowerShell") {
+			return true
+		}
+		coversRule := config.If == "" || config.If == "PowerShell"+strings.TrimPrefix(h.config.If, "Bash")
+		return other.Command.Text == h.Command.Text && !h.config.Matches("PowerShell") && coversRule
 	})
 }
 

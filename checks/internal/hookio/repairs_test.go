@@ -9,6 +9,7 @@ import (
 
 	"hsync/internal/checktest"
 	"hsync/internal/jsondoc"
+	"hsync/internal/lists"
 )
 
 // run starts the case's script, or else its command line, with a payload.
@@ -135,6 +136,7 @@ func TestARepairedReplyIsOneThatTheClientReads(t *testing.T) {
 		line(after, `echo 'Please update the log.'`),
 		under(after, "a.sh", "if grep -q go; then\n echo 'Please run gofmt.'\n echo 'Please update the log.'\nelse\n echo 'Please look.'\nfi"),
 		under(after, "a.sh", "f=$(jq -r .tool_input.file_path)\ncase $f in *.go)\n echo \"Remember the log of $f\"\n cat <<E\n"+advice+"\nE\n exit 0;;\nesac\necho 'Please look.'"),
+		under(after, "a.sh", "cat <<'E'\n"+advice+"\nPlease see `the log` in $HOME\\logs.\nE\nexit 0\n"),
 		under(after, "a.py", pyPayload+"if d:\n  print(f'Remember the log of {d}')"),
 		under(after, "a.js", jsPayload+"console.log(`Remember the log of ${d.tool_input.file_path}`)"),
 		line(after, `echo "{\"additionalContext\": \"the log\"}"`),
@@ -201,5 +203,19 @@ func TestARepairedResponseIsReadByKey(t *testing.T) {
 	c := under("PostToolUse Bash", "a.py", pyPayload+"out = d.get('tool_output')\nif out and out.get('stderr'):\n  sys.exit(2)")
 	if is := run(t, c.MustRepair(t, All), `{"tool_response": {"stderr": "no"}}`); is.Status != 2 {
 		t.Errorf("it gives %+v", is)
+	}
+}
+
+func TestEachRuleForBashIsRepeatedForPowerShell(t *testing.T) {
+	group := func(matcher string, rules ...string) string {
+		handlers := lists.Map(rules, func(rule string) string { return `{"type":"command","command":"exit 2","if":"` + rule + `"}` })
+		return `{"matcher":"` + matcher + `","hooks":[` + strings.Join(handlers, ",") + `]}`
+	}
+	in := func(groups ...string) string { return `{"hooks":{"PreToolUse":[` + strings.Join(groups, ",") + `]}}` }
+	before := in(group("Bash", "Bash(git push:*)", "Bash(rm *)"), group("Bash", "Bash(sudo *)"))
+	want := in(group("Bash|PowerShell", "Bash(git push:*)", "PowerShell(git push:*)", "Bash(rm *)", "PowerShell(rm *)"),
+		group("Bash|PowerShell", "Bash(sudo *)", "PowerShell(sudo *)"))
+	if got := checktest.InSettings("rules", before).MustRepair(t, All).Files["settings.json"]; got != want {
+		t.Errorf("got %s", got)
 	}
 }

@@ -34,11 +34,11 @@ func codeCallAt(site script.Site) *script.CodeCall {
 }
 
 var (
-	ownTrouble = textual.Lazy(`(?i)could ?n.t|unable to|failed to|is (missing|required)|install|invalid json`)
+	ownTrouble = textual.Lazy(`(?i)could ?n.t|can(no|.)t (check|find|load|open|parse)|bad input|unable to|failed to|is (missing|required)|install|invalid json`)
 	// ownName is the label with which a script such as block-secrets starts all that it says.
 	ownName = textual.Lazy(`(?m)^\W*\w+[-_.][\w.-]+[:\]]`)
-	// testsForOne matches a script that acts on status 1, and would no longer do so on status 2.
-	testsForOne = textual.Lazy(`(?i)(\$\?|\b(rc|ret|\w*(status|code)))[}"]* *(-eq|-ne|[=!]==?) *"?1\b`)
+	// actsOnStatus matches a script that tests for status 1, or ends with 0 whatever the status.
+	actsOnStatus = textual.Lazy(`(?i)(\$\?|\b(rc|ret|\w*(status|code)))[}"]* *(-eq|-ne|[=!]==?) *"?1\b|\btrap .*exit 0.* (EXIT|0)\b`)
 	// lacksSomething matches the start of a branch that is taken when an input, a file or a program is not there.
 	lacksSomething = textual.Lazy(`^(?:(?:el)?if +)?(?:(?:\[\[?|test) +(?:-z|! +-[defrsx]) |! +(?:command|type|which|\[) |` +
 		`(?:(?:\[\[?|test) +-[defnrsx]|command|type|which) [^|&]*(?:[>&]&?[\d>][^|&]*)?\|\|)`)
@@ -114,9 +114,29 @@ var importsSys = textual.Lazy(`(?m)^\x{FEFF}?import (?:[\w.]+, *)*sys *(?:[,#]|\
 
 func isQuoted(site script.Site) bool { return strings.IndexAny(site.Text(), `"'`) == 0 }
 
+// mayLeaveBetween reports whether a run that prints may end without the exit, in which case its words are for stdout.
+func mayLeaveBetween(said, exit script.Site) bool {
+	s := said.Script
+	if s.Code != nil {
+		from := s.Code.At(said.End)
+		return s.Code.Tokens[from:max(from, s.Code.At(exit.Start))].Has("return", "continue", "break", "exit")
+	}
+	return slices.ContainsFunc(s.Statements, func(stmt *syntax.Stmt) bool {
+		call, ok := stmt.Cmd.(*syntax.CallExpr)
+		if !ok || len(call.Args) == 0 {
+			return false
+		}
+		at := s.NodeSite(call).Start
+		return said.End <= at && at < exit.Start && textual.Among(call.Args[0].Lit(), "return continue break exit exec")
+	})
+}
+
 // onStderr sends to stderr what is printed before an exit.
 func onStderr(said, exit act) []repair.Change {
 	s := said.site.Script
+	if mayLeaveBetween(said.site, exit.site) {
+		return nil
+	}
 	if s.Code == nil {
 		// In "test && echo fine || exit 2" the words belong to success.
 		if strings.Contains(s.Source[said.site.End:max(said.site.End, exit.site.Start)], "||") {

@@ -49,6 +49,7 @@ func findWrongExits(h hook) {
 			continue
 		}
 		acts := h.acts(s)
+		h.reportCaughtExits(s, acts)
 		var wrong []act
 		for _, a := range acts {
 			if status := failsWith(s, a); status == "" || status != "0" && h.config.FailureBlocks {
@@ -72,7 +73,7 @@ func findWrongExits(h hook) {
 			finding.Hint = "Print the reason on stderr and exit 2, in place of raising an error or exiting with a message."
 		}
 		// On another event exit 2 means something else, such as that the model must go on working.
-		if !h.alsoServes(s, func(other *harness.Hook) bool { return other.Event != h.event.Name && !other.CanRefuse() }) && !h.matches(testsForOne()) {
+		if !h.alsoServes(s, func(other *harness.Hook) bool { return other.Event != h.event.Name && !other.CanRefuse() }) && !h.matches(actsOnStatus()) {
 			finding.Edits = h.patch(all(wrong, func(a act) []repair.Change { return exitTwo(acts, a) }))
 		}
 		h.report(wrong[0].site, finding)

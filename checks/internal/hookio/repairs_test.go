@@ -75,6 +75,8 @@ func TestARepairedGuardBlocks(t *testing.T) {
 		guard("a.py", pyPayload+"if 'env' in str(d):\n  sys.exit(f'Blocked: {d}')"),
 		guard("a.py", pyPayload+"if 'env' in str(d):\n  print('Blocked', d)\n  print()\n  sys.exit(1)"),
 		guard("a.py", pyPayload+"if 'env' in str(d):\n  raise SystemExit('Blocked')"),
+		guard("a.py", pyPayload+"try:\n  if 'env' in str(d):\n    print('Blocked')\n    sys.exit(1)\nexcept KeyError:\n  pass\nexcept:\n  sys.exit(0)"),
+		guard("a.py", pyPayload+"try:\n  if 'env' in str(d):\n    print('Blocked', file=sys.stderr)\n    sys.exit(2)\nexcept: pass"),
 		guard("a.py", pyPayload+"if 'env' in str(d): print('Blocked'); exit(1)"),
 		guard("a.js", jsPayload+"if (/env/.test(JSON.stringify(d))) throw new Error('Blocked')"),
 		guard("a.js", jsPayload+"if (/env/.test(JSON.stringify(d))) {\n console.log('Blocked')\n process.exit(1)\n}"),
@@ -175,6 +177,9 @@ func TestWhatCannotBeMendedExactlyIsLeft(t *testing.T) {
 		under("PostToolUse Bash", "a.py", pyPayload+"out = d.get('tool_output')\nif out and 'error' in out.lower():\n  sys.exit(2)"),
 		under("PostToolUse Bash", "a.js", jsPayload+"const out = d.tool_result\nif (out && /error/.test(out)) process.exit(2)"),
 		guard("a.py", pyPayload+"import os\nf = d['tool_input']['file_path']\nif '/.env' in f or not f.startswith(os.environ['CLAUDE_PROJECT_DIR']):\n  sys.exit(2)"),
+		guard("a.sh", "trap 'exit 0' EXIT\nif grep -q env; then echo Blocked >&2; exit 1; fi"),
+		under("UserPromptSubmit", "a.py", pyPayload+"def main():\n  print('A workday')\n  if 'secret' not in d['prompt']:\n    return\n  sys.exit(2)\nmain()"),
+		under("UserPromptSubmit", "a.sh", "echo 'A workday'\nif ! grep -q secret; then exit; fi\nexit 2"),
 		guard("a.sh", `echo '{"permissionDecision": "allow"}'`),
 		under("Stop", "a.sh", "echo 'Remember the log.'"),
 		under("PostToolUse", "a.sh", "for f in *; do echo 'Remember the log.'; done"),
@@ -218,4 +223,16 @@ func TestEachRuleForBashIsRepeatedForPowerShell(t *testing.T) {
 	if got := checktest.InSettings("rules", before).MustRepair(t, All).Files["settings.json"]; got != want {
 		t.Errorf("got %s", got)
 	}
+}
+
+func TestAnExceptThatCatchesTheRefusal(t *testing.T) {
+	const try = pyPayload + "try:\n  if 'env' in str(d):\n    sys.exit(2)\n"
+	checktest.Run(t, only(wrongExit), []checktest.Case{
+		guard("a.py", try+"except:\n  sys.exit(0)", "protocol.wrong-exit a.py:6 critical"),
+		guard("a.py", try+"except Exception:\n  sys.exit(0)"),
+		guard("a.py", try+"except:\n  sys.exit(2)"),
+		guard("a.py", try+"except:\n  raise"),
+		guard("a.py", try+"except:\n  pass\nsys.exit(2)"),
+		guard("a.py", try+"except SystemExit:\n  raise\nexcept:\n  pass"),
+	})
 }

@@ -22,7 +22,7 @@ var pathRelative = &checks.Check{
 	Run:  gathered(common.EachScript(findRelativeScripts), habit),
 }
 
-func findRelativeScripts(_ *checks.Subject, trace *script.Trace, s *script.Script, report checks.Report) {
+func findRelativeScripts(subject *checks.Subject, trace *script.Trace, s *script.Script, report checks.Report) {
 	owner := trace.Command.Owner
 	if !s.File.Relative || s.From.Script.Code != nil || s.Guarded || !s.File.Name.Known() || trace.Replaced(s) {
 		return
@@ -37,7 +37,7 @@ func findRelativeScripts(_ *checks.Subject, trace *script.Trace, s *script.Scrip
 		s.From.Script.IsFile() && !strings.Contains(name, ".claude/"), s.Tolerated && s.File.Presence != harness.Present, isTestedByName(trace, name):
 		return
 	default:
-		finding.Key, finding.Status = "", checks.Warn
+		finding.Key, finding.Status, finding.Edits = "", checks.Warn, fromProjectRoot(subject, trace, s)
 		finding.Message = name + " is found only while the session is in the right folder. After a cd " + loss + "."
 		if severity == checks.High {
 			finding.Severity = checks.Medium

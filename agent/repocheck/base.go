@@ -3,6 +3,7 @@ package repocheck
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"hsync/agent/internal/state"
 	"hsync/checks"
+	"hsync/checks/harness"
 )
 
 func keyOf(r checks.Result) string { return r.Finding + r.Project }
@@ -60,13 +62,44 @@ func (c *checker) split(now, before []checks.Result) (fresh, kept []checks.Resul
 				gone = slices.Delete(gone, at, at+1)
 			}
 		}
-		if found && isNoWorse(r, was) {
-			kept = append(kept, r)
-		} else {
+		switch {
+		case !found || !isNoWorse(r, was):
 			fresh = append(fresh, r)
+		case len(r.Cause.Lines) > len(was.Cause.Lines):
+			fresh = append(fresh, c.atNewPlace(r, was))
+		default:
+			kept = append(kept, r)
 		}
 	}
 	return fresh, kept
+}
+
+// atNewPlace moves a finding that a file now has in more places to the first line whose text had it not.
+func (c *checker) atNewPlace(now, was checks.Result) checks.Result {
+	old := textsAt(c.before, was.Path, append([]int{was.Line}, was.Cause.Lines...))
+	texts := textsAt(c.head, now.Path, now.Cause.Lines)
+	at := slices.IndexFunc(texts, func(text string) bool { return !slices.Contains(old, text) })
+	if at < 0 {
+		at = len(texts) - 1
+	}
+	if line := now.Cause.Lines[at]; line != now.Line {
+		now.Line, now.Evidence, now.Component, now.Description = line, "", "", ""
+	}
+	now.Message += " The file had this fault before, in fewer places."
+	return now
+}
+
+// textsAt gives the empty text for a line that cannot be read.
+func textsAt(files fs.FS, name string, numbers []int) []string {
+	data, _ := state.ReadRegular(files, name)
+	lines := strings.Split(harness.Text(data), "\n")
+	texts := make([]string, len(numbers))
+	for i, number := range numbers {
+		if number > 0 && number <= len(lines) {
+			texts[i] = strings.TrimSpace(lines[number-1])
+		}
+	}
+	return texts
 }
 
 // isNoWorse is false for a check that did not finish, which could hide anything.

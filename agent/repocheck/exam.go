@@ -88,19 +88,7 @@ func (e *exam) judge(ctx context.Context, host *facts.Facts, cache *harness.Cach
 	if err != nil {
 		results = append(results, checks.Crash("Reading "+e.Dir, err))
 	}
-	if e.Kind == Plugin {
-		results = lists.Map(results, forPublisher)
-	}
 	return lists.Map(append(lists.Map(results, e.fromRoot), e.generatedFiles()...), e.scoped)
-}
-
-// forPublisher makes high whatever is sure to fail on a system. The owner of a harness may put up with a step that fails on
-// one machine, but a plugin goes to people who cannot mend it.
-func forPublisher(r checks.Result) checks.Result {
-	if r.Status == checks.Fail && r.Severity == checks.Medium && len(r.OS) > 0 {
-		r.Severity = checks.High
-	}
-	return r
 }
 
 func (e *exam) generatedFiles() (results []checks.Result) {

@@ -72,6 +72,15 @@ func readPolicy(files fs.FS, file string) (*policy.Policy, error) {
 	return policy.Parse(text)
 }
 
+// severityOf makes high whatever is sure to fail on a system, as that is what a repository is checked for. It comes after
+// the waivers, which have the doctor's severity.
+func severityOf(r checks.Result) checks.Severity {
+	if r.Status == checks.Fail && r.Severity == checks.Medium && len(r.OS) > 0 {
+		return checks.High
+	}
+	return r.Severity
+}
+
 // apply waives and leaves out what the policy says, whose paths are from its own folder.
 func (e *exam) apply(rules *policy.Policy, now time.Time) {
 	dir := path.Dir(e.policyFile())
@@ -91,6 +100,7 @@ func (e *exam) apply(rules *policy.Policy, now time.Time) {
 		results = rules.Apply(results, "", system, now)
 		for i := range results {
 			results[i].Project = e.scope()
+			results[i].Severity = severityOf(results[i])
 			if results[i].Path != dir {
 				results[i].Path = path.Join(dir, results[i].Path)
 			}

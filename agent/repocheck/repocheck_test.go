@@ -237,15 +237,16 @@ func TestAPluginsAuthorOwnsItsFaults(t *testing.T) {
 		"fail secret.in-file p/scripts/key.sh", "fail skill.misplaced p/skills/flat.md", "warn secret.in-file p/hooks/tests/key.sh")
 }
 
-func TestALesserFailureOnOneSystemIsRedOnlyInAPlugin(t *testing.T) {
+func TestALesserFailureOnOneSystemIsRed(t *testing.T) {
 	const chime = "#!/bin/sh\nafplay done.aiff\n"
-	f := newFolder(t, plugin.with(files{"scripts/done.sh": chime}).under("plugin").with(user.with(files{"hooks/done.sh": chime}).under("claude")))
-	f.expect(Options{Folder: "plugin"}, "fail program.other-system scripts/done.sh")
-	f.write(files{"plugin/scripts/done.sh": "#!/bin/sh\n# platform: macos\nafplay done.aiff\n"})
-	f.expect(Options{Folder: "plugin"})
-	if report, err := f.try(Options{Folder: "claude"}); err != nil || !report.Green || report.Results[0].Severity != checks.Medium {
-		t.Errorf("a user harness is not judged as by the doctor: %v %+v", err, report.Results)
-	}
+	f := newFolder(t, plugin.with(files{"scripts/done.sh": chime}).under("plugin").with(user.with(files{"hooks/done.sh": chime}).under("claude")).
+		with(project.with(files{"tools/done.sh": chime}).under("app")))
+	f.expect(Options{}, "fail program.other-system app/tools/done.sh", "fail program.other-system claude/hooks/done.sh", "fail program.other-system plugin/scripts/done.sh")
+	f.write(files{
+		"plugin/scripts/done.sh": "#!/bin/sh\n# platform: macos\nafplay done.aiff\n",
+		"claude/hsync.toml":      "[[waiver]]\nid = 'program.other-system'\npath = 'hooks/done.sh'\nseverity = 'medium'\nreason = 'Silence will do.'\n",
+	})
+	f.expect(Options{}, "fail program.other-system app/tools/done.sh")
 }
 
 func TestAMarketplaceThatCannotBeInstalledFrom(t *testing.T) {
@@ -344,6 +345,19 @@ func TestBaseBlamesOnlyWhatIsAdded(t *testing.T) {
 	r.expect(base)
 	r.write(files{"scripts/done.sh": "#!/bin/sh\nsay done\n"})
 	r.expect(base, "fail program.other-system scripts/done.sh")
+}
+
+func TestAnOldFaultInANewPlaceIsAdded(t *testing.T) {
+	r := newRepository(t, plugin.with(files{".claude/settings.json": onStop("pbcopy <a")}))
+	r.write(files{"scripts/done.sh": macOnly + "true\npbcopy <more.txt\n"})
+	if report := r.expect(base, "fail program.other-system scripts/done.sh"); report.Results[0].Line != 4 {
+		t.Errorf("it points at line %d", report.Results[0].Line)
+	}
+	r.commit()
+	r.write(files{"scripts/done.sh": "#!/bin/sh\npbcopy <more.txt\npbcopy <other.txt\n"})
+	r.expect(base)
+	r.write(files{".claude/settings.json": strings.Replace(onStop("pbcopy <a"), `"Stop"`, `"SessionEnd": [{"hooks": [{"type": "command", "command": "pbcopy <b"}]}], "Stop"`, 1)})
+	r.expect(base, "fail program.other-system .claude/settings.json")
 }
 
 func TestAnOldFaultOnANewSystemIsAdded(t *testing.T) {

@@ -87,6 +87,8 @@ type packing struct {
 	system facts.OS
 	export Export
 	stays  []Stay
+	// hooksLeft has every name of the hooks that were taken out of the settings.
+	hooksLeft map[string]bool
 }
 
 // Export packs what belongs on every host, or with a system on any machine of that system. It changes nothing.
@@ -99,7 +101,7 @@ func (t *Transfer) Export(system facts.OS) (*Exported, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &packing{Capture: captured, system: system, export: Export{contents: map[snapshots.ID][]byte{}}}
+	p := &packing{Capture: captured, system: system, hooksLeft: map[string]bool{}, export: Export{contents: map[snapshots.ID][]byte{}}}
 	if err := p.addFiles(); err != nil {
 		return nil, err
 	}
@@ -127,21 +129,27 @@ func (p *packing) stay(what, why string) {
 	}
 }
 
-// carries reports whether something may be in the export, and notes it if not. What an hsync.toml that is not yet in
-// force keeps from others stays at once.
-func (p *packing) carries(what string, audienceIn func(*policy.Policy) policy.Audience) bool {
+// whyStays is empty for what may be in the export. What an hsync.toml that is not yet in force keeps from others stays at once.
+func (p *packing) whyStays(audienceIn func(*policy.Policy) policy.Audience) string {
 	for _, rules := range []*policy.Policy{p.Scope.Rules, p.Scope.Pending} {
 		switch audience := audienceIn(rules); {
 		case audience.IsEveryone(), p.system != "" && audience.Includes("", p.system):
 		case len(audience.Systems) > 0:
-			p.stay(what, whySystem)
-			return false
+			return whySystem
 		default:
-			p.stay(what, whyHosts)
-			return false
+			return whyHosts
 		}
 	}
-	return true
+	return ""
+}
+
+// carries reports whether something may be in the export, and notes it if not.
+func (p *packing) carries(what string, audienceIn func(*policy.Policy) policy.Audience) bool {
+	why := p.whyStays(audienceIn)
+	if why != "" {
+		p.stay(what, why)
+	}
+	return why == ""
 }
 
 func (p *packing) carriesPath(path string) bool {
@@ -163,7 +171,7 @@ func (p *packing) noteLocal() {
 
 func (p *packing) addFiles() error {
 	p.noteLocal()
-	entries, names := map[string]snapshots.Entry{}, spellings{}
+	entries, contents, names := map[string]snapshots.Entry{}, map[string][]byte{}, spellings{}
 	ignored := portable.Rules{Ignore: p.Rules.Withheld}
 	for path, entry := range p.WithPrivacy.All() {
 		if !p.carriesPath(path) || path != policy.FileName && ignored.Place(path, false) == portable.Ignored {
@@ -191,6 +199,18 @@ func (p *packing) addFiles() error {
 		if err != nil {
 			return err
 		}
+		entries[path], contents[path] = entry, data
+	}
+	// It comes last, as it depends on which hooks stay.
+	if own, has := contents[policy.FileName]; has {
+		text, err := p.policyFrom(own)
+		if err != nil {
+			return err
+		}
+		contents[policy.FileName] = text
+	}
+	for path, data := range contents {
+		entry := entries[path]
 		entry.ID = snapshots.Sum(data)
 		entries[path], p.export.contents[entry.ID] = entry, data
 	}
@@ -206,27 +226,10 @@ func (p *packing) contentOf(path string) ([]byte, error) {
 		return nil, err
 	case snapshots.Sum(data) != p.Exact.Get(path).ID:
 		return nil, fmt.Errorf("%s changed while it was being exported: run the command again", path)
-	case path == policy.FileName:
-		return withoutHosts(data)
 	case portable.IsSettings(path):
 		return p.settingsFrom(path, data)
 	}
 	return data, nil
-}
-
-// withoutHosts takes out of a policy the tables that name hosts, and with them the names of what only those have.
-func withoutHosts(text []byte) ([]byte, error) {
-	rules, err := policy.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	var lifted []policy.Placement
-	for _, placed := range rules.Placements() {
-		if len(placed.Hosts)+len(placed.Except) > 0 {
-			lifted = append(lifted, policy.Placement{List: placed.List, Item: placed.Item})
-		}
-	}
-	return policy.Place(text, lifted)
 }
 
 func (p *packing) settingsFrom(path string, own []byte) ([]byte, error) {
@@ -234,6 +237,9 @@ func (p *packing) settingsFrom(path string, own []byte) ([]byte, error) {
 	rules.Part.Place = func(piece portable.Piece) portable.Belonging {
 		if p.carries(syncing.NameOfPiece(piece), func(rules *policy.Policy) policy.Audience { return rules.AudienceOfPiece(piece) }) {
 			return portable.Common
+		}
+		for _, name := range policy.NamesOfPiece(piece) {
+			p.hooksLeft[name] = true
 		}
 		return portable.Alone
 	}

@@ -38,12 +38,16 @@ const (
 	thisMachine = "this machine"
 )
 
-// Options loosen an import.
+// Options steer an import.
 type Options struct {
 	// Take, if set, wins every conflict.
 	Take Side
 	// AllowDeletes takes in what looks like damage, and AllowWeaker guards that stop less than they did.
 	AllowDeletes, AllowWeaker bool
+	// AcceptPolicy lets the export's hsync.toml add to what is written here, and to what runs without confinement.
+	AcceptPolicy bool
+	// ShowsAdded has the plan hold the text of new files, which for a whole harness takes more memory than the import.
+	ShowsAdded bool
 	// Install has the client add, change and remove plugins and MCP servers.
 	Install bool
 }
@@ -56,6 +60,8 @@ type importing struct {
 	base    imports.Base
 	// rules are those that this machine has after the import.
 	rules *policy.Policy
+	// unaccepted says what the export's hsync.toml asks for besides. While there is any, that file is held.
+	unaccepted []string
 	// ws also follows the files that the export's MCP servers and marketplaces name.
 	ws    *workspace.Workspace
 	own   snapshots.Tree
@@ -135,6 +141,12 @@ func (i *importing) prepare() (loosened []string, err error) {
 	next, err := policy.Parse(merged)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was imported, as the export would leave a policy that this hsync cannot read: %w", err)
+	}
+	if !i.options.AcceptPolicy {
+		next, i.unaccepted = confinedTo(own, next)
+	}
+	if len(i.unaccepted) > 0 {
+		return nil, i.offer(next)
 	}
 	// Of a first policy, the owner is told only what it lets the import itself write, run or pass.
 	if len(text) == 0 {

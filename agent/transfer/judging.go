@@ -18,6 +18,7 @@ import (
 	"hsync/agent/syncer"
 	"hsync/checks"
 	"hsync/checks/live"
+	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
 	"hsync/snapshots"
@@ -75,6 +76,9 @@ func (j *judging) examine(ctx context.Context, files fs.FS) (workspace.Exam, err
 
 // try blames a merge only for what it adds.
 func (j *judging) try(ctx context.Context, out reconcile.Outcome) (v verdict, err error) {
+	if len(j.unaccepted) > 0 && out.Targets[thisMachine].Tree.Get(policy.FileName) != j.own.Get(policy.FileName) {
+		return verdict{objections: []reconcile.Objection{j.objectionToPolicy()}}, nil
+	}
 	v.landing, err = j.land(out)
 	if refusals, refused := errors.AsType[wire.Refusals](err); refused {
 		return verdict{objections: syncer.ObjectionsTo(thisMachine, refusals)}, nil
@@ -149,6 +153,17 @@ func (j *judging) losses(exam workspace.Exam, out reconcile.Outcome) (weaker, do
 		}
 	}
 	return exam.Explain(sure), exam.Explain(unsure)
+}
+
+// widerPolicy stands where the id of a check would.
+const widerPolicy = "policy.wider"
+
+func (j *judging) objectionToPolicy() reconcile.Objection {
+	return reconcile.Objection{
+		Host: thisMachine, ID: widerPolicy, Check: widerPolicy, Path: policy.FileName,
+		Why:  "It would let " + strings.Join(j.unaccepted, ", and ") + ".",
+		Next: "If that is meant, add --accept-policy. It is needed once.",
+	}
 }
 
 func objectionTo(failure checks.Result) reconcile.Objection {

@@ -65,7 +65,11 @@ func (p *Plan) sift(ctx context.Context, j *judging) (err error) {
 		return err
 	}
 	p.landing = last.landing
-	p.Plan = j.Planner.NewPlan(p.landing.Set, "import")
+	describe := j.Planner.NewOutline
+	if j.options.ShowsAdded {
+		describe = j.Planner.NewPlan
+	}
+	p.Plan = describe(p.landing.Set, "import")
 	for at, changed := range p.Changes {
 		p.Changes[at].Component = client.ComponentAt(changed.Path)
 	}

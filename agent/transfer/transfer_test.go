@@ -306,6 +306,32 @@ func TestOwnSecretsOutlastAnImport(t *testing.T) {
 	box.holds(settings("haiku", own))
 }
 
+const saidOfZebra = `# The zebra is the desk's.
+[files]
+not_secret = ['skills/zebra/keys.md', 'rules/kept.md']
+ignore = ['skills/zebra/drafts']
+[routes]
+'skills/zebra/' = 'me'
+[live]
+exempt = ['zebra', 'hook/all']
+mcp = ['mcp/zebra']
+[[expect]]
+hook = 'zebra'
+decision = 'allow'
+[[share]]
+key = 'mcpServers.zebra.env.KEY'
+sha256 = '80b9425bd6e647d371a325e96935e98b1aef6bb21689163e13c90eb77ec222cc'
+[[waiver]]
+id = 'shell.crlf'
+path = 'hooks/zebra.sh'
+reason = 'Meant.'
+[[waiver]]
+id = 'shell.crlf'
+path = 'hooks/all.sh'
+reason = 'Kept.'
+expires = 2099-03-31
+`
+
 func TestWhatBelongsToSomeHostsIsInNoExport(t *testing.T) {
 	hook := func(word string) string {
 		return `{"type": "command", "command": "sh ~/.claude/hooks/` + word + `.sh"}`
@@ -313,7 +339,7 @@ func TestWhatBelongsToSomeHostsIsInNoExport(t *testing.T) {
 	system := facts.OS(runtime.GOOS)
 	desk := machineWith(t, files{
 		"hsync.toml": fmt.Sprintf("[[only]]\nhost = [%q, 'other']\npaths = ['skills/zebra', 'hooks/zebra.sh']\ncomponents = ['mcp/zebra', 'plugin/zebra']\nkeys = ['env.ZEBRA']\n\n"+
-			"[[override]]\nhost = %[1]q\nkeys = ['model']\n\n[[only]]\nos = %q\npaths = ['rules/system.md']\n", state.DefaultName(), system),
+			"[[override]]\nhost = %[1]q\nkeys = ['model']\n\n[[only]]\nos = %q\npaths = ['rules/system.md']\n", state.DefaultName(), system) + saidOfZebra,
 		"settings.json": `{"model": "zebra", "env": {"ZEBRA": "1"}, "enabledPlugins": {"zebra@acme": true},
 			"hooks": {"Stop": [{"hooks": [` + hook("zebra") + `, ` + hook("all") + `]}]}}`,
 		".claude.json":          `{"mcpServers": {"zebra": {"command": "git"}, "all": {"command": "git", "env": {"KEY": "` + hosttest.Token() + `"}}}}`,
@@ -326,6 +352,11 @@ func TestWhatBelongsToSomeHostsIsInNoExport(t *testing.T) {
 		for _, word := range []string{"zebra", "other", strings.ToLower(hosttest.Token()), strings.ToLower(filepath.Base(filepath.Dir(desk.State.Home)))} {
 			if strings.Contains(text, word) {
 				t.Errorf("the export has %q:\n%s", word, strings.ReplaceAll(text, "\x00", ""))
+			}
+		}
+		for _, kept := range []string{"rules/kept.md", "hook/all", "expires = 2099-03-31"} {
+			if !strings.Contains(text, kept) {
+				t.Errorf("its policy lacks %q", kept)
 			}
 		}
 		if strings.Contains(text, "okapi") != (target != "") || !strings.Contains(text, "~/.claude/hooks/all.sh") || !slices.Equal(report.Installs, []string{"mcp/all"}) {
@@ -346,7 +377,9 @@ func TestAFileOutsideTheAllowlistArrivesWithWhatNamesIt(t *testing.T) {
 		".claude.json": `{"mcpServers": {"notes": ` + server + `}}`, "servers/notes.js": "serve()\n",
 		"hsync.toml": "[files]\ninclude = ['prompts']\n", "prompts/a.txt": "Shared.\n", "stray.txt": "Stray.\n",
 	})
-	plan := box.imports(desk, plainly)
+	box.imports(desk, plainly, "red hsync.toml")
+	box.holds(files{"CLAUDE.md": poem, "servers/notes.js": "serve()\n", "prompts/a.txt": "", "hsync.toml": ""})
+	plan := box.imports(desk, transfer.Options{AcceptPolicy: true})
 	box.holds(files{"servers/notes.js": "serve()\n", "prompts/a.txt": "Shared.\n", "stray.txt": "", ".claude.json": ""})
 	if len(plan.Warnings) != 1 || !strings.Contains(plan.Warnings[0], `"prompts" is now included`) {
 		t.Errorf("it warns of %q", plan.Warnings)
@@ -357,6 +390,22 @@ func TestAFileOutsideTheAllowlistArrivesWithWhatNamesIt(t *testing.T) {
 	desk.write(files{".claude.json": `{"mcpServers": {}}`})
 	box.imports(desk, plainly)
 	box.holds(files{"servers/notes.js": ""})
+}
+
+func TestAnExportsPolicyWidensNothingUnasked(t *testing.T) {
+	const own = "fail_on = 'high'\n"
+	for _, wider := range []string{"[files]\ninclude = ['**']\n", "[[share]]\npath = 'local'\n", "[live]\nallow = ['*']\n", "[live]\nmcp = ['*']\n"} {
+		box := machineWith(t, files{"hsync.toml": own})
+		sent := transfer.ExportWith(t, files{"CLAUDE.md": poem, "hsync.toml": own + wider, "local/claude": "true\n"})
+		for range 2 {
+			if plan := box.take(sent, transfer.Options{Take: transfer.File, AllowWeaker: true}); !plan.FallsShort() {
+				t.Errorf("nothing was held of %q", wider)
+			}
+			box.holds(files{"CLAUDE.md": poem, "hsync.toml": own, "local/claude": ""})
+		}
+		box.take(sent, transfer.Options{Take: transfer.File, AcceptPolicy: true})
+		box.holds(files{"hsync.toml": own + wider})
+	}
 }
 
 func TestAnImportWritesOnlyPortablePaths(t *testing.T) {

@@ -74,6 +74,32 @@ func TestCheckKeepsARepositorysTextOutOfGitHubsCommands(t *testing.T) {
 	runner.run(1, "check", "--format", "sarif").says(`"uri": "./a,b::c%250A%0A::stop-commands::x%20%231/scripts/old.sh"`).omits("uriBaseId", runner.dir)
 }
 
+const validateSARIF = `
+const ajv = new (require("ajv"))({schemaId: "id", allErrors: true, format: "full"})
+ajv.addMetaSchema(require("ajv/lib/refs/json-schema-draft-04.json"))
+const valid = ajv.validate(require("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"), JSON.parse(process.argv[1]))
+console.log(ajv.errorsText())
+process.exitCode = valid ? 0 : 1`
+
+func TestSARIFFitsItsSchema(t *testing.T) {
+	t.Parallel()
+	modules := os.Getenv("HSYNC_TEST_SARIF")
+	if modules == "" || runtime.GOOS == "windows" {
+		t.Skip("this test needs HSYNC_TEST_SARIF, which .ci/tools sets")
+	}
+	needs(t, "node")
+	runner := newHost(t, "runner", nil).inNewRepository(notesPlugin)
+	runner.env = []string{"NODE_PATH=" + modules}
+	validate := func(log string) outcome { return runner.exec("node", "-e", validateSARIF, log) }
+	clean := runner.run(0, "check", "--format", "sarif", "--target", "darwin").stdout
+	validate(clean).exits(0)
+	validate(strings.Replace(clean, `"results"`, `"outcomes"`, 1)).exits(1).says("additional properties")
+
+	files{"hsync.toml": "[[waiver]]\nid = 'program.other-system'\npath = 'scripts/old.sh'\nreason = 'Meant.'\n", "skills/é b.md": skill("Lies flat.")}.writeTo(t, runner.dir)
+	validate(runner.run(1, "check", "--format", "sarif").says("suppressions", "%C3%A9%20b.md").stdout).exits(0)
+	validate(runner.run(1, "check", "--format", "sarif", "--base", "main").says(`"unchanged"`, `"new"`).stdout).exits(0)
+}
+
 func TestTheActionRunsCheckWithItsInputsAsData(t *testing.T) {
 	t.Parallel()
 	if runtime.GOOS == "windows" {

@@ -38,6 +38,7 @@ func transferCommands() []*cli.Command {
 		Flags: append(consentFlags(), weakerFlag(),
 			toggle("install", "also have Claude Code add, change and remove plugins and MCP servers"),
 			toggle("allow-deletes", "take in a mass deletion or the loss of most hooks"),
+			toggle("accept-policy", "let its hsync.toml add to the paths that are written, and to what runs without confinement"),
 			&cli.StringFlag{Name: "take", Usage: "the `SIDE` that wins each conflict: file or here"},
 		),
 		Action: action(1, 1, importFile),
@@ -79,6 +80,7 @@ func export(s session) (err error) {
 func importFile(s session) error {
 	options := transfer.Options{
 		Take: transfer.Side(s.String("take")), AllowDeletes: s.Bool("allow-deletes"), AllowWeaker: s.Bool("allow-weaker"), Install: s.Bool("install"),
+		AcceptPolicy: s.Bool("accept-policy"), ShowsAdded: s.Bool("verbose"),
 	}
 	if s.IsSet("take") && options.Take != transfer.File && options.Take != transfer.Here {
 		return misuse(s.Context, "--take is file or here")

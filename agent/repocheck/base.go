@@ -1,8 +1,6 @@
 package repocheck
 
 import (
-	"context"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -17,28 +15,21 @@ import (
 func keyOf(r checks.Result) string { return r.Finding + r.Project }
 
 // added takes out of each system's results the findings that the merge base has on that system too, and gives those.
-func (c *checker) added(ctx context.Context, runs [][]checks.Result) (added [][]checks.Result, existing []checks.Result, err error) {
-	if !slices.ContainsFunc(slices.Concat(runs...), func(r checks.Result) bool { return r.IsFinding() }) {
-		return runs, nil, nil
-	}
-	exams, err := c.examine(ctx, c.before)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--base: %w", err)
-	}
+func (c *checker) added(runs [][]checks.Result) (added [][]checks.Result, existing []checks.Result) {
 	// A fault in a file that was kept from a system is new there once the file is moved.
-	for _, e := range exams {
+	for _, e := range c.earlier {
 		e.apply(c.basePolicy(e.policyFile()), c.now)
 	}
 	var old [][]checks.Result
 	isNew := map[string]bool{}
-	for i, before := range bySystem(exams, c.Targets) {
+	for i, before := range bySystem(c.earlier, c.Targets) {
 		fresh, kept := c.split(runs[i], before)
 		added, old = append(added, fresh), append(old, kept)
 		for _, r := range fresh {
 			isNew[keyOf(r)] = isNew[keyOf(r)] || r.IsFinding()
 		}
 	}
-	return added, slices.DeleteFunc(checks.Merge(old...), func(r checks.Result) bool { return isNew[keyOf(r)] }), nil
+	return added, slices.DeleteFunc(checks.Merge(old...), func(r checks.Result) bool { return isNew[keyOf(r)] })
 }
 
 // split lets each earlier finding answer for one of now: itself if it is still there, and otherwise one that it became by a rename.

@@ -17,6 +17,7 @@ import (
 	"hsync/checks/facts"
 	"hsync/checks/harness"
 	"hsync/checks/policy"
+	"hsync/checks/script"
 	"hsync/internal/lists"
 	"hsync/internal/realpath"
 	"hsync/parity"
@@ -31,6 +32,9 @@ type exam struct {
 	// isPluginToo is set for a project whose folder is a plugin's.
 	isPluginToo bool
 	components  int
+	// marks are those in force, baseMarks the base's, and narrowed names the marks that were not applied.
+	marks, baseMarks marks
+	narrowed         []string
 	// results have paths from the repository's root.
 	results  map[facts.OS][]checks.Result
 	unjudged []parity.UnjudgedGuard
@@ -43,7 +47,7 @@ func (c *checker) examine(ctx context.Context, files *gitsource.Snapshot) ([]*ex
 	}
 	var exams []*exam
 	for _, part := range parts {
-		e := &exam{Part: part, files: files, results: map[facts.OS][]checks.Result{}}
+		e := &exam{Part: part, files: files, results: map[facts.OS][]checks.Result{}, marks: marks{}, baseMarks: c.marksAtBase(part)}
 		e.isPluginToo = slices.ContainsFunc(parts, func(p Part) bool { return p.Kind == Plugin && p.Dir == part.Dir })
 		if part.Kind == User && isChezmoi(part.Dir) {
 			if e.chezmoi, err = readChezmoi(files, part.Dir); err != nil {
@@ -80,15 +84,21 @@ func (e *exam) judge(ctx context.Context, host *facts.Facts, cache *harness.Cach
 			return err
 		}
 		source.Cache = cache
-		subject := checks.NewSubject(source, host, now)
-		e.components = max(e.components, len(subject.Harness.Components))
+		inventory := harness.Read(source, host)
+		e.takeMarks(inventory)
+		subject := &checks.Subject{Harness: inventory, Facts: host, Traces: script.Follow(inventory, host), Now: now}
+		e.components = max(e.components, len(inventory.Components))
 		results = checks.Run(ctx, subject, catalog.All())
 		return nil
 	})
 	if err != nil {
 		results = append(results, checks.Crash("Reading "+e.Dir, err))
 	}
-	return lists.Map(append(lists.Map(results, e.fromRoot), e.generatedFiles()...), e.scoped)
+	results = append(lists.Map(results, e.fromRoot), e.generatedFiles()...)
+	if host.OS == facts.Windows {
+		results = append(results, e.linksOnWindows()...)
+	}
+	return lists.Map(results, e.scoped)
 }
 
 func (e *exam) generatedFiles() (results []checks.Result) {

@@ -1,6 +1,7 @@
 package repocheck
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"path"
@@ -84,11 +85,19 @@ func severityOf(r checks.Result) checks.Severity {
 // apply waives and leaves out what the policy says, whose paths are from its own folder.
 func (e *exam) apply(rules *policy.Policy, now time.Time) {
 	dir := path.Dir(e.policyFile())
+	var sources map[string]string
+	if e.chezmoi != nil {
+		sources = e.chezmoi.sources
+	}
+	inHarness := map[string]string{}
+	for target, source := range sources {
+		inHarness[source] = target
+	}
 	var columns []parity.Host
 	for _, system := range facts.Systems() {
 		var results []checks.Result
 		for _, r := range e.results[system] {
-			r.Path = strings.TrimPrefix(r.Path, dir+"/")
+			r.Path = cmp.Or(inHarness[r.Path], strings.TrimPrefix(r.Path, dir+"/"))
 			if e.Kind == User {
 				r.Project = "" // That is how a policy knows its own harness.
 			}
@@ -102,7 +111,7 @@ func (e *exam) apply(rules *policy.Policy, now time.Time) {
 			results[i].Project = e.scope()
 			results[i].Severity = severityOf(results[i])
 			if results[i].Path != dir {
-				results[i].Path = path.Join(dir, results[i].Path)
+				results[i].Path = cmp.Or(sources[results[i].Path], path.Join(dir, results[i].Path))
 			}
 		}
 		e.results[system] = results

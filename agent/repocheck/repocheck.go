@@ -46,7 +46,7 @@ type Report struct {
 	// Base is the commit that was compared with, and Existing the findings that it had too. They are not in Results.
 	Base     string          `json:"base,omitempty"`
 	Existing []checks.Result `json:"existing,omitempty"`
-	// PolicyLoosens lists what the change's hsync.toml would let through. None of it was applied.
+	// PolicyLoosens lists what the change's hsync.toml and platform marks would let through. None of it was applied.
 	PolicyLoosens []string `json:"policyLoosens,omitempty"`
 }
 
@@ -61,6 +61,8 @@ type checker struct {
 	// tip is the base revision, and before its merge base with HEAD. Both are nil without one.
 	tip, before *gitsource.Snapshot
 	mergeBase   string
+	// earlier are the exams of the merge base.
+	earlier []*exam
 }
 
 // Check judges a folder as it is now.
@@ -128,6 +130,9 @@ func (c *checker) openBase(ctx context.Context) error {
 		return fmt.Errorf("--base: %w", err)
 	}
 	c.tip, c.before = c.repo.At(ctx, tip), c.repo.At(ctx, c.mergeBase)
+	if c.earlier, err = c.examine(ctx, c.before); err != nil {
+		return fmt.Errorf("--base: %w", err)
+	}
 	return nil
 }
 
@@ -158,12 +163,11 @@ func (c *checker) check(ctx context.Context) (Report, error) {
 		report.Judged = append(report.Judged, e.Part)
 		report.Components += e.components
 		report.Unjudged = append(report.Unjudged, e.unjudged...)
+		report.PolicyLoosens = append(report.PolicyLoosens, slices.Compact(slices.Sorted(slices.Values(e.narrowed)))...)
 	}
 	runs := bySystem(exams, c.Targets)
 	if c.before != nil {
-		if runs, report.Existing, err = c.added(ctx, runs); err != nil {
-			return Report{}, err
-		}
+		runs, report.Existing = c.added(runs)
 	}
 	report.Results, report.Existing = unscoped(reports.OrEmpty(checks.Merge(runs...))), unscoped(report.Existing)
 	slices.SortStableFunc(report.Results, checks.WorstFirst(report.FailOn))

@@ -294,6 +294,13 @@ func TestWhatACheckoutLacksIsNoFailure(t *testing.T) {
 		"build output":             {in(`node "$CLAUDE_PROJECT_DIR/dist/hook.js"`), []string{"warn hook.script-missing .claude/settings.json"}},
 		"but not a script":         {in(`node "$CLAUDE_PROJECT_DIR/src/hook.js"`), []string{"fail hook.script-missing .claude/settings.json"}},
 		"nor a plugin's own build": {plugin.with(files{".gitignore": "scripts/\n"}), []string{"fail hook.script-missing hooks/hooks.json"}},
+		"a policy with chezmoi's names": {
+			files{
+				"dot_claude/settings.json": user["settings.json"], "dot_claude/hooks/executable_done.sh": macOnly + "pbpaste\n",
+				"dot_claude/hsync.toml": "[[only]]\nos = 'macos'\npaths = ['hooks/done.sh']\n",
+			},
+			nil,
+		},
 		"a template": {
 			files{"dot_claude/settings.json": user["settings.json"], "dot_claude/hooks/done.sh.tmpl": "{{ if }}"},
 			[]string{"warn file.not-judged dot_claude/hooks/done.sh.tmpl"},
@@ -311,7 +318,7 @@ func TestLinksAreFollowedOnlyWithinTheRepository(t *testing.T) {
 	r.link("p/agents/absolute.md", filepath.Join(r.dir, "../outside.md"))
 	r.link("p/agents/git.md", "../../.git/private.md")
 	r.expect(Options{}, "fail file.dangling p/agents/git.md", "fail program.other-system p/scripts/done.sh",
-		"warn file.not-judged p/agents/absolute.md", "warn file.not-judged p/agents/out.md")
+		"warn file.not-judged p/agents/absolute.md", "warn file.not-judged p/agents/out.md", "warn link.in-repository p/scripts")
 	r.commit()
 	r.expect(base)
 }
@@ -358,6 +365,30 @@ func TestAnOldFaultInANewPlaceIsAdded(t *testing.T) {
 	r.expect(base)
 	r.write(files{".claude/settings.json": strings.Replace(onStop("pbcopy <a"), `"Stop"`, `"SessionEnd": [{"hooks": [{"type": "command", "command": "pbcopy <b"}]}], "Stop"`, 1)})
 	r.expect(base, "fail program.other-system .claude/settings.json")
+}
+
+func TestAChangeCannotMarkAHookAwayFromASystem(t *testing.T) {
+	const marked = "#!/bin/sh\n# platform: macos\n"
+	r := newRepository(t, files{".claude/settings.json": onStop(`sh "$CLAUDE_PROJECT_DIR/.claude/hooks/done.sh"`), ".claude/hooks/done.sh": sound})
+	r.write(files{".claude/hooks/done.sh": marked + "pbcopy <done.txt\n"})
+	if report := r.expect(base, "fail program.other-system .claude/hooks/done.sh"); len(report.PolicyLoosens) == 0 {
+		t.Error("the mark is not reported")
+	}
+	r.write(files{".claude/hooks/done.sh": marked + "true\n"})
+	r.expect(base)
+	r.commit()
+	r.write(files{".claude/hooks/done.sh": marked + "pbcopy <done.txt\n"})
+	r.write(user.with(files{"hooks/done.sh": marked + "pbcopy <done.txt\n"}).under("claude"))
+	r.expect(base)
+}
+
+func TestALinkIsWarnedOfForWindows(t *testing.T) {
+	r := newRepository(t, files{"AGENTS.md": "Be brief.\n", "shared/notes/SKILL.md": skill})
+	r.link("CLAUDE.md", "AGENTS.md")
+	r.link(".claude/skills", "../shared")
+	r.link("README.md", "AGENTS.md")
+	r.expect(Options{}, "warn link.in-repository .claude/skills", "warn link.in-repository CLAUDE.md")
+	r.expect(Options{Targets: []facts.OS{facts.Linux}})
 }
 
 func TestAnOldFaultOnANewSystemIsAdded(t *testing.T) {

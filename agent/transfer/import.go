@@ -44,7 +44,7 @@ type Options struct {
 	Take Side
 	// AllowDeletes takes in what looks like damage, and AllowWeaker guards that stop less than they did.
 	AllowDeletes, AllowWeaker bool
-	// AcceptPolicy lets the export's hsync.toml add to what is written here, and to what runs without confinement.
+	// AcceptPolicy lets the export's hsync.toml add to what is written here, runs without confinement or goes untried.
 	AcceptPolicy bool
 	// ShowsAdded has the plan hold the text of new files, which for a whole harness takes more memory than the import.
 	ShowsAdded bool
@@ -62,6 +62,8 @@ type importing struct {
 	rules *policy.Policy
 	// unaccepted says what the export's hsync.toml asks for besides. While there is any, that file is held.
 	unaccepted []string
+	// ownLive is this machine's say in live checks, where the export's has come in unasked.
+	ownLive *policy.Live
 	// ws also follows the files that the export's MCP servers and marketplaces name.
 	ws    *workspace.Workspace
 	own   snapshots.Tree
@@ -144,6 +146,7 @@ func (i *importing) prepare() (loosened []string, err error) {
 	}
 	if !i.options.AcceptPolicy {
 		next, i.unaccepted = confinedTo(own, next)
+		i.ownLive = &own.Live
 	}
 	if len(i.unaccepted) > 0 {
 		return nil, i.offer(next)

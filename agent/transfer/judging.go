@@ -76,8 +76,9 @@ func (j *judging) examine(ctx context.Context, files fs.FS) (workspace.Exam, err
 
 // try blames a merge only for what it adds.
 func (j *judging) try(ctx context.Context, out reconcile.Outcome) (v verdict, err error) {
-	if len(j.unaccepted) > 0 && out.Targets[thisMachine].Tree.Get(policy.FileName) != j.own.Get(policy.FileName) {
-		return verdict{objections: []reconcile.Objection{j.objectionToPolicy()}}, nil
+	exempted := j.newlyExempt()
+	if len(j.unaccepted)+len(exempted) > 0 && out.Targets[thisMachine].Tree.Get(policy.FileName) != j.own.Get(policy.FileName) {
+		return verdict{objections: []reconcile.Objection{j.objectionToPolicy(exempted)}}, nil
 	}
 	v.landing, err = j.land(out)
 	if refusals, refused := errors.AsType[wire.Refusals](err); refused {
@@ -104,6 +105,7 @@ func (j *judging) try(ctx context.Context, out reconcile.Outcome) (v verdict, er
 	for _, failure := range slices.Concat(failures, weaker) {
 		v.objections = append(v.objections, objectionTo(failure))
 	}
+	v.objections = append(v.objections, j.changedUnseen(exam, exempted)...)
 	if len(v.objections) > 0 || !j.agreed {
 		return v, nil
 	}
@@ -153,17 +155,6 @@ func (j *judging) losses(exam workspace.Exam, out reconcile.Outcome) (weaker, do
 		}
 	}
 	return exam.Explain(sure), exam.Explain(unsure)
-}
-
-// widerPolicy stands where the id of a check would.
-const widerPolicy = "policy.wider"
-
-func (j *judging) objectionToPolicy() reconcile.Objection {
-	return reconcile.Objection{
-		Host: thisMachine, ID: widerPolicy, Check: widerPolicy, Path: policy.FileName,
-		Why:  "It would let " + strings.Join(j.unaccepted, ", and ") + ".",
-		Next: "If that is meant, add --accept-policy. It is needed once.",
-	}
 }
 
 func objectionTo(failure checks.Result) reconcile.Objection {

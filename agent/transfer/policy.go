@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -113,24 +112,4 @@ func (p *packing) keyStays(key string) bool {
 		return p.staysAs(harness.MCPKind)(server)
 	}
 	return slices.ContainsFunc(p.Rules.HostKeys, func(own string) bool { return strings.HasPrefix(key+".", own+".") })
-}
-
-// confinedTo takes out of a policy from a file what would let an import write or run more than this machine's own does,
-// and says what that was.
-func confinedTo(own, next *policy.Policy) (confined *policy.Policy, wider []string) {
-	within := func(allowed, wanted []string, format string) (kept []string) {
-		for _, item := range wanted {
-			if slices.Contains(allowed, item) {
-				kept = append(kept, item)
-			} else {
-				wider = append(wider, fmt.Sprintf(format, item))
-			}
-		}
-		return kept
-	}
-	rules := *next
-	rules.Include = within(own.Include, next.Include, "%.120q be written")
-	rules.Live.Allow = within(own.Live.Allow, next.Live.Allow, "%.120q run without confinement")
-	rules.Live.MCP = within(own.Live.MCP, next.Live.MCP, "%.120q be started or contacted")
-	return &rules, wider
 }

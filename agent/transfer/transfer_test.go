@@ -408,6 +408,33 @@ func TestAnExportsPolicyWidensNothingUnasked(t *testing.T) {
 	}
 }
 
+func TestAnExportCannotExemptAHookThatItChanges(t *testing.T) {
+	desk, box := machineWith(t, files{
+		"settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/.claude/hooks/end.sh"}]}]}}`,
+		"hsync.toml":    "version = 1\n",
+	}), machineWith(t, nil)
+	script := hosttest.Text("#!/bin/sh\nexit 0\n")
+	script.Mode = 0o755
+	for _, m := range []machine{desk, box} {
+		hosttest.Folder{"hooks/end.sh": script}.Write(t, m.State.HarnessDir)
+	}
+	settings, err := os.ReadFile(desk.path("settings.json"))
+	must(t, err)
+	box.write(files{"settings.json": string(settings)})
+	box.imports(desk, plainly)
+
+	const changed, exempt = "#!/bin/sh\ntrue\n", "version = 1\n[live]\nexempt = ['*']\n"
+	must(t, os.WriteFile(desk.path("hooks/end.sh"), []byte(changed), 0o755))
+	desk.write(files{"hsync.toml": exempt, "CLAUDE.md": poem})
+	_, sent := desk.export("")
+	for range 2 {
+		box.take(sent, plainly)
+		box.holds(files{"CLAUDE.md": poem, "hooks/end.sh": string(script.Data), "hsync.toml": "version = 1\n"})
+	}
+	box.imports(desk, transfer.Options{AcceptPolicy: true})
+	box.holds(files{"hooks/end.sh": changed, "hsync.toml": exempt})
+}
+
 func TestAnImportWritesOnlyPortablePaths(t *testing.T) {
 	box := machineWith(t, files{"hsync.toml": "[files]\nignore = ['rules/ignored.md']\n"})
 	sent := files{"CLAUDE.md": poem, "plugins/installed_plugins.json": "{}", "stray.txt": "Stray.\n", "rules/ignored.md": "Ignored.\n"}

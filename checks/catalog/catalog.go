@@ -35,7 +35,7 @@ func All() []*checks.Check {
 	all := slices.Concat(
 		settings.All, permissions.All, hooks.All, hookio.All, scripts.All, mcp.All, plugins.All, skills.All,
 		instructions.All, memories.All, files.All, filenames.All, exposure.All, shell.All, languages.All, packages.All,
-		inline.All, live.All(), ask.All(), betweenHosts, []*checks.Check{checks.Crashed, checks.BadPolicy, checks.ProjectGone, BadMarketplace, NotInRepository},
+		inline.All, live.All(), ask.All(), betweenHosts, []*checks.Check{checks.Crashed, checks.BadPolicy, checks.ProjectGone, BadMarketplace, NotInRepository, LinkInRepository},
 	)
 	slices.SortFunc(all, func(a, b *checks.Check) int { return strings.Compare(a.ID, b.ID) })
 	return all

@@ -30,7 +30,7 @@ func TestSoundCodeIsToldFromItsFault(t *testing.T) {
 		{"code.unix-path", "open(input(), 'wb')", "open(label, 'wb')", python("label = '/dev/null'\nopen(input(), 'wb')")},
 		{"code.unix-path", "d.mkdir(parents=True)", "", python("from pathlib import Path\nT = '/tmp/s-{id}'\nd = Path(T.format(id=1))\n" +
 			"d.mkdir(parents=True)\n(d / 'x').write_bytes(b'')")},
-		{"codepage.python-files", ", errors='ignore'", "", python("import sys\nopen(sys.argv[1], errors='ignore').read()")},
+		{"codepage.python-files", ", errors='ignore'", "", python("import json, sys\nopen(json.load(sys.stdin)['file_path'], errors='ignore').read()")},
 		{"codepage.python-subprocess", "ppid=", "args=", python("import subprocess\nsubprocess.run(['ps', '-o', 'ppid='], capture_output=True, text=True)")},
 		{"protocol.recursion", "git add -u", "true", shell("git diff --quiet && exit 0\ngit add -u\nclaude -p 'Name this change'")},
 		{"permission.never-matches", "Edit(src/**)", "Edit(web/**)", checktest.Files{

@@ -11,6 +11,15 @@ var NotInRepository = &checks.Check{
 	Hint:     "Run `hsync doctor` on a machine that has it.",
 }
 
+// LinkInRepository has no Run, since only `hsync check` knows that files will be cloned.
+var LinkInRepository = &checks.Check{
+	ID:       "link.in-repository",
+	Severity: checks.Medium,
+	Title:    "A link may not outlast a clone on Windows",
+	Cause:    "Git for Windows comes with core.symlinks off. The client then loads or runs the one line that names the link's target.",
+	Hint:     "Put the real file or folder there. In CLAUDE.md, write @ before the path to import it.",
+}
+
 // BadMarketplace has no Run, since only `hsync check` reads a marketplace as its owner.
 var BadMarketplace = &checks.Check{
 	ID:       "plugin.bad-marketplace",

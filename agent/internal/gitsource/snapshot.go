@@ -53,6 +53,12 @@ func (s *Snapshot) IsElsewhere(name string) bool {
 	return errors.Is(err, errOutside) || errors.Is(err, errSubmodule) || errors.Is(err, errPrivate)
 }
 
+// IsLink reports whether a path's last name is a link that can be followed.
+func (s *Snapshot) IsLink(name string) bool {
+	n, err := s.lookup("stat", name)
+	return err == nil && n.target != ""
+}
+
 // InRepository is false for a plain folder, whose execute bits are those of its disk.
 func (s *Snapshot) InRepository() bool {
 	work, isWork := s.tree.store.(*workTree)

@@ -38,7 +38,7 @@ func transferCommands() []*cli.Command {
 		Flags: append(consentFlags(), weakerFlag(),
 			toggle("install", "also have Claude Code add, change and remove plugins and MCP servers"),
 			toggle("allow-deletes", "take in a mass deletion or the loss of most hooks"),
-			toggle("accept-policy", "let its hsync.toml add to the paths that are written, and to what runs without confinement"),
+			toggle("accept-policy", "let its hsync.toml widen what is written, run unconfined or left untried"),
 			&cli.StringFlag{Name: "take", Usage: "the `SIDE` that wins each conflict: file or here"},
 		),
 		Action: action(1, 1, importFile),

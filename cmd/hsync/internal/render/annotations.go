@@ -13,7 +13,7 @@ import (
 // line is one such command, so no text of the repository's can be read as another.
 func Annotations(out io.Writer, report repocheck.Report) {
 	for _, loosened := range report.PolicyLoosens {
-		annotate(out, "warning", "title=hsync.toml", notApplied, loosened)
+		annotate(out, "warning", "title=A looser policy", notApplied, loosened)
 	}
 	for _, finding := range findingsAmong(report.Results) {
 		if finding.Waived != "" {

@@ -8,7 +8,7 @@ import (
 	"hsync/checks"
 )
 
-const notApplied = "A change cannot loosen the policy that judges it, so this part of hsync.toml was not applied. If it is meant, merge it by itself first."
+const notApplied = "A change cannot loosen the policy that judges it, so this was not applied. If it is meant, merge it by itself first."
 
 // Check writes a repository's findings and one closing line.
 func Check(p *Page, report repocheck.Report) {

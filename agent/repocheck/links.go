@@ -3,6 +3,7 @@ package repocheck
 import (
 	"io/fs"
 	"path"
+	"slices"
 
 	"hsync/checks"
 	"hsync/checks/catalog"
@@ -15,9 +16,12 @@ func (e *exam) linksOnWindows() (results []checks.Result) {
 	if !e.files.InRepository() || e.chezmoi != nil {
 		return nil
 	}
-	loaded := append(client.Names(client.Authored), ".mcp.json")
-	if e.Kind == Project {
+	loaded := client.Names(client.Authored)
+	switch e.Kind {
+	case Project:
 		loaded = []string{dotClaude, "CLAUDE.md", ".mcp.json"}
+	case Plugin: // Its instructions are for its authors.
+		loaded = append(slices.DeleteFunc(slices.Clone(loaded), func(name string) bool { return !client.Top(name).Is(client.Folder) }), ".mcp.json")
 	}
 	for _, name := range loaded {
 		// The checks report what is missing or cannot be read.

@@ -387,6 +387,8 @@ func TestALinkIsWarnedOfForWindows(t *testing.T) {
 	r.link("CLAUDE.md", "AGENTS.md")
 	r.link(".claude/skills", "../shared")
 	r.link("README.md", "AGENTS.md")
+	r.write(files{"p/" + pluginFile: plugin[pluginFile]})
+	r.link("p/AGENTS.md", "../AGENTS.md")
 	r.expect(Options{}, "warn link.in-repository .claude/skills", "warn link.in-repository CLAUDE.md")
 	r.expect(Options{Targets: []facts.OS{facts.Linux}})
 }

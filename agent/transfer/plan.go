@@ -15,6 +15,7 @@ import (
 	"hsync/agent/syncer"
 	"hsync/checks"
 	"hsync/checks/client"
+	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
 )
@@ -80,8 +81,10 @@ func (p *Plan) sift(ctx context.Context, j *judging) (err error) {
 	for _, doubt := range last.doubts {
 		p.Warn("A guard may get weaker, which shows once the hooks have run: %s", doubt.Message)
 	}
-	for _, way := range p.loosened {
-		p.Warn("hsync.toml lets more through than it did here: %s.", way)
+	if slices.ContainsFunc(p.Changes, func(changed filediff.File) bool { return changed.Path == policy.FileName }) {
+		for _, way := range p.loosened {
+			p.Warn("hsync.toml lets more through than it did here: %s.", way)
+		}
 	}
 	p.listUndone()
 	return nil

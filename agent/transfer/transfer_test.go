@@ -428,7 +428,9 @@ func TestAnExportCannotExemptAHookThatItChanges(t *testing.T) {
 	desk.write(files{"hsync.toml": exempt, "CLAUDE.md": poem})
 	_, sent := desk.export("")
 	for range 2 {
-		box.take(sent, plainly)
+		if plan := box.take(sent, plainly); len(plan.Warnings) > 0 {
+			t.Errorf("it warns of a policy that is held: %q", plan.Warnings)
+		}
 		box.holds(files{"CLAUDE.md": poem, "hooks/end.sh": string(script.Data), "hsync.toml": "version = 1\n"})
 	}
 	box.imports(desk, transfer.Options{AcceptPolicy: true})

@@ -1,8 +1,7 @@
 package repocheck
 
 import (
-	"context"
-	"fmt"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -10,33 +9,27 @@ import (
 
 	"hsync/agent/internal/state"
 	"hsync/checks"
+	"hsync/checks/harness"
 )
 
 func keyOf(r checks.Result) string { return r.Finding + r.Project }
 
 // added takes out of each system's results the findings that the merge base has on that system too, and gives those.
-func (c *checker) added(ctx context.Context, runs [][]checks.Result) (added [][]checks.Result, existing []checks.Result, err error) {
-	if !slices.ContainsFunc(slices.Concat(runs...), func(r checks.Result) bool { return r.IsFinding() }) {
-		return runs, nil, nil
-	}
-	exams, err := c.examine(ctx, c.before)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--base: %w", err)
-	}
+func (c *checker) added(runs [][]checks.Result) (added [][]checks.Result, existing []checks.Result) {
 	// A fault in a file that was kept from a system is new there once the file is moved.
-	for _, e := range exams {
+	for _, e := range c.earlier {
 		e.apply(c.basePolicy(e.policyFile()), c.now)
 	}
 	var old [][]checks.Result
 	isNew := map[string]bool{}
-	for i, before := range bySystem(exams, c.Targets) {
+	for i, before := range bySystem(c.earlier, c.Targets) {
 		fresh, kept := c.split(runs[i], before)
 		added, old = append(added, fresh), append(old, kept)
 		for _, r := range fresh {
 			isNew[keyOf(r)] = isNew[keyOf(r)] || r.IsFinding()
 		}
 	}
-	return added, slices.DeleteFunc(checks.Merge(old...), func(r checks.Result) bool { return isNew[keyOf(r)] }), nil
+	return added, slices.DeleteFunc(checks.Merge(old...), func(r checks.Result) bool { return isNew[keyOf(r)] })
 }
 
 // split lets each earlier finding answer for one of now: itself if it is still there, and otherwise one that it became by a rename.
@@ -60,13 +53,44 @@ func (c *checker) split(now, before []checks.Result) (fresh, kept []checks.Resul
 				gone = slices.Delete(gone, at, at+1)
 			}
 		}
-		if found && isNoWorse(r, was) {
-			kept = append(kept, r)
-		} else {
+		switch {
+		case !found || !isNoWorse(r, was):
 			fresh = append(fresh, r)
+		case len(r.Cause.Lines) > len(was.Cause.Lines):
+			fresh = append(fresh, c.atNewPlace(r, was))
+		default:
+			kept = append(kept, r)
 		}
 	}
 	return fresh, kept
+}
+
+// atNewPlace moves a finding that a file now has in more places to the first line whose text had it not.
+func (c *checker) atNewPlace(now, was checks.Result) checks.Result {
+	old := textsAt(c.before, was.Path, append([]int{was.Line}, was.Cause.Lines...))
+	texts := textsAt(c.head, now.Path, now.Cause.Lines)
+	at := slices.IndexFunc(texts, func(text string) bool { return !slices.Contains(old, text) })
+	if at < 0 {
+		at = len(texts) - 1
+	}
+	if line := now.Cause.Lines[at]; line != now.Line {
+		now.Line, now.Evidence, now.Component, now.Description = line, "", "", ""
+	}
+	now.Message += " The file had this fault before, in fewer places."
+	return now
+}
+
+// textsAt gives the empty text for a line that cannot be read.
+func textsAt(files fs.FS, name string, numbers []int) []string {
+	data, _ := state.ReadRegular(files, name)
+	lines := strings.Split(harness.Text(data), "\n")
+	texts := make([]string, len(numbers))
+	for i, number := range numbers {
+		if number > 0 && number <= len(lines) {
+			texts[i] = strings.TrimSpace(lines[number-1])
+		}
+	}
+	return texts
 }
 
 // isNoWorse is false for a check that did not finish, which could hide anything.

@@ -237,15 +237,16 @@ func TestAPluginsAuthorOwnsItsFaults(t *testing.T) {
 		"fail secret.in-file p/scripts/key.sh", "fail skill.misplaced p/skills/flat.md", "warn secret.in-file p/hooks/tests/key.sh")
 }
 
-func TestALesserFailureOnOneSystemIsRedOnlyInAPlugin(t *testing.T) {
+func TestALesserFailureOnOneSystemIsRed(t *testing.T) {
 	const chime = "#!/bin/sh\nafplay done.aiff\n"
-	f := newFolder(t, plugin.with(files{"scripts/done.sh": chime}).under("plugin").with(user.with(files{"hooks/done.sh": chime}).under("claude")))
-	f.expect(Options{Folder: "plugin"}, "fail program.other-system scripts/done.sh")
-	f.write(files{"plugin/scripts/done.sh": "#!/bin/sh\n# platform: macos\nafplay done.aiff\n"})
-	f.expect(Options{Folder: "plugin"})
-	if report, err := f.try(Options{Folder: "claude"}); err != nil || !report.Green || report.Results[0].Severity != checks.Medium {
-		t.Errorf("a user harness is not judged as by the doctor: %v %+v", err, report.Results)
-	}
+	f := newFolder(t, plugin.with(files{"scripts/done.sh": chime}).under("plugin").with(user.with(files{"hooks/done.sh": chime}).under("claude")).
+		with(project.with(files{"tools/done.sh": chime}).under("app")))
+	f.expect(Options{}, "fail program.other-system app/tools/done.sh", "fail program.other-system claude/hooks/done.sh", "fail program.other-system plugin/scripts/done.sh")
+	f.write(files{
+		"plugin/scripts/done.sh": "#!/bin/sh\n# platform: macos\nafplay done.aiff\n",
+		"claude/hsync.toml":      "[[waiver]]\nid = 'program.other-system'\npath = 'hooks/done.sh'\nseverity = 'medium'\nreason = 'Silence will do.'\n",
+	})
+	f.expect(Options{}, "fail program.other-system app/tools/done.sh")
 }
 
 func TestAMarketplaceThatCannotBeInstalledFrom(t *testing.T) {
@@ -293,6 +294,13 @@ func TestWhatACheckoutLacksIsNoFailure(t *testing.T) {
 		"build output":             {in(`node "$CLAUDE_PROJECT_DIR/dist/hook.js"`), []string{"warn hook.script-missing .claude/settings.json"}},
 		"but not a script":         {in(`node "$CLAUDE_PROJECT_DIR/src/hook.js"`), []string{"fail hook.script-missing .claude/settings.json"}},
 		"nor a plugin's own build": {plugin.with(files{".gitignore": "scripts/\n"}), []string{"fail hook.script-missing hooks/hooks.json"}},
+		"a policy with chezmoi's names": {
+			files{
+				"dot_claude/settings.json": user["settings.json"], "dot_claude/hooks/executable_done.sh": macOnly + "pbpaste\n",
+				"dot_claude/hsync.toml": "[[only]]\nos = 'macos'\npaths = ['hooks/done.sh']\n",
+			},
+			nil,
+		},
 		"a template": {
 			files{"dot_claude/settings.json": user["settings.json"], "dot_claude/hooks/done.sh.tmpl": "{{ if }}"},
 			[]string{"warn file.not-judged dot_claude/hooks/done.sh.tmpl"},
@@ -310,7 +318,7 @@ func TestLinksAreFollowedOnlyWithinTheRepository(t *testing.T) {
 	r.link("p/agents/absolute.md", filepath.Join(r.dir, "../outside.md"))
 	r.link("p/agents/git.md", "../../.git/private.md")
 	r.expect(Options{}, "fail file.dangling p/agents/git.md", "fail program.other-system p/scripts/done.sh",
-		"warn file.not-judged p/agents/absolute.md", "warn file.not-judged p/agents/out.md")
+		"warn file.not-judged p/agents/absolute.md", "warn file.not-judged p/agents/out.md", "warn link.in-repository p/scripts")
 	r.commit()
 	r.expect(base)
 }
@@ -344,6 +352,45 @@ func TestBaseBlamesOnlyWhatIsAdded(t *testing.T) {
 	r.expect(base)
 	r.write(files{"scripts/done.sh": "#!/bin/sh\nsay done\n"})
 	r.expect(base, "fail program.other-system scripts/done.sh")
+}
+
+func TestAnOldFaultInANewPlaceIsAdded(t *testing.T) {
+	r := newRepository(t, plugin.with(files{".claude/settings.json": onStop("pbcopy <a")}))
+	r.write(files{"scripts/done.sh": macOnly + "true\npbcopy <more.txt\n"})
+	if report := r.expect(base, "fail program.other-system scripts/done.sh"); report.Results[0].Line != 4 {
+		t.Errorf("it points at line %d", report.Results[0].Line)
+	}
+	r.commit()
+	r.write(files{"scripts/done.sh": "#!/bin/sh\npbcopy <more.txt\npbcopy <other.txt\n"})
+	r.expect(base)
+	r.write(files{".claude/settings.json": strings.Replace(onStop("pbcopy <a"), `"Stop"`, `"SessionEnd": [{"hooks": [{"type": "command", "command": "pbcopy <b"}]}], "Stop"`, 1)})
+	r.expect(base, "fail program.other-system .claude/settings.json")
+}
+
+func TestAChangeCannotMarkAHookAwayFromASystem(t *testing.T) {
+	const marked = "#!/bin/sh\n# platform: macos\n"
+	r := newRepository(t, files{".claude/settings.json": onStop(`sh "$CLAUDE_PROJECT_DIR/.claude/hooks/done.sh"`), ".claude/hooks/done.sh": sound})
+	r.write(files{".claude/hooks/done.sh": marked + "pbcopy <done.txt\n"})
+	if report := r.expect(base, "fail program.other-system .claude/hooks/done.sh"); len(report.PolicyLoosens) == 0 {
+		t.Error("the mark is not reported")
+	}
+	r.write(files{".claude/hooks/done.sh": marked + "true\n"})
+	r.expect(base)
+	r.commit()
+	r.write(files{".claude/hooks/done.sh": marked + "pbcopy <done.txt\n"})
+	r.write(user.with(files{"hooks/done.sh": marked + "pbcopy <done.txt\n"}).under("claude"))
+	r.expect(base)
+}
+
+func TestALinkIsWarnedOfForWindows(t *testing.T) {
+	r := newRepository(t, files{"AGENTS.md": "Be brief.\n", "shared/notes/SKILL.md": skill})
+	r.link("CLAUDE.md", "AGENTS.md")
+	r.link(".claude/skills", "../shared")
+	r.link("README.md", "AGENTS.md")
+	r.write(files{"p/" + pluginFile: plugin[pluginFile]})
+	r.link("p/AGENTS.md", "../AGENTS.md")
+	r.expect(Options{}, "warn link.in-repository .claude/skills", "warn link.in-repository CLAUDE.md")
+	r.expect(Options{Targets: []facts.OS{facts.Linux}})
 }
 
 func TestAnOldFaultOnANewSystemIsAdded(t *testing.T) {

@@ -18,6 +18,7 @@ import (
 	"hsync/agent/syncer"
 	"hsync/checks"
 	"hsync/checks/live"
+	"hsync/checks/policy"
 	"hsync/checks/portable"
 	"hsync/diffing/reconcile"
 	"hsync/snapshots"
@@ -75,6 +76,10 @@ func (j *judging) examine(ctx context.Context, files fs.FS) (workspace.Exam, err
 
 // try blames a merge only for what it adds.
 func (j *judging) try(ctx context.Context, out reconcile.Outcome) (v verdict, err error) {
+	exempted := j.newlyExempt()
+	if len(j.unaccepted)+len(exempted) > 0 && out.Targets[thisMachine].Tree.Get(policy.FileName) != j.own.Get(policy.FileName) {
+		return verdict{objections: []reconcile.Objection{j.objectionToPolicy(exempted)}}, nil
+	}
 	v.landing, err = j.land(out)
 	if refusals, refused := errors.AsType[wire.Refusals](err); refused {
 		return verdict{objections: syncer.ObjectionsTo(thisMachine, refusals)}, nil
@@ -100,6 +105,7 @@ func (j *judging) try(ctx context.Context, out reconcile.Outcome) (v verdict, er
 	for _, failure := range slices.Concat(failures, weaker) {
 		v.objections = append(v.objections, objectionTo(failure))
 	}
+	v.objections = append(v.objections, j.changedUnseen(exam, exempted)...)
 	if len(v.objections) > 0 || !j.agreed {
 		return v, nil
 	}

@@ -110,12 +110,14 @@ type Result struct {
 	Edits []Edit `json:"-" cbor:"-"`
 }
 
-// Cause is what a check saw, as far as one finding may explain another. Either field may be unset.
+// Cause is what a check saw, as far as one finding may explain another. Any field may be unset.
 type Cause struct {
 	// Exit is the code with which a hook ended.
 	Exit int
 	// Program is one that the host lacks.
 	Program string
+	// Lines has the line of each place in the file that has the fault, if there are several.
+	Lines []int
 }
 
 // Family is a group of checks. An id is its family, a dot and a name, which also holds for another release's checks.

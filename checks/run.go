@@ -206,10 +206,18 @@ type collector struct {
 	// A check that timed out may still be reporting.
 	mu    sync.Mutex
 	found map[string]Result
+	// places has where each finding was made.
+	places map[string][]place
+}
+
+// place tells apart two hooks on one line.
+type place struct {
+	line      int
+	component *harness.Component
 }
 
 func newCollector(subject *Subject, check *Check) *collector {
-	return &collector{subject: subject, check: check, found: map[string]Result{}}
+	return &collector{subject: subject, check: check, found: map[string]Result{}, places: map[string][]place{}}
 }
 
 func (c *collector) add(finding Finding) {
@@ -223,13 +231,25 @@ func (c *collector) add(finding Finding) {
 	if kept, seen := c.found[result.Finding]; !seen || weight(&result) > weight(&kept) {
 		c.found[result.Finding] = result
 	}
+	if at := (place{finding.At.Line, finding.Component}); !slices.Contains(c.places[result.Finding], at) {
+		c.places[result.Finding] = append(c.places[result.Finding], at)
+	}
 }
 
 // results are in no set order.
 func (c *collector) results() []Result {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return slices.Collect(maps.Values(c.found))
+	results := slices.Collect(maps.Values(c.found))
+	for i, result := range results {
+		if places := c.places[result.Finding]; len(places) > 1 {
+			for _, at := range places {
+				results[i].Cause.Lines = append(results[i].Cause.Lines, at.line)
+			}
+			slices.Sort(results[i].Cause.Lines)
+		}
+	}
+	return results
 }
 
 func (c *collector) ownerOf(finding Finding) *harness.Component {

@@ -19,6 +19,7 @@ import (
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/workspace"
 	"hsync/checks/policy"
+	"hsync/diffing"
 	"hsync/internal/secret"
 	"hsync/snapshots"
 	"hsync/snapshots/store"
@@ -59,11 +60,25 @@ const linksNamed = 2
 
 // NewPlan describes a set of changes. why is its message in the log.
 func (pl *Planner) NewPlan(set *change.Set, why string) *Plan {
+	return pl.newPlan(set, why, pl.Describer.Step)
+}
+
+// NewOutline is NewPlan without the text of the files that are added.
+func (pl *Planner) NewOutline(set *change.Set, why string) *Plan {
+	return pl.newPlan(set, why, func(step snapshots.Step, before, after *change.File) filediff.File {
+		if step.Old.IsZero() {
+			return filediff.File{Change: diffing.Change{Path: step.Path, Kind: diffing.Added}}
+		}
+		return pl.Describer.Step(step, before, after)
+	})
+}
+
+func (pl *Planner) newPlan(set *change.Set, why string, describe func(step snapshots.Step, before, after *change.File) filediff.File) *Plan {
 	plan := &Plan{planner: pl, why: secret.RedactProse(why), set: set, Changes: []filediff.File{}}
 	steps := set.Steps()
 	for _, step := range steps {
 		before, after := set.Sides(step.Path)
-		plan.Changes = append(plan.Changes, pl.Describer.Step(step, before, after))
+		plan.Changes = append(plan.Changes, describe(step, before, after))
 	}
 	noteRenames(steps, plan.Changes)
 	if len(set.Withdrawn) > 0 {

@@ -15,6 +15,8 @@ func folded(name string) string { return cases.Fold().String(norm.NFD.String(nam
 // listing is the names in a folder, in order.
 func (s *Set) listing(dir string) []string {
 	if s.names[dir] == nil {
+		// One that is empty or absent is read once too.
+		s.names[dir] = []string{}
 		entries, _ := os.ReadDir(s.abs(dir)) // The journal checks again before it writes.
 		for _, entry := range entries {
 			s.names[dir] = append(s.names[dir], entry.Name())

@@ -23,7 +23,7 @@ type Host struct {
 }
 
 // Must ends a test that has an error.
-func Must(t *testing.T, err error) {
+func Must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -34,7 +34,7 @@ func Must(t *testing.T, err error) {
 type Folder map[string]change.File
 
 // Write puts the files under dir.
-func (f Folder) Write(t *testing.T, dir string) {
+func (f Folder) Write(t testing.TB, dir string) {
 	t.Helper()
 	for name, file := range f {
 		name = filepath.Join(dir, name)
@@ -70,7 +70,7 @@ func (h Host) MustHold(t *testing.T, want Folder) {
 }
 
 // With opens a host in a home of its own, which also becomes the process's.
-func With(t *testing.T, harness Folder) Host {
+func With(t testing.TB, harness Folder) Host {
 	t.Helper()
 	h := openIn(t, leaveRealHome(t))
 	Must(t, os.MkdirAll(h.State.HarnessDir, 0o755))
@@ -79,7 +79,7 @@ func With(t *testing.T, harness Folder) Host {
 }
 
 // openIn gives the host no programs to probe, and nothing else of this process's environment.
-func openIn(t *testing.T, home string) Host {
+func openIn(t testing.TB, home string) Host {
 	t.Helper()
 	h, err := agent.Open(agent.Options{Environ: append(homeVariables(home), "PATH=")})
 	Must(t, err)
@@ -95,7 +95,7 @@ func homeVariables(home string) []string {
 }
 
 // leaveRealHome gives the process a new home, so that nothing that goes by its environment finds the developer's.
-func leaveRealHome(t *testing.T) string {
+func leaveRealHome(t testing.TB) string {
 	home := t.TempDir()
 	for _, variable := range homeVariables(home) {
 		name, value, _ := strings.Cut(variable, "=")

@@ -2,8 +2,10 @@ package transfer
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -71,11 +73,35 @@ func (e *Exported) Save(file string) error {
 	if err := state.RequireFolder("folder", filepath.Dir(file)); err != nil {
 		return err
 	}
-	if stat, err := os.Stat(file); err == nil && !stat.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a plain file: name one, or - for a pipe", file)
+	if err := requireReplaceable(file); err != nil {
+		return err
 	}
 	if err := durable.WriteFile(realpath.OfExisting(file), e.data, 0o600); err != nil {
 		return fmt.Errorf("cannot write %s: %w", file, err)
+	}
+	return nil
+}
+
+// requireReplaceable keeps a slip in the name from costing a file that is no export.
+func requireReplaceable(file string) error {
+	stat, err := os.Stat(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !stat.Mode().IsRegular():
+		return fmt.Errorf("%s is not a plain file: name one, or - for a pipe", file)
+	case stat.Size() == 0:
+		return nil
+	}
+	earlier, err := os.Open(file)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = earlier.Close() }()
+	if _, err := Read(earlier); err != nil {
+		return fmt.Errorf("%s exists and is no whole export: remove it, or name another file", file)
 	}
 	return nil
 }

@@ -43,6 +43,26 @@ func reportNeeds(subject *checks.Subject, trace *script.Trace, report checks.Rep
 	}
 }
 
+// reportForeignDeciders is reportNeeds for a stock profile, which is sure only that it lacks the programs of other
+// systems. It reports those without which a guard comes to fewer refusals.
+func reportForeignDeciders(subject *checks.Subject, trace *script.Trace, report checks.Report) {
+	if !subject.Facts.Stock || !trace.Guards() {
+		return
+	}
+	for _, call := range trace.Calls {
+		isForeign := isOtherSystems(subject.Facts, call) && !call.MayRun() && !isNameTrap(call) && !mayBeForAnotherSystem(call)
+		if !isForeign || call.Probe || call.Checked || !isOptional(trace, call) || isNotifier(trace, call) || hasStandIn(trace, call) || hasWorkingFallback(call) {
+			continue
+		}
+		if ownRefusals(trace) < ownRefusals(traceWith(subject, trace, facts.Works, call.Program.Text)) {
+			report(checks.Finding{
+				At: call.Site.Location(), Key: call.Name, Severity: checks.Critical,
+				Message: "This system has no " + call.Name + ", so the guard lets through what it would stop.",
+			})
+		}
+	}
+}
+
 // lossWithout compares a guard with what it would be on a host that had its programs. The loss is empty for a program
 // that it does well without.
 func lossWithout(call *script.Call, trace, whole *script.Trace) (checks.Severity, checks.Status, string) {

@@ -124,3 +124,17 @@ func TestAHookThatRefusesPromptsIsAGuardToo(t *testing.T) {
 		onPrompt(`scan context 2>/dev/null || true`),
 	})
 }
+
+func TestAGuardThatDecidesByAnotherSystemsProgramFailsOnAProfile(t *testing.T) {
+	predicted := func(source string, want ...string) checktest.Case {
+		c := guardOn("g.sh", source, want...)
+		c.Host, c.Machine = func(host *facts.Facts) { host.Stock = true }, nil
+		return c
+	}
+	checktest.Run(t, []*checks.Check{programOtherSystem}, []checktest.Case{
+		predicted(`if pbpaste | grep -q KEY; then exit 2; fi`, "program.other-system fail critical"),
+		predicted(`if command -v pbpaste && pbpaste | grep -q KEY; then exit 2; fi`),
+		predicted(`if grep -q KEY; then osascript -e beep || true; exit 2; fi`),
+		predicted(`text=$(pbpaste 2>/dev/null || xclip -o || cat); grep -q KEY && exit 2`),
+	})
+}

@@ -107,6 +107,7 @@ func underLackingProgram(trace *script.Trace, call *script.Call) bool {
 func findOtherSystemsPrograms(subject *checks.Subject, trace *script.Trace, report checks.Report) {
 	host := subject.Facts
 	reportNeeds(subject, trace, report, func(call *script.Call) bool { return isOtherSystems(host, call) && !isNameTrap(call) })
+	reportForeignDeciders(subject, trace, report)
 	for _, call := range lacking(trace) {
 		if isOtherSystems(host, call) && !isPython(call) {
 			report(programFault(trace, call, "This system has no "+call.Name))

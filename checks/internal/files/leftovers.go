@@ -107,6 +107,7 @@ var fileConflictCopy = &checks.Check{
 				finding := checks.Finding{At: harness.Location{Path: p}, Message: fmt.Sprintf("This copy is live: the client loads it as the %s %s.", owner.Kind, owner.Name)}
 				if owner.Kind == harness.AgentKind {
 					finding.Severity, finding.Message = checks.High, fmt.Sprintf("This copy is live, and the client may load it in place of the agent %s.", owner.Name)
+					finding.Edits = setAside(inv, p)
 				}
 				report(finding)
 			case copied == p && (conflictMark().MatchString(p.Base()) || textual.StartsWith(p.Base(), "settings", "CLAUDE", "SKILL")):
@@ -114,6 +115,18 @@ var fileConflictCopy = &checks.Check{
 			}
 		}
 	},
+}
+
+// setAside renames a copy so that it no longer loads, if it has every byte of its original.
+func setAside(inv *harness.Inventory, p harness.Path) []checks.Edit {
+	stem := conflictMark().ReplaceAllString(strings.TrimSuffix(p.Base(), ".md"), "")
+	original, aside := p.Dir().Join(copyMark().ReplaceAllString(stem, "")+".md"), p.Dir().Join(p.Base()+".duplicate")
+	own, ownErr := inv.ReadFile(p)
+	kept, keptErr := inv.ReadFile(original)
+	if ownErr != nil || keptErr != nil || original == p || !bytes.Equal(own, kept) || inv.Stat(original).Link || inv.Stat(aside).Presence != harness.Missing {
+		return nil
+	}
+	return []checks.Edit{{Path: p, RenameTo: aside.Name}}
 }
 
 // isLive also holds for an agent that lost to its twin, since which one wins is chance.

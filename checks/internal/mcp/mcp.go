@@ -11,6 +11,7 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/files"
+	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
 	"hsync/internal/jsondoc"
 	"hsync/internal/textual"
@@ -183,7 +184,10 @@ var mcpMisplaced = &checks.Check{
 		for _, file := range inv.Settings {
 			for _, value := range file.Get().Members() {
 				if key := spelling.Letters(value.Key()); (key == "mcpservers" || key == "mcp") && !common.IsParked(value.Key()) {
-					reportStrayServers(inv, common.LineOf(file.Component, value), value, checks.Fail, report)
+					reportStrayServers(inv, common.LineOf(file.Component, value), value, checks.Fail, func(finding checks.Finding) {
+						finding.Edits = moveToProjectFile(inv, file, value)
+						report(finding)
+					})
 				}
 			}
 		}
@@ -196,6 +200,28 @@ var mcpMisplaced = &checks.Check{
 			reportStrayServers(inv, harness.Location{Path: project}, root, checks.Fail, report)
 		}
 	}),
+}
+
+// moveToProjectFile takes servers from a project's shared settings to its .mcp.json, where the client asks before it
+// starts one. Those of other settings stay: they are private, and ~/.claude.json is the client's to write.
+func moveToProjectFile(inv *harness.Inventory, file *harness.Settings, servers *jsondoc.Node) []checks.Edit {
+	shared := harness.Path{Root: harness.ProjectRoot, Name: ".claude/settings.json"}
+	isOdd := func(entry *jsondoc.Node) bool {
+		isStarted := entry.Get("command") != nil || entry.Get("url") != nil && entry.Get("type") != nil
+		isListed := slices.ContainsFunc(inv.Servers, func(s *harness.Server) bool { return s.Name == entry.Key() })
+		return !isStarted || isListed || entry.Get("disabled") != nil || entry.Get("enabled") != nil
+	}
+	if file.Location.Path != shared || servers.Key() != "mcpServers" || slices.ContainsFunc(servers.Members(), isOdd) {
+		return nil
+	}
+	from, to := repair.NewDraft(inv, shared), repair.NewDraft(inv, harness.Path{Root: harness.ProjectRoot, Name: ".mcp.json"})
+	from.Delete(servers.Path())
+	to.Merge(servers.Path(), file.Doc, servers)
+	removed, added := from.Edits(), to.Edits()
+	if removed == nil || added == nil {
+		return nil
+	}
+	return append(removed, added...)
 }
 
 func unreadMCPFiles(inv *harness.Inventory) []harness.Path {

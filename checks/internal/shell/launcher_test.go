@@ -205,3 +205,19 @@ func TestAGuardThatRefusesBeforePythonIsNotWhollyLost(t *testing.T) {
 		}
 	}
 }
+
+func TestAGuardWhoseFirstLineNamesAnotherHomesPythonWorks(t *testing.T) {
+	python := files{"python3": realPython(t)}
+	for _, path := range []string{"/Users/sam/.pyenv/shims/python3", "/Users/sam/miniconda3/bin/python", "/home/sam/.local/bin/python3.12"} {
+		before := beside(guardLine(guardPath), "hooks/guard.py", "#!"+path+"\n"+pythonGuard)
+		if exit, _ := before.StartFirst(t, python, ".env"); exit == 2 {
+			t.Fatalf("%s blocks before the repair", path)
+		}
+		after := repaired(t, before)
+		for input, want := range map[string]int{".env": 2, "notes": 0} {
+			if exit, output := after.StartFirst(t, python, input); exit != want || output != "" {
+				t.Errorf("%s exits %d for %s: %s", after.Command(), exit, input, output)
+			}
+		}
+	}
+}

@@ -46,8 +46,8 @@ func withoutProgram(trace *script.Trace, call *script.Call) []repair.Change {
 // substitute is the body of a function that does a program's job with what every system has.
 type substitute struct {
 	body string
-	// mostArgs is how many arguments it knows. It knows no options.
-	mostArgs int
+	// accepts reports whether the function knows all that a call asks for.
+	accepts func(*script.Script, *syntax.CallExpr) bool
 }
 
 var substitutes = map[string]substitute{
@@ -57,10 +57,11 @@ var substitutes = map[string]substitute{
     if (!$child) { setpgrp; exec {$ARGV[0]} @ARGV; exit 127 }
     $SIG{$_} = sub { $late ||= $_[0] eq "ALRM"; kill TERM => -$child } for qw(ALRM TERM INT HUP);
     alarm $limit; waitpid $child, 0;
-    exit($late ? 124 : $? & 127 ? 128 + ($? & 127) : $? >> 8)' -- "$@"`, math.MaxInt},
-	"tac":   {`perl -e 'print reverse <>' -- "$@"`, 1},
-	"rev":   {`perl -lpe 'utf8::decode($_); $_ = reverse; utf8::encode($_)' -- "$@"`, 1},
-	"nproc": {`getconf _NPROCESSORS_ONLN`, 0},
+    exit($late ? 124 : $? & 127 ? 128 + ($? & 127) : $? >> 8)' -- "$@"`, withOperands(math.MaxInt)},
+	"tac":   {`perl -e 'print reverse <>' -- "$@"`, withOperands(1)},
+	"rev":   {`perl -lpe 'utf8::decode($_); $_ = reverse; utf8::encode($_)' -- "$@"`, withOperands(1)},
+	"nproc": {`getconf _NPROCESSORS_ONLN`, withOperands(0)},
+	"bc":    {calculator, isFedSums},
 }
 
 // defineSubstitute needs every mention of the program in the script to be a call that the function would take over.
@@ -69,7 +70,7 @@ func defineSubstitute(w written) []repair.Change {
 	syntax.Walk(s.Shell, func(n syntax.Node) bool {
 		if call, ok := n.(*syntax.CallExpr); ok {
 			at := slices.IndexFunc(call.Args, func(word *syntax.Word) bool { return word.Lit() == w.Name })
-			fits = fits && (at < 0 || at == 0 && substitutes[w.Name].accepts(s, call.Args[1:]) || textual.Among(call.Args[0].Lit(), "echo printf"))
+			fits = fits && (at < 0 || at == 0 && substitutes[w.Name].accepts(s, call) || textual.Among(call.Args[0].Lit(), "echo printf"))
 		}
 		return fits
 	})
@@ -80,11 +81,12 @@ func defineSubstitute(w written) []repair.Change {
 	return []repair.Change{repair.Define(s, "Not every system has "+w.Name+".", code)}
 }
 
-func (sub substitute) accepts(s *script.Script, args []*syntax.Word) bool {
-	if len(args) == 0 {
-		return true
+// withOperands accepts a call that has no options, and at most so many arguments.
+func withOperands(most int) func(*script.Script, *syntax.CallExpr) bool {
+	return func(s *script.Script, call *syntax.CallExpr) bool {
+		args := call.Args[1:]
+		return len(args) == 0 || len(args) <= most && !strings.HasPrefix(unquoted(s.NodeSite(args[0]).Text()), "-")
 	}
-	return len(args) <= sub.mostArgs && !strings.HasPrefix(unquoted(s.NodeSite(args[0]).Text()), "-")
 }
 
 // handOvers give something to the owner's desktop or to the system's log.

@@ -62,6 +62,7 @@ func TestAPortableFormDoesOnEveryFamilyWhatTheScriptDidOnItsOwn(t *testing.T) {
 		{"bsd", `sed -i '' 's/one/1/' "$f"; cat my*`, "1 a\ntwo  b\n"},
 		{"bsd", `sed -i .old 's/one/1/' "$f"; ls my*`, "my f\nmy f.old\n"},
 		{"gnu", `sed -i 's/\s\+/_/; /^\w\w\w_b/d' "$f"; cat my*`, "one_a\n"},
+		{"gnu", `sed -E 's/^ONE\s+//I' "$f"`, "a\ntwo  b\n"},
 		{"gnu", `sed --quiet --expression=1p "$f"`, "one a\n"},
 		{"gnu", `echo $(( $(stat -c %Y "$f") + $(stat -c%s "$f") ))`, "946684813\n"},
 		{"", `stat -c '%s %n' gone 2>/dev/null || echo none`, "none\n"},

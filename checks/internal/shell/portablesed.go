@@ -98,7 +98,7 @@ const (
 
 var (
 	// sedCommand is a substitution, or an expression and what to do with its lines.
-	sedCommand = textual.Lazy(`^\s*(?:s/(` + sedExpression + `)/(?:\\.|[^/\\])*/[gp\d]*|/(` + sedExpression + `)/!?[dpq])\s*(?:;|$)`)
+	sedCommand = textual.Lazy(`^\s*(?:s/(` + sedExpression + `)/(?:\\.|[^/\\])*/[gpI\d]*|/(` + sedExpression + `)/!?[dpq])\s*(?:;|$)`)
 	sedPiece   = textual.Lazy(sedBracket + `|\\.`)
 	sedClasses = map[string]string{`\s`: "[[:space:]]", `\S`: "[^[:space:]]", `\w`: "[[:alnum:]_]", `\W`: "[^[:alnum:]_]"}
 	sedCounts  = map[string]string{`\+`: `\{1,\}`, `\?`: `\{0,1\}`}

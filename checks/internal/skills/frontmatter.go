@@ -75,6 +75,8 @@ func describeBrokenFrontmatter(inv *harness.Inventory, doc *harness.Document) ch
 		finding.Edits = []checks.Edit{{Path: p, End: len(data), Text: string(repair.FromUTF16(data))}}
 	case harness.LateOpening, harness.LeadingBOM:
 		finding.Edits = []checks.Edit{{Path: p, End: strings.Index(string(data), "---")}}
+	case harness.BadYAML:
+		finding.Edits = descriptionAsBlock(inv, doc, string(data))
 	}
 	return finding
 }

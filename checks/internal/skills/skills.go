@@ -2,7 +2,6 @@
 package skills
 
 import (
-	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -69,37 +68,6 @@ func hasSkill(inv *harness.Inventory, name string) bool {
 	})
 }
 
-// moveSkill is no edit when the place is taken, the skill may rely on what lies around it, or its files belong to
-// another folder or repository.
-func moveSkill(inv *harness.Inventory, file harness.Path, name string) []checks.Edit {
-	above, below, _ := strings.Cut(file.Name, "skills/")
-	home := harness.Path{Root: file.Root, Name: above + "skills/" + name}
-	if strings.ContainsAny(name, `/\:`) || inv.Stat(home).Presence != harness.Missing {
-		return nil
-	}
-	group := file.Dir().Dir()
-	switch depth := strings.Count(below, "/"); {
-	case depth == 0 && below == name+".md" && standsAlone(inv, file, file.Name):
-		return []checks.Edit{{Path: file, RenameTo: home.Name + "/SKILL.md"}}
-	case depth == 2 && file.Base() == "SKILL.md" && file.Dir().Base() == name && inv.Stat(group.Join("SKILL.md")).Presence == harness.Missing &&
-		!inv.Stat(group).Link && inv.Stat(group.Join(".git")).Presence == harness.Missing && standsAlone(inv, file.Dir(), group.Base()+"/"+name):
-		return []checks.Edit{{Path: file.Dir(), RenameTo: home.Name}}
-	}
-	return nil
-}
-
-// standsAlone reports whether a file or folder is no link, and nothing in it looks upward or names its present place.
-func standsAlone(inv *harness.Inventory, top harness.Path, place string) bool {
-	inside := top.Name + "/"
-	return !inv.Stat(top).Link && !slices.ContainsFunc(inv.Files(), func(p harness.Path) bool {
-		if p.Root != top.Root || p != top && !strings.HasPrefix(p.Name, inside) {
-			return false
-		}
-		text, err := inv.ReadFile(p)
-		return err != nil || bytes.Contains(text, []byte("../")) || bytes.Contains(text, []byte(place))
-	})
-}
-
 var skillHidesCommand = &checks.Check{
 	ID:       "skill.hides-command",
 	Severity: checks.High,
@@ -111,10 +79,16 @@ var skillHidesCommand = &checks.Check{
 		if command.Kind != harness.CommandKind || skill == nil || skill.Kind != harness.SkillKind {
 			return
 		}
-		report(checks.Finding{
-			At: command.Location, Severity: checks.Low.If(onlyLeadsTo(command, skill)), Related: []harness.Path{skill.Location.Path},
+		finding := checks.Finding{
+			At: command.Location, Related: []harness.Path{skill.Location.Path},
 			Message: fmt.Sprintf("/%s runs the skill in %s, so this command cannot be reached.", command.Name, inv.Show(skill.Location.Path.Dir())),
-		})
+		}
+		if onlyLeadsTo(command, skill) {
+			finding.Severity = checks.Low
+		} else {
+			finding.Edits = renameCommand(inv, command, skill)
+		}
+		report(finding)
 	}),
 }
 

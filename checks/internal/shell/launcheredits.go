@@ -111,20 +111,24 @@ func withAnyInterpreter(judge common.TraceCheck) common.Run {
 		launch := launchOnce(subject, trace)
 		judge(subject, trace, func(finding checks.Finding) {
 			call := lists.Find(trace.Calls, func(call *script.Call) bool {
-				isPath := call.Name != call.Program.Text && strings.HasPrefix(call.Program.Text, "/") && call.Program.Origin == script.Written
+				isPath := call.Name != call.Program.Text && fromRoot().MatchString(call.Program.Text) && call.Program.Origin == script.Written
 				return isPath && call.Site.Location() == finding.At && (finding.Key == "venv/bin" || strings.Contains(finding.Key, call.Program.Text))
 			})
 			switch {
 			case call == nil || finding.Edits != nil:
-			case pythonProgram().MatchString(call.Name):
+			case pythonProgram().MatchString(call.Name) && bareWord().MatchString(call.Program.Text):
 				finding.Edits = launch(call)
 			case isShebang(call) && len(call.Args) == 0 && onEveryPath().MatchString(call.Program.Text):
 				finding.Edits = repair.Site(subject, trace, call.Site.Script.Site(0, len(strings.TrimRight(call.Site.Text(), "\r"))), "#!/usr/bin/env "+call.Name)
+			default:
+				finding.Edits = repair.Patch(subject, trace, orByName(trace, call)...)
 			}
 			report(finding)
 		})
 	}))
 }
+
+var fromRoot = textual.Lazy(`^(?:[A-Za-z]:)?/`)
 
 // onEveryPath is an interpreter in a folder that is on PATH wherever it exists.
 var onEveryPath = textual.Lazy(`^(?:/usr|/usr/local|/opt/homebrew|/home/linuxbrew/\.linuxbrew)?/bin/(?:bash|node|ruby|perl)$`)

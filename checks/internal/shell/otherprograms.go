@@ -61,6 +61,7 @@ var substitutes = map[string]substitute{
 	"tac":   {`perl -e 'print reverse <>' -- "$@"`, withOperands(1)},
 	"rev":   {`perl -lpe 'utf8::decode($_); $_ = reverse; utf8::encode($_)' -- "$@"`, withOperands(1)},
 	"nproc": {`getconf _NPROCESSORS_ONLN`, withOperands(0)},
+	"md5":   {`perl -MDigest::MD5 -e 'binmode STDIN; print Digest::MD5->new->addfile(*STDIN)->hexdigest, "\n"'`, onlyReadsInput},
 	"bc":    {calculator, isFedSums},
 }
 
@@ -87,6 +88,11 @@ func withOperands(most int) func(*script.Script, *syntax.CallExpr) bool {
 		args := call.Args[1:]
 		return len(args) == 0 || len(args) <= most && !strings.HasPrefix(unquoted(s.NodeSite(args[0]).Text()), "-")
 	}
+}
+
+// onlyReadsInput accepts md5 with no file, when it prints the bare digest with or without -q.
+func onlyReadsInput(_ *script.Script, call *syntax.CallExpr) bool {
+	return len(call.Args) == 1 || len(call.Args) == 2 && call.Args[1].Lit() == "-q"
 }
 
 // handOvers give something to the owner's desktop or to the system's log.

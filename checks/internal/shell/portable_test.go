@@ -63,6 +63,7 @@ func TestAPortableFormDoesOnEveryFamilyWhatTheScriptDidOnItsOwn(t *testing.T) {
 		{"bsd", `sed -i .old 's/one/1/' "$f"; ls my*`, "my f\nmy f.old\n"},
 		{"gnu", `sed -i 's/\s\+/_/; /^\w\w\w_b/d' "$f"; cat my*`, "one_a\n"},
 		{"gnu", `sed -E 's/^ONE\s+//I' "$f"`, "a\ntwo  b\n"},
+		{"gnu", `sed -nE "s/.*o\s+(.*)$/\1/p" "$f"`, "b\n"},
 		{"gnu", `sed --quiet --expression=1p "$f"`, "one a\n"},
 		{"gnu", `echo $(( $(stat -c %Y "$f") + $(stat -c%s "$f") ))`, "946684813\n"},
 		{"", `stat -c '%s %n' gone 2>/dev/null || echo none`, "none\n"},
@@ -117,6 +118,7 @@ func TestSubstitutesWorkWhereTheProgramIsMissing(t *testing.T) {
 	path := pathWith(t, "", "bash", "perl", "sleep", "cat")
 	for body, want := range map[string]string{
 		`echo in | timeout 5 cat; out=$(timeout 0.2 bash -c 'sleep 600; :'); echo $?; timeout 5 bash -c 'exit 2'; echo $?`: "in\n124\n2\n",
+		`printf abc | md5 -q`:                                   "900150983cd24fb0d6963f7d28e17f72\n",
 		`printf 'a\nbé\n' | tac | rev`:                          "éb\na\n",
 		`echo 'rm -rf' | grep -oP '\s\K-\w+'`:                   "-rf\n",
 		`echo 'rm -rf' | grep -qP '^rm(?! -i)' && echo refused`: "refused\n",

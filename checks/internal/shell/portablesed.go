@@ -99,12 +99,14 @@ const (
 var (
 	// sedCommand is a substitution, or an expression and what to do with its lines.
 	sedCommand = textual.Lazy(`^\s*(?:s/(` + sedExpression + `)/(?:\\.|[^/\\])*/[gpI\d]*|/(` + sedExpression + `)/!?[dpq])\s*(?:;|$)`)
-	sedPiece   = textual.Lazy(sedBracket + `|\\.`)
-	sedClasses = map[string]string{`\s`: "[[:space:]]", `\S`: "[^[:space:]]", `\w`: "[[:alnum:]_]", `\W`: "[^[:alnum:]_]"}
-	sedCounts  = map[string]string{`\+`: `\{1,\}`, `\?`: `\{0,1\}`}
+	// quotedAsItIs is a word that reaches sed as it is written.
+	quotedAsItIs = textual.Lazy(`^'[^']*'$|^"(?:[^"\\$\x60]|\\[^\\"$\x60\n]|\$[/)|])*"$`)
+	sedPiece     = textual.Lazy(sedBracket + `|\\.`)
+	sedClasses   = map[string]string{`\s`: "[[:space:]]", `\S`: "[^[:space:]]", `\w`: "[[:alnum:]_]", `\W`: "[^[:alnum:]_]"}
+	sedCounts    = map[string]string{`\+`: `\{1,\}`, `\?`: `\{0,1\}`}
 )
 
-// sedEscapes spells GNU's escapes out, in scripts that stand between single quotes.
+// sedEscapes spells GNU's escapes out, in scripts that the shell leaves as they are.
 func sedEscapes(w written) (changes []repair.Change) {
 	call, exact := parseSed(w)
 	spell := func(piece string) string {
@@ -120,7 +122,7 @@ func sedEscapes(w written) (changes []repair.Change) {
 	}
 	for _, i := range call.scripts {
 		word := w.word(i)
-		if text := word.Text(); strings.Count(text, "'") != 2 || text[0] != '\'' || text[len(text)-1] != '\'' {
+		if !quotedAsItIs().MatchString(word.Text()) {
 			return nil
 		}
 		for at := word.Start + 1; at < word.End-1; {

@@ -39,7 +39,9 @@ func findWindowsSyntax(subject *checks.Subject, trace *script.Trace, report chec
 			continue
 		}
 		if name := unexpandedVariable(call); name != "" && !isHandedToCmd(trace, call) {
-			report(callFault(trace, call, keyIn(trace, call.Site.Script, name), "Nothing here expands "+name))
+			finding := callFault(trace, call, keyIn(trace, call.Site.Script, name), "Nothing here expands "+name)
+			finding.Edits = fromOwnHome(subject, trace, call)
+			report(finding)
 		} else if cmdlet().MatchString(call.Name) && !inPowerShellArgument(trace, call) {
 			finding := callFault(trace, call, keyIn(trace, call.Site.Script, "cmdlet"), "A POSIX shell has no "+call.Name)
 			finding.Hint = movePowerShell

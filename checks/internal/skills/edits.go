@@ -11,12 +11,13 @@ import (
 	"hsync/internal/textual"
 )
 
-// moveSkill is no edit when the place is taken, the skill may rely on what lies around it, or its files belong to
+// moveSkill is no edit when the place or the name is taken, the skill may rely on what lies around it, or its files belong to
 // another folder or repository.
 func moveSkill(inv *harness.Inventory, file harness.Path, name string) []checks.Edit {
 	above, below, _ := strings.Cut(file.Name, "skills/")
 	home := harness.Path{Root: file.Root, Name: above + "skills/" + name}
-	if strings.ContainsAny(name, `/\:`) || inv.Stat(home).Presence != harness.Missing {
+	hidesCommand := slices.ContainsFunc(inv.Documents, func(doc *harness.Document) bool { return doc.Kind == harness.CommandKind && doc.Name == name })
+	if hidesCommand || strings.ContainsAny(name, `/\:`) || inv.Stat(home).Presence != harness.Missing {
 		return nil
 	}
 	group := file.Dir().Dir()

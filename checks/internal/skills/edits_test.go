@@ -68,6 +68,11 @@ func TestADeepSkillMovesUpUnlessItBelongsToWhatIsAroundIt(t *testing.T) {
 	if edits := editsOf(t, c, "skill.misplaced"); len(edits) != 1 || edits[0].RenameTo != "skills/notes" {
 		t.Errorf("got %v", edits)
 	}
+	named := checktest.Case{Files: maps.Clone(c.Files)}
+	named.Files["commands/notes.md"] = withDescription
+	if edits := editsOf(t, named, "skill.misplaced"); edits != nil {
+		t.Errorf("beside a command of its name: got %v", edits)
+	}
 	c.Files["skills/work/.git/HEAD"] = "ref: refs/heads/main\n"
 	if edits := editsOf(t, c, "skill.misplaced"); edits != nil {
 		t.Errorf("in a clone: got %v", edits)

@@ -1,0 +1,57 @@
+package shell
+
+import (
+	"testing"
+
+	"hsync/internal/checktest"
+)
+
+func TestAProgramNamedByOneMachinesPathIsFoundByName(t *testing.T) {
+	programs := files{"python3": realPython(t)}
+	const shellGuard = "grep -q '[.]env' && exit 2\nexit 0\n"
+	for _, c := range []checktest.Case{
+		guardLine(`C:/Python313/python.exe ` + guardPath),
+		guardLine(`"C:/Users/sam/AppData/Local/Programs/Python/Python312/python.exe" "C:/Users/sam/.claude/hooks/guard.py"`),
+		guardScript(`cat | '/c/Program Files/Python313/python' ` + guardPath + ` 2>/dev/null`),
+		beside(guardLine(`/opt/homebrew/bin/bash "$HOME/.claude/hooks/a.sh"`), "hooks/a.sh", shellGuard),
+		beside(guardLine(`"C:/Program Files/Git/bin/bash.exe" "$HOME/.claude/hooks/a.sh"`), "hooks/a.sh", shellGuard),
+		beside(guardLine(`bash "%USERPROFILE%\.claude\hooks\a.sh"`), "hooks/a.sh", shellGuard),
+	} {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			if exit, _ := c.StartFirst(t, programs, ".env"); exit == 2 {
+				t.Skip("this machine has that path")
+			}
+			after := repaired(t, c)
+			for input, want := range map[string]int{".env": 2, "notes": 0} {
+				if exit, output := after.StartFirst(t, programs, input); exit != want || output != "" {
+					t.Errorf("it exits %d for %s: %s\n%v", exit, input, output, withoutLauncher(after.Files))
+				}
+			}
+		})
+	}
+}
+
+func TestAProgramsPathStaysFirstWhereItExists(t *testing.T) {
+	const below = "/.nvm/versions/node/v22.1.0/bin/node"
+	after := hook("", "/Users/sam"+below+` "$HOME/.claude/hooks/a.js"`, files{"a.js": "process.stdin.resume()\n"}).MustRepair(t, All)
+	needsUnix(t)
+	bin, home := t.TempDir(), t.TempDir()
+	files{"node": "#!/bin/sh\necho by name\n"}.Lay(t, bin)
+	start := func() string {
+		return after.Start(t, "", "", "/usr/bin/env", "HOME="+home, "PATH="+bin, "/bin/sh", "-c", after.Command()).Stdout
+	}
+	if output := start(); output != "by name\n" {
+		t.Errorf("without the path: %s", output)
+	}
+	files{below: "#!/bin/sh\necho by path\n"}.Lay(t, home)
+	if output := start(); output != "by path\n" {
+		t.Errorf("with the path: %s", output)
+	}
+}
+
+func TestAPathThatMeansAnotherProgramStays(t *testing.T) {
+	for _, line := range []string{`C:/Windows/System32/bash.exe -c true`, `C:/work/.venv/Scripts/python.exe ` + guardPath, `/opt/homebrew/bin/gsed -n p`} {
+		guardLine(line).MustNotRepair(t, All)
+	}
+}

@@ -54,7 +54,7 @@ func startOf(trace *script.Trace, call *script.Call) (pythonStart, bool) {
 // line or script, or nothing.
 func launchEdits(subject *checks.Subject, trace *script.Trace, call *script.Call) []checks.Edit {
 	start, ok := startOf(trace, call)
-	if !ok || inLauncher(start.call) || call.Site.Script.At.Path.InInstalledPlugin() || subject.Facts.ShellIsPowerShell() || needsItsPackages(trace, call) {
+	if !ok || inLauncher(start.call) || call.Site.Script.At.Path.InInstalledPlugin() || subject.Facts.ShellIsPowerShell() || needsItsPackages(subject, trace, call) {
 		return nil
 	}
 	if processCode(start.call).Start != script.CommandLine && handsOnName(trace) {
@@ -121,7 +121,7 @@ func withAnyInterpreter(judge common.TraceCheck) common.Run {
 			case isShebang(call) && len(call.Args) == 0 && onEveryPath().MatchString(call.Program.Text):
 				finding.Edits = repair.Site(subject, trace, call.Site.Script.Site(0, len(strings.TrimRight(call.Site.Text(), "\r"))), "#!/usr/bin/env "+call.Name)
 			default:
-				finding.Edits = repair.Patch(subject, trace, orByName(trace, call)...)
+				finding.Edits = repair.Patch(subject, trace, orByName(subject, trace, call)...)
 			}
 			report(finding)
 		})
@@ -134,8 +134,13 @@ var fromRoot = textual.Lazy(`^(?:[A-Za-z]:)?/`)
 var onEveryPath = textual.Lazy(`^(?:/usr|/usr/local|/opt/homebrew|/home/linuxbrew/\.linuxbrew)?/bin/(?:bash|node|ruby|perl)$`)
 
 // needsItsPackages reports whether the call names a Python by its path, for code that imports what another may lack.
-func needsItsPackages(trace *script.Trace, call *script.Call) bool {
-	return call.Name != call.Program.Text && slices.ContainsFunc(trace.Gaps(), func(gap script.Gap) bool { return gap.Reason == script.LostModule })
+func needsItsPackages(subject *checks.Subject, trace *script.Trace, call *script.Call) bool {
+	if call.Name == call.Program.Text {
+		return false
+	}
+	// What -m names is looked for only where the interpreter works.
+	gaps := slices.Concat(trace.Gaps(), traceWith(subject, trace, facts.Works, call.Program.Text).Gaps())
+	return slices.ContainsFunc(gaps, func(gap script.Gap) bool { return gap.Reason == script.LostModule })
 }
 
 // processCode is the script that holds a call, past any eval or trap, which run in the same shell.

@@ -20,13 +20,14 @@ const sameEverywhere = "bash node npx bun deno uv uvx jq git gh rg pwsh python3"
 const longestRepeated = 300
 
 // orByName keeps a program's path where that exists, so that nothing changes there, and elsewhere leaves it to PATH.
-func orByName(trace *script.Trace, call *script.Call) []repair.Change {
+func orByName(subject *checks.Subject, trace *script.Trace, call *script.Call) []repair.Change {
 	name, s := common.BareName(call), call.Site.Script
 	if isPython(call) {
 		name = "python3"
 	}
 	if call.Node == nil || len(call.Node.Args) == 0 || len(call.Node.Assigns) > 0 || !textual.Among(name, sameEverywhere) || isInVenvBin(call.Program) ||
-		textual.Among(strings.ToLower(call.Name), "py py.exe") || needsItsPackages(trace, call) || notThatProgram().MatchString(call.Program.Text) {
+		textual.Among(strings.ToLower(call.Name), "py py.exe") || isPython(call) && needsItsPackages(subject, trace, call) ||
+		notThatProgram().MatchString(call.Program.Text) {
 		return nil
 	}
 	whole, word := s.NodeSite(call.Node), s.NodeSite(call.Node.Args[0])

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"strings"
 	"testing"
 
 	"hsync/internal/checktest"
@@ -51,7 +52,17 @@ func TestAProgramsPathStaysFirstWhereItExists(t *testing.T) {
 }
 
 func TestAPathThatMeansAnotherProgramStays(t *testing.T) {
-	for _, line := range []string{`C:/Windows/System32/bash.exe -c true`, `C:/work/.venv/Scripts/python.exe ` + guardPath, `/opt/homebrew/bin/gsed -n p`} {
+	for _, line := range []string{
+		`C:/Windows/System32/bash.exe -c true`, `C:/work/.venv/Scripts/python.exe ` + guardPath, `/opt/homebrew/bin/gsed -n p`,
+		`/opt/homebrew/bin/python3.14 -m tracker.hooks --sync`, `C:/Python313/python.exe -m tracker`,
+	} {
 		guardLine(line).MustNotRepair(t, All)
+	}
+}
+
+func TestAPastedPathIsStillReportedInItsScriptBehindTheLauncher(t *testing.T) {
+	after, left := guardScript("#!/bin/bash\npython3 -c \"open('$HOME/.claude/settings.json')\"\n").Repaired(t, shellChecks())
+	if !strings.Contains(after.Files["hooks/a.sh"], launcherName) || len(left) != 1 || left[0].ID != "shell.msys-path" || left[0].Path != "hooks/a.sh" {
+		t.Errorf("left: %+v", left)
 	}
 }

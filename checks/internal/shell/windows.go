@@ -13,6 +13,7 @@ import (
 	"hsync/checks/internal/repair"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
+	"hsync/internal/lists"
 	"hsync/internal/textual"
 )
 
@@ -222,5 +223,10 @@ func findPastedPaths(_ *checks.Subject, trace *script.Trace, s *script.Script, r
 		return
 	}
 	cause := fmt.Sprintf("A path in Git Bash's form is written into source for %s, which cannot open it", s.Interpreter)
-	report(callFault(trace, s.Caller, keyIn(trace, s, s.Interpreter), cause))
+	finding := callFault(trace, s.Caller, keyIn(trace, s, s.Interpreter), cause)
+	// The launcher only hands the source on, and the fault is the same under each name that it tries.
+	if source := lists.Find(s.Caller.Args, func(v script.Value) bool { return v.Pasted }); inLauncher(s.Caller) && source.Site.Script != nil {
+		finding.At, finding.Key = source.Site.Location(), keyIn(trace, s, "python3")
+	}
+	report(finding)
 }

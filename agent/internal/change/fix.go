@@ -12,8 +12,9 @@ import (
 const (
 	// maxRounds bounds how often repairs may wait for others, or uncover more to repair.
 	maxRounds = 64
-	// followUps bounds how often a repair may cause a fault that is repaired with it.
-	followUps = 5
+	// followUps bounds how often a repair may cause a fault that is repaired with it. A document that names one
+	// path on many lines takes a step for each.
+	followUps = 32
 )
 
 // Fixer repairs findings in memory, and keeps only the repairs that the doctor confirms.

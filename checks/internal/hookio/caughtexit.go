@@ -10,7 +10,7 @@ import (
 
 // reportCaughtExits is for an exit 2 that never leaves a Python script, since sys.exit raises and a bare except catches that.
 func (h hook) reportCaughtExits(s *script.Script, acts []act) {
-	if s.Language != code.Python || h.repliesWithDenial() {
+	if s.Language != code.Python {
 		return
 	}
 	for _, exit := range acts {
@@ -18,7 +18,7 @@ func (h hook) reportCaughtExits(s *script.Script, acts []act) {
 		if exit.status != "2" || call == nil || call.Method() == "_exit" {
 			continue
 		}
-		if at := catchAll(s.Code, call.At); at >= 0 {
+		if at := catchAll(s.Code, call.At); at >= 0 && !h.repliesWithDenial() {
 			handler := s.ExprSite(s.Code.Tokens[at : at+1])
 			finding := checks.Finding{
 				Key: "except", Severity: checks.Critical.If(h.Guards()), Hint: "Write `except Exception:`, which lets sys.exit through.",

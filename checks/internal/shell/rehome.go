@@ -115,7 +115,10 @@ func changesHome(trace *script.Trace) bool {
 	_, set := trace.Command.Env["HOME"]
 	return set || slices.ContainsFunc(trace.Scripts, func(s *script.Script) bool {
 		// In code a HOME = is a variable of its own, unless it is a member or a key.
-		return s.Code == nil && setsHome().MatchString(s.Source) || s.Code != nil && setsHomeInCode().MatchString(s.Source)
+		if s.Code == nil {
+			return setsHome().MatchString(s.Source)
+		}
+		return s.Says("HOME", "USERPROFILE") && setsHomeInCode().MatchString(s.Source)
 	})
 }
 

@@ -41,7 +41,8 @@ func (h *host) serveSSH() string {
 	port := free.Addr().(*net.TCPAddr).Port
 	must(t, free.Close())
 	must(t, os.Symlink(h.program, filepath.Join(dir, "hsync")))
-	env := append(h.command("").Env, "PATH="+dir+":/usr/bin:/bin")
+	env := h.command("").Env
+	env = append(env, "PATH="+dir+":/usr/bin:/bin")
 	files{
 		// HOME is set before the account's shell starts, so that it reads none of the real start-up files.
 		"sshd_config": fmt.Sprintf("ListenAddress 127.0.0.1:%d\nHostKey %[2]s/host\nAuthorizedKeysFile %[2]s/owner.pub\nPidFile none\n"+

@@ -19,62 +19,66 @@ func (f *fleet) alone(h *host, heard ...reconcile.Position) reconcile.Outcome {
 // Each file has one author, so nothing may ever conflict or go back, however late each host hears of the others.
 func TestHostsThatHearOfEachOtherLate(t *testing.T) {
 	for seed := range uint64(100) {
-		random := rand.New(rand.NewPCG(seed, 0))
-		f := newFleet(t, 2+int(seed%3))
-		f.input.AllowDeletes = true
-		f.hosts[0].write("CLAUDE.md", "Be brief.\n")
-		f.sync(f.hosts...)
-		versions, letters := map[*host][]string{}, map[*host][]reconcile.Position{}
-		read, reached := map[[2]*host]int{}, map[[2]*host]int{}
-		for _, h := range f.hosts {
-			versions[h], letters[h] = []string{""}, []reconcile.Position{h.Position}
-		}
-		sync := func(h *host, late bool) {
-			var heard []reconcile.Position
-			for _, other := range slices.DeleteFunc(slices.Clone(f.hosts), func(other *host) bool { return other == h }) {
-				pair := [2]*host{h, other}
-				unread := len(letters[other]) - 1 - read[pair]
-				if late {
-					unread = random.IntN(unread + 1)
-				}
-				read[pair] += unread
-				heard = append(heard, letters[other][read[pair]])
+		hearLate(t, seed)
+	}
+}
+
+func hearLate(t *testing.T, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	f := newFleet(t, 2+int(seed%3))
+	f.input.AllowDeletes = true
+	f.hosts[0].write("CLAUDE.md", "Be brief.\n")
+	f.sync(f.hosts...)
+	versions, letters := map[*host][]string{}, map[*host][]reconcile.Position{}
+	read, reached := map[[2]*host]int{}, map[[2]*host]int{}
+	for _, h := range f.hosts {
+		versions[h], letters[h] = []string{""}, []reconcile.Position{h.Position}
+	}
+	sync := func(h *host, late bool) {
+		var heard []reconcile.Position
+		for _, other := range slices.DeleteFunc(slices.Clone(f.hosts), func(other *host) bool { return other == h }) {
+			pair := [2]*host{h, other}
+			unread := len(letters[other]) - 1 - read[pair]
+			if late {
+				unread = random.IntN(unread + 1)
 			}
-			if outcome := f.alone(h, heard...); len(outcome.Conflicts) > 0 {
-				t.Fatalf("seed %d: %s has a conflict at %s", seed, h.Name, outcome.Conflicts[0].Path)
+			read[pair] += unread
+			heard = append(heard, letters[other][read[pair]])
+		}
+		if outcome := f.alone(h, heard...); len(outcome.Conflicts) > 0 {
+			t.Fatalf("seed %d: %s has a conflict at %s", seed, h.Name, outcome.Conflicts[0].Path)
+		}
+		letters[h] = append(letters[h], h.Position)
+		for _, author := range f.hosts {
+			pair := [2]*host{h, author}
+			later := slices.Index(versions[author][reached[pair]:], h.read(author.Name))
+			if later < 0 {
+				t.Fatalf("seed %d: the file of %s has gone back on %s", seed, author.Name, h.Name)
 			}
-			letters[h] = append(letters[h], h.Position)
-			for _, author := range f.hosts {
-				pair := [2]*host{h, author}
-				later := slices.Index(versions[author][reached[pair]:], h.read(author.Name))
-				if later < 0 {
-					t.Fatalf("seed %d: the file of %s has gone back on %s", seed, author.Name, h.Name)
-				}
-				reached[pair] += later
+			reached[pair] += later
+		}
+	}
+	for range 40 {
+		h := f.hosts[random.IntN(len(f.hosts))]
+		if random.IntN(2) == 0 {
+			text := fmt.Sprintln("Version", len(versions[h]))
+			if random.IntN(3) == 0 {
+				text = versions[h][random.IntN(len(versions[h]))]
 			}
-		}
-		for range 40 {
-			h := f.hosts[random.IntN(len(f.hosts))]
-			if random.IntN(2) == 0 {
-				text := fmt.Sprintln("Version", len(versions[h]))
-				if random.IntN(3) == 0 {
-					text = versions[h][random.IntN(len(versions[h]))]
-				}
-				if h.write(h.Name, text); text == "" {
-					h.Tree = h.Tree.With(h.Name, snapshots.Entry{})
-				}
-				versions[h] = append(versions[h], text)
-				reached[[2]*host{h, h}] = len(versions[h]) - 1
+			if h.write(h.Name, text); text == "" {
+				h.Tree = h.Tree.With(h.Name, snapshots.Entry{})
 			}
-			sync(h, true)
+			versions[h] = append(versions[h], text)
+			reached[[2]*host{h, h}] = len(versions[h]) - 1
 		}
-		for _, h := range slices.Concat(f.hosts, f.hosts, f.hosts) {
-			sync(h, false)
-		}
-		for _, h := range f.hosts {
-			f.holds(h.Name, versions[h][len(versions[h])-1], f.hosts...)
-			f.expect(h.Position.Head, f.hosts[0].Position.Head)
-		}
+		sync(h, true)
+	}
+	for _, h := range slices.Concat(f.hosts, f.hosts, f.hosts) {
+		sync(h, false)
+	}
+	for _, h := range f.hosts {
+		f.holds(h.Name, versions[h][len(versions[h])-1], f.hosts...)
+		f.expect(h.Position.Head, f.hosts[0].Position.Head)
 	}
 }
 

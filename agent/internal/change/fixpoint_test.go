@@ -151,7 +151,7 @@ func TestHundredsOfRepairsTakeFewRunsOfTheDoctor(t *testing.T) {
 
 func TestOnlyWhatIsWantedAndNotVetoedIsRepaired(t *testing.T) {
 	onlyStop := func(r checks.Result) bool { return r.ID == "stop" }
-	veto := func(_, _ Stage, cleared []checks.Result) (string, error) {
+	veto := func(_, _ Stage, cleared []checks.Result) (string, error) { //nolint:unparam // It is a Fixer's Veto.
 		if slices.ContainsFunc(cleared, onlyStop) {
 			return "No.", nil
 		}

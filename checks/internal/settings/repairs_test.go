@@ -24,7 +24,7 @@ func TestKeysMoveToTheirPlace(t *testing.T) {
 
 func TestNoRepairGrantsAnythingOrChoosesBetweenValues(t *testing.T) {
 	for _, text := range []string{
-		`{"allowedTools":["Bash"]}`, `{"defaultMode":"bypassPermissions"}`, `{"permissions":{"alow":["Bash"]}}`, `{"permisions":{"allow":["Bash"]}}`,
+		`{"allowedTools":["Bash"]}`, `{"defaultMode":"bypassPermissions"}`, `{"permissions":{"alow":["Bash"]}}`, `{"permisssions":{"allow":["Bash"]}}`,
 		`{"permissions":{"allow":["Bash"]},"permissions":{"deny":["B"]}}`, `{"model":"opus","model":"haiku"}`,
 	} {
 		checktest.InSettings(text, text).MustNotRepair(t, All)

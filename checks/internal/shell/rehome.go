@@ -284,7 +284,8 @@ func outOfInline(r rewrite) rewrite {
 	if s.Start != script.Inline || !inShell(s.From) || s.Language == code.PowerShell {
 		return r
 	}
-	offset, special := 1, ""
+	offset := 1
+	var special string
 	switch outer := s.From.Text(); {
 	case outer == `'`+s.Source+`'`:
 		special = `'`

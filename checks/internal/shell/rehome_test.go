@@ -83,6 +83,15 @@ func printsIn(t *testing.T, home, runner, file string, tree files) string {
 	return strings.TrimSpace(string(out))
 }
 
+func needProgramsIn(t *testing.T, text string) {
+	for _, program := range []string{"bash", "python3", "node", "pwsh"} {
+		_, err := exec.LookPath(program)
+		if runtime.GOOS == "windows" || err != nil && strings.Contains(text, program) && os.Getenv("CI") != "true" {
+			t.Skipf("this needs %s on a Unix system", program)
+		}
+	}
+}
+
 // Each script prints the same before its repair, after it, and in a new home once the old one is gone.
 func TestAMendedHomeWorksWhereItDidAndElsewhere(t *testing.T) {
 	for file, sources := range map[string][]string{
@@ -115,12 +124,7 @@ func TestAMendedHomeWorksWhereItDidAndElsewhere(t *testing.T) {
 			t.Run(file+strconv.Itoa(i), func(t *testing.T) {
 				t.Parallel()
 				runner := runners[filepath.Ext(file)]
-				for _, program := range []string{"bash", "python3", "node", "pwsh"} {
-					_, err := exec.LookPath(program)
-					if runtime.GOOS == "windows" || err != nil && strings.Contains(runner+source, program) && os.Getenv("CI") != "true" {
-						t.Skipf("this needs %s on a Unix system", program)
-					}
-				}
+				needProgramsIn(t, runner+source)
 				old, other := filepath.Join(t.TempDir(), "pat"), filepath.Join(t.TempDir(), "Ana O'Neil")
 				before := scripted(file, strings.ReplaceAll(source, "OLD", old))
 				after, left := withEdits(t, before, ownedBy(t, old, facts.Windows))

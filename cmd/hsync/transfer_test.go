@@ -165,7 +165,7 @@ func TestABadExportOrImportWritesNothing(t *testing.T) {
 	a.run(2, "export", "-o", filepath.Dir(file)).says("not a plain file")
 	a.run(2, "export", "-o", filepath.Join(filepath.Dir(file), "missing", "x")).says("does not exist")
 	a.write(files{"CLAUDE.md": "Be brief.\n"})
-	a.run(2, "export", "-o", filepath.Join(a.root, "CLAUDE.md")).says("is no whole export")
+	a.run(2, "export", "-o", a.path("CLAUDE.md")).says("is no whole export")
 	a.write(files{"settings.json": `{"model": `})
 	a.run(1, "export", "-o", file).says("settings.json cannot travel")
 	if piped := a.run(1, "export", "-o", "-"); piped.stdout != "" || fmt.Sprint(contents(t, filepath.Dir(file))) != fmt.Sprint(before) {

@@ -18,7 +18,7 @@ import (
 
 // judgeMarketplace judges the list itself. Its plugins are parts of their own.
 func judgeMarketplace(files *gitsource.Snapshot, dir string) (results []checks.Result, remote int) {
-	file := path.Join(dir, marketplaceFile)
+	file := path.Join(dir, harness.MarketplaceFile)
 	report := func(line int, finding checks.Finding) {
 		finding.At = harness.Location{Line: line}
 		results = append(results, catalog.BadMarketplace.Outside(file, finding))

@@ -41,9 +41,8 @@ type Part struct {
 }
 
 const (
-	dotClaude       = ".claude"
-	pluginFile      = ".claude-plugin/plugin.json"
-	marketplaceFile = ".claude-plugin/marketplace.json"
+	dotClaude  = ".claude"
+	pluginFile = ".claude-plugin/plugin.json"
 	// maxDepth is how far below the folder that was named a part is looked for. A marketplace may list one at any depth.
 	maxDepth = 6
 	// samples are folders whose harnesses are there to be copied or tested on. They are judged when named.
@@ -81,7 +80,7 @@ func (c *checker) findParts(files *gitsource.Snapshot) ([]Part, error) {
 }
 
 func (f *finder) visit(dir string, depth int) error {
-	if f.has(dir, marketplaceFile) {
+	if f.has(dir, harness.MarketplaceFile) {
 		f.parts = append(f.parts, Part{Kind: Marketplace, Dir: dir})
 		f.addListed(dir, ".")
 	}
@@ -128,7 +127,7 @@ func (f *finder) mayHoldParts(dir, name string) bool {
 
 // addListed adds those plugins of a folder's marketplace that lie within another.
 func (f *finder) addListed(dir, within string) {
-	file := path.Join(dir, marketplaceFile)
+	file := path.Join(dir, harness.MarketplaceFile)
 	listing := readJSON(f.files, file)
 	for i, entry := range listing.Get("plugins").Items() {
 		source, problem := sourceOf(f.files, dir, listing, entry)
@@ -144,7 +143,7 @@ func (f *finder) isPlugin(dir string) bool {
 		return true
 	}
 	hasHooks := dir == f.start && readJSON(f.files, path.Join(dir, "hooks/hooks.json")).Get("hooks") != nil
-	isListed := slices.ContainsFunc(f.parts, func(p Part) bool { return p.listing == path.Join(dir, marketplaceFile) })
+	isListed := slices.ContainsFunc(f.parts, func(p Part) bool { return p.listing == path.Join(dir, harness.MarketplaceFile) })
 	return !f.has(dir, "settings.json") && (hasHooks || f.found(Marketplace, dir) && !isListed && f.files.HoldsComponents(dir))
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"hsync/checks"
 	"hsync/checks/facts"
+	"hsync/checks/harness"
 	"hsync/internal/lists"
 )
 
@@ -191,7 +192,7 @@ func TestEachKindOfRepositoryIsRecognised(t *testing.T) {
 		},
 		"several at once": {
 			plugin.under("a").with(plugin.under("unlisted")).with(plugin.under("tests/broken")).with(project).
-				with(files{marketplaceFile: marketplace(`{"name": "a", "source": "./a"}`)}),
+				with(files{harness.MarketplaceFile: marketplace(`{"name": "a", "source": "./a"}`)}),
 			"marketplace ., plugin a, project ., plugin unlisted", []string{"a/scripts/done.sh", "tools/done.sh", "unlisted/scripts/done.sh"},
 		},
 		"a plugin's servers are not its project's": {
@@ -222,7 +223,7 @@ func TestNothingToJudgeIsAnError(t *testing.T) {
 
 func TestAFolderInARepositoryKeepsItsPathAndItsMarketplace(t *testing.T) {
 	entry := `{"name": "a", "source": "./a", "strict": false, "hooks": ` + onStop(`sh "${CLAUDE_PLUGIN_ROOT}/done.sh"`) + `}`
-	r := newRepository(t, plugin.under("b").with(files{"a/done.sh": macOnly, marketplaceFile: marketplace(entry)}))
+	r := newRepository(t, plugin.under("b").with(files{"a/done.sh": macOnly, harness.MarketplaceFile: marketplace(entry)}))
 	r.expect(Options{Folder: "a"}, "fail program.other-system a/done.sh")
 	r.expect(Options{Folder: "a", Targets: []facts.OS{facts.Darwin}})
 }
@@ -262,7 +263,7 @@ func TestAMarketplaceThatCannotBeInstalledFrom(t *testing.T) {
 		marketplace(good + "," + good):                  "twice",
 	} {
 		t.Run(why, func(t *testing.T) {
-			report := newFolder(t, files{marketplaceFile: text, "a/skills/notes/SKILL.md": skill}).expect(Options{}, "fail plugin.bad-marketplace "+marketplaceFile)
+			report := newFolder(t, files{harness.MarketplaceFile: text, "a/skills/notes/SKILL.md": skill}).expect(Options{}, "fail plugin.bad-marketplace "+harness.MarketplaceFile)
 			if !strings.Contains(report.Results[0].Message, why) {
 				t.Error(report.Results[0].Message)
 			}
@@ -270,7 +271,7 @@ func TestAMarketplaceThatCannotBeInstalledFrom(t *testing.T) {
 	}
 	listing := `{"name": "m", "owner": {"name": "dev"}, "metadata": {"pluginRoot": "./all"}, "plugins": [{"name": "a", "source": "a"}, {"name": "b", "source": {"source": "github"}}]}`
 	t.Run("a healthy one", func(t *testing.T) {
-		report := newFolder(t, files{marketplaceFile: listing, "all/a/skills/notes/SKILL.md": skill}).expect(Options{})
+		report := newFolder(t, files{harness.MarketplaceFile: listing, "all/a/skills/notes/SKILL.md": skill}).expect(Options{})
 		if len(report.Judged) != 2 || report.Judged[0].Remote != 1 {
 			t.Errorf("judged %+v", report.Judged)
 		}

@@ -138,7 +138,7 @@ func (s *scratch) addPlugins() {
 		}
 		for _, place := range places {
 			s.addJSON(place, false)
-			s.addJSON(place.Join(".claude-plugin/marketplace.json"), false)
+			s.addJSON(place.Join(harness.MarketplaceFile), false)
 		}
 	}
 	// A manifest can name other files of hooks, and a fault in one can cost the plugin.

@@ -33,7 +33,9 @@ type Plugin struct {
 
 const (
 	manifestFolder = ".claude-plugin"
-	manifestFile   = manifestFolder + "/plugin.json"
+	// MarketplaceFile lists the plugins of the marketplace whose folder holds it.
+	MarketplaceFile = manifestFolder + "/marketplace.json"
+	manifestFile    = manifestFolder + "/plugin.json"
 )
 
 // pluginReader adds plugins, with all that they hold, to an inventory.
@@ -172,7 +174,7 @@ func (r pluginReader) readMarketplace(plugin *Plugin, record *jsondoc.Node) (lis
 	if place.Text() == "" {
 		return listing, nil
 	}
-	listing.path = r.locatePluginPath(place.Text(), "marketplaces").Join(".claude-plugin/marketplace.json")
+	listing.path = r.locatePluginPath(place.Text(), "marketplaces").Join(MarketplaceFile)
 	if listing.doc, _ = r.loadJSON(listing.path); listing.doc != nil {
 		entry = lists.Find(listing.doc.Get("plugins").Items(), func(e *jsondoc.Node) bool { return e.Get("name").Text() == name })
 		if entry == nil {

@@ -113,7 +113,7 @@ func (f *finder) pluginFolders(market string) map[string][]string {
 		return folders
 	}
 	folders := map[string][]string{}
-	if file := userPath(path.Join(market, marketplaceFile)); f.inv.Stat(file).Presence == harness.Present {
+	if file := userPath(path.Join(market, harness.MarketplaceFile)); f.inv.Stat(file).Presence == harness.Present {
 		for dir, id := range f.localPlugins(file.Name) {
 			folders[dir] = append(folders[dir], harness.PluginKind.Ref(id))
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"hsync/checks/harness"
 	"hsync/internal/charset"
 )
 
@@ -48,8 +49,8 @@ func (r Root) OfMarketplaces(file []byte, key string) (found []Reference) {
 		}
 		for _, dir := range r.pathsIn(market.Get("source.path").Str + "/") {
 			// Of a marketplace that is the root itself, only the list and the plugins that it names go.
-			if dir = path.Clean(strings.TrimSuffix(dir, marketplaceFile)); dir == "." {
-				dir = marketplaceFile
+			if dir = path.Clean(strings.TrimSuffix(dir, harness.MarketplaceFile)); dir == "." {
+				dir = harness.MarketplaceFile
 			}
 			found = append(found, Reference{dir, Reads, marketplacePrefix + name.Str})
 		}

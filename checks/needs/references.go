@@ -84,7 +84,7 @@ func (f *finder) referencesIn(file string) []Reference {
 			found = append(found, f.traceScript(file)...)
 		}
 	}
-	if strings.HasSuffix(file, marketplaceFile) {
+	if strings.HasSuffix(file, harness.MarketplaceFile) {
 		found = append(found, f.pluginsOf(file)...)
 	}
 	found = slices.DeleteFunc(found, f.isSettled)
@@ -217,8 +217,6 @@ func usesOf(trace *script.Trace, by string, ofFolder Use) (found []Reference) {
 	}
 	return found
 }
-
-const marketplaceFile = ".claude-plugin/marketplace.json"
 
 // pluginsOf lists the folders of a marketplace's plugins.
 func (f *finder) pluginsOf(file string) (found []Reference) {

@@ -9,6 +9,7 @@ import (
 
 	"hsync/agent/internal/state"
 	"hsync/agent/internal/wire"
+	"hsync/checks/harness"
 	"hsync/checks/portable"
 	"hsync/internal/jsondoc"
 	"hsync/internal/realpath"
@@ -41,7 +42,7 @@ func marketNeeds(definition wire.Definition) []string {
 	source := jsondoc.RootOf(definition.JSON)
 	switch source.Get("source").Text() {
 	case "directory":
-		return []string{addressOf(source) + "/.claude-plugin/marketplace.json"}
+		return []string{addressOf(source) + "/" + harness.MarketplaceFile}
 	case "file":
 		return []string{addressOf(source)}
 	}

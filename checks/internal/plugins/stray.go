@@ -41,7 +41,7 @@ func reportStrayPlugins(inv *harness.Inventory, dir harness.Path, depth int, rep
 	if !inv.Stat(dir).Dir || strings.HasPrefix(dir.Base(), ".") || isRegistered(inv, dir) {
 		return
 	}
-	marks := []string{".claude-plugin/plugin.json", ".claude-plugin/marketplace.json", "plugin.json", "SKILL.md", "skills", "commands", "agents"}
+	marks := []string{".claude-plugin/plugin.json", harness.MarketplaceFile, "plugin.json", "SKILL.md", "skills", "commands", "agents"}
 	mark := lists.Find(marks, func(name string) bool { return inv.Stat(dir.Join(name)).Presence == harness.Present })
 	if mark == "" {
 		if depth > 0 {

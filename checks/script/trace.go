@@ -123,6 +123,9 @@ type Script struct {
 	ExitsTwo bool
 	// Pasted is as for the Value of inline source.
 	Pasted bool
+	// GitBashPaths are the variables that a shell script expands, between double quotes or in a here-document, to a
+	// path in Git Bash's form.
+	GitBashPaths []Site
 
 	// Shell is the tree of a shell script, or nil with SyntaxError set. Statements lists those reached, nested ones
 	// included. Trees are shared, so nothing may change them.

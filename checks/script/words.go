@@ -53,6 +53,9 @@ func (t *tracer) parts(sc scope, s *state, pieces []piece, parts []syntax.WordPa
 			pieces = t.parts(sc, s, pieces, part.Parts, true)
 		case *syntax.ParamExp:
 			v := t.parameter(sc, s, part)
+			if v.msys && quoted && i > 0 {
+				sc.script.GitBashPaths = append(sc.script.GitBashPaths, sc.script.NodeSite(part))
+			}
 			if v.items == nil {
 				expanded(v)
 			}

@@ -112,9 +112,9 @@ func findSpentStdin(h hook) {
 	var first *script.Call
 	for _, call := range readers {
 		switch {
-		case first != nil && !discards(call) && !isRetry(first, call):
+		case first != nil && !discards(call) && !isRetry(first, call) && !h.mayNotRead(call):
 			again(call.Site, first.Site, edits()...)
-		case first == nil && call.Certain:
+		case first == nil && call.Certain && !h.mayNotRead(call):
 			first = call
 		}
 	}
@@ -129,6 +129,14 @@ func findSpentStdin(h hook) {
 			again(reads[1].Site, reads[0].Site)
 		}
 	}
+}
+
+// mayNotRead reports whether a call gives arguments to a script that reads stdin only in some branch, which they may rule out.
+func (h hook) mayNotRead(call *script.Call) bool {
+	return slices.ContainsFunc(h.Scripts, func(s *script.Script) bool {
+		isSure := func(read *script.CodeCall) bool { return s.Surely(read.At) }
+		return s.Caller == call && s.IsFile() && s.Code != nil && len(s.Args) > 0 && !slices.ContainsFunc(wholeReads(s), isSure)
+	})
 }
 
 var refillsStdin = textual.Lazy(`(?m)^\s*exec +0?<`)

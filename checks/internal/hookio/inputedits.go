@@ -7,6 +7,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"hsync/checks/internal/repair"
+	"hsync/checks/internal/spelling"
 	"hsync/checks/script"
 	"hsync/checks/script/code"
 	"hsync/internal/textual"
@@ -92,10 +93,17 @@ func renamedInFilter(f field, path []string, isObject bool) (changes []repair.Ch
 		if at[6] >= 0 && !isObject || !f.arguments && strings.Contains(text[:at[0]], "|") {
 			return nil
 		}
-		changes = append(changes, replace(f.site.Script.Site(f.site.Start+at[4], f.site.Start+at[5]), strings.Join(path, "."))...)
+		start, name := at[4], strings.Join(path, ".")
+		if first := firstChoice().FindStringSubmatch(text[:start]); first != nil && first[1] != f.name && at[6] < 0 &&
+			spelling.Letters(first[1]) == spelling.Letters(f.name) {
+			start, name = start-len(first[2]), "" // Both spellings would become the same read.
+		}
+		changes = append(changes, replace(f.site.Script.Site(f.site.Start+start, f.site.Start+at[5]), name)...)
 	}
 	return changes
 }
+
+var firstChoice = textual.Lazy(`['"(\s]\.(\w+)( *// *\.)$`)
 
 const payloadVariable = "hook_payload"
 
@@ -133,11 +141,17 @@ func (h hook) fillVariables(mentions []mention) []repair.Change {
 		return nil
 	}
 	var names, reads []string
+	var quotes []repair.Change
 	for _, m := range mentions {
 		field := payloadFields[strings.ToUpper(strings.TrimPrefix(m.name, "CLAUDE_"))]
 		fitsEvent := strings.HasPrefix(field, "tool") && h.event.Matcher == "tool" || field == "prompt" && h.event.Name == "UserPromptSubmit"
-		if m.site.Script != s || h.sets(m.name) || !fitsEvent || !isPlainArgument(m.site) {
+		plain, bare := isPlainArgument(m.site)
+		// Only a file is sure to be meant as one word.
+		if m.site.Script != s || h.sets(m.name) || !fitsEvent || !plain && (!bare || m.hedged || field != "tool_input.file_path") {
 			return nil
+		}
+		if bare {
+			quotes = append(quotes, repair.Change{Site: m.site, Text: `"` + m.site.Text() + `"`})
 		}
 		if !slices.Contains(names, m.name) {
 			names, reads = append(names, m.name), append(reads, "jq -rc '."+field+" // empty'")
@@ -150,7 +164,7 @@ func (h hook) fillVariables(mentions []mention) []repair.Change {
 			lines = append(lines, name+`=$(printf %s "$`+payloadVariable+`" | `+reads[i]+")")
 		}
 	}
-	return []repair.Change{repair.Define(s, "The client sends the event on stdin.", strings.Join(lines, ";\n"))}
+	return append(quotes, repair.Define(s, "The client sends the event on stdin.", strings.Join(lines, ";\n")))
 }
 
 func (h hook) harnessUses(program string) bool {
@@ -159,8 +173,8 @@ func (h hook) harnessUses(program string) bool {
 	})
 }
 
-// isPlainArgument is false where the model's text would be split into words, or be run.
-func isPlainArgument(site script.Site) bool {
+// isPlainArgument is false where the model's text would be split into words, or be run. A bare one lacks only its quotes.
+func isPlainArgument(site script.Site) (plain, bare bool) {
 	s := site.Script
 	var around []syntax.Node
 	s.Walk(func(n syntax.Node) {
@@ -169,11 +183,13 @@ func isPlainArgument(site script.Site) bool {
 		}
 	})
 	if len(around) < 3 {
-		return false
+		return false, false
 	}
-	if call, ok := around[2].(*syntax.CallExpr); ok && (call.Args[0] == around[1] || textual.Among(call.Args[0].Lit(), "eval sed awk perl ruby osascript sqlite3 ssh xargs")) {
-		return false
+	word := around[slices.IndexFunc(around, repair.Is[*syntax.Word]):]
+	call, isArgument := word[1].(*syntax.CallExpr)
+	if isArgument && (call.Args[0] == word[0] || textual.Among(call.Args[0].Lit(), "eval sed awk perl ruby osascript sqlite3 ssh xargs")) {
+		return false, false
 	}
 	return repair.Is[*syntax.DblQuoted](around[0]) || repair.Is[*syntax.Assign](around[1]) || repair.Is[*syntax.CaseClause](around[1]) ||
-		repair.Is[*syntax.BinaryTest](around[1]) || repair.Is[*syntax.UnaryTest](around[1])
+		repair.Is[*syntax.BinaryTest](around[1]) || repair.Is[*syntax.UnaryTest](around[1]), isArgument && word[0] == around[0]
 }

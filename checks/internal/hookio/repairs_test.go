@@ -188,7 +188,7 @@ func TestWhatCannotBeMendedExactlyIsLeft(t *testing.T) {
 		under("SessionStart", "a.py", "import json\nr = {'additionalContext': x}\nr['additionalContext'] += y\nprint(json.dumps(r))"),
 		guard("a.sh", "jq -r .tool.name"),
 		guard("a.py", pyPayload+"if 'tool' in d:\n  d['tool']"),
-		line("PostToolUse Write", `jq -n 1 >x; prettier $CLAUDE_FILE_PATHS`),
+		line("PostToolUse Write", `jq -n 1 >x; sudo $CLAUDE_TOOL_INPUT`),
 		line("PostToolUse Write", `jq -n 1 >x; bash -c "ls $CLAUDE_FILE_PATHS"`),
 		guard("a.sh", "p=$(cat)\nf=$(echo \"$p\" | jq -r .tool_input.file_path)\n[[ $f = \"$(echo \"$p\" | jq -r .cwd)\"* ]] || exit 2\n[[ $f = */.env ]] && exit 2"),
 	} {
@@ -235,4 +235,35 @@ func TestAnExceptThatCatchesTheRefusal(t *testing.T) {
 		guard("a.py", try+"except:\n  pass\nsys.exit(2)"),
 		guard("a.py", try+"except SystemExit:\n  raise\nexcept:\n  pass"),
 	})
+}
+
+func TestTwoSpellingsOfAFieldBecomeOneRead(t *testing.T) {
+	after := guard("a.sh", "f=$(jq -r '.file_path // .filePath // empty')\n[ \"$f\" != .env ] || { echo Blocked >&2; exit 2; }").MustRepair(t, only(unknownField))
+	if !strings.Contains(after.Files["a.sh"], "'.tool_input.file_path // empty'") {
+		t.Errorf("it became %s", after.Files["a.sh"])
+	}
+}
+
+func TestAScriptsArgumentsMayRuleOutItsRead(t *testing.T) {
+	calling := func(python string, want ...string) checktest.Case {
+		c := under("Stop", "a.sh", "p=$(cat)\npython3 ~/.claude/b.py flush", want...)
+		c.Name, c.Files["b.py"] = python, "import sys\n"+python
+		return c
+	}
+	checktest.Run(t, only(stdinSpent), []checktest.Case{
+		calling("if len(sys.argv) > 1:\n  flush()\nelse:\n  sys.stdin.read()\n"),
+		calling("sys.stdin.read()\n", "protocol.stdin-spent"),
+	})
+}
+
+func TestAFilledFileIsOneArgument(t *testing.T) {
+	before := line("PostToolUse Write", `jq -n 1 >/dev/null; printf '<%s>' $CLAUDE_FILE_PATHS >&2`)
+	after := before.MustRepair(t, only(inputNotStdin))
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs a POSIX shell that forks")
+	}
+	checktest.Program(t, "jq")
+	if was, is := run(t, before, writing("/my shop/*")), run(t, after, writing("/my shop/*")); was.Stderr != "<>" || is.Stderr != "</my shop/*>" {
+		t.Errorf("it gave %+v, and now %+v", was, is)
+	}
 }

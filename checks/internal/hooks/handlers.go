@@ -53,6 +53,9 @@ var hookDeadIf = &checks.Check{
 			finding.Severity, finding.Status = costOfLosing(hook), common.UnlessAhead(inv)
 			finding.Message = fmt.Sprintf(`The hook never runs, because of its "if": %s.`, why)
 			finding.Edits = repair.Text(inv, finding.At, hook.Doc, field, meant)
+			if meant == "" {
+				finding.Edits = splitIf(inv, hook, event)
+			}
 			if meant != "" {
 				finding.Hint = fmt.Sprintf("Write `%s`.", meant)
 			} else if event.Matcher != "tool" {

@@ -45,6 +45,8 @@ var hookDeadMatcher = &checks.Check{
 		}
 		if dead[0].why == spelling.IsARule {
 			finding.Edits = ruleToIf(inv, hook)
+		} else if isExpression(hook.Matcher) {
+			finding.Edits = fromExpression(inv, hook, event)
 		}
 		if !slices.ContainsFunc(dead, func(part deadPart) bool { return !part.doubtful }) {
 			finding.Status, finding.Edits = checks.Warn, nil

@@ -33,3 +33,38 @@ func TestHooksArePutWhereTheClientReadsThem(t *testing.T) {
 		checktest.InSettings(text, text).MustNotRepair(t, All)
 	}
 }
+
+func TestAConditionBecomesOneHandlerForEachRule(t *testing.T) {
+	group := func(event, matcher string, rules ...string) string {
+		var handlers []map[string]string
+		for _, rule := range rules {
+			handler := map[string]string{"type": "command", "command": "a", "if": rule}
+			if rule == "" {
+				delete(handler, "if")
+			}
+			handlers = append(handlers, handler)
+		}
+		return jsondoc.Compact(map[string]any{"hooks": map[string]any{event: []any{map[string]any{"matcher": matcher, "hooks": handlers}}}})
+	}
+	const pre, post, typed = "PreToolUse", "PostToolUse", `tool == "Edit" && tool_input.file_path matches "\\.(ts|tsx)$"`
+	for before, want := range map[string]string{
+		group(pre, "Edit|Write", "Write(*) || Edit(*)", ""): group(pre, "Edit|Write", "Write(*)", "Edit(*)", ""),
+		group(pre, "Bash", "", "Bash(rm *)|Bash(mv *)"):     group(pre, "Bash", "", "Bash(rm *)", "Bash(mv *)"),
+		group(post, "Edit", "Edit(*.{ts,js})"):              group(post, "Edit", "Edit(*.ts)", "Edit(*.js)"),
+		group(pre, `tool == "Bash"`, ""):                    group(pre, "Bash", ""),
+		group(pre, `tool matches '^Web'`, ""):               group(pre, "^Web", ""),
+		group(post, typed, ""):                              group(post, "Edit", "Edit(*.ts)", "Edit(*.tsx)"),
+	} {
+		after := checktest.InSettings(before, before).MustRepair(t, All)
+		if got := jsondoc.Compact(jsondoc.RootOf([]byte(after.Files["settings.json"])).Value()); got != want {
+			t.Errorf("%s became %s", before, got)
+		}
+	}
+	for _, text := range []string{
+		group(pre, "Bash", "Bash(rm *) && Bash(mv *)"), group(pre, "Bash", "Bash(rm *) || Edit(*)"), group("Stop", "", "Edit || Write"),
+		group("PermissionRequest", "Edit|Write", "Edit || Write"), group(pre, typed, ""),
+		group(post, `tool == "Bash" && tool_input.command matches "git push"`, ""),
+	} {
+		checktest.InSettings(text, text).MustNotRepair(t, All)
+	}
+}

@@ -41,6 +41,18 @@ func (r Rule) alternatives() []string {
 	return lists.Map(strings.Split(parts[2], ","), func(name string) string { return Rule{r.Tool, parts[1] + name + parts[3], true}.String() })
 }
 
+// Several gives the rules that one text was meant to hold, or nil.
+func Several(schema *client.Schema, text string) []string {
+	if rules := splitRules(schema, text); len(rules) > 1 {
+		return rules
+	}
+	r, ok := Parse(text)
+	if _, takesPath := schema.PathRules[r.Tool]; !ok || !takesPath {
+		return nil
+	}
+	return r.alternatives()
+}
+
 // spread puts rules in place of one entry.
 func spread(inv *harness.Inventory, file *harness.Settings, entry *jsondoc.Node, rules []string) []checks.Edit {
 	draft := repair.NewDraft(inv, file.Location.Path)

@@ -189,6 +189,11 @@ func findSyntaxErrors(subject *checks.Subject, trace *script.Trace, s *script.Sc
 	}
 	if !s.IsFile() && readsAsPowerShell().MatchString(s.Source) {
 		finding.Hint = movePowerShell
+	} else if found := escapedApostrophe().FindAllStringSubmatchIndex(s.Source, -1); s.Start == script.CommandLine && len(found) == 1 {
+		finding.Edits = repair.Patch(subject, trace, repair.Change{Site: s.Site(found[0][2], found[0][3]), Text: `'\''`})
 	}
 	report(finding)
 }
+
+// escapedApostrophe stands inside a word between single quotes, where a backslash protects nothing.
+var escapedApostrophe = textual.Lazy(`[\s=]'[^'"]*\w(\\')\w[^'"]*'(?:\s|$)`)

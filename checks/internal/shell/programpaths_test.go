@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"hsync/checks"
 	"hsync/internal/checktest"
 )
 
@@ -61,8 +62,33 @@ func TestAPathThatMeansAnotherProgramStays(t *testing.T) {
 }
 
 func TestAPastedPathIsStillReportedInItsScriptBehindTheLauncher(t *testing.T) {
-	after, left := guardScript("#!/bin/bash\npython3 -c \"open('$HOME/.claude/settings.json')\"\n").Repaired(t, shellChecks())
+	after, left := guardScript("#!/bin/bash\npython3 -c \"open('${HOME%/}/.claude/settings.json')\"\n").Repaired(t, shellChecks())
 	if !strings.Contains(after.Files["hooks/a.sh"], launcherName) || len(left) != 1 || left[0].ID != "shell.msys-path" || left[0].Path != "hooks/a.sh" {
 		t.Errorf("left: %+v", left)
 	}
+}
+
+func TestAPastedPathIsConvertedWhereThereIsCygpath(t *testing.T) {
+	programs := files{"python3": realPython(t)}
+	for _, source := range []string{"python3 -c \"print('$file')\"\n", "python3 <<END\nprint(\"${file}\")\nEND\n"} {
+		after := repaired(t, guardScript("#!/bin/bash\nset -eu\nfile=$HOME/notes\n"+source))
+		if _, output := after.StartFirst(t, programs, ""); !strings.HasSuffix(output, "/Ana Lima/notes\n") {
+			t.Errorf("without cygpath it prints %q", output)
+		}
+		windows := files{"python3": programs["python3"], "cygpath": "#!/bin/sh\necho \"C:/${2##*/}\"\n"}
+		if _, output := after.StartFirst(t, windows, ""); output != "C:/notes\n" {
+			t.Errorf("with cygpath it prints %q from %s", output, after.Files["hooks/a.sh"])
+		}
+	}
+}
+
+func TestAnApostropheBetweenSingleQuotes(t *testing.T) {
+	before := guardLine(`echo 'Read the team\'s rules.'`)
+	if exit, _ := before.StartFirst(t, nil, ""); exit != 2 {
+		t.Errorf("it exits %d before the repair", exit)
+	}
+	if exit, output := repaired(t, before).StartFirst(t, nil, ""); exit != 0 || output != "Read the team's rules.\n" {
+		t.Errorf("it exits %d with %q", exit, output)
+	}
+	guardLine(`echo "the team\'s" 'rules`).MustNotRepair(t, []*checks.Check{shellSyntax})
 }

@@ -55,7 +55,7 @@ func fallBack(subject *checks.Subject, trace *script.Trace, twin harness.Path, s
 }
 
 // opensWith is what may stand between the start of a statement and the first thing that it does.
-var opensWith = textual.Lazy(`^(?:if +)?(?:! +)?(?:\[\[ +(?:! +)?)?$`)
+var opensWith = textual.Lazy(`^(?:if +)?(?:! +)?(?:\[\[ +(?:! +)?)?$|^(?:echo|printf +\S+) +"\$\{?\w+\}?" *\| *$`)
 
 // dispatcher is a shell script, with a call whose variables are those at the place to mend.
 type dispatcher struct {
@@ -115,11 +115,11 @@ func (d dispatcher) otherBranch(scripts []harness.Path) (command, word string) {
 	reached := func(stmt *syntax.Stmt) bool { return slices.Contains(d.Statements, stmt) }
 	for n := range syntax.Preorder(d.Shell) {
 		stmt, ok := n.(*syntax.Stmt)
-		if !ok || reached(stmt) || stmt.Background || stmt.Negated || len(stmt.Redirs) > 0 {
+		if !ok || reached(stmt) || stmt.Background || stmt.Negated {
 			continue
 		}
-		call, ok := stmt.Cmd.(*syntax.CallExpr)
-		if !ok || len(call.Assigns) > 0 {
+		call := d.handOver(stmt)
+		if call == nil || len(call.Assigns) > 0 {
 			continue
 		}
 		words := lists.Map(call.Args, func(w *syntax.Word) string { return d.NodeSite(w).Text() })
@@ -129,13 +129,42 @@ func (d dispatcher) otherBranch(scripts []harness.Path) (command, word string) {
 			slices.ContainsFunc(list[:slices.Index(list, stmt)], func(before *syntax.Stmt) bool { return !reached(before) }) {
 			continue
 		}
-		if words[0] == "exec" {
-			return strings.Join(words, " "), words[at]
-		} else if isLast(d.Shell.Stmts, stmt) && !d.Says("trap ") {
-			return "exec " + strings.Join(words, " "), words[at]
+		isPipe, text := stmt.Cmd != call, repair.Head(d.Script, stmt).Text()
+		switch {
+		case words[0] == "exec" && !isPipe:
+			return text, words[at]
+		case !isLast(d.Shell.Stmts, stmt) || d.Says("trap "):
+		case isPipe:
+			return "{ " + text + "; exit; }", words[at]
+		default:
+			return "exec " + text, words[at]
 		}
 	}
 	return "", ""
+}
+
+var savedInput = textual.Lazy(`^(?:(?:echo|printf +['"]?%s(?:\\n)?['"]?) +|<<< *)"\$\{?(\w+)\}?"$`)
+
+// handOver is the one call of a statement. It may be fed a variable that is already set at the place to mend.
+func (d dispatcher) handOver(stmt *syntax.Stmt) *syntax.CallExpr {
+	var feeds []syntax.Node
+	redirects := stmt.Redirs
+	if pipe, ok := stmt.Cmd.(*syntax.BinaryCmd); ok && pipe.Op == syntax.Pipe {
+		feeds, redirects, stmt = append(feeds, pipe.X), slices.Concat(redirects, pipe.Y.Redirs), pipe.Y
+	}
+	for _, redirect := range redirects {
+		feeds = append(feeds, redirect)
+	}
+	for _, feed := range feeds {
+		name := savedInput().FindStringSubmatch(d.NodeSite(feed).Text())
+		if name == nil || strings.Count(d.Source, name[1]+"=") != 1 || !slices.ContainsFunc(d.Shell.Stmts, func(top *syntax.Stmt) bool {
+			return strings.HasPrefix(d.NodeSite(top).Text(), name[1]+"=") && d.NodeSite(top).End <= d.at.Site.Start
+		}) {
+			return nil
+		}
+	}
+	call, _ := stmt.Cmd.(*syntax.CallExpr)
+	return call
 }
 
 // passesSameArguments reports whether words mean the same in every branch.

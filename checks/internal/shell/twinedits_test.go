@@ -37,6 +37,8 @@ func TestADispatcherKeepsExitTwoAndFallsBack(t *testing.T) {
 	for _, dispatcher := range []string{
 		here + "case $(uname) in\n  Darwin | Linux) exec bash \"$here/$1.sh\" ;;\n  *) exec powershell -Command \". '$(cygpath -w \"$here/$1.ps1\")'\" ;;\nesac\n",
 		here + "name=$1\nshift\nif [[ $(uname) == MINGW* ]]; then\n  twin=$(cygpath -w \"$here/${name}.ps1\")\n  powershell -c \"& '${twin}'\"\nelse\n  bash \"$here/$name.sh\" \"$@\"\nfi\n",
+		here + "input=$(cat)\nif [[ $(uname) == MINGW* ]]; then\n  echo \"$input\" | powershell -File \"$here/$1.ps1\"\nelse\n  echo \"$input\" | bash \"$here/$1.sh\"\nfi\n",
+		here + "input=$(cat)\nif [[ $(uname) == MINGW* ]]; then\n  powershell -File \"$here/$1.ps1\" <<<\"$input\"\nelse\n  bash \"$here/$1.sh\" <<<\"$input\"\nfi\n",
 		"[[ $(uname) == MINGW* ]] && exec powershell -File \"$(dirname \"$0\")/$1.ps1\"\nexec \"$(dirname \"$0\")/$1.sh\"\n",
 		here + "if [[ $(uname) == MINGW* ]]; then\n  [ -f \"$here/$1.ps1\" ] || exit 0\n  ps=powershell\n  exec \"$ps\" -File \"$here/$1.ps1\"\nfi\nexec bash \"$here/$1.sh\"\n",
 	} {

@@ -211,10 +211,10 @@ var shellPastedPath = &checks.Check{
 	Cause: "In Git Bash $HOME, pwd and mktemp give paths such as /c/Users/me. It converts one that is a whole argument for a " +
 		"Windows program, but not one inside source text, where Node, Python and PowerShell look for C:\\c\\Users\\me.",
 	Hint: "Pass the path as an argument or in the environment, or convert it first with cygpath -m.",
-	Run:  eachCommand(common.EachScript(findPastedPaths)),
+	Run:  repair.Together(eachCommand(common.EachScript(findPastedPaths))),
 }
 
-func findPastedPaths(_ *checks.Subject, trace *script.Trace, s *script.Script, report checks.Report) {
+func findPastedPaths(subject *checks.Subject, trace *script.Trace, s *script.Script, report checks.Report) {
 	if !s.Pasted || s.Language == code.Shell || s.Language == "" {
 		return
 	}
@@ -228,5 +228,27 @@ func findPastedPaths(_ *checks.Subject, trace *script.Trace, s *script.Script, r
 	if source := lists.Find(s.Caller.Args, func(v script.Value) bool { return v.Pasted }); inLauncher(s.Caller) && source.Site.Script != nil {
 		finding.At, finding.Key = source.Site.Location(), keyIn(trace, s, "python3")
 	}
+	finding.Edits = repair.Patch(subject, trace, convertedPaths(s)...)
 	report(finding)
+}
+
+var plainVariable = textual.Lazy(`^\$(?:\w+|\{\w+\})$`)
+
+// convertedPaths has cygpath convert each path that starts a string of inline code. Where there is no cygpath the code
+// is as before. A path inside a string may be meant for a shell or a reader.
+func convertedPaths(inline *script.Script) (changes []repair.Change) {
+	from := inline.From
+	if from.Script == nil {
+		return nil
+	}
+	for _, site := range from.Script.GitBashPaths {
+		if site.Start < from.Start || site.End > from.End {
+			continue
+		}
+		if !plainVariable().MatchString(site.Text()) || !strings.ContainsAny(from.Script.Source[site.Start-1:site.Start], `'"`) {
+			return nil
+		}
+		changes = append(changes, repair.Change{Site: site, Text: fmt.Sprintf(`$(cygpath -m "%[1]s" 2>/dev/null || printf %%s "%[1]s")`, site.Text())})
+	}
+	return changes
 }

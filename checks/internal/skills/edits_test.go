@@ -87,3 +87,25 @@ func TestOnlyAnExactCopyOfAnAgentIsSetAside(t *testing.T) {
 		t.Errorf("got %v", edits)
 	}
 }
+
+func TestToolsAndModelsGetTheClientsSpelling(t *testing.T) {
+	agent := func(lines string) checktest.Case {
+		return checktest.OneFile(lines, "agents/a.md", "---\nname: a\ndescription: Use it to read logs.\n"+lines+"\n---\nLook.\n")
+	}
+	for before, want := range map[string]string{
+		"tools: read, Grep, web_fetch # read only": "tools: Read, Grep, WebFetch # read only",
+		"tools: ['read', \"bash\"]":                "tools: ['Read', \"Bash\"]",
+		"disallowedTools:\n  - write\n  - edit":    "disallowedTools:\n  - Write\n  - Edit",
+		"model: Claude Sonnet 4.5":                 "model: sonnet",
+	} {
+		if got := agent(before).MustRepair(t, catalog.All()).Files["agents/a.md"]; got != agent(want).Files["agents/a.md"] {
+			t.Errorf("%q became %q", before, got)
+		}
+	}
+	for _, c := range []checktest.Case{
+		agent("tools: read, telescope"), agent("model: opus or sonnet"),
+		checktest.OneFile("allowed", "commands/a.md", "---\ndescription: Look.\nallowed-tools: bash\n---\nLook.\n"),
+	} {
+		c.MustNotRepair(t, catalog.All())
+	}
+}

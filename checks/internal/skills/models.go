@@ -8,6 +8,7 @@ import (
 	"hsync/checks"
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
+	"hsync/checks/internal/repair"
 	"hsync/internal/jsondoc"
 	"hsync/internal/lists"
 	"hsync/internal/textual"
@@ -32,6 +33,8 @@ var modelUnknown = &checks.Check{
 				if strings.HasPrefix(choice.key, "env.") {
 					finding.Evidence = choice.key
 					finding.Message = fmt.Sprintf("Calls to the model in %s fail, because %s.", choice.key, why)
+				} else if family := displayName().FindStringSubmatch(choice.name); family != nil {
+					finding.Edits = repair.Line(inv, choice.at, choice.name, strings.ToLower(family[1]))
 				}
 				report(finding)
 			}
@@ -78,6 +81,8 @@ func modelSettings(inv *harness.Inventory) (found []modelChoice) {
 
 var (
 	modelID = textual.Lazy(`^claude-[a-z]+-(?:\d+|preview)(?:-\d+)*$`)
+	// displayName captures the family, which is also its alias.
+	displayName = textual.Lazy(`(?i)^(?:claude )?(?:[\d.]+ )?(opus|sonnet|haiku)(?: [\d.]+)?$`)
 	// providersID is how Bedrock and Vertex write one.
 	providersID = textual.Lazy(`^arn:|anthropic\.claude|^claude-.*@`)
 )

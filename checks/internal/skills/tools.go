@@ -11,8 +11,10 @@ import (
 	"hsync/checks/harness"
 	"hsync/checks/internal/common"
 	"hsync/checks/internal/permissions"
+	"hsync/checks/internal/repair"
 	"hsync/checks/internal/spelling"
 	"hsync/internal/jsondoc"
+	"hsync/internal/textual"
 )
 
 // toolLists gives the keys of a document that name tools.
@@ -48,7 +50,7 @@ var frontmatterTool = &checks.Check{
 func reportUnknownTools(inv *harness.Inventory, doc *harness.Document, value *jsondoc.Node, report checks.Report) {
 	entries := permissions.Entries(value)
 	var dropped, steps, unknown []string
-	usable, isSlip := 0, false
+	usable, isSlip, spellings := 0, false, map[string]string{}
 	for _, entry := range entries {
 		r, _ := permissions.Parse(entry)
 		if r.MayNameTool(inv.Schema) {
@@ -61,6 +63,9 @@ func reportUnknownTools(inv *harness.Inventory, doc *harness.Document, value *js
 		case meant != "":
 			dropped, isSlip = append(dropped, entry), true
 			steps = append(steps, fmt.Sprintf("Write %s for %s.", meant, entry))
+			if spelling.Letters(meant) == spelling.Letters(entry) {
+				spellings[entry] = meant
+			}
 		default:
 			dropped, unknown = append(dropped, entry), append(unknown, entry)
 		}
@@ -85,7 +90,32 @@ func reportUnknownTools(inv *harness.Inventory, doc *harness.Document, value *js
 		// At worst the owner is asked for leave.
 		finding.Severity = checks.Low
 	}
+	// A tool in allowed-tools is used without asking.
+	if key != "allowed-tools" && len(spellings) == len(dropped) {
+		finding.Edits = respelt(inv, doc, value, spellings)
+	}
 	report(finding)
+}
+
+var listedTool = textual.Lazy(`[\w-]+(?:\([^()]*\))?`)
+
+// respelt replaces every one of the entries on the lines of a list, or none.
+func respelt(inv *harness.Inventory, doc *harness.Document, value *jsondoc.Node, spellings map[string]string) (edits []checks.Edit) {
+	done := map[string]bool{}
+	for _, item := range slices.Concat([]*jsondoc.Node{value}, value.Items()) {
+		line, offset := repair.LineAt(inv, common.LineOf(doc.Component, item))
+		line, _, _ = strings.Cut(line, " #")
+		for _, at := range listedTool().FindAllStringIndex(line, -1) {
+			if entry := line[at[0]:at[1]]; spellings[entry] != "" {
+				done[entry] = true
+				edits = repair.Join(edits, []checks.Edit{{Path: doc.Location.Path, Start: offset + at[0], End: offset + at[1], Text: spellings[entry]}})
+			}
+		}
+	}
+	if len(done) < len(spellings) {
+		return nil
+	}
+	return edits
 }
 
 // serverToolList is the MCP tools under one key of a frontmatter.

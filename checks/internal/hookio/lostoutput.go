@@ -78,7 +78,7 @@ func (h hook) message() (script.Site, bool) {
 
 var printsJSON = textual.Lazy(`^jq|JSON\.stringify|json\.dumps`)
 
-var notForModel = textual.Lazy(`(?i)^usage\b|\\(?:a|007|033\]|e\]|x1b\])|\x07`)
+var notForModel = textual.Lazy(`(?i)^usage\b|^todo:|\\(?:a|007|033\]|e\]|x1b\])|\x07`)
 
 // printsFile holds for a call that puts a file or the state of the repository on stdout.
 func printsFile(call *script.Call) bool {

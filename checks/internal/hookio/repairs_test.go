@@ -267,3 +267,10 @@ func TestAFilledFileIsOneArgument(t *testing.T) {
 		t.Errorf("it gave %+v, and now %+v", was, is)
 	}
 }
+
+func TestAPlaceholderIsNoAdvice(t *testing.T) {
+	checktest.Run(t, only(lostOutput), []checktest.Case{
+		line("PostToolUse Write", "echo 'TODO: Run your linter here.'"),
+		line("PostToolUse Write", "echo 'Run your linter now.'", "protocol.lost-output"),
+	})
+}

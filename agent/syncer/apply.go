@@ -47,7 +47,7 @@ func (p *Plan) applyHarness(ctx context.Context) error {
 		return host
 	})
 	for _, host := range p.Hosts {
-		p.sifted.Alone = append(p.sifted.Alone, objectionsTo(host.Host, host.refusals)...)
+		p.sifted.Alone = append(p.sifted.Alone, ObjectionsTo(host.Host, host.refusals)...)
 	}
 	p.Applied = !slices.ContainsFunc(p.Hosts, func(host HostSync) bool { return !host.Applied && (len(host.Changes) > 0 || !host.Optional) })
 	p.noteLandings()

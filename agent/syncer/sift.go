@@ -156,7 +156,7 @@ func (s *sifting) objections() (objections []reconcile.Objection) {
 		refusals, refuses := errors.AsType[wire.Refusals](why)
 		switch {
 		case refuses:
-			objections = append(objections, objectionsTo(verdict.Host, refusals)...)
+			objections = append(objections, ObjectionsTo(verdict.Host, refusals)...)
 		case why != nil && absent[host.ID] == nil:
 			objections = append(objections, reconcile.Objection{Host: verdict.Host, Kind: reconcile.Silence, Why: why.Error()})
 		default:
@@ -195,7 +195,8 @@ func (s *sifting) objection(verdict gate.Verdict, failure checks.Result) reconci
 	return o
 }
 
-func objectionsTo(host string, refusals wire.Refusals) (objections []reconcile.Objection) {
+// ObjectionsTo gives a host's refusals as a sift takes them.
+func ObjectionsTo(host string, refusals wire.Refusals) (objections []reconcile.Objection) {
 	for _, refusal := range refusals {
 		o := reconcile.Objection{Host: host, Kind: reconcile.Unwritable, ID: refusal.Path, Path: refusal.Path, Why: refusal.Why}
 		switch {

@@ -254,3 +254,9 @@ func (m *merging) withParts(wait wire.Wait, parts []reconcile.Part) wire.Wait {
 	}
 	return wait
 }
+
+// WaitingIn lists what waits after a merge that no fleet had a part in, apart from conflicts and damage.
+func WaitingIn(sifted reconcile.Sifted) []Waiting {
+	m := &merging{outcome: sifted.Outcome}
+	return append(m.heldChanges(sifted), m.waiting()...)
+}

@@ -47,7 +47,7 @@ func idsOfRepairs(repairs []edit.Repair) string {
 const blocksDotEnv = "#!/bin/bash\nif grep -q '[.]env'; then\n  echo Blocked >&2\n  exit 2\nfi\nexit 0\n"
 
 func TestAFaultThatARepairUncoversIsNotHeldAgainstIt(t *testing.T) {
-	t.Parallel()
+	needsUnixTools(t)
 	const guard = `bash "$HOME/.claude/hooks/a.sh"`
 	for name, c := range map[string]struct {
 		harness                    files

@@ -165,6 +165,7 @@ func (h *host) edit(name, text string) string {
 func TestAnEditThatBreaksAHostIsToldAtOnce(t *testing.T) {
 	t.Parallel()
 	mac, pc := bundledPair(t)
+	mac.awaitFleet("green") // Until then the hook takes pc to be away.
 	saysAll(t, mac.edit("hooks/news.sh", noTwin["hooks/news.sh"]))
 	saysAll(t, mac.edit("settings.json", noTwin["settings.json"]), "additionalContext", "On pc: ", "twin.missing")
 	saysAll(t, mac.edit("rules/a.md", "An old failure is not this edit's.\n"))

@@ -37,7 +37,7 @@ func (h hook) renamed(f field, right string, fields []field) []repair.Change {
 	if at < from || isObject && takesText || !isObject && (next > to || e[from:to].Has("{")) || namesElsewhere(f, fields) {
 		return nil
 	}
-	if right == "tool_response" && next == to && !e[from:to].Has("{") && !isReadByKey(e, from) {
+	if right == "tool_response" && next == to && !e[from:to].Has("{") && !isReadByKey(e, from) && !takesAnyType(s, from) {
 		return nil
 	}
 	name := s.ExprSite(e[at : at+1])
@@ -50,6 +50,16 @@ func (h hook) renamed(f field, right string, fields []field) []repair.Change {
 		return append(changes, repair.Append(s.ExprSite(e[from:from+1]), step))
 	}
 	return changes
+}
+
+// takesAnyType reports whether the value at a token goes to a PowerShell variable of which no member is used. Its
+// operators and strings make text of an object.
+func takesAnyType(s *script.Script, value int) bool {
+	e := s.Code.Tokens
+	if s.Language != code.PowerShell || value < 2 || !e.Is(value-1, "=") || !s.Code.StartsStatement(value-2) {
+		return false
+	}
+	return !strings.Contains(strings.ToLower(s.Source), strings.ToLower(e[value-2].Text)+".")
 }
 
 // isReadByKey reports whether the value at a token goes to a variable whose members are read, and no method of text called.

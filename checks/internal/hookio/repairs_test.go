@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"hsync/checks"
 	"hsync/internal/checktest"
 	"hsync/internal/jsondoc"
 	"hsync/internal/lists"
@@ -207,6 +208,15 @@ func TestAnExitThatSaysItGoesOnIsNoRefusal(t *testing.T) {
 func TestARepairedResponseIsReadByKey(t *testing.T) {
 	c := under("PostToolUse Bash", "a.py", pyPayload+"out = d.get('tool_output')\nif out and out.get('stderr'):\n  sys.exit(2)")
 	if is := run(t, c.MustRepair(t, All), `{"tool_response": {"stderr": "no"}}`); is.Status != 2 {
+		t.Errorf("it gives %+v", is)
+	}
+}
+
+func TestPowerShellTakesARepairedResponseUnlessItCallsAMethodOfText(t *testing.T) {
+	const reads = psPayload + "$out = $d.tool_output\n"
+	under("PostToolUse Bash", "a.ps1", reads+"if ($out -and $Out.ToLower() -match 'denied') { exit 2 }").MustNotRepair(t, []*checks.Check{unknownField})
+	c := under("PostToolUse Bash", "a.ps1", reads+`if ("$out" -match 'denied') { exit 2 }`)
+	if is := run(t, c.MustRepair(t, []*checks.Check{unknownField}), `{"tool_response": {"stderr": "denied"}}`); is.Status != 2 {
 		t.Errorf("it gives %+v", is)
 	}
 }

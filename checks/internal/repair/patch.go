@@ -75,23 +75,17 @@ func InSingleQuotes(text string) string { return strings.ReplaceAll(text, "'", `
 
 func inCommand(command *harness.Command, data []byte, change Change) (checks.Edit, bool) {
 	site := change.Site
-	doc, err := jsondoc.Parse(data)
-	if err != nil || command.Exec || command.Pointer == "" || site.Script.Source != command.Text {
+	doc, node := commandIn(data, command)
+	if node == nil || site.Script.Source != command.Text {
 		return checks.Edit{}, false
 	}
-	for node := range doc.Root().All() {
-		if node.Kind() != jsondoc.String || node.Text() != command.Text || node.Overridden() || node.Pointer() != command.Pointer {
-			continue
-		}
-		start, end := node.Span()
-		written, text := data[start:end], jsondoc.Compact(change.Text)
-		edit := checks.Edit{
-			Path: command.Location.Path, Start: start + writtenOffset(written, command.Text, site.Start),
-			End: start + writtenOffset(written, command.Text, site.End), Text: text[1 : len(text)-1],
-		}
-		return edit, utf8.Valid(written) && string(written) == doc.Source(node)
+	start, end := node.Span()
+	written, text := data[start:end], jsondoc.Compact(change.Text)
+	edit := checks.Edit{
+		Path: command.Location.Path, Start: start + writtenOffset(written, command.Text, site.Start),
+		End: start + writtenOffset(written, command.Text, site.End), Text: text[1 : len(text)-1],
 	}
-	return checks.Edit{}, false
+	return edit, utf8.Valid(written) && string(written) == doc.Source(node)
 }
 
 // writtenOffset turns an offset into the value of a JSON string into one into the string as it is written.

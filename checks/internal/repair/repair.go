@@ -148,17 +148,25 @@ func Site(subject *checks.Subject, trace *script.Trace, site script.Site, text s
 }
 
 func replaceCommand(trace *script.Trace, data []byte, text string) []checks.Edit {
-	command := trace.Command
+	doc, node := commandIn(data, trace.Command)
+	if node == nil {
+		return nil
+	}
+	return Value(trace.Command.Location.Path, doc, node, text)
+}
+
+// commandIn finds the string of a JSON file that holds a command line. The node is nil if there is none.
+func commandIn(data []byte, command *harness.Command) (*jsondoc.Doc, *jsondoc.Node) {
 	doc, err := jsondoc.Parse(data)
 	if err != nil || command.Exec || command.Pointer == "" {
-		return nil
+		return nil, nil
 	}
 	for node := range doc.Root().All() {
 		if node.Kind() == jsondoc.String && node.Text() == command.Text && !node.Overridden() && node.Pointer() == command.Pointer {
-			return Value(command.Location.Path, doc, node, text)
+			return doc, node
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 // After is the empty site that follows one.
